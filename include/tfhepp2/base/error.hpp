@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace tfhepp2 {
+
+/// The base of everything the library throws, `std::bad_alloc` aside.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A clear value, index or option lies outside what is allowed.
+struct RangeError : Error {
+  using Error::Error;
+};
+
+/// Spans have the wrong length, or overlap in part.
+struct SizeError : Error {
+  using Error::Error;
+};
+
+/// A default-constructed or moved-from object was used.
+struct EmptyError : Error {
+  using Error::Error;
+};
+
+/// Objects made under different client keys were mixed.
+struct KeyMismatchError : Error {
+  using Error::Error;
+};
+
+/// A SIMD path is unknown, or this CPU lacks it.
+struct SimdError : Error {
+  using Error::Error;
+};
+
+/// No safe randomness is to be had.
+struct EntropyError : Error {
+  using Error::Error;
+};
+
+/// The operating system or a stream refused a read or a write.
+struct IoError : Error {
+  using Error::Error;
+};
+
+/// The base of the errors about a file's contents.
+struct FormatError : Error {
+  using Error::Error;
+};
+
+/// The data ends before the length it declares.
+struct TruncatedFileError : FormatError {
+  using FormatError::FormatError;
+};
+
+/// The data is not a tfhepp2 file, fails a checksum or contradicts itself.
+struct CorruptFileError : FormatError {
+  using FormatError::FormatError;
+};
+
+/// The file has a format version that this library does not know.
+struct VersionError : FormatError {
+  using FormatError::FormatError;
+};
+
+/// The file holds another type of object.
+struct WrongTypeError : FormatError {
+  using FormatError::FormatError;
+};
+
+/// The file was made with other parameters.
+struct WrongParametersError : FormatError {
+  using FormatError::FormatError;
+};
+
+/// The file declares more bytes than the caller allows.
+struct SizeLimitError : FormatError {
+  using FormatError::FormatError;
+};
+
+namespace detail {
+
+inline void require_size(const char* what, std::size_t actual, std::size_t expected) {
+  if (actual != expected) {
+    throw SizeError(std::string(what) + ": expected " + std::to_string(expected) + " elements, got " +
+                    std::to_string(actual));
+  }
+}
+
+inline void require_index(const char* what, std::size_t index, std::size_t count) {
+  if (index >= count) {
+    throw RangeError(std::string(what) + " " + std::to_string(index) + " is not below " + std::to_string(count));
+  }
+}
+
+/// Lets a `static_assert` fire only when its template is instantiated.
+template <class...>
+inline constexpr bool always_false = false;
+
+}  // namespace detail
+}  // namespace tfhepp2

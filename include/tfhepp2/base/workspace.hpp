@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/base/parallel.hpp"
+
+namespace tfhepp2 {
+
+/// The temporaries of the server's algorithms, and the number of threads that a batch may use.
+///
+/// A workspace serves every parameter set. It grows on first use and keeps what it has, so repeating a call allocates
+/// nothing. Only one thread at a time may call into it.
+class Workspace {
+  struct Slot {
+    const void* type;
+    std::shared_ptr<void> owner;
+    void* data = nullptr;
+    std::size_t size = 0;
+    bool lent = false;
+  };
+
+ public:
+  /// Objects on loan from a workspace, until the end of the scope. They hold whatever their last user left.
+  template <class T>
+  class [[nodiscard]] Loan : public std::span<T> {
+   public:
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { slot_->lent = false; }
+
+   private:
+    friend Workspace;
+    Loan(Slot& slot, std::size_t count) : std::span<T>(static_cast<T*>(slot.data), count), slot_(&slot) {
+      slot.lent = true;
+    }
+    Slot* slot_;
+  };
+
+  static constexpr std::size_t max_threads = 4096;
+
+  /// Throws `RangeError` unless `threads` lies between 1 and `max_threads`.
+  explicit Workspace(std::size_t threads = 1) : threads_(threads) {
+    if (threads == 0 || threads > max_threads) {
+      throw RangeError("a thread count lies between 1 and " + std::to_string(max_threads) + ", not " +
+                       std::to_string(threads));
+    }
+  }
+
+  [[nodiscard]] std::size_t threads() const noexcept { return threads_; }
+
+  /// Lends `count` default-constructible objects, the first aligned to a cache line.
+  template <class T>
+  Loan<T> borrow(std::size_t count = 1) {
+    auto found = std::find_if(slots_.begin(), slots_.end(),
+                              [](const auto& slot) { return slot->type == &type_tag<T> && !slot->lent; });
+    if (found == slots_.end()) found = slots_.insert(found, std::make_unique<Slot>(Slot{&type_tag<T>, nullptr}));
+    Slot& slot = **found;
+    if (slot.size < count) {
+      auto buffer = std::make_shared<detail::Buffer<T>>(count);
+      slot.data = buffer->data();
+      slot.size = count;
+      slot.owner = std::move(buffer);
+    }
+    return Loan<T>(slot, count);
+  }
+
+  /// Cuts [0, count) into near-equal runs of at most `longest` items and spreads them over the threads, calling
+  /// `body(first, size, workspace)` with a single-threaded workspace that is that thread's alone.
+  template <class Body>
+  void for_each_run(std::size_t count, std::size_t longest, const Body& body) {
+    if (longest == 0) throw RangeError("for_each_run: a run holds at least one item");
+    const std::size_t runs = std::min(count, detail::round_up(detail::divide_up(count, longest), threads_));
+    if (threads_ > 1 && workers_.size() < std::min(runs, threads_)) workers_.resize(std::min(runs, threads_));
+    // Each worker takes a fixed share, longer runs first, so that one call warms every workspace for the next.
+    const std::size_t team = std::min(runs, threads_);
+    detail::parallel_for(team, team, [&](std::size_t worker, std::size_t /*thread*/) {
+      for (std::size_t run = worker; run < runs; run += team) {
+        const std::size_t first = run * (count / runs) + std::min(run, count % runs);
+        body(first, count / runs + (run < count % runs ? 1 : 0), threads_ > 1 ? workers_[worker] : *this);
+      }
+    });
+  }
+
+ private:
+  template <class T>
+  static inline char type_tag = 0;  // not const: a linker may fold equal constants
+
+  std::size_t threads_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::vector<Workspace> workers_;
+};
+
+namespace detail {
+
+/// A span parameter that takes any contiguous range, because it plays no part in template deduction.
+template <class T>
+using Batch = std::type_identity_t<std::span<T>>;
+
+/// Batches run element by element, so an output span may be an input span but may not overlap it at an offset.
+template <class Out, class In>
+void require_matching(const char* what, std::span<Out> out, std::span<In> in) {
+  require_size(what, in.size(), out.size());
+  if constexpr (std::is_same_v<std::remove_const_t<Out>, std::remove_const_t<In>>) {
+    const std::less<const Out*> before;
+    if (out.data() != in.data() && before(out.data(), in.data() + in.size()) &&
+        before(in.data(), out.data() + out.size())) {
+      throw SizeError(std::string(what) + ": the output overlaps an input at an offset");
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace tfhepp2

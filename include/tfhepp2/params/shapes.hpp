@@ -1,0 +1,87 @@
+#pragma once
+
+// Parameters as values. The noise and security models are functions of these, so the same code judges a parameter
+// struct at compile time and millions of candidates in a search at run time.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tfhepp2/base/math.hpp"
+
+namespace tfhepp2 {
+
+enum class SecretKind : std::uint8_t { binary, ternary, gaussian };
+
+/// The distribution of one coefficient of a secret.
+struct SecretShape {
+  SecretKind kind = SecretKind::binary;
+  double mean = 0.5;
+  double variance = 0.25;
+
+  [[nodiscard]] constexpr double mean_square() const { return variance + mean * mean; }
+};
+
+enum class NoiseKind : std::uint8_t { gaussian, bounded_uniform };
+
+/// An LWE problem. A ring of rank k and degree N counts as dimension kN.
+struct LweShape {
+  std::size_t dimension = 0;
+  double modulus_bits = 0;  ///< log2 q
+  double noise_stddev = 0;  ///< as a fraction of the torus
+  SecretShape secret = {};
+  NoiseKind noise_kind = NoiseKind::gaussian;
+};
+
+struct RingShape {
+  std::size_t degree = 0;
+  LweShape lwe = {};
+  bool exact_products = false;  ///< whether products are free of floating-point error
+
+  [[nodiscard]] constexpr std::size_t rank() const { return lwe.dimension / degree; }
+};
+
+/// Signed digits of `base_bits` bits at the weights 2^-base_bits, ..., 2^-(levels * base_bits).
+struct GadgetShape {
+  unsigned base_bits = 0;
+  unsigned levels = 0;
+  bool packed_key = false;  ///< whether the expanded key keeps only the top three quarters of each word
+
+  [[nodiscard]] constexpr unsigned bits() const { return base_bits * levels; }
+};
+
+/// Whether the public mean of the rounding error is taken off the body first (de Ruijter, D'Anvers and Verbauwhede,
+/// "Don't be mean"). It halves the rounding variance under a binary secret and changes nothing under the others.
+enum class Compensation : std::uint8_t { none, mean };
+
+struct RotationShape {
+  LweShape lwe = {};
+  RingShape ring = {};
+  GadgetShape gadget = {};
+};
+
+/// Messages m of `message_bits + carry_bits` bits stand at m / 2^(message_bits + carry_bits + 1), under a padding bit.
+struct EncodingShape {
+  unsigned message_bits = 0;
+  unsigned carry_bits = 0;
+  double max_norm = 1;  ///< how many times a bootstrap's output deviation the input of a table may have
+
+  [[nodiscard]] constexpr unsigned table_bits() const { return message_bits + carry_bits; }
+};
+
+/// The order of the two halves of a bootstrap, which decides the key that ciphertexts rest under.
+enum class Order : std::uint8_t {
+  key_switch_first,  ///< ciphertexts under the extracted ring key: larger, with far less noise
+  rotation_first     ///< ciphertexts under the LWE key
+};
+
+/// A whole parameter set.
+struct SetShape {
+  RotationShape rotation = {};
+  double rotation_variance = 0;  ///< what the set's rotation strategy states for `rotation`
+  std::size_t rotation_key_count = 0;  ///< TRGSW samples in the rotation key
+  GadgetShape key_switch = {};
+  EncodingShape encoding = {};
+  Order order = Order::key_switch_first;
+};
+
+}  // namespace tfhepp2
