@@ -1,0 +1,171 @@
+#pragma once
+
+// Bits of security of an LWE problem. This is a fit to results of the lattice estimator, kept below all of them, and
+// no proof. docs/security-model.md gives the data, the method and the slack.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/params/security_fit.hpp"
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2::detail {
+
+// The edges of the data.
+inline constexpr double security_min_dimension = 450;
+inline constexpr double security_max_dimension = 4096;
+inline constexpr double security_min_modulus_bits = 14;
+inline constexpr double security_min_log2_noise = -62;
+inline constexpr double security_min_noise_units = 3.19;
+inline constexpr double security_max_formula_bits = 192;  ///< the highest level swept across the dimensions
+
+/// The data gives log2(sigma / q) to three decimals, so each point stands for this much either way.
+inline constexpr double security_log2_tolerance = 0.0005;
+
+/// The bits by which the model stays below every data point, for the estimator's jitter between them.
+inline constexpr double security_margin = 0.15;
+
+/// What the constants of a SecurityFit multiply.
+constexpr std::array<double, 5> security_terms(double dimension, double log2_noise, double offset) {
+  const double scale = 1 / (offset - log2_noise);
+  return {1, dimension, scale, dimension * scale, dimension * log2(dimension) * scale};
+}
+
+constexpr double security_formula(const SecurityFit& fit, double dimension, double log2_noise) {
+  const auto terms = security_terms(dimension, log2_noise, fit.offset);
+  double sum = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) sum += fit.c[i] * terms[i];
+  return sum;
+}
+
+/// The model for a uniform binary or ternary secret, or 0 for unknown. Two reductions carry it beyond the data:
+/// - More dimension is no easier: extend the samples with masks and secret coefficients of one's own.
+/// - More noise is no easier: add noise of one's own.
+/// Nothing argues the other way, so a problem that is easier than the data in any respect is unknown.
+constexpr double security_model(const SecurityFit& fit, std::span<const SecurityAnchor> anchors, SecretKind secret,
+                                double dimension, double log2_noise) {
+  if (dimension < security_min_dimension || log2_noise < security_min_log2_noise) return 0;
+  const double fitted = security_formula(fit, std::min(dimension, security_max_dimension), std::min(log2_noise, 0.0));
+  if (fitted < fit.least_bits) return 0;
+  // Whatever the formula puts above the cap reduces from a problem that it puts at the cap, where there is data.
+  double result = std::min(fitted, security_max_formula_bits);
+  for (const SecurityAnchor& anchor : anchors) {
+    if (anchor.secret == secret && dimension >= anchor.dimension &&
+        log2_noise >= anchor.log2_noise - security_log2_tolerance) {
+      result = std::max(result, anchor.bits - security_margin);
+    }
+  }
+  return result;
+}
+
+/// Whether the data speaks for a secret. A sparse or biased one opens hybrid attacks that it does not cover. A Gaussian
+/// one with the variance of a uniform ternary one is as long and has more entropy, so it counts as ternary.
+constexpr bool security_covers(const SecretShape& secret) {
+  constexpr double rounding = 1e-9;
+  const double excess = secret.variance - (secret.kind == SecretKind::binary ? 0.25 : 2.0 / 3);
+  return excess >= -rounding && (secret.kind == SecretKind::gaussian || excess <= rounding);
+}
+
+constexpr bool is_positive_and_finite(double x) { return x > 0 && x <= std::numeric_limits<double>::max(); }
+
+/// The shortest text that Python reads back as x.
+inline std::string python_number(double x) {
+  std::array<char, 32> text = {};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), x).ptr};
+}
+
+inline std::string estimator_secret(const SecretShape& secret) {
+  if (secret.kind == SecretKind::gaussian && is_positive_and_finite(secret.variance)) {
+    return "ND.DiscreteGaussian(" + python_number(std::sqrt(secret.variance)) + ")";
+  }
+  if (secret.kind == SecretKind::gaussian || !security_covers(secret)) {
+    throw RangeError("estimator_input: the secret is not uniform binary, uniform ternary or Gaussian");
+  }
+  return secret.kind == SecretKind::binary ? "ND.Uniform(0, 1)" : "ND.Uniform(-1, 1)";
+}
+
+inline std::string estimator_noise(NoiseKind kind, double units) {
+  if (kind == NoiseKind::gaussian) return "ND.DiscreteGaussian(" + python_number(units) + ")";
+  const double bound = std::round(std::sqrt(std::max(3 * units * units - 0.5, 0.0)));
+  if (bound < 1) throw RangeError("estimator_input: the bound of the noise is less than one unit");
+  const double exponent = std::round(std::log2(bound));
+  if (std::abs(bound / std::exp2(exponent) - 1) < 1e-9) return "ND.TUniform(" + python_number(exponent) + ")";
+  // TUniform takes only powers of two. Leaving out the two ends of half weight errs towards less noise.
+  const std::string inner = python_number(bound - 1);
+  return "ND.Uniform(-" + inner + ", " + inner + ")";
+}
+
+}  // namespace tfhepp2::detail
+
+namespace tfhepp2::security {
+
+/// A lower estimate of the classical security of `shape` in bits, or 0 if it is unknown. More dimension or more
+/// relative noise never lowers it. Bounded uniform noise counts as Gaussian noise of the same deviation.
+[[nodiscard]] constexpr double bits(const LweShape& shape) {
+  if (!detail::security_covers(shape.secret)) return 0;
+  if (!detail::is_positive_and_finite(shape.noise_stddev) || !detail::is_positive_and_finite(shape.modulus_bits)) {
+    return 0;
+  }
+  // The modulus enters only here. Lattice attacks scale the secret up to the noise and then see just sigma / q, as
+  // the data confirms (ternary from 2^14, binary from 2^32, up to 2^64); a wider modulus counts as 2^64. Noise of very
+  // few units is another matter: it invites algebraic and combinatorial attacks, which were not estimated.
+  const double log2_noise = detail::log2(shape.noise_stddev);
+  constexpr double min_log2_units = detail::log2(detail::security_min_noise_units) - detail::security_log2_tolerance;
+  if (shape.modulus_bits < detail::security_min_modulus_bits || log2_noise + shape.modulus_bits < min_log2_units) {
+    return 0;
+  }
+  const bool binary = shape.secret.kind == SecretKind::binary;
+  return detail::security_model(binary ? detail::binary_security_fit : detail::ternary_security_fit,
+                                detail::security_anchors, binary ? SecretKind::binary : SecretKind::ternary,
+                                static_cast<double>(shape.dimension), log2_noise);
+}
+
+/// The smallest deviation, as a fraction of the torus and of at least 3.19 units, at which bits() is known and reaches
+/// `target_bits`; 0 if there is none. Ignores `shape.noise_stddev`.
+[[nodiscard]] constexpr double least_noise(LweShape shape, double target_bits) {
+  const auto suffices = [&](double stddev) {
+    shape.noise_stddev = stddev;
+    const double level = bits(shape);
+    return level > 0 && level >= target_bits;
+  };
+  if (!suffices(1)) return 0;
+  const double floor = std::max(detail::security_min_noise_units * detail::exp2(-shape.modulus_bits),
+                                detail::exp2(detail::security_min_log2_noise));
+  if (suffices(floor)) return floor;
+  // Positive doubles are ordered like their bit patterns, so this ends on two neighbours.
+  auto low = std::bit_cast<std::uint64_t>(floor);
+  auto high = std::bit_cast<std::uint64_t>(1.0);
+  while (high - low > 1) {
+    const std::uint64_t middle = low + (high - low) / 2;
+    (suffices(std::bit_cast<double>(middle)) ? high : low) = middle;
+  }
+  // A hair above the edge, so that the answer holds wherever bits() is rounded differently, as with fused multiply-add.
+  return std::bit_cast<double>(high) * (1 + 1e-12);
+}
+
+/// The problem as a Python expression for github.com/malb/lattice-estimator, after `from estimator import *`.
+/// Throws RangeError if `shape` describes no problem, or a binary or ternary secret that is not uniform.
+[[nodiscard]] inline std::string estimator_input(const LweShape& shape) {
+  const double units = shape.noise_stddev * std::exp2(shape.modulus_bits);
+  if (shape.dimension == 0 || !(shape.modulus_bits >= 1) || !detail::is_positive_and_finite(units) ||
+      !detail::is_positive_and_finite(3 * units * units)) {
+    throw RangeError("estimator_input: dimension, modulus and noise must be positive and finite");
+  }
+  const std::string power = "2**" + detail::python_number(shape.modulus_bits);
+  const std::string modulus = shape.modulus_bits == std::floor(shape.modulus_bits) ? power : "round(" + power + ")";
+  return "LWE.Parameters(n=" + std::to_string(shape.dimension) + ", q=" + modulus +
+         ", Xs=" + detail::estimator_secret(shape.secret) + ", Xe=" + detail::estimator_noise(shape.noise_kind, units) +
+         ")";
+}
+
+}  // namespace tfhepp2::security
