@@ -40,11 +40,17 @@ struct RingShape {
   [[nodiscard]] constexpr std::size_t rank() const { return lwe.dimension / degree; }
 };
 
+/// How a key that goes with a gadget is held in memory. The stored key is the same either way.
+enum class KeyWords : std::uint8_t {
+  full,
+  packed  ///< the top three quarters of each word: less memory to stream, for more noise
+};
+
 /// Signed digits of `base_bits` bits at the weights 2^-base_bits, ..., 2^-(levels * base_bits).
 struct GadgetShape {
   unsigned base_bits = 0;
   unsigned levels = 0;
-  bool packed_key = false;  ///< whether the expanded key keeps only the top three quarters of each word
+  KeyWords key_words = KeyWords::full;
 
   [[nodiscard]] constexpr unsigned bits() const { return base_bits * levels; }
 };
@@ -57,6 +63,8 @@ struct RotationShape {
   LweShape lwe = {};
   RingShape ring = {};
   GadgetShape gadget = {};
+  unsigned unfolding = 1;  ///< how many key bits one step of the rotation consumes
+  Compensation compensation = Compensation::none;  ///< for the decomposition inside the rotation
 };
 
 /// Messages m of `message_bits + carry_bits` bits stand at m / 2^(message_bits + carry_bits + 1), under a padding bit.
@@ -77,11 +85,10 @@ enum class Order : std::uint8_t {
 /// A whole parameter set.
 struct SetShape {
   RotationShape rotation = {};
-  double rotation_variance = 0;  ///< what the set's rotation strategy states for `rotation`
-  std::size_t rotation_key_count = 0;  ///< TRGSW samples in the rotation key
   GadgetShape key_switch = {};
   EncodingShape encoding = {};
   Order order = Order::key_switch_first;
+  Compensation compensation = Compensation::mean;  ///< for the key switch and the modulus switch
 };
 
 }  // namespace tfhepp2

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/bootstrap/cggi.hpp"
+#include "tfhepp2/bootstrap/modulus_switch.hpp"
+#include "tfhepp2/bootstrap/rotation_strategy.hpp"
+#include "tfhepp2/bootstrap/unfolded.hpp"
+#include "tfhepp2/core/fourier.hpp"
+#include "tfhepp2/core/seeded_rows.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+template <class P>
+using StrategyOf = RotationStrategy<typename RotationTraits<P>::Strategy, P>;
+
+template <class P>
+inline constexpr std::size_t trgsw_rows = (rotation_shape<P>.ring.rank() + 1) * rotation_shape<P>.gadget.levels;
+
+/// How many ciphertexts share one pass over a rotation key. More would push their accumulators out of the cache.
+inline constexpr std::size_t rotation_run = 16;
+
+}  // namespace detail
+
+/// The stored form of a blind rotation's key: the rows of its TRGSW samples, one sample after the other.
+template <class P>
+class SeededRotationKey
+    : public detail::SeededRows<typename P::Ring::Torus, detail::RotationTraits<P>::key_count * detail::trgsw_rows<P>,
+                                P::Ring::rank * P::Ring::degree, P::Ring::degree> {
+  using Ring = typename P::Ring;
+
+ public:
+  using SeededRotationKey::SeededRows::SeededRows;
+
+  static SeededRotationKey generate(const TlweKey<typename P::Lwe>& lwe_key, const TrlweKey<Ring>& ring_key,
+                                    Random& random, Workspace& workspace) {
+    constexpr std::size_t rows = detail::trgsw_rows<P>;
+    const auto entropy = detail::Entropy::draw(random);
+    SeededRotationKey key(entropy.mask);
+    workspace.for_each_run(key.row_count, 256, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
+      detail::RingCipher<Ring> cipher(ring_key);
+      detail::SecretBuffer<std::int32_t> message(Ring::degree);
+      Trlwe<Ring> sample;
+      for (std::size_t row = first; row < first + size; ++row) {
+        std::fill_n(message.data(), Ring::degree, 0);
+        detail::StrategyOf<P>::key_message(message.span(), row / rows, lwe_key);
+        cipher.encrypt_row(sample.words(), entropy, row, [&](auto plain) {
+          detail::add_gadget_row<Ring, typename P::RotationGadget>(plain, message.span(), row % rows);
+        });
+        key.set_row(row, sample.words());
+      }
+    });
+    return key;
+  }
+};
+
+/// A blind rotation's key, expanded for one SIMD path. Immutable, so threads may share it.
+template <class P>
+class RotationKey {
+  using Sample = FourierTrgsw<typename P::Ring, typename P::RotationGadget>;
+  static constexpr std::size_t count = detail::RotationTraits<P>::key_count;
+
+ public:
+  static constexpr std::size_t memory_bytes = count * Sample::memory_bytes;
+
+  RotationKey(const SeededRotationKey<P>& seeded, Workspace& workspace, Simd simd = default_simd())
+      : samples_(Sample::transform_all(count, simd, workspace, [&](auto words, std::size_t sample, std::size_t row) {
+          seeded.expand_row(words, sample * detail::trgsw_rows<P> + row);
+        })) {}
+
+  [[nodiscard]] std::span<const Sample> samples() const {
+    if (samples_.empty()) throw EmptyError("a rotation key was used after it was moved from");
+    return samples_;
+  }
+  [[nodiscard]] Simd simd() const { return samples()[0].simd(); }
+
+ private:
+  std::vector<Sample> samples_;
+};
+
+/// The input of a blind rotation with the parameters P.
+template <class P>
+using RotationInput = SwitchedTlwe<typename P::Lwe, P::Ring::degree>;
+
+/// Multiplies each accumulator by X^-phase, the phase being that of its input, over the workspace's threads.
+/// Adds `noise::blind_rotation<P>` variance. Throws `SizeError` if the spans differ in length.
+template <class P>
+void blind_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const RotationKey<P>& key,
+                  detail::Batch<const RotationInput<P>> in, Workspace& workspace) {
+  detail::require_matching("blind_rotate", accumulators, in);
+  workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+    for (std::size_t i = first; i < first + size; ++i) multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body()});
+    detail::StrategyOf<P>::rotate(accumulators.subspan(first, size), key.samples(), in.subspan(first, size), own);
+  });
+}
+
+template <class P>
+void blind_rotate(Trlwe<typename P::Ring>& accumulator, const RotationKey<P>& key, const RotationInput<P>& in,
+                  Workspace& workspace) {
+  blind_rotate<P>({&accumulator, 1}, key, {&in, 1}, workspace);
+}
+
+}  // namespace tfhepp2

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/workspace.hpp"
+#include "tfhepp2/core/trlwe.hpp"
+#include "tfhepp2/params/set.hpp"
+
+namespace tfhepp2 {
+
+/// The algorithm behind a rotation tag, for the parameters P. Specialise it for a tag of your own, with:
+///
+///     // Writes the integer polynomial, zeroed beforehand, that TRGSW number `index` of the key encrypts.
+///     static void key_message(std::span<std::int32_t> message, std::size_t index, const TlweKey<Lwe>& secret);
+///
+///     // Multiplies each accumulator by X^<a, s>, a being the mask of its input. Runs on one thread.
+///     static void rotate(std::span<Trlwe<Ring>> accumulators, std::span<const FourierTrgsw<Ring, Gadget>> key,
+///                        std::span<const SwitchedTlwe<Lwe, Ring::degree>> in, Workspace& workspace);
+template <class Tag, class P>
+struct RotationStrategy {
+  static_assert(detail::always_false<Tag>, "the set's Rotation tag has no RotationStrategy specialisation");
+};
+
+namespace detail {
+
+/// The word that the library's strategies keep their accumulators in.
+template <class P>
+using AccumulatorWord = std::conditional_t<narrows_accumulator(rotation_shape<P>), std::uint32_t, typename P::Ring::Torus>;
+
+/// Calls `rotate(words)` on a copy of the accumulators, end to end in `Word`s, and copies the result back.
+template <class Word, class Ring, class Rotate>
+void with_accumulator_words(std::span<Trlwe<Ring>> accumulators, Workspace& workspace, const Rotate& rotate) {
+  using Torus = typename Ring::Torus;
+  constexpr std::size_t size = Trlwe<Ring>::word_count;
+  const auto words = workspace.borrow<Word>(accumulators.size() * size);
+  for (std::size_t c = 0; c < accumulators.size(); ++c) {
+    const auto own = accumulators[c].words();
+    std::transform(own.begin(), own.end(), words.data() + c * size, [](Torus word) { return rescale<Word>(word); });
+  }
+  rotate(words.data());
+  for (std::size_t c = 0; c < accumulators.size(); ++c) {
+    const auto own = words.subspan(c * size, size);
+    std::transform(own.begin(), own.end(), accumulators[c].words().data(), [](Word word) { return rescale<Torus>(word); });
+  }
+}
+
+}  // namespace detail
+}  // namespace tfhepp2

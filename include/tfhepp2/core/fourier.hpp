@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/workspace.hpp"
+#include "tfhepp2/core/trgsw.hpp"
+#include "tfhepp2/poly/engine.hpp"
+#include "tfhepp2/poly/karatsuba.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// A TRLev or TRGSW in the form that its ring's back end multiplies by. It is immutable, and copies share it.
+/// The samples of a key share one block of memory, so that each product can prefetch the next sample.
+template <class Derived, class Ring, class G, std::size_t Groups>
+class FourierRows {
+  using Torus = typename Ring::Torus;
+  static constexpr std::size_t row_count = Groups * RingGadgetTraits<G, Ring>::value.levels;
+
+ public:
+  using Multiplier = Engine<typename RingTraits<Ring>::Backend, Torus, Ring::degree, G, Groups, Ring::rank + 1>;
+  using Element = typename Multiplier::Element;
+  static constexpr std::size_t memory_bytes = Multiplier::size * sizeof(Element);
+
+  /// Transforms `count` samples into one block. `get_row(words, sample, row)` supplies their rows, from any thread.
+  template <class GetRow>
+  static std::vector<Derived> transform_all(std::size_t count, Simd simd, Workspace& workspace, const GetRow& get_row) {
+    const auto block = std::make_shared<Block>(Block{require_supported(simd), Buffer<Element>(count * Multiplier::size)});
+    workspace.for_each_run(count, 64, [&](std::size_t first, std::size_t size, Workspace& own) {
+      Multiplier engine(simd, own);
+      const auto words = own.borrow<Torus>(Trlwe<Ring>::word_count);
+      for (std::size_t sample = first; sample < first + size; ++sample) {
+        for (std::size_t row = 0; row < row_count; ++row) {
+          get_row(std::span<Torus>(words), sample, row);
+          for (std::size_t column = 0; column <= Ring::rank; ++column) {
+            engine.set_entry(block->elements.data() + sample * Multiplier::size, row, column,
+                             words.data() + column * Ring::degree);
+          }
+        }
+      }
+    });
+    std::vector<Derived> samples;
+    samples.reserve(count);
+    for (std::size_t sample = 0; sample < count; ++sample) samples.push_back(Derived(FourierRows(block, sample)));
+    return samples;
+  }
+
+  [[nodiscard]] Simd simd() const { return block().simd; }
+
+  friend const Element* matrix_of(const FourierRows& rows) {
+    return rows.block().elements.data() + rows.index_ * Multiplier::size;
+  }
+
+  /// Share `part` of `parts` of the `span` samples that start `span` samples after this one, as far as the block goes.
+  friend Upcoming upcoming_after(const FourierRows& rows, std::size_t span, std::size_t part, std::size_t parts) {
+    const Upcoming all = std::as_bytes(rows.block().elements.span());
+    const std::size_t share = span * memory_bytes / parts;
+    const std::size_t first = std::min(all.size(), (rows.index_ + span) * memory_bytes + part * share);
+    return all.subspan(first, std::min(share, all.size() - first));
+  }
+
+ protected:
+  template <class Rows>
+  static Derived transform(const Rows& rows, Simd simd) {
+    Workspace workspace;
+    return transform_all(1, simd, workspace, [&](std::span<Torus> words, std::size_t /*sample*/, std::size_t row) {
+             std::copy_n(rows.row(row).data(), words.size(), words.data());
+           }).front();
+  }
+
+ private:
+  struct Block {
+    Simd simd;
+    Buffer<Element> elements;
+  };
+
+  FourierRows(std::shared_ptr<const Block> block, std::size_t index) : block_(std::move(block)), index_(index) {}
+
+  [[nodiscard]] const Block& block() const {
+    if (!block_) throw EmptyError("a Fourier form was used after it was moved from");
+    return *block_;
+  }
+
+  std::shared_ptr<const Block> block_;
+  std::size_t index_;
+};
+
+}  // namespace detail
+
+/// A TRLev, ready to multiply by. Its form is opaque, belongs to one SIMD path and is never saved.
+template <class Ring, class G>
+class FourierTrlev : public detail::FourierRows<FourierTrlev<Ring, G>, Ring, G, 1> {
+  using Base = detail::FourierRows<FourierTrlev, Ring, G, 1>;
+
+ public:
+  explicit FourierTrlev(const Trlev<Ring, G>& sample, Simd simd = default_simd()) : Base(Base::transform(sample, simd)) {}
+  explicit FourierTrlev(Base rows) : Base(std::move(rows)) {}
+};
+
+/// A TRGSW, ready to multiply by. Its form is opaque, belongs to one SIMD path and is never saved.
+template <class Ring, class G>
+class FourierTrgsw : public detail::FourierRows<FourierTrgsw<Ring, G>, Ring, G, Ring::rank + 1> {
+  using Base = detail::FourierRows<FourierTrgsw, Ring, G, Ring::rank + 1>;
+
+ public:
+  explicit FourierTrgsw(const Trgsw<Ring, G>& sample, Simd simd = default_simd()) : Base(Base::transform(sample, simd)) {}
+  explicit FourierTrgsw(Base rows) : Base(std::move(rows)) {}
+};
+
+}  // namespace tfhepp2

@@ -1,0 +1,182 @@
+#pragma once
+
+// What a parameter struct must hold, the defaults of its optional members, and the check of every structural rule.
+// The concepts only ask for members; the traits in `detail` refuse bad values, each with a message of its own.
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/params/parts.hpp"
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+template <class P>
+concept HasTorus = requires { typename P::Torus; };
+template <class P>
+concept HasStddev = requires { P::noise_stddev; };
+template <class P>
+concept HasBound = requires { P::noise_bound; };
+
+}  // namespace detail
+
+/// `Torus`, `dimension`, and either `noise_stddev` (Gaussian) or `noise_bound` (uniform, a power of two), both as
+/// fractions of the torus. Optionally `Secret`.
+template <class P>
+concept LweParams = detail::HasTorus<P> && requires { P::dimension; } && (detail::HasStddev<P> || detail::HasBound<P>);
+
+/// As `LweParams`, with `degree` and `rank` in place of `dimension`. Optionally `Backend`.
+template <class P>
+concept RingParams = detail::HasTorus<P> && requires { P::degree + P::rank; } && (detail::HasStddev<P> || detail::HasBound<P>);
+
+/// `base_bits` and `levels`. Optionally `key_words`.
+template <class G>
+concept GadgetParams = requires { G::base_bits + G::levels; };
+
+/// `message_bits`, `carry_bits` and `max_norm`.
+template <class E>
+concept EncodingParams = requires { E::message_bits + E::carry_bits + E::max_norm; };
+
+namespace detail {
+
+template <class P>
+constexpr auto secret_tag() {
+  if constexpr (requires { typename P::Secret; }) {
+    static_assert(requires { SecretShape(P::Secret::shape); },
+                  "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
+    return typename P::Secret{};
+  } else {
+    return secret::Binary{};
+  }
+}
+
+/// What LWE and ring structs have in common.
+template <class P>
+struct SampleTraits {
+  static_assert(HasTorus<P>, "the parameter struct needs a type Torus");
+  static_assert(HasStddev<P> || HasBound<P>, "the parameter struct needs a noise_stddev or a noise_bound");
+  static_assert(!(HasStddev<P> && HasBound<P>), "give either noise_stddev or noise_bound, not both");
+  using Torus = typename P::Torus;
+  static_assert(TorusElement<Torus>, "Torus must be an unsigned word of 16, 32, 64 or 128 bits");
+  using Secret = decltype(secret_tag<P>());
+
+  static constexpr LweShape shape(std::size_t dimension) {
+    constexpr double bits = Arithmetic<Torus>::modulus_bits;
+    if constexpr (HasBound<P>) {
+      static_assert(P::noise_bound >= exp2(-bits) && P::noise_bound < 0.25,
+                    "noise_bound is a fraction of the torus, from one unit of the word to below 1/4");
+      static_assert(exp2(static_cast<int>(log2(P::noise_bound))) == P::noise_bound, "noise_bound must be a power of two");
+      const double variance = square(P::noise_bound) / 3 + exp2(-2 * bits) / 6;
+      return {dimension, bits, sqrt(variance), Secret::shape, NoiseKind::bounded_uniform};
+    } else {
+      static_assert(P::noise_stddev >= 0 && P::noise_stddev < 0.25,
+                    "noise_stddev is a fraction of the torus, from 0 to below 1/4");
+      return {dimension, bits, P::noise_stddev, Secret::shape, NoiseKind::gaussian};
+    }
+  }
+};
+
+template <class P>
+constexpr auto backend_tag() {
+  if constexpr (requires { typename P::Backend; }) {
+    static_assert(requires { P::Backend::exact; }, "Backend must be backend::Fft, backend::Fftw or backend::Karatsuba");
+    return typename P::Backend{};
+  } else {
+    return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Karatsuba, backend::Fft>{};
+  }
+}
+
+template <std::size_t N>
+inline constexpr bool valid_degree = [] {
+  static_assert(std::has_single_bit(N), "the ring degree must be a power of two");
+  static_assert(N >= 256 && N <= 16384, "the ring degree must lie between 256 and 16384");
+  return true;
+}();
+
+template <class P>
+struct RingTraits : SampleTraits<P> {
+  static_assert(requires { P::degree; }, "a ring struct needs a degree");
+  static_assert(requires { P::rank; }, "a ring struct needs a rank");
+  static_assert(valid_degree<P::degree>);
+  static_assert(P::rank >= 1 && P::rank <= 16, "the ring rank must lie between 1 and 16");
+  static_assert(sizeof(typename P::Torus) >= 4, "a ring needs a torus of at least 32 bits");
+  using Backend = decltype(backend_tag<P>());
+  static_assert(Backend::exact || sizeof(typename P::Torus) <= 8,
+                "an FFT in doubles lacks the precision for a 128-bit torus: use backend::Karatsuba");
+  static constexpr RingShape value{P::degree, SampleTraits<P>::shape(P::rank* P::degree), Backend::exact};
+};
+
+template <class P>
+struct LweTraits : SampleTraits<P> {
+  static_assert(requires { P::dimension; }, "an LWE struct needs a dimension");
+  static_assert(P::dimension >= 1 && P::dimension <= (1 << 20), "the LWE dimension must lie between 1 and 2^20");
+  static constexpr LweShape value = SampleTraits<P>::shape(P::dimension);
+};
+
+/// A gadget, as used on words of the type `Torus`.
+template <class G, class Torus>
+struct GadgetTraits {
+  static_assert(GadgetParams<G>, "a gadget needs base_bits and levels");
+  static_assert(G::base_bits >= 1, "a gadget needs base_bits of at least 1");
+  static_assert(G::levels >= 1, "a gadget needs at least one level");
+  static_assert(1.0 * G::base_bits * G::levels <= Arithmetic<Torus>::modulus_bits,
+                "the gadget's levels * base_bits exceeds the bits of the torus word");
+  static_assert(G::base_bits < Arithmetic<Torus>::modulus_bits, "the gadget's base must be smaller than the modulus");
+  static constexpr GadgetShape value = [] {
+    GadgetShape shape{G::base_bits, G::levels};
+    if constexpr (requires { G::key_words; }) shape.key_words = G::key_words;
+    return shape;
+  }();
+};
+
+/// A gadget, as used in the products of a ring.
+template <class G, class Ring>
+struct RingGadgetTraits : GadgetTraits<G, typename RingTraits<Ring>::Torus> {
+  using Backend = typename RingTraits<Ring>::Backend;
+  static_assert(Backend::exact || G::base_bits <= 30, "an FFT in doubles lacks the precision for base_bits above 30");
+  static_assert(RingGadgetTraits::value.key_words == KeyWords::full || std::is_same_v<Backend, backend::Fft>,
+                "KeyWords::packed on a ring needs backend::Fft");
+};
+
+/// A gadget, as used in a key switch from `From` to `To`.
+template <class G, class From, class To>
+struct SwitchGadgetTraits : GadgetTraits<G, typename LweTraits<To>::Torus> {
+  using Word = typename To::Torus;
+  static_assert(sizeof(Word) <= sizeof(typename LweTraits<From>::Torus),
+                "a key switch may narrow the torus word, but not widen it");
+  static_assert(SwitchGadgetTraits::value.key_words == KeyWords::full || sizeof(Word) <= 8,
+                "KeyWords::packed in a key switch needs a torus of at most 64 bits");
+};
+
+template <class P>
+struct NoiseOf {
+  static constexpr double noise_stddev = P::noise_stddev;
+};
+template <HasBound P>
+struct NoiseOf<P> {
+  static constexpr double noise_bound = P::noise_bound;
+};
+
+}  // namespace detail
+
+/// The LWE parameters of the samples that are extracted from a ring: its key's coefficients, laid end to end.
+template <class Ring>
+struct Extracted : detail::NoiseOf<Ring> {
+  using Torus = typename detail::RingTraits<Ring>::Torus;
+  using Secret = typename detail::RingTraits<Ring>::Secret;
+  static constexpr std::size_t dimension = Ring::rank * Ring::degree;
+};
+
+template <class P>
+inline constexpr LweShape lwe_shape = detail::LweTraits<P>::value;
+
+template <class P>
+inline constexpr RingShape ring_shape = detail::RingTraits<P>::value;
+
+}  // namespace tfhepp2

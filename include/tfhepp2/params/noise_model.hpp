@@ -1,0 +1,186 @@
+#pragma once
+
+// The noise of every algorithm, as a function of parameter values. Results are variances of the phase, in squared
+// fractions of the torus, averaged over keys. They treat masks as uniform and separate error terms as independent.
+// noise.hpp gives the same figures for parameter structs, and docs/noise.md derives them.
+
+#include <algorithm>
+#include <cstddef>
+#include <numbers>
+
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// The variance of rounding a uniform word of `word_bits` bits to its top `kept_bits`.
+constexpr double rounding_variance(double kept_bits, double word_bits) {
+  return kept_bits >= word_bits ? 0 : (exp2(-2 * kept_bits) + 2 * exp2(-2 * word_bits)) / 12;
+}
+
+/// What the secret multiplies the variance by, when every mask word has an independent error.
+constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Compensation::none) {
+  const double moment = compensation == Compensation::mean ? lwe.secret.variance : lwe.secret.mean_square();
+  return static_cast<double>(lwe.dimension) * moment;
+}
+
+/// The sum over the levels of a digit's mean square.
+constexpr double digit_energy(const GadgetShape& gadget) { return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12; }
+
+/// A product by FFT has a relative error whose variance is about this times log2(N).
+inline constexpr double fft_error_per_level = 0.5 * 0x1p-106;
+/// The same for rounding a Gaussian Fourier coefficient to 48 bits, in all.
+inline constexpr double packing_error = 0.18 * 0x1p-74;
+
+}  // namespace detail
+
+namespace noise_model {
+
+/// A fresh encryption. Rounding a Gaussian to the word adds a twelfth of a squared unit.
+constexpr double fresh(const LweShape& lwe) {
+  const bool rounded = lwe.noise_kind == NoiseKind::gaussian && lwe.noise_stddev > 0;
+  return detail::square(lwe.noise_stddev) + (rounded ? detail::exp2(-2 * lwe.modulus_bits) / 12 : 0);
+}
+
+/// A sum of independent samples of equal variance, with integer weights of the given 2-norm.
+constexpr double linear(double variance, double norm) { return norm * norm * variance; }
+
+/// What rounding a sample to multiples of 1 / (2 `degree`) adds.
+constexpr double modulus_switch(const LweShape& lwe, std::size_t degree, Compensation compensation) {
+  return (1 + detail::mask_gain(lwe, compensation)) *
+         detail::rounding_variance(detail::log2(2.0 * static_cast<double>(degree)), lwe.modulus_bits);
+}
+
+/// The parts of the noise that a key switch or an external product adds.
+struct Terms {
+  double key = 0;         ///< the key's noise, times the digits
+  double rounding = 0;    ///< what the decomposition drops, times the secret
+  double arithmetic = 0;  ///< floating-point error and narrowed words, times the secret
+
+  [[nodiscard]] constexpr double total() const { return key + rounding + arithmetic; }
+};
+
+constexpr Terms key_switch(const LweShape& from, const LweShape& to, const GadgetShape& gadget,
+                           Compensation compensation) {
+  const double energy = static_cast<double>(from.dimension) * detail::digit_energy(gadget);
+  // A packed key's rows are rounded with mean compensation when they are expanded.
+  const double packing = gadget.key_words == KeyWords::packed
+                             ? (1 + detail::mask_gain(to, Compensation::mean)) *
+                                   detail::rounding_variance(0.75 * to.modulus_bits, to.modulus_bits)
+                             : 0;
+  return {energy * fresh(to),
+          detail::mask_gain(from, compensation) * detail::rounding_variance(gadget.bits(), from.modulus_bits),
+          energy * packing + detail::rounding_variance(to.modulus_bits, from.modulus_bits)};
+}
+
+/// What multiplying the digits of `polynomials` uniform polynomials by TRLev rows of variance `key_variance` adds.
+/// The rounding term is left at zero, since it depends on the rows' message.
+constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget, std::size_t polynomials,
+                               double key_variance) {
+  const auto degree = static_cast<double>(ring.degree);
+  const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget);
+  const double relative = (ring.exact_products ? 0 : detail::fft_error_per_level * detail::log2(degree)) +
+                          (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
+  return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
+}
+
+/// What an external product adds, for a TRGSW whose message has the given squared 2-norm and whose rows have the given
+/// variance. The input's own variance is multiplied by `message_square`.
+constexpr Terms external_product(const RingShape& ring, const GadgetShape& gadget, double message_square,
+                                 double key_variance, Compensation compensation) {
+  Terms terms = gadget_product(ring, gadget, ring.rank() + 1, key_variance);
+  terms.rounding = message_square * (1 + detail::mask_gain(ring.lwe, compensation)) *
+                   detail::rounding_variance(gadget.bits(), ring.lwe.modulus_bits);
+  return terms;
+}
+
+}  // namespace noise_model
+
+namespace detail {
+
+/// One step of a blind rotation, over `bits` key bits, whose accumulator has the ring's own words.
+/// A plain step multiplies by a key bit. An unfolded step multiplies each of its 2^bits - 1 products by some X^e - 1,
+/// which doubles a variance, and one of them has the message 1 unless all the bits are zero.
+constexpr noise_model::Terms rotation_step(const RotationShape& shape, double bits) {
+  const bool plain = shape.unfolding == 1;
+  const double message_square = plain ? shape.lwe.secret.mean_square() : 2 * (1 - exp2(-bits));
+  const double products = plain ? 1 : 2 * (exp2(bits) - 1);
+  const auto terms = noise_model::external_product(shape.ring, shape.gadget, message_square,
+                                                   noise_model::fresh(shape.ring.lwe), shape.compensation);
+  return {products * terms.key, terms.rounding, products * terms.arithmetic};
+}
+
+/// What keeping the accumulator in 32-bit words adds to each step.
+constexpr double narrowing_variance(const RotationShape& shape) { return (1 + mask_gain(shape.ring.lwe)) * 0x1p-64 / 12; }
+
+/// A rotation on a 64-bit ring works in 32-bit words, which is faster, when that adds under 1% to its variance.
+constexpr bool narrows_accumulator(const RotationShape& shape) {
+  return shape.ring.lwe.modulus_bits == 64 && !shape.ring.exact_products && shape.gadget.bits() <= 32 &&
+         narrowing_variance(shape) < 0.01 * rotation_step(shape, shape.unfolding).total();
+}
+
+}  // namespace detail
+
+namespace noise_model {
+
+/// What a blind rotation by the library's strategies adds.
+constexpr Terms blind_rotation_terms(const RotationShape& shape) {
+  const std::size_t whole_steps = shape.lwe.dimension / shape.unfolding;
+  const auto last_bits = static_cast<double>(shape.lwe.dimension % shape.unfolding);
+  const Terms step = detail::rotation_step(shape, shape.unfolding);
+  const Terms last = last_bits > 0 ? detail::rotation_step(shape, last_bits) : Terms{};
+  const double narrowing = detail::narrows_accumulator(shape) ? detail::narrowing_variance(shape) : 0;
+  const auto steps = static_cast<double>(whole_steps);
+  return {steps * step.key + last.key, steps * step.rounding + last.rounding,
+          steps * (step.arithmetic + narrowing) + last.arithmetic};
+}
+constexpr double blind_rotation(const RotationShape& shape) { return blind_rotation_terms(shape).total(); }
+
+/// log2 of the probability that Gaussian noise of this variance exceeds `margin` in size.
+constexpr double log2_failure(double variance, double margin) {
+  return detail::log2_erfc(margin / detail::sqrt(2 * variance));
+}
+
+/// The three variances that decide whether a bootstrap reads its input correctly.
+struct Budget {
+  double rotation = 0;
+  double key_switch = 0;
+  double modulus_switch = 0;
+  double fresh = 0;  ///< of an encryption under the key that ciphertexts rest under
+  Order order = Order::key_switch_first;
+
+  /// A bootstrap's output.
+  [[nodiscard]] constexpr double output() const { return rotation + (order == Order::rotation_first ? key_switch : 0); }
+  /// What the rotation sees, for an input with `norm` times the deviation of an output or a fresh encryption.
+  [[nodiscard]] constexpr double at_rotation(double norm) const {
+    return linear(std::max(output(), fresh), norm) + (order == Order::key_switch_first ? key_switch : 0) + modulus_switch;
+  }
+};
+
+constexpr Budget budget(const SetShape& set, double rotation_variance) {
+  const RotationShape& r = set.rotation;
+  return {rotation_variance, key_switch(r.ring.lwe, r.lwe, set.key_switch, set.compensation).total(),
+          modulus_switch(r.lwe, r.ring.degree, set.compensation),
+          fresh(set.order == Order::key_switch_first ? r.ring.lwe : r.lwe), set.order};
+}
+
+/// A table over `bits` bits, for an input of the given norm.
+constexpr double log2_table_failure(const Budget& budget, unsigned bits, double norm) {
+  return log2_failure(budget.at_rotation(norm), detail::exp2(-2.0 - bits));
+}
+
+/// The worst gate on the worst inputs: the majority of one MUX output with itself. A MUX output is the sum of two
+/// bootstraps, and a gate scales its inputs so that the messages lie a quarter turn apart.
+constexpr double log2_gate_failure(const Budget& budget, unsigned bits) {
+  return log2_failure(budget.at_rotation(3 * std::numbers::sqrt2 * detail::exp2(bits - 1.0)), 0.125);
+}
+
+/// The worst bootstrap that the public operations of a set can ask for. A table may be applied to a MUX output.
+constexpr double log2_set_failure(const Budget& budget, const EncodingShape& encoding) {
+  return std::max(log2_table_failure(budget, encoding.table_bits(), std::max(encoding.max_norm, std::numbers::sqrt2)),
+                  log2_gate_failure(budget, encoding.table_bits()));
+}
+
+}  // namespace noise_model
+}  // namespace tfhepp2

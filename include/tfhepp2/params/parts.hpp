@@ -1,0 +1,68 @@
+#pragma once
+
+// Ready-made parts of parameter structs. Any struct with the same members serves as well.
+
+#include <cstddef>
+
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2 {
+
+/// The distributions that a struct may name as its `Secret`.
+namespace secret {
+
+/// Uniform on {0, 1}: the default.
+struct Binary {
+  static constexpr SecretShape shape{SecretKind::binary, 0.5, 0.25};
+};
+
+/// Uniform on {-1, 0, 1}.
+struct Ternary {
+  static constexpr SecretShape shape{SecretKind::ternary, 0, 2.0 / 3};
+};
+
+/// The discrete Gaussian whose standard deviation is `Hundredths / 100`.
+template <unsigned Hundredths = 319>
+struct Gaussian {
+  static_assert(Hundredths >= 80 && Hundredths <= 800, "a Gaussian secret's deviation must lie between 0.8 and 8");
+  static constexpr SecretShape shape{SecretKind::gaussian, 0, detail::square(Hundredths / 100.0)};
+};
+
+}  // namespace secret
+
+/// The ways of multiplying polynomials that a ring may name as its `Backend`.
+namespace backend {
+
+/// The library's own FFT in doubles: the default on 32- and 64-bit tori.
+struct Fft {
+  static constexpr bool exact = false;
+};
+
+/// FFTW3. Include tfhepp2/poly/fftw.hpp and link tfhepp2::fftw, which puts the program under the GPL.
+struct Fftw {
+  static constexpr bool exact = false;
+};
+
+/// Exact at every width, and slow: the default on the 128-bit torus.
+struct Karatsuba {
+  static constexpr bool exact = true;
+};
+
+}  // namespace backend
+
+template <unsigned BaseBits, unsigned Levels, KeyWords Words = KeyWords::full>
+struct Gadget {
+  static constexpr unsigned base_bits = BaseBits;
+  static constexpr unsigned levels = Levels;
+  static constexpr KeyWords key_words = Words;
+};
+
+/// See `EncodingShape`. A sum of two `Small` values needs a `MaxNorm` of 3.
+template <unsigned MessageBits, unsigned CarryBits = 0, unsigned MaxNorm = 3>
+struct Blocks {
+  static constexpr unsigned message_bits = MessageBits;
+  static constexpr unsigned carry_bits = CarryBits;
+  static constexpr double max_norm = MaxNorm;
+};
+
+}  // namespace tfhepp2

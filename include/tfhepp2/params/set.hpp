@@ -1,0 +1,132 @@
+#pragma once
+
+// Whole parameter sets: an LWE struct, a ring, two gadgets and an encoding, bundled.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+#include "tfhepp2/params/concepts.hpp"
+#include "tfhepp2/params/noise_model.hpp"
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// One TRGSW per non-zero pattern of each group of key bits; the last group may be short.
+constexpr std::size_t rotation_key_count(const RotationShape& shape) {
+  const std::size_t n = shape.lwe.dimension;
+  return n / shape.unfolding * ((std::size_t{1} << shape.unfolding) - 1) + (std::size_t{1} << n % shape.unfolding) - 1;
+}
+
+}  // namespace detail
+
+/// The strategies that a set may name as its `Rotation`. A tag names its key's format, counts the TRGSW samples in that
+/// key and states its noise; `RotationStrategy` holds the algorithm.
+namespace rotation {
+
+/// One CMUX per key bit (Chillotti, Gama, Georgieva and Izabachene): the default.
+/// `Compensation::mean` halves its rounding noise and costs time.
+template <Compensation C = Compensation::none>
+struct Cggi {
+  static constexpr std::string_view key_format = "cggi";
+  static constexpr Compensation compensation = C;
+  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.lwe.dimension; }
+  static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
+};
+
+/// One step per `Bits` key bits, with a TRGSW for each non-zero pattern of those bits (Bourse, Minelli, Minihold and
+/// Paillier). It takes fewer transforms, for a larger key and more noise.
+template <unsigned Bits, Compensation C = Compensation::none>
+struct Unfolded {
+  static_assert(Bits >= 2 && Bits <= 8, "a rotation can be unfolded by 2 to 8 bits");
+  static constexpr std::string_view key_format = "unfolded";
+  static constexpr unsigned unfolding = Bits;
+  static constexpr Compensation compensation = C;
+  static constexpr std::size_t key_count(const RotationShape& shape) { return detail::rotation_key_count(shape); }
+  static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
+};
+
+}  // namespace rotation
+
+/// The types `Lwe`, `Ring` and `RotationGadget`. Optionally `Rotation`.
+template <class P>
+concept RotationParams = LweParams<typename P::Lwe> && RingParams<typename P::Ring> && GadgetParams<typename P::RotationGadget>;
+
+/// As `RotationParams`, with the types `KeySwitchGadget` and `Encoding`. Optionally `order`, `compensation`,
+/// `allow_low_security` and `allow_high_failure`.
+template <class P>
+concept SetParams = RotationParams<P> && GadgetParams<typename P::KeySwitchGadget> && EncodingParams<typename P::Encoding>;
+
+namespace detail {
+
+template <class P>
+constexpr auto rotation_tag() {
+  if constexpr (requires { typename P::Rotation; }) {
+    static_assert(
+        requires(RotationShape shape) { P::Rotation::key_format, P::Rotation::key_count(shape), P::Rotation::variance(shape); },
+        "Rotation must be a tag with key_format, key_count and variance, such as rotation::Cggi<>");
+    return typename P::Rotation{};
+  } else {
+    return rotation::Cggi<>{};
+  }
+}
+
+template <class P>
+struct RotationTraits {
+  static_assert(requires { typename P::Lwe; }, "a parameter set needs a type Lwe");
+  static_assert(requires { typename P::Ring; }, "a parameter set needs a type Ring");
+  static_assert(requires { typename P::RotationGadget; }, "a parameter set needs a type RotationGadget");
+  using Strategy = decltype(rotation_tag<P>());
+  static constexpr RotationShape value = [] {
+    RotationShape shape{lwe_shape<typename P::Lwe>, ring_shape<typename P::Ring>,
+                        RingGadgetTraits<typename P::RotationGadget, typename P::Ring>::value};
+    if constexpr (requires { Strategy::compensation; }) shape.compensation = Strategy::compensation;
+    if constexpr (requires { Strategy::unfolding; }) shape.unfolding = Strategy::unfolding;
+    return shape;
+  }();
+  static_assert(value.lwe.modulus_bits > log2(2.0 * P::Ring::degree),
+                "the LWE modulus must be larger than twice the ring degree");
+  static constexpr std::size_t key_count = Strategy::key_count(value);
+};
+
+template <class P>
+struct SetTraits {
+  static constexpr RotationShape rotation = RotationTraits<P>::value;
+  static_assert(requires { typename P::KeySwitchGadget; }, "a parameter set needs a type KeySwitchGadget");
+  static_assert(requires { typename P::Encoding; }, "a parameter set needs a type Encoding");
+  using Encoding = typename P::Encoding;
+  static_assert(EncodingParams<Encoding>, "an encoding needs message_bits, carry_bits and max_norm");
+  static_assert(Encoding::message_bits >= 1, "an encoding needs at least one message bit");
+  static_assert(Encoding::max_norm >= 1, "an encoding's max_norm must be at least 1");
+  static_assert(Encoding::message_bits + Encoding::carry_bits < exact_log2(P::Ring::degree),
+                "the encoding has too many bits for the ring degree: each table entry needs two coefficients");
+
+  static constexpr SetShape value = [] {
+    SetShape shape{rotation,
+                   SwitchGadgetTraits<typename P::KeySwitchGadget, Extracted<typename P::Ring>, typename P::Lwe>::value,
+                   {Encoding::message_bits, Encoding::carry_bits, Encoding::max_norm}};
+    if constexpr (requires { P::order; }) shape.order = P::order;
+    if constexpr (requires { P::compensation; }) shape.compensation = P::compensation;
+    return shape;
+  }();
+};
+
+}  // namespace detail
+
+template <class P>
+inline constexpr RotationShape rotation_shape = detail::RotationTraits<P>::value;
+
+template <class P>
+inline constexpr SetShape set_shape = detail::SetTraits<P>::value;
+
+/// The LWE parameters of the ciphertexts that enter and leave a bootstrap of the set P.
+template <class P>
+using RestingLwe =
+    std::conditional_t<set_shape<P>.order == Order::key_switch_first, Extracted<typename P::Ring>, typename P::Lwe>;
+
+/// Bits in the input of the set's tables.
+template <class P>
+inline constexpr unsigned table_bits = set_shape<P>.encoding.table_bits();
+
+}  // namespace tfhepp2

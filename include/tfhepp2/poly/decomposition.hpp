@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/params/concepts.hpp"
+#include "tfhepp2/simd/dispatch.hpp"
+
+namespace tfhepp2 {
+
+/// The torus point B^-(level + 1) that digit `level` of the gadget G stands for. Throws `RangeError` past the last.
+template <class G, TorusElement T>
+constexpr T gadget_weight(std::size_t level) {
+  constexpr GadgetShape gadget = detail::GadgetTraits<G, T>::value;
+  if (level >= gadget.levels) detail::require_index("gadget level", level, gadget.levels);
+  return detail::Arithmetic<T>::from_fraction(1, gadget.base_bits * static_cast<unsigned>(level + 1));
+}
+
+/// The signed digits of `word`, the most significant first, each in [-B/2, B/2]. Their sum by `gadget_weight` is a
+/// multiple of the last weight that is nearest to `word`. The SIMD kernels compute the same digits.
+template <class G, TorusWord T>
+std::array<detail::SignedOf<T>, G::levels> decompose(T word) {
+  constexpr GadgetShape gadget = detail::GadgetTraits<G, T>::value;
+  const detail::portable::Digits<T, gadget.base_bits, gadget.levels> digits(word);
+  std::array<detail::SignedOf<T>, G::levels> result{};
+  for (unsigned level = 0; level < gadget.levels; ++level) result[level] = detail::Arithmetic<T>::centered(digits[level]);
+  return result;
+}
+
+namespace detail {
+
+/// Writes `convert(digit)` for the digit polynomials of each polynomial in `words`, level after level.
+template <class G, std::size_t N, class Out, class T, class Convert>
+void decompose_polynomials(Out* out, std::span<const T> words, const Convert& convert) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto digits = decompose<G>(words[i]);
+    for (std::size_t level = 0; level < G::levels; ++level) {
+      out[(i / N * G::levels + level) * N + i % N] = convert(digits[level]);
+    }
+  }
+}
+
+/// What the decomposition drops from `word`: a small signed number.
+template <class G, class T>
+T decomposition_remainder(T word) {
+  const auto digits = decompose<G>(word);
+  TFHEPP2_UNROLL
+  for (std::size_t level = 0; level < G::levels; ++level) {
+    word = Arithmetic<T>::subtract(word, Arithmetic<T>::multiply(static_cast<T>(digits[level]), gadget_weight<G, T>(level)));
+  }
+  return word;
+}
+
+/// Half the sum of signed words: the mean of their product with a binary secret. Halving a sum that had wrapped would
+/// be wrong by 1/2, so the terms are halved first and their low bits counted apart.
+template <class T>
+class HalfSum {
+ public:
+  void add(T word) {
+    halves_ = static_cast<T>(halves_ + static_cast<T>(Arithmetic<T>::centered(word) >> 1));
+    odd_ += static_cast<std::size_t>(word & 1U);
+  }
+  [[nodiscard]] T value() const { return static_cast<T>(halves_ + odd_ / 2); }
+
+ private:
+  T halves_ = 0;
+  std::size_t odd_ = 0;
+};
+
+/// Whether compensation has anything to do under the secret of the LWE or ring struct P.
+template <class P>
+constexpr bool compensates(Compensation compensation) {
+  return compensation == Compensation::mean && SampleTraits<P>::Secret::shape.kind == SecretKind::binary;
+}
+
+/// Mean compensation for a ring sample with `Rank` masks, about to be decomposed under a binary secret. With U the sum
+/// of the masks' remainders, the expected error is U (1 + X + ... + X^(N-1)) / 2. Its coefficient t is the prefix sum
+/// of U up to t, less half the total, and is taken off the body. `remainders` is scratch for N words.
+template <class G, std::size_t N, std::size_t Rank, class T>
+void compensate_body(T* __restrict sample, T* __restrict remainders) {
+  std::fill_n(remainders, N, T{0});
+  for (std::size_t p = 0; p < Rank; ++p) {
+    for (std::size_t i = 0; i < N; ++i) remainders[i] += decomposition_remainder<G>(sample[p * N + i]);
+  }
+  HalfSum<T> half;
+  for (std::size_t i = 0; i < N; ++i) half.add(remainders[i]);
+  T expected = Arithmetic<T>::negate(half.value());
+  for (std::size_t i = 0; i < N; ++i) {
+    expected += remainders[i];
+    sample[Rank * N + i] -= expected;
+  }
+}
+
+}  // namespace detail
+}  // namespace tfhepp2

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/workspace.hpp"
+#include "tfhepp2/params/concepts.hpp"
+#include "tfhepp2/simd/dispatch.hpp"
+
+namespace tfhepp2::detail {
+
+/// How a back end multiplies the gadget digits of `Inputs` polynomials by a matrix of `Inputs * G::levels` rows and
+/// `Columns` columns of torus polynomials. An engine borrows its scratch from a workspace and has:
+///
+/// - `Element` and `size`: a matrix in the back end's own form is `size` elements;
+/// - `set_entry(matrix, row, column, polynomial)`;
+/// - `add_product(out, in, matrix, upcoming)`: adds the `Columns` results to `out`, which may be `in`, and may prefetch
+///   `upcoming` meanwhile. An inexact back end also takes 32-bit words where the torus has 64 bits.
+template <class Backend, class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
+class Engine {
+  static_assert(always_false<Backend>, "backend::Fftw needs #include <tfhepp2/poly/fftw.hpp> and the target tfhepp2::fftw");
+};
+
+template <class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
+class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
+  using Shape = MatrixShape<N, Inputs * G::levels, Columns, GadgetTraits<G, Torus>::value.key_words == KeyWords::packed>;
+
+ public:
+  using Element = double;
+  static constexpr std::size_t size = Shape::size;
+
+  Engine(Simd simd, Workspace& workspace)
+      : simd_(simd),
+        scratch_(workspace.borrow<double>(Shape::scratch_size)),
+        digits_(workspace.borrow<std::int32_t>(G::levels * N)) {}
+
+  void set_entry(double* matrix, std::size_t row, std::size_t column, const Torus* polynomial) {
+    constexpr double unit = exp2(-Arithmetic<Torus>::modulus_bits);
+    dispatch(simd_, [&](auto path) { transform_entry<Shape>(path, matrix, row, column, polynomial, unit, scratch_.data()); });
+  }
+
+  template <class Word>
+  void add_product(Word* out, const Word* in, const double* matrix, Upcoming upcoming) {
+    run<false>(out, in, 0, matrix, upcoming);
+  }
+
+  /// words += (digits of (X^exponent - 1) words) matrix, with the rotation fused into the decomposition.
+  template <class Word>
+  void add_rotated_product(Word* words, std::size_t exponent, const double* matrix, Upcoming upcoming) {
+    run<true>(words, words, exponent, matrix, upcoming);
+  }
+
+  /// out += sum over m of (X^exponents[m] - 1) (digits of in) matrices[m], for at most `Most` adjacent matrices.
+  template <std::size_t Most, class Word>
+  void add_unfolded_product(Word* out, const Word* in, std::span<const std::size_t> exponents, const double* matrices,
+                            Upcoming upcoming, Workspace& workspace) {
+    const auto monomials = workspace.borrow<double>(256 * Most);
+    dispatch(simd_, [&](auto path) {
+      add_monomial_products<Shape, G::base_bits, G::levels, Most>(path, out, in, exponents.data(), exponents.size(),
+                                                                  matrices, upcoming, digits_.data(), scratch_.data(),
+                                                                  monomials.data());
+    });
+  }
+
+ private:
+  template <bool Rotated, class Word>
+  void run(Word* out, const Word* in, std::size_t exponent, const double* matrix, Upcoming upcoming) {
+    dispatch(simd_, [&](auto path) {
+      add_gadget_product<Shape, G::base_bits, G::levels, Rotated>(path, out, in, exponent, matrix, upcoming,
+                                                                  digits_.data(), scratch_.data());
+    });
+  }
+
+  Simd simd_;
+  Workspace::Loan<double> scratch_;
+  Workspace::Loan<std::int32_t> digits_;
+};
+
+}  // namespace tfhepp2::detail

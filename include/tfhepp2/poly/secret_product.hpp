@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/simd/dispatch.hpp"
+
+namespace tfhepp2::detail {
+
+/// The exact product of `Rank` masks with `Rank` secret polynomials, summed: what encryption and decryption need.
+///
+/// Mask words are cut into signed limbs of 22 bits, and each limb goes through the FFT. With secrets of at most 2^7,
+/// a sum of N * Rank <= 2^18 such products is below 2^46, and in practice near 2^30, so the FFT's error is far below
+/// 1/2 and rounding recovers it. The code has no data-dependent branch or address, and meets no subnormal number.
+/// It always takes the portable path, which keeps client programs quick to compile.
+template <std::size_t N, std::size_t Rank>
+class SecretProduct {
+  using Shape = MatrixShape<N, Rank, 1>;
+  static constexpr unsigned limb_bits = 22;
+  static constexpr unsigned fraction_bits = 16;  // a result r comes back as the 64-bit word r * 2^16
+
+ public:
+  /// Wiped, since what passes through it reveals the secret.
+  struct Scratch {
+    SecretBuffer<double> spectra{Shape::scratch_size};
+    SecretBuffer<std::int32_t> limbs{Rank * N};
+    SecretBuffer<std::uint64_t> sums{N};
+  };
+
+  explicit SecretProduct(std::span<const std::int32_t, Rank * N> secret) {
+    SecretBuffer<double> scratch(Shape::scratch_size);
+    for (std::size_t p = 0; p < Rank; ++p) {
+      transform_entry<Shape>(portable::Path{}, spectrum_.data(), p, 0, secret.data() + p * N, exp2(fraction_bits - 64.0),
+                             scratch.data());
+    }
+  }
+
+  /// out += sign * (masks . secret), for a sign of 1 or -1.
+  template <TorusWord T>
+  void add(T* out, const T* masks, int sign, Scratch& scratch) const {
+    using A = Arithmetic<T>;
+    constexpr T half = T{1} << (limb_bits - 1);
+    constexpr T offset = [] {
+      T sum = 0;
+      for (unsigned shift = 0; shift < bits_of<T>; shift += limb_bits) sum += half << shift;
+      return sum;
+    }();
+    std::int32_t* limbs = scratch.limbs.data();
+    std::uint64_t* sums = scratch.sums.data();
+    for (unsigned shift = 0; shift < bits_of<T>; shift += limb_bits) {
+      const auto bias = static_cast<std::int32_t>((offset >> shift) & (2 * half - 1));
+      for (std::size_t i = 0; i < Rank * N; ++i) {
+        limbs[i] = static_cast<std::int32_t>(((masks[i] + offset) >> shift) & (2 * half - 1)) - bias;
+      }
+      std::fill_n(sums, N, std::uint64_t{1} << (fraction_bits - 1));
+      add_integer_product<Shape>(portable::Path{}, sums, limbs, spectrum_.data(), scratch.spectra.data());
+      const T weight = A::from_integer(sign) << shift;
+      for (std::size_t i = 0; i < N; ++i) {
+        out[i] += A::multiply(A::from_integer(static_cast<std::int64_t>(sums[i]) >> fraction_bits), weight);
+      }
+    }
+  }
+
+ private:
+  SecretBuffer<double> spectrum_{Shape::size};
+};
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+// The distributions of noise and secrets. None of them branches or indexes on what it draws.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <span>
+
+#include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/params/concepts.hpp"
+#include "tfhepp2/random/normal.hpp"
+#include "tfhepp2/random/stream.hpp"
+
+namespace tfhepp2::detail {
+
+/// Calls `emit(index, words)` with `PerItem` fresh uniform words for each index below `count`.
+template <std::size_t PerItem, class Emit>
+void for_each_draw(Stream& stream, std::size_t count, const Emit& emit) {
+  constexpr std::size_t batch = 128;
+  std::array<std::uint64_t, batch * PerItem> words;  // NOLINT(*-member-init): filled before each use
+  for (std::size_t first = 0; first < count; first += batch) {
+    const std::size_t size = std::min(batch, count - first);
+    stream.fill(std::span(words).first(size * PerItem));
+    for (std::size_t i = 0; i < size; ++i) emit(first + i, words.data() + i * PerItem);
+  }
+  wipe(words.data(), std::min(batch, count) * PerItem * sizeof(std::uint64_t));
+}
+
+inline Uint128 join_words(const std::uint64_t* words) { return static_cast<Uint128>(words[1]) << 64U | words[0]; }
+
+/// Gaussian noise rounded to the word. Above 2^40 units the sampler's precision would leave gaps, so the sample is
+/// drawn in coarser steps and spread uniformly over its step.
+template <class P>
+void add_gaussian_noise(std::span<typename P::Torus> words, Stream& stream) {
+  using A = Arithmetic<typename P::Torus>;
+  constexpr double units = P::noise_stddev * exp2(A::modulus_bits);
+  constexpr unsigned step_bits = units > 0x1p41 ? static_cast<unsigned>(log2(units)) - 40 : 0;
+  constexpr std::size_t spread_words = divide_up(step_bits, 64);
+  constexpr unsigned scale_bits = units > 0x1p8 ? 20 : 52;
+  constexpr auto scale = static_cast<std::int64_t>(units * exp2(1.0 * scale_bits - step_bits));
+  constexpr unsigned shift = normal_fraction_bits + scale_bits;
+  for_each_draw<3 + 2 * spread_words>(stream, divide_up(words.size(), 2), [&](std::size_t pair, const auto* uniform) {
+    const auto normal = normal_pair(uniform);
+    for (std::size_t i = 0; i < 2 && 2 * pair + i < words.size(); ++i) {
+      Int128 noise = (static_cast<Int128>(normal[i]) * scale + (Int128{1} << (shift - 1))) >> shift;
+      if constexpr (step_bits > 0) {
+        const Uint128 spread = spread_words == 1 ? uniform[3 + i] : join_words(uniform + 3 + 2 * i);
+        constexpr Uint128 step = Uint128{1} << step_bits;
+        noise = static_cast<Int128>(static_cast<Uint128>(noise) * step + (spread & (step - 1)) - step / 2);
+      }
+      words[2 * pair + i] = A::add(words[2 * pair + i], A::from_integer(noise));
+    }
+  });
+}
+
+/// Noise uniform on [-B, B], with half weight on the two ends so that it takes a whole number of random bits.
+template <class P>
+void add_bounded_noise(std::span<typename P::Torus> words, Stream& stream) {
+  using A = Arithmetic<typename P::Torus>;
+  constexpr auto bound_bits = static_cast<unsigned>(log2(P::noise_bound) + A::modulus_bits);
+  constexpr Uint128 bound = Uint128{1} << bound_bits;
+  constexpr std::size_t per_item = divide_up(bound_bits + 2, 64);
+  for_each_draw<per_item>(stream, words.size(), [&](std::size_t i, const auto* uniform) {
+    const Uint128 bits = (per_item == 1 ? uniform[0] : join_words(uniform)) & (4 * bound - 1);
+    words[i] = A::add(words[i], A::from_integer(static_cast<Int128>((bits + 1) / 2 - bound)));
+  });
+}
+
+/// Adds the noise of the LWE or ring struct P to each word.
+template <class P>
+void add_noise(std::span<typename P::Torus> words, Stream& stream) {
+  if constexpr (HasBound<P>) {
+    add_bounded_noise<P>(words, stream);
+  } else {
+    add_gaussian_noise<P>(words, stream);
+  }
+}
+
+/// No coefficient of a secret lies outside [least, most].
+template <class Secret>
+struct SecretRange {
+  static constexpr std::int32_t most =
+      Secret::shape.kind == SecretKind::gaussian ? static_cast<std::int32_t>(9 * sqrt(Secret::shape.variance)) + 1 : 1;
+  static constexpr std::int32_t least = Secret::shape.kind == SecretKind::binary ? 0 : -most;
+};
+
+/// 2^63 times the probability that a discrete Gaussian exceeds each size.
+template <class Secret>
+inline constexpr auto gaussian_tails = [] {
+  constexpr auto most = static_cast<std::size_t>(SecretRange<Secret>::most);
+  std::array<double, most + 1> beyond{};
+  for (std::size_t size = most; size > 0; --size) {
+    const double exponent = square(static_cast<double>(size)) / (2 * Secret::shape.variance);
+    beyond[size - 1] = beyond[size] + 2 * exp2(-exponent * std::numbers::log2e);
+  }
+  std::array<std::uint64_t, most> tails{};
+  for (std::size_t size = 0; size < most; ++size) {
+    tails[size] = static_cast<std::uint64_t>(beyond[size] / (1 + beyond[0]) * 0x1p63);
+  }
+  return tails;
+}();
+
+template <class Secret>
+void sample_secret(std::span<std::int32_t> coefficients, Stream& stream) {
+  for_each_draw<1>(stream, coefficients.size(), [&](std::size_t i, const std::uint64_t* uniform) {
+    std::uint64_t value = 0;
+    if constexpr (Secret::shape.kind == SecretKind::binary) {
+      value = *uniform & 1U;
+    } else if constexpr (Secret::shape.kind == SecretKind::ternary) {
+      value = multiply_high(*uniform, 3) - 1;
+    } else {
+      for (const std::uint64_t tail : gaussian_tails<Secret>) value += ((*uniform >> 1U) - tail) >> 63U;
+      value = (value ^ bit_mask(*uniform)) - bit_mask(*uniform);
+    }
+    coefficients[i] = static_cast<std::int32_t>(value);
+  });
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cryptopp/shake.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "tfhepp2/base/buffer.hpp"
+
+namespace tfhepp2 {
+
+/// 256 bits from which a stream of any length is expanded.
+using Seed = std::array<std::uint8_t, 32>;
+
+namespace detail {
+
+/// A seed that must stay secret: move-only, and wiped.
+class SecretSeed {
+ public:
+  SecretSeed() = default;
+  explicit SecretSeed(const Seed& seed) { bytes() = seed; }
+
+  [[nodiscard]] Seed& bytes() { return *seed_.data(); }
+  [[nodiscard]] const Seed& bytes() const { return *seed_.data(); }
+
+  /// SHAKE256(seed, index as 8 little-endian bytes, label). Other labels or indices give independent seeds.
+  [[nodiscard]] SecretSeed derive(std::string_view label, std::uint64_t index = 0) const {
+    std::array<std::uint8_t, 8> counter{};
+    for (std::size_t i = 0; i < counter.size(); ++i) counter[i] = static_cast<std::uint8_t>(index >> (8 * i));
+    CryptoPP::SHAKE256 shake;
+    shake.Update(bytes().data(), bytes().size());
+    shake.Update(counter.data(), counter.size());
+    shake.Update(reinterpret_cast<const std::uint8_t*>(label.data()), label.size());
+    SecretSeed child;
+    shake.TruncatedFinal(child.bytes().data(), child.bytes().size());
+    return child;
+  }
+
+ private:
+  SecretBuffer<Seed> seed_{1};
+};
+
+}  // namespace detail
+}  // namespace tfhepp2

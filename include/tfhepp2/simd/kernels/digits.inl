@@ -1,0 +1,105 @@
+// The signed, rounded gadget decomposition, for single words and for vectors of them.
+
+/// Splits x, rounded to `Levels * BaseBits` bits, into digits in [-B/2, B/2], the most significant first.
+/// `Words` is `Word` or a vector of it; a digit comes back in two's complement.
+///
+/// Ties bias the digits by half a unit and the rounding by half a word unit, and a binary secret adds such a bias up
+/// over all coefficients. Where that matters, with a small base or few dropped bits, ties follow the sign of x, so
+/// that both biases vanish.
+template <class Word, unsigned BaseBits, unsigned Levels, class Words = Word>
+class Digits {
+  static constexpr unsigned bits = bits_of<Word>;
+  static constexpr unsigned dropped = bits - BaseBits * Levels;
+  static constexpr bool symmetric = BaseBits < 10 || (dropped > 0 && dropped < 9);
+  static constexpr auto half_base = static_cast<Word>(Word{1} << (BaseBits - 1));
+  static constexpr auto mask = static_cast<Word>(half_base - 1 + half_base);
+
+  static constexpr Word units(unsigned first_level) {
+    Word sum = 0;
+    for (unsigned level = first_level; level < Levels; ++level) sum = static_cast<Word>(sum + weight(level));
+    return sum;
+  }
+
+ public:
+  static constexpr Word weight(unsigned level) { return static_cast<Word>(Word{1} << (bits - BaseBits * (level + 1))); }
+
+  TFHEPP2_INLINE explicit Digits(Words x) {
+    constexpr auto half = static_cast<Word>(weight(Levels - 1) / 2);
+    if constexpr (symmetric) {
+      // Digits lie in (-B/2, B/2] for x >= 0 and in [-B/2, B/2) for x < 0.
+      const auto positive = static_cast<Words>(static_cast<Words>(~x) >> (bits - 1));
+      constexpr auto offset = static_cast<Word>(1U * units(0) * half_base + half - (dropped > 0 ? 1 : 0));
+      constexpr auto correction = static_cast<Word>(units(0) - (dropped > 0 ? 1 : 0));
+      bias_ = static_cast<Words>(half_base - positive);
+      shifted_ = static_cast<Words>(x + offset - (static_cast<Words>(-positive) & correction));
+    } else {
+      constexpr auto offset = static_cast<Word>(1U * units(1) * half_base + half);
+      shifted_ = static_cast<Words>(x + offset);
+    }
+  }
+
+  TFHEPP2_INLINE Words operator[](unsigned level) const {
+    const unsigned shift = bits - BaseBits * (level + 1);
+    if constexpr (symmetric) {
+      return static_cast<Words>((static_cast<Words>(shifted_ >> shift) & mask) - bias_);
+    } else if (level > 0) {
+      return static_cast<Words>((static_cast<Words>(shifted_ >> shift) & mask) - half_base);
+    } else if constexpr (std::is_same_v<Words, Word>) {
+      return static_cast<Word>(static_cast<SignedOf<Word>>(shifted_) >> shift);
+    } else {
+      return __builtin_bit_cast(Words, __builtin_bit_cast(Vector<SignedOf<Word>>, shifted_) >> shift);
+    }
+  }
+
+ private:
+  Words shifted_{};
+  Words bias_{};
+};
+
+template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word>
+TFHEPP2_INLINE void store_digits(std::int32_t* to, Vector<Word> words, Lookahead& ahead) {
+  const Digits<Word, BaseBits, Levels, Vector<Word>> digits(words);
+  TFHEPP2_UNROLL
+  for (unsigned level = 0; level < Levels; ++level) {
+    store(to + level * N, __builtin_convertvector(digits[level], Vector<std::uint32_t, 4 * lanes<Word>>));
+  }
+  tick(ahead);
+}
+
+/// Writes the `Levels` digit polynomials of p, one after the other. Ticks once per vector of words.
+template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word>
+TFHEPP2_NOINLINE void decompose(std::int32_t* digits, const Word* p, Lookahead& lookahead) {
+  Lookahead ahead = lookahead;
+  for (std::size_t i = 0; i < N; i += lanes<Word>) {
+    store_digits<N, BaseBits, Levels, Word>(digits + i, load<Vector<Word>>(p + i), ahead);
+  }
+  lookahead = ahead;
+}
+
+/// The same for (X^exponent - 1) p, with exponent < 2N. No branch depends on the exponent, so none is mispredicted.
+template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word>
+TFHEPP2_NOINLINE void decompose_rotated(std::int32_t* digits, const Word* p, std::size_t exponent,
+                                        Lookahead& lookahead) {
+  using Words = Vector<Word>;
+  constexpr std::size_t count = lanes<Word>;
+  const Words signs[2] = {Words{}, ~Words{}};
+  Lookahead ahead = lookahead;
+  // Coefficient i of X^e p is coefficient i - e of the sequence (p, -p), which has period 2N.
+  // One vector of the result holds the seam between the end of p and its start.
+  const std::size_t seam = exponent / count * count;
+  const std::size_t past = count - exponent % count;
+  Word ends[2 * count];
+  store(ends, -load<Words>(p + N - count));
+  store(ends + count, load<Words>(p));
+#pragma GCC unroll 2
+  for (std::size_t done = count; done < N; done += count) {
+    const std::size_t i = (seam + done) % N;
+    const Words sign = signs[(seam + done) / N % 2];
+    const Words rotated = (load<Words>(p + past + done - count) ^ sign) - sign;
+    store_digits<N, BaseBits, Levels, Word>(digits + i, rotated - load<Words>(p + i), ahead);
+  }
+  const Words sign = signs[seam / N];
+  const Words rotated = (load<Words>(ends + past) ^ sign) - sign;
+  store_digits<N, BaseBits, Levels, Word>(digits + seam % N, rotated - load<Words>(p + seam % N), ahead);
+  lookahead = ahead;
+}

@@ -1,0 +1,70 @@
+// What every path derives from its vector type.
+
+/// Selects this path's kernels by argument-dependent lookup.
+struct Path {};
+
+template <class T, std::size_t Bytes>
+struct VectorOf {
+  using Type [[gnu::vector_size(Bytes)]] = T;
+};
+template <class T, std::size_t Bytes = vector_bytes>
+using Vector = typename VectorOf<T, Bytes>::Type;
+
+template <class T>
+inline constexpr std::size_t lanes = vector_bytes / sizeof(T);
+inline constexpr std::size_t width = lanes<double>;
+
+template <class V, class T>
+TFHEPP2_INLINE V load(const T* from) {
+  V value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class V, class T>
+TFHEPP2_INLINE void store(T* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+TFHEPP2_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }
+
+/// Asks for the next cache line of a key that a later product will read.
+TFHEPP2_INLINE void tick(Lookahead& ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  ahead.address += ahead.step;
+}
+
+/// Swaps the odd runs of `Run` lanes in a with the even runs in b.
+template <std::size_t Run, std::size_t... Lane>
+TFHEPP2_INLINE void interleave(Doubles& a, Doubles& b, std::index_sequence<Lane...> /*lanes*/) {
+  const Doubles low = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? width + Lane - Run : Lane)...);
+  b = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? width + Lane : Lane + Run)...);
+  a = low;
+}
+
+/// Reads four vectors from the three that `pack_words` made of them. Each word's low quarter comes back as zero.
+template <class Word, class T>
+TFHEPP2_INLINE void load_packed(Vector<Word> (&words)[4], const T* from) {
+  constexpr unsigned quarter = bits_of<Word> / 4;
+  constexpr auto low = static_cast<Word>((Word{1} << quarter) - 1);
+  words[3] = Vector<Word>{};
+  TFHEPP2_UNROLL
+  for (unsigned i = 0; i < 3; ++i) {
+    const auto packed = load<Vector<Word>>(from + i * lanes<T>);
+    words[i] = packed & static_cast<Word>(~low);
+    words[3] |= (packed & low) << (quarter * (i + 1));
+  }
+}
+
+/// Rounds four vectors to the top three quarters of each word and stores them as three.
+template <class Word, class T>
+TFHEPP2_INLINE void pack_words(T* to, const T* from) {
+  constexpr unsigned quarter = bits_of<Word> / 4;
+  constexpr auto low = static_cast<Word>((Word{1} << quarter) - 1);
+  constexpr auto half = static_cast<Word>(Word{1} << (quarter - 1));
+  const auto last = load<Vector<Word>>(from + 3 * lanes<T>) + half;
+  for (unsigned i = 0; i < 3; ++i) {
+    const auto own = (load<Vector<Word>>(from + i * lanes<T>) + half) & static_cast<Word>(~low);
+    store(to + i * lanes<T>, own | ((last >> (quarter * (i + 1))) & low));
+  }
+}
