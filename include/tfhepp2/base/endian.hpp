@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace tfhepp2::detail {
@@ -16,6 +17,18 @@ void swap_if_big_endian(std::span<T, Extent> words) {
       std::reverse(bytes.begin(), bytes.end());
     }
   }
+}
+
+template <class T>
+void put_little_endian(std::uint8_t* to, T value) {
+  for (std::size_t i = 0; i < sizeof(T); ++i) to[i] = static_cast<std::uint8_t>(value >> (8 * i));
+}
+
+template <class T>
+T get_little_endian(const std::uint8_t* from) {
+  T value = 0;
+  for (std::size_t i = 0; i < sizeof(T); ++i) value |= static_cast<T>(static_cast<T>(from[i]) << (8 * i));
+  return value;
 }
 
 }  // namespace tfhepp2::detail

@@ -12,6 +12,7 @@
 #include "tfhepp2/bootstrap/unfolded.hpp"
 #include "tfhepp2/core/fourier.hpp"
 #include "tfhepp2/core/seeded_rows.hpp"
+#include "tfhepp2/core/serializers.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -58,6 +59,9 @@ class SeededRotationKey
     return key;
   }
 };
+
+template <class P>
+struct detail::Serializer<SeededRotationKey<P>> : SeededSerializer<SeededRotationKey<P>, ObjectType::rotation_key, P> {};
 
 /// A blind rotation's key, expanded for one SIMD path. Immutable, so threads may share it.
 template <class P>

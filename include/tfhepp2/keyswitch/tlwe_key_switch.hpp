@@ -7,6 +7,7 @@
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/core/seeded_rows.hpp"
+#include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/poly/decomposition.hpp"
 #include "tfhepp2/simd/dispatch.hpp"
@@ -41,6 +42,10 @@ class SeededKeySwitchKey
 };
 
 namespace detail {
+
+template <class From, class To, class G>
+struct Serializer<SeededKeySwitchKey<From, To, G>>
+    : SeededSerializer<SeededKeySwitchKey<From, To, G>, ObjectType::key_switch_key, From, To, G> {};
 
 /// The rows of a key-switching key, laid out for the kernels. The 128-bit torus has no vectors, and gets plain loops.
 template <class Word, std::size_t Rows, std::size_t Width, bool Packed>

@@ -28,9 +28,11 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
 /// The sum over the levels of a digit's mean square.
 constexpr double digit_energy(const GadgetShape& gadget) { return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12; }
 
-/// A product by FFT has a relative error whose variance is about this times log2(N).
-inline constexpr double fft_error_per_level = 0.5 * 0x1p-106;
-/// The same for rounding a Gaussian Fourier coefficient to 48 bits, in all.
+/// The variance of the relative error of a product by FFT. The factors are measured, for N from 256 to 16384.
+constexpr double fft_error(const RingShape& ring) {
+  return ring.exact_products ? 0 : (ring.fused_products ? 1.2 : 1.45) * log2(static_cast<double>(ring.degree)) * 0x1p-106;
+}
+/// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
 inline constexpr double packing_error = 0.18 * 0x1p-74;
 
 }  // namespace detail
@@ -80,7 +82,7 @@ constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget,
                                double key_variance) {
   const auto degree = static_cast<double>(ring.degree);
   const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget);
-  const double relative = (ring.exact_products ? 0 : detail::fft_error_per_level * detail::log2(degree)) +
+  const double relative = detail::fft_error(ring) +
                           (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
   return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }

@@ -3,12 +3,11 @@
 #include <cryptopp/shake.h>
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/endian.hpp"
 
 namespace tfhepp2 {
 
@@ -29,7 +28,7 @@ class SecretSeed {
   /// SHAKE256(seed, index as 8 little-endian bytes, label). Other labels or indices give independent seeds.
   [[nodiscard]] SecretSeed derive(std::string_view label, std::uint64_t index = 0) const {
     std::array<std::uint8_t, 8> counter{};
-    for (std::size_t i = 0; i < counter.size(); ++i) counter[i] = static_cast<std::uint8_t>(index >> (8 * i));
+    put_little_endian(counter.data(), index);
     CryptoPP::SHAKE256 shake;
     shake.Update(bytes().data(), bytes().size());
     shake.Update(counter.data(), counter.size());

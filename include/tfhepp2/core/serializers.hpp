@@ -1,0 +1,82 @@
+#pragma once
+
+// `save` and `load` for the samples and secrets of this layer.
+
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/core/tlwe.hpp"
+#include "tfhepp2/core/trgsw.hpp"
+#include "tfhepp2/core/trlwe.hpp"
+#include "tfhepp2/io/payload.hpp"
+#include "tfhepp2/params/fingerprint.hpp"
+
+namespace tfhepp2::detail {
+
+template <ObjectType Type, bool Secret, class... Parts>
+struct SerializerBase {
+  static constexpr ObjectType type = Type;
+  static constexpr bool secret = Secret;
+  static Fingerprint fingerprint() { return fingerprint_of<Parts...>(); }
+};
+
+/// For a type that is its `words()`.
+template <class T, ObjectType Type, class... Parts>
+struct WordsSerializer : SerializerBase<Type, false, Parts...> {
+  static void write(Writer& writer, const T& object) { writer.words(object.words()); }
+  static T read(Reader& reader) {
+    reader.require(T::word_count * sizeof(typename T::Torus));
+    T object;
+    reader.words(object.words());
+    return object;
+  }
+};
+
+/// For a type that derives from `SeededRows`.
+template <class T, ObjectType Type, class... Parts>
+struct SeededSerializer : SerializerBase<Type, false, Parts...> {
+  static void write(Writer& writer, const T& object) {
+    writer.words(std::span(object.mask_seed()));
+    writer.words(object.bodies());
+  }
+  static T read(Reader& reader) {
+    reader.require(T::stored_bytes);
+    Seed seed{};
+    reader.words(std::span(seed));
+    T object(seed);
+    reader.words(object.bodies());
+    return object;
+  }
+};
+
+template <class P>
+struct Serializer<Tlwe<P>> : WordsSerializer<Tlwe<P>, ObjectType::tlwe, P> {};
+template <class Ring>
+struct Serializer<Trlwe<Ring>> : WordsSerializer<Trlwe<Ring>, ObjectType::trlwe, Ring> {};
+template <class Ring, class G>
+struct Serializer<Trlev<Ring, G>> : WordsSerializer<Trlev<Ring, G>, ObjectType::trlev, Ring, G> {};
+template <class Ring, class G>
+struct Serializer<Trgsw<Ring, G>> : WordsSerializer<Trgsw<Ring, G>, ObjectType::trgsw, Ring, G> {};
+
+template <class P>
+struct Serializer<TlweKey<P>> : SerializerBase<ObjectType::tlwe_key, true, P> {
+  static void write(Writer& writer, const TlweKey<P>& key) { writer.words(key.coefficients()); }
+  static TlweKey<P> read(Reader& reader) {
+    SecretBuffer<std::int32_t> coefficients(P::dimension);
+    reader.words(coefficients.span());
+    try {
+      return TlweKey<P>::from_coefficients(coefficients.span());
+    } catch (const RangeError& error) {
+      throw CorruptFileError(error.what());
+    }
+  }
+};
+
+template <class Ring>
+struct Serializer<TrlweKey<Ring>> : SerializerBase<ObjectType::trlwe_key, true, Ring> {
+  using Coefficients = Serializer<TlweKey<Extracted<Ring>>>;
+  static void write(Writer& writer, const TrlweKey<Ring>& key) { Coefficients::write(writer, key.extracted()); }
+  static TrlweKey<Ring> read(Reader& reader) { return TrlweKey<Ring>(Coefficients::read(reader)); }
+};
+
+}  // namespace tfhepp2::detail

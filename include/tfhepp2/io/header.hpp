@@ -1,0 +1,141 @@
+#pragma once
+
+// The 64-byte header of every file; docs/file-format.md is the reference.
+
+#include <cryptopp/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "tfhepp2/base/endian.hpp"
+#include "tfhepp2/base/error.hpp"
+
+namespace tfhepp2 {
+
+/// Names a client key, and is carried by all that is made under it. It is public and says nothing of the key.
+using KeyId = std::array<std::uint8_t, 16>;
+
+/// The version of the file format that this library writes.
+inline constexpr std::uint32_t format_version = 1;
+
+namespace detail {
+
+/// These numbers are in files: never change or reuse one.
+enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the width of its field
+  client_key = 1,
+  server_key = 2,
+  ciphertext = 3,
+  encrypted_table = 4,
+  tlwe = 16,
+  trlwe = 17,
+  trlev = 18,
+  trgsw = 19,
+  tlwe_key = 20,
+  trlwe_key = 21,
+  key_switch_key = 22,
+  rotation_key = 23,
+};
+
+inline std::string describe(ObjectType type) {
+  switch (type) {
+    case ObjectType::client_key: return "a client key";
+    case ObjectType::server_key: return "a server key";
+    case ObjectType::ciphertext: return "a ciphertext";
+    case ObjectType::encrypted_table: return "an encrypted table";
+    case ObjectType::tlwe: return "a TLWE sample";
+    case ObjectType::trlwe: return "a TRLWE sample";
+    case ObjectType::trlev: return "a TRLev sample";
+    case ObjectType::trgsw: return "a TRGSW sample";
+    case ObjectType::tlwe_key: return "a TLWE secret";
+    case ObjectType::trlwe_key: return "a TRLWE secret";
+    case ObjectType::key_switch_key: return "a key-switching key";
+    case ObjectType::rotation_key: return "a rotation key";
+  }
+  return "an object of the unknown type " + std::to_string(static_cast<std::uint32_t>(type));
+}
+
+using Fingerprint = std::array<std::uint8_t, 16>;
+
+/// Hashes a list of parameter values into a fingerprint.
+class Fingerprinter {
+ public:
+  /// Every number counts as an IEEE double, so that the type of a struct's member does not matter.
+  template <class... Numbers>
+  Fingerprinter& numbers(Numbers... values) {
+    for (const double value : {static_cast<double>(values)...}) {
+      std::array<std::uint8_t, 8> bytes{};
+      put_little_endian(bytes.data(), std::bit_cast<std::uint64_t>(value));
+      hash_.Update(bytes.data(), bytes.size());
+    }
+    return *this;
+  }
+
+  Fingerprinter& text(std::string_view text) {
+    numbers(text.size());
+    hash_.Update(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
+    return *this;
+  }
+
+  Fingerprint finish() {
+    Fingerprint fingerprint{};
+    hash_.TruncatedFinal(fingerprint.data(), fingerprint.size());
+    return fingerprint;
+  }
+
+ private:
+  CryptoPP::SHA256 hash_;
+};
+
+struct Header {
+  using Bytes = std::array<std::uint8_t, 64>;
+  static constexpr std::array<std::uint8_t, 8> magic{'t', 'f', 'h', 'e', 'p', 'p', '2', 0};
+  static constexpr std::size_t checked_size = 56;
+
+  ObjectType type{};
+  Fingerprint fingerprint{};
+  KeyId key_id{};
+  std::uint64_t payload_size = 0;
+
+  [[nodiscard]] Bytes encode() const {
+    Bytes bytes{};
+    std::copy(magic.begin(), magic.end(), bytes.begin());
+    put_little_endian(&bytes[8], format_version);
+    put_little_endian(&bytes[12], static_cast<std::uint32_t>(type));
+    std::copy(fingerprint.begin(), fingerprint.end(), &bytes[16]);
+    std::copy(key_id.begin(), key_id.end(), &bytes[32]);
+    put_little_endian(&bytes[48], payload_size);
+    CryptoPP::SHA256().CalculateTruncatedDigest(&bytes[checked_size], 8, bytes.data(), checked_size);
+    return bytes;
+  }
+
+  /// `bytes` is what the input had of a header, which may be too little.
+  static Header decode(std::span<const std::uint8_t> bytes) {
+    if (!std::equal(magic.begin(), magic.begin() + std::min(magic.size(), bytes.size()), bytes.begin())) {
+      throw CorruptFileError("not a tfhepp2 file");
+    }
+    if (bytes.size() < sizeof(Bytes)) throw TruncatedFileError("the data ends inside the header");
+    // Only the magic and the version keep their places in every version, so the version is judged first.
+    if (const auto version = get_little_endian<std::uint32_t>(&bytes[8]); version != format_version) {
+      throw VersionError("the file has format version " + std::to_string(version) + ", and this library reads version " +
+                         std::to_string(format_version));
+    }
+    if (!CryptoPP::SHA256().VerifyTruncatedDigest(&bytes[checked_size], 8, bytes.data(), checked_size)) {
+      throw CorruptFileError("the header is damaged: its checksum is wrong");
+    }
+    Header header;
+    header.type = static_cast<ObjectType>(get_little_endian<std::uint32_t>(&bytes[12]));
+    std::copy_n(&bytes[16], header.fingerprint.size(), header.fingerprint.begin());
+    std::copy_n(&bytes[32], header.key_id.size(), header.key_id.begin());
+    header.payload_size = get_little_endian<std::uint64_t>(&bytes[48]);
+    return header;
+  }
+};
+
+}  // namespace detail
+}  // namespace tfhepp2

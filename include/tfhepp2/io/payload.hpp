@@ -1,0 +1,153 @@
+#pragma once
+
+// What a type's serializer writes to and reads from. Both sides hash all that passes.
+
+#include <cryptopp/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/endian.hpp"
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/io/header.hpp"
+
+namespace tfhepp2::detail {
+
+using Checksum = std::array<std::uint8_t, CryptoPP::SHA256::DIGESTSIZE>;
+using Sink = std::function<void(std::span<const std::uint8_t>)>;
+/// Fills the whole span, or throws.
+using Source = std::function<void(std::span<std::uint8_t>)>;
+
+class Writer {
+ public:
+  /// A writer without a sink only counts.
+  explicit Writer(Sink sink = {}) : sink_(std::move(sink)) {}
+
+  template <class T, std::size_t Extent>
+  void words(std::span<T, Extent> words) {
+    if constexpr (std::endian::native == std::endian::big && sizeof(T) > 1) {
+      for (const T word : words) number(word);
+    } else {
+      size_ += words.size_bytes();
+      if (!sink_) return;
+      const std::span bytes(reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes());
+      hash_.Update(bytes.data(), bytes.size());
+      sink_(bytes);
+    }
+  }
+
+  template <class T>
+  void number(T value) {
+    std::array<std::uint8_t, sizeof(T)> bytes{};
+    put_little_endian(bytes.data(), value);
+    words(std::span(bytes));
+  }
+
+  /// A tag, a length, and what `write(writer)` writes.
+  template <class Write>
+  void section(std::uint32_t tag, const Write& write) {
+    Writer counter;
+    write(counter);
+    number(tag);
+    number(counter.size());
+    write(*this);
+  }
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  void write_checksum() {
+    Checksum checksum{};
+    hash_.Final(checksum.data());
+    sink_(checksum);
+  }
+
+ private:
+  Sink sink_;
+  CryptoPP::SHA256 hash_;
+  std::uint64_t size_ = 0;
+};
+
+/// Reads a payload and the checksum after it, and never reads past them.
+class Reader {
+ public:
+  Reader(const Header& header, Source source) : header_(header), source_(std::move(source)), left_(header.payload_size) {
+    const auto bytes = header.encode();
+    hash_.Update(bytes.data(), bytes.size());
+  }
+
+  [[nodiscard]] const KeyId& key_id() const { return header_.key_id; }
+  [[nodiscard]] std::uint64_t left() const { return left_; }
+
+  /// Call this before allocating room for `bytes` of the payload.
+  void require(std::uint64_t bytes) const {
+    if (bytes > left_) throw CorruptFileError("the payload is too short for " + describe(header_.type));
+  }
+
+  template <class T, std::size_t Extent>
+  void words(std::span<T, Extent> words) {
+    require(words.size_bytes());
+    const std::span bytes(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
+    source_(bytes);
+    hash_.Update(bytes.data(), bytes.size());
+    left_ -= bytes.size();
+    swap_if_big_endian(words);
+  }
+
+  template <class T>
+  T number() {
+    T value{};
+    words(std::span(&value, 1));
+    return value;
+  }
+
+  /// Calls `read(tag)` for each section up to the end of the payload. Sections for which it returns false are skipped.
+  template <class Read>
+  void sections(const Read& read) {
+    while (left_ > 0) {
+      const auto tag = number<std::uint32_t>();
+      const auto size = number<std::uint64_t>();
+      require(size);
+      const std::uint64_t after = std::exchange(left_, size) - size;
+      if (!read(tag)) skip();
+      if (left_ != 0) throw CorruptFileError("a section is too long for its contents");
+      left_ = after;
+    }
+  }
+
+  void skip() {
+    std::array<std::uint8_t, 4096> chunk{};
+    while (left_ > 0) words(std::span(chunk).first(static_cast<std::size_t>(std::min<std::uint64_t>(left_, chunk.size()))));
+    wipe(chunk.data(), chunk.size());
+  }
+
+  void verify_checksum() {
+    if (left_ != 0) throw CorruptFileError("the payload is too long for " + describe(header_.type));
+    Checksum checksum{};
+    source_(checksum);
+    if (!hash_.Verify(checksum.data())) throw CorruptFileError("the data is damaged: its checksum is wrong");
+  }
+
+ private:
+  Header header_;
+  Source source_;
+  std::uint64_t left_;
+  CryptoPP::SHA256 hash_;
+};
+
+/// How T is saved. A specialisation has `type`, `secret`, `fingerprint()`, `write(writer, object)` and `read(reader)`.
+/// An object with a `key_id()` has it recorded in the header.
+template <class T>
+struct Serializer {
+  static_assert(always_false<T>,
+                "this type cannot be saved or loaded; expanded keys and Fourier forms are rebuilt from their seeded "
+                "forms, and an Encrypted loads as a Ciphertext");
+};
+
+}  // namespace tfhepp2::detail

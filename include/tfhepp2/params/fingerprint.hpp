@@ -1,0 +1,54 @@
+#pragma once
+
+// Which numbers of a parameter struct a file is bound to: all that give its words their meaning. The back end,
+// `key_words` and compensation only choose how a machine computes, so files pass between sets that differ in those.
+
+#include "tfhepp2/io/header.hpp"
+#include "tfhepp2/params/set.hpp"
+
+namespace tfhepp2::detail {
+
+template <class P>
+void add_sample_params(Fingerprinter& hash, const LweShape& shape) {
+  hash.numbers(shape.dimension, shape.modulus_bits, shape.secret.kind, shape.secret.variance, shape.noise_kind);
+  if constexpr (HasBound<P>) {
+    hash.numbers(P::noise_bound);
+  } else {
+    hash.numbers(P::noise_stddev);
+  }
+}
+
+template <class P>
+void add_params(Fingerprinter& hash) {
+  if constexpr (RotationParams<P>) {
+    add_params<typename P::Lwe>(hash);
+    add_params<typename P::Ring>(hash);
+    add_params<typename P::RotationGadget>(hash);
+    hash.text(RotationTraits<P>::Strategy::key_format).numbers(rotation_shape<P>.unfolding);
+  } else if constexpr (RingParams<P>) {
+    add_sample_params<P>(hash.numbers(P::degree), ring_shape<P>.lwe);
+  } else if constexpr (LweParams<P>) {
+    add_sample_params<P>(hash, lwe_shape<P>);
+  } else {
+    hash.numbers(P::base_bits, P::levels);
+  }
+}
+
+/// The fingerprint of a list of LWE, ring, gadget and rotation structs.
+template <class... Parts>
+Fingerprint fingerprint_of() {
+  Fingerprinter hash;
+  (add_params<Parts>(hash), ...);
+  return hash.finish();
+}
+
+template <class P>
+Fingerprint set_fingerprint() {
+  constexpr SetShape set = set_shape<P>;
+  Fingerprinter hash;
+  add_params<P>(hash);
+  add_params<typename P::KeySwitchGadget>(hash);
+  return hash.numbers(set.encoding.message_bits, set.encoding.carry_bits, set.encoding.max_norm, set.order).finish();
+}
+
+}  // namespace tfhepp2::detail

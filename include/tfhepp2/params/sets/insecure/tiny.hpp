@@ -1,0 +1,36 @@
+#pragma once
+
+// Sets for testing logic: a bootstrap takes microseconds, and they offer no security at all.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tfhepp2/params/set.hpp"
+
+namespace tfhepp2::params::insecure {
+
+/// The encoding of `params::Integers`.
+struct TinyIntegers {
+  struct Lwe {
+    using Torus = std::uint32_t;
+    static constexpr std::size_t dimension = 9;
+    static constexpr double noise_stddev = 0x1p-24;
+  };
+  struct Ring {
+    using Torus = std::uint64_t;
+    static constexpr std::size_t degree = 256;
+    static constexpr std::size_t rank = 1;
+    static constexpr double noise_stddev = 0x1p-50;
+  };
+  using RotationGadget = Gadget<23, 1>;
+  using KeySwitchGadget = Gadget<4, 4>;
+  using Encoding = Blocks<2, 2, 5>;
+  static constexpr bool allow_low_security = true;
+};
+
+/// The encoding of `params::Gates`.
+struct TinyGates : TinyIntegers {
+  using Encoding = Blocks<1>;
+};
+
+}  // namespace tfhepp2::params::insecure

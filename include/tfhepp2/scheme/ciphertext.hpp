@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/core/serializers.hpp"
+#include "tfhepp2/core/tlwe.hpp"
+#include "tfhepp2/io/header.hpp"
+#include "tfhepp2/scheme/values.hpp"
+
+namespace tfhepp2 {
+
+/// An encrypted T as plain data, for files and the wire. `Evaluator::bind` makes it computable.
+/// A default-constructed one is empty, and using it throws `EmptyError`.
+template <class T, class P>
+class Ciphertext {
+ public:
+  using Sample = Tlwe<RestingLwe<P>>;
+  static constexpr std::size_t block_count = detail::ValueTraits<T, P>::blocks;
+
+  Ciphertext() = default;
+
+  /// Adopts samples from elsewhere. The caller vouches that each holds `encode<Torus, table_bits<P>>` of a value of T,
+  /// with no more noise than a bootstrap leaves. Throws `SizeError` unless there are `block_count`.
+  Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
+    detail::require_size("the blocks of a ciphertext", blocks_.size(), block_count);
+  }
+
+  [[nodiscard]] bool empty() const noexcept { return blocks_.empty(); }
+  [[nodiscard]] const KeyId& key_id() const { return filled().key_id_; }
+  [[nodiscard]] std::span<const Sample> blocks() const { return filled().blocks_; }
+
+  /// Whether two ciphertexts are the same data, not whether they hold the same value.
+  friend bool operator==(const Ciphertext&, const Ciphertext&) = default;
+
+ private:
+  [[nodiscard]] const Ciphertext& filled() const {
+    if (empty()) throw EmptyError("an empty Ciphertext was used");
+    return *this;
+  }
+
+  KeyId key_id_{};
+  std::vector<Sample> blocks_;
+};
+
+namespace detail {
+
+inline void require_same_key(const KeyId& a, const KeyId& b) {
+  if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
+}
+
+/// For the objects that belong to a whole parameter set.
+template <ObjectType Type, bool Secret, class P>
+struct SetSerializer : SerializerBase<Type, Secret> {
+  static Fingerprint fingerprint() { return set_fingerprint<P>(); }
+};
+
+inline void write_value_type(Writer& writer, const ValueType& type) {
+  writer.number(static_cast<std::uint8_t>(type.kind));
+  writer.number(static_cast<std::uint16_t>(type.bits));
+}
+
+inline void require_value_type(Reader& reader, const ValueType& expected) {
+  const ValueType found{static_cast<ValueKind>(reader.number<std::uint8_t>()), reader.number<std::uint16_t>()};
+  if (found != expected) throw WrongTypeError("expected an encrypted " + expected.name() + ", found " + found.name());
+}
+
+template <class T, class P>
+struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, false, P> {
+  using Traits = ValueTraits<T, P>;
+  using Sample = typename Ciphertext<T, P>::Sample;
+  // The bounds are those of the type, whatever the computation was.
+  static constexpr std::uint32_t largest = Traits::max;
+  static constexpr auto squared_norm = static_cast<std::uint32_t>(square(Traits::norm) + 1e-9);
+
+  static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
+    write_value_type(writer, Traits::type);
+    writer.number(largest);
+    writer.number(squared_norm);
+    for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
+  }
+
+  static Ciphertext<T, P> read(Reader& reader) {
+    require_value_type(reader, Traits::type);
+    if (reader.number<std::uint32_t>() > largest || reader.number<std::uint32_t>() > squared_norm) {
+      throw CorruptFileError("the ciphertext declares more range or noise than its type allows");
+    }
+    std::vector<Sample> blocks;
+    blocks.reserve(Traits::blocks);
+    for (std::size_t i = 0; i < Traits::blocks; ++i) blocks.push_back(Serializer<Sample>::read(reader));
+    return {reader.key_id(), std::move(blocks)};
+  }
+};
+
+}  // namespace detail
+}  // namespace tfhepp2

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/scheme/block_engine.hpp"
+#include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/table.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+template <class P>
+using SharedEngine = std::shared_ptr<const BlockEngine<P>>;
+
+/// The library's way into an `Encrypted`.
+struct Access {
+  /// Throws `EmptyError` on an empty value, as does `block`.
+  template <class Value>
+  static const auto& engine(const Value& value) {
+    if (value.empty()) throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
+    return value.engine_;
+  }
+
+  template <class Value>
+  static const auto& block(const Value& value) {
+    engine(value);
+    return value.blocks_[0];
+  }
+
+  /// Sets a value of one block, in its own storage if it has any. `sample` may be that storage.
+  template <class Value, class P>
+  static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample, std::uint64_t largest,
+                     double norm) {
+    value.blocks_.resize(1);
+    value.blocks_[0].sample = sample;
+    value.blocks_[0].largest = largest;
+    value.blocks_[0].norm = norm;
+    value.engine_ = engine;
+  }
+
+  /// For linear operations in place, on a value that is not empty.
+  template <class Value>
+  static auto& mutable_block(Value& value) {
+    return value.blocks_[0];
+  }
+};
+
+}  // namespace detail
+
+/// An encrypted T that can be computed on. It shares ownership of its evaluator's keys, so it cannot dangle.
+///
+/// Operations never change their inputs, so threads may share a const value. They throw `KeyMismatchError` on operands
+/// of different client keys, and `EmptyError` on a default-constructed or moved-from one.
+template <class T, class P>
+class Encrypted {
+  using Traits = detail::ValueTraits<T, P>;
+  static_assert(Traits::blocks > 0);
+
+ public:
+  [[nodiscard]] bool empty() const noexcept { return engine_ == nullptr; }
+  [[nodiscard]] const KeyId& key_id() const { return detail::Access::engine(*this)->key_id(); }
+
+  /// The value as plain data, which `save` also uses. A sum is bootstrapped first, so that every `Ciphertext` of a type
+  /// has the same bounds on its range and noise.
+  [[nodiscard]] Ciphertext<T, P> ciphertext() const {
+    const auto& block = detail::Access::block(*this);
+    if (block.largest <= Traits::max && block.norm <= Traits::norm) return {key_id(), {block.sample}};
+    Ciphertext<T, P> clean;
+    const Table<T, T, P> identity([](T value) { return value; });
+    engine_->lookup(
+        1, [&](std::size_t) -> const auto& { return block; }, [&](std::size_t) -> const auto& { return identity.test_vector(); },
+        [&](std::size_t, const auto& sample) { clean = {key_id(), {sample}}; });
+    return clean;
+  }
+
+  template <std::same_as<bool> Bool>
+  explicit operator Bool() const {
+    static_assert(detail::always_false<Bool>,
+                  "the server cannot branch on an encrypted value: use select(condition, a, b), or decrypt it");
+    return false;
+  }
+
+ private:
+  friend detail::Access;
+  detail::SharedEngine<P> engine_;
+  std::vector<detail::Block<P>> blocks_;
+};
+
+namespace detail {
+
+template <class T, class P>
+Encrypted<T, P> make_constant(const SharedEngine<P>& engine, T value) {
+  using Sample = Tlwe<RestingLwe<P>>;
+  const auto message = static_cast<unsigned>(value);
+  Encrypted<T, P> result;
+  Access::assign(result, engine, Sample::trivial(encode<typename Sample::Torus, table_bits<P>>(message)), message, 0);
+  return result;
+}
+
+/// A parameter that takes one object, or a contiguous range of them.
+template <class T>
+class OneOrMany : public std::span<T> {
+ public:
+  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload): converting is its purpose
+  OneOrMany(T& one) : std::span<T>(&one, 1) {}
+  template <std::convertible_to<std::span<T>> Range>
+  OneOrMany(Range&& many) : std::span<T>(std::forward<Range>(many)) {}
+  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
+};
+
+/// Checks one operand of a batch. Operations check all of theirs before they write anything.
+template <class Out, class In, class P>
+void require_operand(const char* what, const SharedEngine<P>& engine, std::span<Out> out, std::span<const In> in) {
+  require_matching(what, out, in);
+  for (const In& value : in) require_same_key(value.key_id(), engine->key_id());
+}
+
+/// Checks a list that has one element for the whole batch or one for each item, and gives the accessor for either.
+template <class T>
+auto per_item(const char* what, std::span<const T> list, std::size_t count) {
+  if (list.size() != 1) require_size(what, list.size(), count);
+  return [list](std::size_t item) -> const T& { return list[list.size() == 1 ? 0 : item]; };
+}
+
+}  // namespace detail
+}  // namespace tfhepp2

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+
+#include "tfhepp2/scheme/encrypted.hpp"
+#include "tfhepp2/scheme/gates.hpp"
+#include "tfhepp2/scheme/lookup.hpp"
+#include "tfhepp2/scheme/server_key.hpp"
+#include "tfhepp2/scheme/small_arithmetic.hpp"
+
+namespace tfhepp2 {
+
+struct EvaluatorOptions {
+  /// Threads for one batch, and for expanding the key. By default, `default_threads()`.
+  std::optional<std::size_t> threads = std::nullopt;
+  /// By default, `default_simd()`.
+  std::optional<Simd> simd = std::nullopt;
+};
+
+/// A server key, expanded. Threads may share an evaluator, and its copies share the expanded key.
+///
+/// The operations below write into the caller's outputs, and once warm they allocate nothing. Each argument is one
+/// value, or a contiguous range for a batch, which is faster per item and uses the evaluator's threads. An output may
+/// be any of its own inputs. Bad arguments throw `SizeError`, `EmptyError` or `KeyMismatchError` before any output is
+/// written.
+template <class P>
+class Evaluator {
+  using Batch = detail::GateBatch<P>;
+  using Outputs = detail::OneOrMany<Encrypted<bool, P>>;
+  using Inputs = detail::OneOrMany<const Encrypted<bool, P>>;
+
+ public:
+  /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
+  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
+      : engine_(std::make_shared<const detail::BlockEngine<P>>(key, options.threads.value_or(default_threads()),
+                                                               options.simd ? *options.simd : default_simd())) {}
+
+  [[nodiscard]] const KeyId& key_id() const { return engine()->key_id(); }
+  [[nodiscard]] Simd simd() const { return bootstrap_key().rotation.simd(); }
+  [[nodiscard]] std::size_t threads() const { return engine()->threads(); }
+  /// How many bootstraps this evaluator, its copies and their values have done.
+  [[nodiscard]] std::uint64_t bootstrap_count() const { return engine()->bootstrap_count(); }
+  /// For the algorithms on bare samples.
+  [[nodiscard]] const BootstrapKey<P>& bootstrap_key() const { return engine()->key(); }
+
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
+    using Traits = detail::ValueTraits<T, P>;
+    detail::require_same_key(ciphertext.key_id(), key_id());
+    Encrypted<T, P> value;
+    detail::Access::assign(value, engine(), ciphertext.blocks()[0], Traits::max, Traits::norm);
+    return value;
+  }
+
+  /// A clear value in the form of an encrypted one. It hides nothing.
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> constant(T value) const {
+    return detail::make_constant(engine(), value);
+  }
+
+  /// `gates` is one gate for the whole batch, or one for each item.
+  void gate(Outputs out, detail::OneOrMany<const Gate> gates, Inputs a, Inputs b) const {
+    Batch::gate(engine(), out, gates, a, b);
+  }
+  void negate(Outputs out, Inputs in) const { Batch::negate(engine(), out, in); }
+  void majority(Outputs out, Inputs a, Inputs b, Inputs c) const { Batch::majority(engine(), out, a, b, c); }
+  void select(Outputs out, Inputs condition, Inputs if_true, Inputs if_false) const {
+    Batch::mux(engine(), out, condition, if_true, if_false);
+  }
+
+  /// `tables` is one `Table` or `EncryptedTable` for the whole batch, or one for each item.
+  template <class Out, class In, class Tables>
+  void lookup(Out&& out, const In& in, const Tables& tables) const {
+    static_assert(detail::is_table<typename decltype(as_span(tables))::value_type>,
+                  "Evaluator::lookup takes a Table, which is built once from a callable");
+    detail::lookup_batch(engine(), as_span(out), as_const_span(in), as_const_span(tables));
+  }
+
+ private:
+  template <class T>
+  static auto as_span(T& one_or_many) {
+    if constexpr (std::ranges::contiguous_range<T>) {
+      return std::span(std::ranges::data(one_or_many), std::ranges::size(one_or_many));
+    } else {
+      return std::span<T>(&one_or_many, 1);
+    }
+  }
+
+  template <class T>
+  static auto as_const_span(const T& one_or_many) {
+    return std::span<const typename decltype(as_span(one_or_many))::value_type>(as_span(one_or_many));
+  }
+
+  [[nodiscard]] const detail::SharedEngine<P>& engine() const {
+    if (!engine_) throw EmptyError("an Evaluator was used after it was moved from");
+    return engine_;
+  }
+
+  detail::SharedEngine<P> engine_;
+};
+
+}  // namespace tfhepp2
