@@ -56,7 +56,7 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
   template <std::size_t Most, class Word>
   void add_unfolded_product(Word* out, const Word* in, std::span<const std::size_t> exponents, const double* matrices,
                             Upcoming upcoming, Workspace& workspace) {
-    const auto monomials = workspace.borrow<double>(256 * Most);
+    const auto monomials = workspace.borrow<double>(128 * Most);
     dispatch(simd_, [&](auto path) {
       add_monomial_products<Shape, G::base_bits, G::levels, Most>(path, out, in, exponents.data(), exponents.size(),
                                                                   matrices, upcoming, digits_.data(), scratch_.data(),

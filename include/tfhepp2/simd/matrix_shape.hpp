@@ -14,10 +14,10 @@ struct MatrixShape {
   static constexpr std::size_t columns = Columns;
   static constexpr bool packed = Packed;
 
-  /// Doubles in the Fourier form, which is laid out in the order that a product reads it: by block, column and row.
+  /// Doubles in the Fourier form, which is laid out in the order that a product reads it.
   static constexpr std::size_t size = Rows * Columns * N / 4 * (Packed ? 3 : 4);
   /// Doubles of scratch that a product or a transform needs on any path.
-  static constexpr std::size_t scratch_size = ((Rows > Columns ? Rows : Columns) + 1) * (N + 256) + 128 * Rows;
+  static constexpr std::size_t scratch_size = ((Rows > Columns ? Rows : Columns) + 1) * (N + 512);
 };
 
 /// A key-switching key: rows of `Width` words, cut into tiles that a batch reads while they are in the first cache.

@@ -1,19 +1,40 @@
 // A row of small polynomials times a matrix of polynomials in Fourier form: the heart of every external product.
 // The last forward split, the multiplications and the first inverse split share one visit to each block.
 
-/// Where things are in a matrix of shape S and in its scratch.
+/// Where things are in a matrix of shape S and in its scratch. The unit is a pair of complex vectors.
 template <class S>
 struct Layout {
-  using FftPlan = Plan<S::degree>;
   static constexpr std::size_t block_size = width * complex_size;
-  static constexpr std::size_t entry_size = block_size / 4 * (S::packed ? 3 : 4);
-  static constexpr std::size_t spectra = (S::rows > S::columns ? S::rows : S::columns) * FftPlan::padded_size;
-  static_assert(spectra + S::rows * block_size + S::degree <= S::scratch_size);
+  static constexpr std::size_t pair_size = (S::packed ? 3 : 4) * width;
+  static constexpr std::size_t polynomials = S::rows > S::columns ? S::rows : S::columns;
+  static constexpr std::size_t spectra = polynomials * Plan<S::degree>::padded_size;
+  static_assert(spectra + 2 * polynomials * block_size + S::degree <= S::scratch_size);
 
-  static constexpr std::size_t entry(std::size_t block, std::size_t row, std::size_t column) {
-    return ((block * S::columns + column) * S::rows + row) * entry_size;
+  /// For the vectors j and j + 1 of a block, j being even.
+  static constexpr std::size_t pair(std::size_t block, std::size_t j, std::size_t row, std::size_t column) {
+    return (((block * width + j) / 2 * S::columns + column) * S::rows + row) * pair_size;
   }
 };
+
+template <class S>
+TFHEPP2_INLINE Held<2> load_pair(const double* from) {
+  if constexpr (S::packed) {
+    Vector<std::uint64_t> words[4];
+    load_packed<std::uint64_t>(words, from);
+    return {{{__builtin_bit_cast(Doubles, words[0]), __builtin_bit_cast(Doubles, words[1])},
+             {__builtin_bit_cast(Doubles, words[2]), __builtin_bit_cast(Doubles, words[3])}}};
+  } else {
+    return {{load_complex(from), load_complex(from + complex_size)}};
+  }
+}
+
+/// sums = a b if `first`, and otherwise sums += a b.
+TFHEPP2_INLINE void accumulate(Held<2>& sums, const Held<2>& a, const Held<2>& b, bool first) {
+  TFHEPP2_UNROLL
+  for (std::size_t i = 0; i < 2; ++i) {
+    sums.at[i] = first ? multiply(a[i], factor(b[i])) : multiply_add(a[i], factor(b[i]), sums[i]);
+  }
+}
 
 template <class S>
 struct StoreEntry {
@@ -22,10 +43,14 @@ struct StoreEntry {
 
   TFHEPP2_NOINLINE void operator()(double* work, std::size_t block, const BlockTwiddles& twiddles,
                                    Lookahead& ahead) const {
-    double* entry = matrix + Layout<S>::entry(block, row, column);
-    forward_block(Strided<1>{S::packed ? work : entry}, Strided<1>{work}, twiddles, ahead);
-    if constexpr (S::packed) {
-      for (std::size_t j = 0; j < width / 2; ++j) pack_words<std::uint64_t>(entry + 3 * j * width, work + 4 * j * width);
+    forward_block(Strided<1>{work}, Strided<1>{work}, twiddles, ahead);
+    for (std::size_t j = 0; j < width; j += 2) {
+      double* pair = matrix + Layout<S>::pair(block, j, row, column);
+      if constexpr (S::packed) {
+        pack_words<std::uint64_t>(pair, work + j * complex_size);
+      } else {
+        __builtin_memcpy(pair, work + j * complex_size, 4 * vector_bytes);
+      }
     }
   }
 };
@@ -46,40 +71,6 @@ void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t
   descend<n, 1, 0>(scratch, 0, plan, StoreEntry<S>{matrix, row, column}, ahead);
 }
 
-/// sums += spectrum * entry, for `Count` vectors of one matrix entry. `Start` starts the sums.
-/// Ticks `Ticks` times per pair.
-template <class S, bool Start, std::size_t Ticks, std::size_t Count>
-TFHEPP2_INLINE void accumulate(Held<Count>& sums, const double* spectrum, const double* entry, Lookahead& ahead) {
-  TFHEPP2_UNROLL
-  for (std::size_t j = 0; j < Count; j += 2) {
-    Vector<std::uint64_t> words[4];
-    if constexpr (S::packed) load_packed<std::uint64_t>(words, entry + j / 2 * 3 * width);
-    TFHEPP2_UNROLL
-    for (std::size_t i = 0; i < 2; ++i) {
-      const Complex digit = load_complex(spectrum + (j + i) * complex_size);
-      const Complex key =
-          S::packed ? Complex{__builtin_bit_cast(Doubles, words[2 * i]), __builtin_bit_cast(Doubles, words[2 * i + 1])}
-                    : load_complex(entry + (j + i) * complex_size);
-      sums.at[j + i] = Start ? multiply(digit, factor(key)) : multiply_add(digit, factor(key), sums.at[j + i]);
-    }
-    TFHEPP2_UNROLL
-    for (std::size_t i = 0; i < Ticks; ++i) tick(ahead);
-  }
-}
-
-/// The row vector `spectra` times one column of a matrix, for `Count` vectors of a block from the `First` on.
-template <class S, std::size_t Ticks, std::size_t First = 0, std::size_t Count>
-TFHEPP2_INLINE void multiply_column(Held<Count>& sums, const double* spectra, const double* column, Lookahead& ahead) {
-  spectra += First * complex_size;
-  column += First * Layout<S>::entry_size / width;
-  accumulate<S, true, Ticks>(sums, spectra, column, ahead);
-#pragma GCC unroll 1
-  for (std::size_t row = 1; row < S::rows; ++row) {
-    accumulate<S, false, Ticks>(sums, spectra + row * Layout<S>::block_size, column + row * Layout<S>::entry_size,
-                                ahead);
-  }
-}
-
 /// How a product of shape S, which reads `Matrices` matrices, spreads its prefetches.
 template <class S, std::size_t Matrices = 1>
 struct Pace {
@@ -98,41 +89,65 @@ struct Pace {
   }
 };
 
-/// The plain way to get a block of output from the blocks of the inputs: one matrix.
+/// A `Mix` supplies the matrix of a product: `at(block, j)` gives an object whose `entry(offset, ahead)` gives a pair.
+/// This is the plain one, which reads a single matrix.
 template <class S>
 struct OneMatrix {
   using ProductPace = Pace<S>;
   const double* matrix;
 
-  TFHEPP2_INLINE void operator()(Held<width>& sums, const double* spectra, std::size_t block, std::size_t column,
-                                 Lookahead& ahead) const {
-    multiply_column<S, ProductPace::per_pair>(sums, spectra, matrix + Layout<S>::entry(block, 0, column), ahead);
+  TFHEPP2_INLINE OneMatrix at(std::size_t /*block*/, std::size_t /*j*/) const { return *this; }
+
+  TFHEPP2_INLINE Held<2> entry(std::size_t offset, Lookahead& ahead) const {
+    tick<ProductPace::per_pair>(ahead);
+    return load_pair<S>(matrix + offset);
   }
 };
 
+/// The leaf of a product: finishes the forward transforms of one block, multiplies, and starts the inverse ones.
 template <class S, class Mix>
 struct MultiplyBlock {
+  static constexpr std::size_t block_size = Layout<S>::block_size;
   Mix mix;
   double* spectra;
 
   TFHEPP2_NOINLINE void operator()(double* work, std::size_t block, const BlockTwiddles& block_twiddles,
                                    Lookahead& lookahead) const {
     constexpr std::size_t padded_size = Plan<S::degree>::padded_size;
-    const MultiplyBlock self = *this;
     const BlockTwiddles twiddles = block_twiddles;
+    double* const inputs = spectra;
+    double* const outputs = spectra + S::rows * block_size;
     Lookahead ahead = lookahead;
 #pragma GCC unroll 1
     for (std::size_t row = 0; row < S::rows; ++row) {
-      forward_block(Strided<1>{self.spectra + row * Layout<S>::block_size}, Strided<1>{work + row * padded_size},
-                    twiddles, ahead);
+      forward_block(Strided<1>{inputs + row * block_size}, Strided<1>{work + row * padded_size}, twiddles, ahead);
+    }
+#pragma GCC unroll 1
+    for (std::size_t j = 0; j < width; j += 2) {
+      multiply_pairs(outputs + j * complex_size, inputs + j * complex_size, mix.at(block, j),
+                     Layout<S>::pair(block, j, 0, 0), ahead);
     }
 #pragma GCC unroll 1
     for (std::size_t column = 0; column < S::columns; ++column) {
-      Held<width> sums;
-      self.mix(sums, self.spectra, block, column, ahead);
-      inverse_block(Strided<1>{work + column * padded_size}, sums, twiddles, ahead);
+      inverse_block(Strided<1>{work + column * padded_size}, Strided<1>{outputs + column * block_size}, twiddles, ahead);
     }
     lookahead = ahead;
+  }
+
+  template <class Entries>
+  TFHEPP2_INLINE static void multiply_pairs(double* __restrict outputs, const double* __restrict inputs,
+                                            const Entries& entries, std::size_t offset, Lookahead& ahead) {
+#pragma GCC unroll 4
+    for (std::size_t column = 0; column < S::columns; ++column) {
+      Held<2> sums{};
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < S::rows; ++row, offset += Layout<S>::pair_size) {
+        const Strided<1, const double> digits{inputs + row * block_size};
+        accumulate(sums, {{digits[0], digits[1]}}, entries.entry(offset, ahead), row == 0);
+      }
+      store_complex(outputs + column * block_size, sums[0]);
+      store_complex(outputs + column * block_size + complex_size, sums[1]);
+    }
   }
 };
 

@@ -1,72 +1,69 @@
-// The step of an unfolded rotation: several matrices, each times X^e - 1 for its own e, share one set of transforms.
+// The step of an unfolded rotation: several matrices, each times X^e - 1 for its own e, are summed into one on the fly.
 // In the Fourier domain a monomial is a root of unity at each point, so it costs one multiplication.
 
-/// Mixes up to `Most` matrices that lie one after the other.
-template <class S, std::size_t Most>
+/// Mixes `Count` matrices.
+template <class S, std::size_t Count>
 struct MonomialMatrices {
-  using ProductPace = Pace<S, Most>;
-  static constexpr std::size_t block_size = Layout<S>::block_size;
+  using ProductPace = Pace<S, Count>;
 
-  const double* matrices;
-  const std::size_t* exponents;
-  std::size_t count;
+  struct Term {
+    const double* matrix;
+    std::size_t exponent;
+  };
+  const Term* terms;
+  const double* monomials;  ///< per term, a block of X^e but for a factor that depends on the block
   const Roots<S::degree>* roots;
   const Plan<S::degree>* plan;
-  double* monomials;  ///< per matrix: a block of X^e up to the block's own factor, then the current block of X^e - 1
 
-  TFHEPP2_INLINE void operator()(Held<width>& sums, const double* spectra, std::size_t block, std::size_t column,
-                                 Lookahead& ahead) const {
-    if (column == 0) enter(block);
-    const double* entries = matrices + Layout<S>::entry(block, 0, column);
-    add_half<0>(sums, spectra, entries, ahead);
-    if constexpr (width > part) add_half<part>(sums, spectra, entries, ahead);
-  }
+  struct Entries {
+    const double* matrices[Count];
+    Held<2> weights[Count];
 
- private:
-  static constexpr std::size_t part = width > 2 ? width / 2 : width;  // the sums of a whole block would spill
-
-  TFHEPP2_INLINE void enter(std::size_t block) const {
-    for (std::size_t m = 0; m < count; ++m) {
-      const double* root = roots->at(plan->block_exponent(block) * exponents[m]);
-      const Factor own = factor({broadcast(root[0]), broadcast(root[1])});
-      const Strided<1> data{monomials + 2 * m * block_size};
-      TFHEPP2_UNROLL
-      for (std::size_t j = 0; j < width; ++j) data.put(width + j, multiply_add(data[j], own, {broadcast(-1), Doubles{}}));
-    }
-  }
-
-  template <std::size_t First>
-  TFHEPP2_INLINE void add_half(Held<width>& sums, const double* spectra, const double* entries, Lookahead& ahead) const {
-    TFHEPP2_UNROLL
-    for (std::size_t j = First; j < First + part; ++j) sums.at[j] = Complex{};
-#pragma GCC unroll 1
-    for (std::size_t m = 0; m < count; ++m) {
-      Held<part> product;
-      multiply_column<S, ProductPace::per_pair, First>(product, spectra, entries + m * S::size, ahead);
-      const Strided<1> monomial{monomials + (2 * m + 1) * block_size};
-      TFHEPP2_UNROLL
-      for (std::size_t j = 0; j < part; ++j) {
-        sums.at[First + j] = multiply_add(product.at[j], factor(monomial[First + j]), sums.at[First + j]);
+    TFHEPP2_INLINE Held<2> entry(std::size_t offset, Lookahead& ahead) const {
+      Held<2> sums{};
+#pragma GCC unroll 3
+      for (std::size_t m = 0; m < Count; ++m) {
+        tick<ProductPace::per_pair>(ahead);
+        accumulate(sums, load_pair<S>(matrices[m] + offset), weights[m], m == 0);
       }
+      return sums;
     }
+  };
+
+  TFHEPP2_INLINE Entries at(std::size_t block, std::size_t j) const {
+    Entries entries;
+#pragma GCC unroll 3
+    for (std::size_t m = 0; m < Count; ++m) {
+      const double* root = roots->at(plan->block_exponent(block) * terms[m].exponent);
+      const Factor own = factor({broadcast(root[0]), broadcast(root[1])});
+      const Strided<1, const double> shared{monomials + m * Layout<S>::block_size};
+      const Complex minus_one{broadcast(-1), Doubles{}};
+      entries.matrices[m] = terms[m].matrix;
+      entries.weights[m] = {{multiply_add(shared[j], own, minus_one), multiply_add(shared[j + 1], own, minus_one)}};
+    }
+    return entries;
   }
 };
 
-/// out += sum over m of (X^exponents[m] - 1) (digits of in) matrices[m]. `monomials` is 256 doubles per matrix.
+/// out += sum over m < count of (X^exponents[m] - 1) (digits of in) matrices[m], for 1 <= count <= Most adjacent
+/// matrices. `monomials` is 128 doubles of scratch for each of `Most`.
 template <class S, unsigned BaseBits, unsigned Levels, std::size_t Most, class Word>
 void add_monomial_products(Path /*path*/, Word* out, const Word* in, const std::size_t* exponents, std::size_t count,
                            const double* matrices, Upcoming upcoming, std::int32_t* digits, double* scratch,
                            double* monomials) {
+  using Mix = MonomialMatrices<S, Most>;
   constexpr std::size_t points = width * width;
   const auto& roots = Roots<S::degree>::get();
-  for (std::size_t m = 0; m < count; ++m) {
-    double* block = monomials + 2 * m * Layout<S>::block_size;
+  typename Mix::Term terms[Most];
+  for (std::size_t m = 0; m < Most; ++m) {
+    terms[m] = {m < count ? matrices + m * S::size : matrices, m < count ? exponents[m] : 0};  // X^0 - 1 is exactly 0
+    double* block = monomials + m * Layout<S>::block_size;
     for (std::size_t point = 0; point < points; ++point) {
-      const double* root = roots.at(2 * S::degree / points * point * exponents[m]);
+      const double* root = roots.at(2 * S::degree / points * point * terms[m].exponent);
       block[point / width * complex_size + point % width] = root[0];
       block[point / width * complex_size + point % width + width] = root[1];
     }
   }
-  const MonomialMatrices<S, Most> mix{matrices, exponents, count, &roots, &Plan<S::degree>::get(), monomials};
+  const Mix mix{terms, monomials, &roots, &Plan<S::degree>::get()};
   add_mixed_product<S, BaseBits, Levels, false>(out, in, 0, mix, upcoming, digits, scratch);
 }

@@ -28,10 +28,14 @@ TFHEPP2_INLINE void store(T* to, V value) {
 
 TFHEPP2_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }
 
-/// Asks for the next cache line of a key that a later product will read.
+/// Asks for the next cache lines of a key that a later product will read.
+template <std::size_t Count = 1>
 TFHEPP2_INLINE void tick(Lookahead& ahead) {
-  __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-  ahead.address += ahead.step;
+  TFHEPP2_UNROLL
+  for (std::size_t left = Count; left > 0; --left) {
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    ahead.address += ahead.step;
+  }
 }
 
 /// Swaps the odd runs of `Run` lanes in a with the even runs in b.
