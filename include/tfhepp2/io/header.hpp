@@ -42,7 +42,7 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   rotation_key = 23,
 };
 
-inline std::string describe(ObjectType type) {
+inline std::string type_name(ObjectType type) {
   switch (type) {
     case ObjectType::client_key: return "a client key";
     case ObjectType::server_key: return "a server key";

@@ -26,9 +26,9 @@ namespace detail {
 inline Header read_header(Input& input, ObjectType type, const Fingerprint& fingerprint, const LoadOptions& options) {
   Header::Bytes bytes{};
   const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
-  if (header.type != type) throw WrongTypeError("expected " + describe(type) + ", found " + describe(header.type));
+  if (header.type != type) throw WrongTypeError("expected " + type_name(type) + ", found " + type_name(header.type));
   if (header.fingerprint != fingerprint) {
-    throw WrongParametersError("found " + describe(type) + " that was made with other parameters");
+    throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
   }
   if (header.payload_size > options.max_bytes) {
     throw SizeLimitError("the file declares " + std::to_string(header.payload_size) + " bytes, and LoadOptions::max_bytes is " +

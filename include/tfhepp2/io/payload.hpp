@@ -87,7 +87,7 @@ class Reader {
 
   /// Call this before allocating room for `bytes` of the payload.
   void require(std::uint64_t bytes) const {
-    if (bytes > left_) throw CorruptFileError("the payload is too short for " + describe(header_.type));
+    if (bytes > left_) throw CorruptFileError("the payload is too short for " + type_name(header_.type));
   }
 
   template <class T, std::size_t Extent>
@@ -128,7 +128,7 @@ class Reader {
   }
 
   void verify_checksum() {
-    if (left_ != 0) throw CorruptFileError("the payload is too long for " + describe(header_.type));
+    if (left_ != 0) throw CorruptFileError("the payload is too long for " + type_name(header_.type));
     Checksum checksum{};
     source_(checksum);
     if (!hash_.Verify(checksum.data())) throw CorruptFileError("the data is damaged: its checksum is wrong");

@@ -11,15 +11,6 @@
 #include "tfhepp2/params/shapes.hpp"
 
 namespace tfhepp2 {
-namespace detail {
-
-/// One TRGSW per non-zero pattern of each group of key bits; the last group may be short.
-constexpr std::size_t rotation_key_count(const RotationShape& shape) {
-  const std::size_t n = shape.lwe.dimension;
-  return n / shape.unfolding * ((std::size_t{1} << shape.unfolding) - 1) + (std::size_t{1} << n % shape.unfolding) - 1;
-}
-
-}  // namespace detail
 
 /// The strategies that a set may name as its `Rotation`. A tag names its key's format, counts the TRGSW samples in that
 /// key and states its noise; `RotationStrategy` holds the algorithm.
@@ -31,7 +22,7 @@ template <Compensation C = Compensation::none>
 struct Cggi {
   static constexpr std::string_view key_format = "cggi";
   static constexpr Compensation compensation = C;
-  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.lwe.dimension; }
+  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
   static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
 };
 
@@ -43,7 +34,7 @@ struct Unfolded {
   static constexpr std::string_view key_format = "unfolded";
   static constexpr unsigned unfolding = Bits;
   static constexpr Compensation compensation = C;
-  static constexpr std::size_t key_count(const RotationShape& shape) { return detail::rotation_key_count(shape); }
+  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
   static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
 };
 

@@ -68,6 +68,12 @@ struct RotationShape {
   GadgetShape gadget = {};
   unsigned unfolding = 1;  ///< how many key bits one step of the rotation consumes
   Compensation compensation = Compensation::none;  ///< for the decomposition inside the rotation
+
+  /// TRGSW samples in the key of the library's strategies: one per non-zero pattern of each group of key bits.
+  [[nodiscard]] constexpr std::size_t key_count() const {
+    const std::size_t short_group = (std::size_t{1} << lwe.dimension % unfolding) - 1;
+    return lwe.dimension / unfolding * ((std::size_t{1} << unfolding) - 1) + short_group;
+  }
 };
 
 /// Messages m of `message_bits + carry_bits` bits stand at m / 2^(message_bits + carry_bits + 1), under a padding bit.

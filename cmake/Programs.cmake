@@ -1,0 +1,24 @@
+# How the project builds its own examples, tests and benchmarks. None of this reaches a consumer.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(TFHEPP2_WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+if(TFHEPP2_WARNINGS_AS_ERRORS)
+  list(APPEND TFHEPP2_WARNINGS -Werror)
+endif()
+
+# Without a build type, programs get a plain -O2 and no -m flag: what a consumer would use.
+function(tfhepp2_configure target)
+  target_link_libraries(${target} PRIVATE tfhepp2::tfhepp2)
+  target_compile_options(${target} PRIVATE ${TFHEPP2_WARNINGS})
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(${target} PRIVATE -O2)
+  endif()
+endfunction()
+
+if((TFHEPP2_BUILD_TESTS OR TFHEPP2_BUILD_BENCHMARKS) AND NOT TARGET tfhepp2::fftw)
+  message(FATAL_ERROR "The tests and benchmarks need FFTW3 (on Debian and Ubuntu: libfftw3-dev)")
+endif()

@@ -1,0 +1,34 @@
+# Finds what the headers need, both in the source tree and for an installed package. Defines tfhepp2::dependencies and,
+# where FFTW3 is found, tfhepp2::fftw. Sets tfhepp2_MISSING to a message if something required is not there.
+# The libraries are found by file, because their package names differ between systems.
+
+set(tfhepp2_MISSING "")
+find_path(TFHEPP2_CRYPTOPP_INCLUDE_DIR cryptopp/shake.h)
+find_library(TFHEPP2_CRYPTOPP_LIBRARY cryptopp)
+if(NOT TFHEPP2_CRYPTOPP_INCLUDE_DIR OR NOT TFHEPP2_CRYPTOPP_LIBRARY)
+  set(tfhepp2_MISSING "tfhepp2 needs Crypto++ 8.1 or later (on Debian and Ubuntu: libcrypto++-dev)")
+  return()
+endif()
+
+if(NOT TARGET tfhepp2::dependencies)
+  find_package(Threads REQUIRED)
+  add_library(tfhepp2::dependencies INTERFACE IMPORTED)
+  target_include_directories(tfhepp2::dependencies INTERFACE ${TFHEPP2_CRYPTOPP_INCLUDE_DIR})
+  target_link_libraries(tfhepp2::dependencies INTERFACE ${TFHEPP2_CRYPTOPP_LIBRARY} Threads::Threads)
+  if(TFHEPP2_USE_OPENMP OR NOT DEFINED TFHEPP2_USE_OPENMP)
+    find_package(OpenMP QUIET COMPONENTS CXX)
+    if(OpenMP_CXX_FOUND)
+      target_link_libraries(tfhepp2::dependencies INTERFACE OpenMP::OpenMP_CXX)
+    else()
+      message(STATUS "tfhepp2: the compiler has no OpenMP, so batches run on one thread")
+    endif()
+  endif()
+endif()
+
+find_path(TFHEPP2_FFTW_INCLUDE_DIR fftw3.h)
+find_library(TFHEPP2_FFTW_LIBRARY fftw3)
+if(TFHEPP2_FFTW_INCLUDE_DIR AND TFHEPP2_FFTW_LIBRARY AND NOT TARGET tfhepp2::fftw)
+  add_library(tfhepp2::fftw INTERFACE IMPORTED GLOBAL)
+  target_include_directories(tfhepp2::fftw INTERFACE ${TFHEPP2_FFTW_INCLUDE_DIR})
+  target_link_libraries(tfhepp2::fftw INTERFACE tfhepp2::tfhepp2 ${TFHEPP2_FFTW_LIBRARY})
+endif()

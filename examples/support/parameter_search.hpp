@@ -1,0 +1,178 @@
+#pragma once
+
+// The search behind find_parameters: the cheapest set, by the cost model, that the noise and security models accept.
+
+#include <tfhepp2/params/cost_model.hpp>
+#include <tfhepp2/params/noise.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <vector>
+
+namespace example {
+
+struct Request {
+  tfhepp2::EncodingShape encoding{0, 0, 3};
+  double security_bits = 128;
+  double log2_failure = -128;
+  unsigned torus_bits = 64;
+  double batch_weight = 0.5;  ///< 0 for the time of a lone bootstrap, 1 for the time in a batch
+  double max_stored_bytes = std::numeric_limits<double>::infinity();
+  double max_rotation_variance = std::numeric_limits<double>::infinity();
+  unsigned max_unfolding = 3;
+  bool compensate = true;
+};
+
+class ParameterSearch {
+ public:
+  explicit ParameterSearch(const Request& request) : request_(request) {
+    for (std::size_t n = 450; n <= 1600; ++n) {
+      for (const double bits : {16.0, 32.0}) {
+        if (const auto key = secure_key(n, bits)) lwe_keys_.push_back(*key);
+      }
+    }
+    for (std::size_t degree = 256; degree <= 16384; degree *= 2) {
+      if (degree >> request.encoding.table_bits() < 2) continue;
+      for (std::size_t rank = 1; rank <= 8 && (rank == 1 || rank * degree <= 4096); ++rank) {
+        if (const auto key = secure_key(rank * degree, request.torus_bits)) search({degree, *key, request.torus_bits > 64});
+      }
+    }
+  }
+
+  /// Whether the security model knows any key of the requested strength.
+  [[nodiscard]] bool knows_keys() const { return !lwe_keys_.empty(); }
+  [[nodiscard]] const std::optional<tfhepp2::SetShape>& best() const { return best_; }
+
+ private:
+  using Cost = tfhepp2::cost_model::Cost;
+  using GadgetShape = tfhepp2::GadgetShape;
+  using KeyWords = tfhepp2::KeyWords;
+  using Compensation = tfhepp2::Compensation;
+
+  struct Switch {
+    GadgetShape gadget;
+    Cost cost;
+  };
+
+  /// The least noise that is secure, rounded up to the four digits that get printed.
+  [[nodiscard]] std::optional<tfhepp2::LweShape> secure_key(std::size_t dimension, double modulus_bits) const {
+    tfhepp2::LweShape key{dimension, modulus_bits};
+    const double least = tfhepp2::security::least_noise(key, request_.security_bits);
+    if (least == 0) return std::nullopt;
+    const double unit = std::pow(10.0, std::floor(std::log10(least)) - 3);
+    key.noise_stddev = (std::floor(least / unit) + 1) * unit;
+    return key;
+  }
+
+  [[nodiscard]] Compensation compensation() const { return request_.compensate ? Compensation::mean : Compensation::none; }
+
+  [[nodiscard]] double score(const Cost& cost) const {
+    return request_.batch_weight * cost.batch_time + (1 - request_.batch_weight) * cost.single_time;
+  }
+
+  [[nodiscard]] bool affordable(const Cost& cost) const {
+    return score(cost) < best_score_ && cost.stored_bytes <= request_.max_stored_bytes;
+  }
+
+  /// The base, up to `most_bits`, that gives the least variance. Variance first falls with the base and then rises.
+  template <class Variance>
+  static GadgetShape with_best_base(GadgetShape gadget, unsigned most_bits, const Variance& variance) {
+    gadget.base_bits = 1;
+    for (double least = variance(gadget); gadget.base_bits < most_bits;) {
+      GadgetShape next = gadget;
+      ++next.base_bits;
+      const double candidate = variance(next);
+      if (candidate >= least) break;
+      gadget = next;
+      least = candidate;
+    }
+    return gadget;
+  }
+
+  /// The ways to rotate in a ring. The best base does not depend on n.
+  [[nodiscard]] std::vector<tfhepp2::RotationShape> rotations(const tfhepp2::RingShape& ring) const {
+    std::vector<tfhepp2::RotationShape> found;
+    for (unsigned levels = 1; levels <= 8; ++levels) {
+      const unsigned most_bits = std::min((request_.torus_bits - 1) / levels, ring.exact_products ? 127U : 30U);
+      for (unsigned unfolding = 1; unfolding <= request_.max_unfolding; ++unfolding) {
+        for (const KeyWords words : {KeyWords::full, KeyWords::packed}) {
+          if (words == KeyWords::packed && ring.exact_products) continue;
+          for (const Compensation compensation : {Compensation::none, Compensation::mean}) {
+            if (compensation == Compensation::mean && (!request_.compensate || ring.exact_products)) continue;
+            tfhepp2::RotationShape shape{lwe_keys_.front(), ring, {}, unfolding, compensation};
+            shape.gadget = with_best_base({0, levels, words}, most_bits, [&](const GadgetShape& gadget) {
+              shape.gadget = gadget;
+              return tfhepp2::noise_model::blind_rotation(shape);
+            });
+            found.push_back(shape);
+          }
+        }
+      }
+    }
+    return found;
+  }
+
+  /// The ways to switch between two keys, the cheapest first.
+  [[nodiscard]] std::vector<Switch> switches(const tfhepp2::LweShape& from, const tfhepp2::LweShape& to) const {
+    std::vector<Switch> found;
+    const auto word_bits = static_cast<unsigned>(to.modulus_bits);
+    for (unsigned levels = 1; levels < word_bits && levels <= 24; ++levels) {
+      for (const KeyWords words : {KeyWords::full, KeyWords::packed}) {
+        const GadgetShape gadget = with_best_base({0, levels, words}, (word_bits - 1) / levels, [&](const GadgetShape& g) {
+          return tfhepp2::noise_model::key_switch(from, to, g, compensation()).total();
+        });
+        found.push_back({gadget, tfhepp2::cost_model::key_switch(from, to, gadget)});
+      }
+    }
+    std::sort(found.begin(), found.end(), [&](const Switch& a, const Switch& b) { return score(a.cost) < score(b.cost); });
+    return found;
+  }
+
+  [[nodiscard]] bool reliable(const tfhepp2::noise_model::Budget& budget) const {
+    return tfhepp2::noise_model::log2_set_failure(budget, request_.encoding) <= request_.log2_failure;
+  }
+
+  void search(const tfhepp2::RingShape& ring) {
+    if (lwe_keys_.empty()) return;
+    auto candidates = rotations(ring);
+    for (const tfhepp2::LweShape& lwe : lwe_keys_) {
+      if (lwe.modulus_bits <= std::log2(2.0 * static_cast<double>(ring.degree))) continue;
+      const double rounding = tfhepp2::noise_model::modulus_switch(lwe, ring.degree, compensation());
+      std::vector<Switch> ways;
+      // Time and all noise but the key switch's grow with n, so a rotation that is out stays out.
+      std::erase_if(candidates, [&](tfhepp2::RotationShape rotation) {
+        rotation.lwe = lwe;
+        const Cost cost = tfhepp2::cost_model::rotation(rotation, rotation.key_count());
+        const double variance = tfhepp2::noise_model::blind_rotation(rotation);
+        if (!affordable(cost) || variance > request_.max_rotation_variance || !reliable({variance, 0, rounding})) {
+          return lwe.modulus_bits == 32;  // a 16-bit word rounds a little worse
+        }
+        if (ways.empty()) ways = switches(ring.lwe, lwe);
+        try_switches(rotation, cost, variance, ways);
+        return false;
+      });
+    }
+  }
+
+  void try_switches(const tfhepp2::RotationShape& rotation, const Cost& cost, double variance,
+                    const std::vector<Switch>& ways) {
+    for (const Switch& way : ways) {
+      if (!affordable(cost + way.cost)) continue;
+      const tfhepp2::SetShape set{rotation, way.gadget, request_.encoding, tfhepp2::Order::key_switch_first, compensation()};
+      if (!reliable(tfhepp2::noise_model::budget(set, variance))) continue;
+      best_ = set;
+      best_score_ = score(cost + way.cost);
+      return;
+    }
+  }
+
+  Request request_;
+  std::vector<tfhepp2::LweShape> lwe_keys_;
+  std::optional<tfhepp2::SetShape> best_;
+  double best_score_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace example

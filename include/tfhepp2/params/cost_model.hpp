@@ -1,0 +1,78 @@
+#pragma once
+
+// Predicted sizes and times of a set. The times are a least-squares fit to this
+// library's AVX-512 kernels on one core of an AMD EPYC (Zen 4); docs/parameters.md has the method. They rank sets
+// well, and are no promise for another machine.
+
+#include <cstddef>
+
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/params/noise_model.hpp"
+#include "tfhepp2/params/set.hpp"
+#include "tfhepp2/params/shapes.hpp"
+
+namespace tfhepp2::cost_model {
+
+/// Sizes are in bytes, and times in seconds per bootstrap.
+struct Cost {
+  double stored_bytes = 0;
+  double memory_bytes = 0;
+  double single_time = 0;
+  double batch_time = 0;
+
+  friend constexpr Cost operator+(const Cost& a, const Cost& b) {
+    return {a.stored_bytes + b.stored_bytes, a.memory_bytes + b.memory_bytes, a.single_time + b.single_time,
+            a.batch_time + b.batch_time};
+  }
+};
+
+/// A blind rotation whose key has `key_count` TRGSW samples.
+constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
+  const auto degree = static_cast<double>(shape.ring.degree);
+  const auto columns = static_cast<double>(shape.ring.rank() + 1);
+  const double rows = columns * shape.gadget.levels;
+  const double word = shape.ring.lwe.modulus_bits / 8;
+  const auto keys = static_cast<double>(key_count);
+  const auto steps = static_cast<double>(detail::divide_up(shape.lwe.dimension, shape.unfolding));
+  const double stored = keys * rows * degree * word;
+  if (shape.ring.exact_products) {
+    const double product = detail::exp2(detail::log2(3) * detail::log2(degree)) * (word > 8 ? 5e-9 : 2e-9);
+    const double time = keys * rows * columns * product;
+    return {stored, stored * columns, time, time};
+  }
+  const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::packed ? 6 : 8);
+  const double multiplications = shape.unfolding == 1 ? keys * rows * columns : (keys + steps) * rows * columns + keys;
+  const bool wide = word == 8 && !detail::narrows_accumulator(shape);
+  const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) + 0.129e-9 * multiplications +
+                                 (wide ? 0.23e-9 * steps * columns : 0) +
+                                 (shape.compensation == Compensation::mean ? 1.5e-9 * steps * columns : 0);
+  // A step's part of the key should share the second-level cache with the next step's.
+  const double spilled = memory > 500e3 * steps ? memory - 500e3 * steps : 0;
+  const double arithmetic = degree * per_coefficient + 0.0043e-9 * spilled;
+  // Alone, a rotation streams its key while it computes, and the two overlap all but perfectly.
+  const double streaming = memory / 18e9;
+  const double single = detail::sqrt(detail::sqrt(detail::square(arithmetic * arithmetic) + detail::square(streaming * streaming)));
+  return {stored, memory, single, arithmetic};
+}
+
+constexpr Cost key_switch(const LweShape& from, const LweShape& to, const GadgetShape& gadget) {
+  const double rows = static_cast<double>(from.dimension) * gadget.levels;
+  const double word = to.modulus_bits / 8;
+  const auto row_bytes = static_cast<std::size_t>(static_cast<double>(to.dimension + 1) * word);
+  const double full = rows * static_cast<double>(detail::round_up(row_bytes, 256));
+  const bool packed = gadget.key_words == KeyWords::packed;
+  const double memory = packed ? 0.75 * full : full;
+  const double arithmetic = full * (packed ? 0.0075e-9 : 0.0065e-9);
+  const double digits = rows * 3e-9;
+  return {rows * word, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
+}
+
+constexpr Cost bootstrap(const SetShape& set, std::size_t key_count) {
+  return rotation(set.rotation, key_count) + key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch);
+}
+
+/// The same for a parameter set.
+template <class P>
+inline constexpr Cost of = bootstrap(set_shape<P>, detail::RotationTraits<P>::key_count);
+
+}  // namespace tfhepp2::cost_model

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <iomanip>
+#include <iostream>
+#include <locale>
+#include <sstream>
+#include <string>
+
+#include "tfhepp2/params/cost_model.hpp"
+#include "tfhepp2/params/noise.hpp"
+#include "tfhepp2/params/security.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+inline void describe_key(std::ostream& out, const LweShape& key) {
+  constexpr std::array secrets{"binary", "ternary", "Gaussian"};
+  out << key.modulus_bits << "-bit words, " << secrets.at(static_cast<std::size_t>(key.secret.kind)) << " secret, ";
+  if (key.noise_stddev > 0) {
+    out << "deviation 2^" << std::log2(key.noise_stddev) << ", ";
+  } else {
+    out << "no noise, ";
+  }
+  if (const double bits = security::bits(key); bits > 0) {
+    out << std::floor(10 * bits) / 10 << " bits of security\n";
+  } else {
+    out << "security unknown\n";
+  }
+}
+
+inline void describe_gadget(std::ostream& out, const GadgetShape& gadget) {
+  out << "gadget 2^" << gadget.base_bits << " x " << gadget.levels << (gadget.key_words == KeyWords::packed ? ", packed key" : "");
+}
+
+}  // namespace detail
+
+/// The report of `describe<P>()` for a set given as values, with what its rotation strategy states.
+inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count) {
+  const RotationShape& rotation = set.rotation;
+  const EncodingShape& encoding = set.encoding;
+  const auto budget = noise_model::budget(set, rotation_variance);
+  const auto cost = cost_model::bootstrap(set, rotation_key_count);
+  const double total = budget.at_rotation(encoding.max_norm);
+  const bool switch_first = set.order == Order::key_switch_first;
+
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << std::setprecision(4) << "LWE key       n = " << rotation.lwe.dimension << ", ";
+  detail::describe_key(out, rotation.lwe);
+  out << "ring key      N = " << rotation.ring.degree << ", k = " << rotation.ring.rank() << ", ";
+  detail::describe_key(out, rotation.ring.lwe);
+  out << "rotation      ";
+  detail::describe_gadget(out, rotation.gadget);
+  if (rotation.unfolding > 1) out << ", unfolded by " << rotation.unfolding;
+  if (rotation.compensation == Compensation::mean) out << ", mean compensation";
+  out << (rotation.ring.exact_products ? ", exact products" : "") << "\nkey switch    ";
+  detail::describe_gadget(out, set.key_switch);
+  out << (switch_first ? ", before" : ", after") << " the rotation"
+      << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches")
+      << "\nencoding      " << encoding.message_bits << " message and " << encoding.carry_bits << " carry bits, 2-norm "
+      << encoding.max_norm << "\nvariance      ";
+  out << std::setprecision(3) << "rotation " << budget.rotation << ", key switch " << budget.key_switch
+      << ", modulus switch " << budget.modulus_switch << "\nnoise budget  " << total << " at that 2-norm: ";
+  const double key_switch = switch_first ? budget.key_switch : 0;
+  out << std::fixed << std::setprecision(0) << 100 * (total - key_switch - budget.modulus_switch) / total << "% inputs, "
+      << 100 * key_switch / total << "% key switch, " << 100 * budget.modulus_switch / total << "% modulus switch\n";
+  out << std::setprecision(1) << "failure       at most 2^" << noise_model::log2_set_failure(budget, encoding)
+      << " per bootstrap: tables 2^" << noise_model::log2_table_failure(budget, encoding.table_bits(), encoding.max_norm)
+      << ", gates 2^" << noise_model::log2_gate_failure(budget, encoding.table_bits()) << "\nserver key    "
+      << cost.stored_bytes / 1e6 << " MB stored, " << cost.memory_bytes / 1e6 << " MB in memory\npredicted     "
+      << cost.single_time * 1e3 << " ms per bootstrap alone, " << cost.batch_time * 1e3 << " ms in a batch\n";
+  for (const LweShape& key : {rotation.lwe, rotation.ring.lwe}) {
+    if (key.noise_stddev > 0) out << "estimator     " << security::estimator_input(key) << '\n';
+  }
+  return out.str();
+}
+
+/// Prints a set's security, noise budget, failure rate, key sizes and predicted time, and the input with which
+/// lattice-estimator checks its two keys. It works on sets that `ClientKey` refuses, too.
+template <class P>
+void describe(std::ostream& out = std::cout) {
+  out << describe(set_shape<P>, noise::blind_rotation<P>, detail::RotationTraits<P>::key_count);
+}
+
+}  // namespace tfhepp2

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tfhepp2/params/set.hpp"
+
+namespace tfhepp2::params {
+
+/// For tables of 3 bits.
+///
+/// From `find_parameters --message-bits 3`.
+struct Table3 {
+  struct Lwe {
+    using Torus = std::uint32_t;
+    static constexpr double noise_stddev = 5.486e-06;
+    static constexpr std::size_t dimension = 786;
+  };
+  struct Ring {
+    using Torus = std::uint64_t;
+    static constexpr double noise_stddev = 8.095e-16;
+    static constexpr std::size_t degree = 1024;
+    static constexpr std::size_t rank = 2;
+  };
+  using Rotation = rotation::Unfolded<2>;
+  using RotationGadget = Gadget<23, 1>;
+  using KeySwitchGadget = Gadget<3, 5, KeyWords::packed>;
+  using Encoding = Blocks<3, 0, 3>;
+};
+
+}  // namespace tfhepp2::params

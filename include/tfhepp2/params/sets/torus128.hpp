@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tfhepp2/params/set.hpp"
+
+namespace tfhepp2::params {
+
+/// The encoding of `Integers` on the 128-bit torus. Its products are exact, and a bootstrap takes seconds.
+///
+/// From `find_parameters --message-bits 2 --carry-bits 2 --norm 5 --torus 128 --max-key-mb 56`.
+struct Torus128 {
+  struct Lwe {
+    using Torus = std::uint32_t;
+    static constexpr double noise_stddev = 5.021e-06;
+    static constexpr std::size_t dimension = 791;
+  };
+  struct Ring {
+    using Torus = Uint128;
+    static constexpr double noise_stddev = 8.095e-16;
+    static constexpr std::size_t degree = 2048;
+    static constexpr std::size_t rank = 1;
+  };
+  using RotationGadget = Gadget<24, 1>;
+  using KeySwitchGadget = Gadget<1, 15, KeyWords::packed>;
+  using Encoding = Blocks<2, 2, 5>;
+};
+
+}  // namespace tfhepp2::params

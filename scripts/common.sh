@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Sourced by the scripts: finds the project, installs what is missing, and configures and builds. Prints to stderr only.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_root=${TFHEPP2_BUILD_DIR:-$root/build}
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+
+has_command() { command -v "$1" >/dev/null; }
+
+has_header() {
+  local flags
+  read -ra flags <<<"${CPPFLAGS:-} ${CXXFLAGS:-}"
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" ${flags[@]+"${flags[@]}"} -E -x c++ - &>/dev/null
+}
+
+# has_package NAME: whether this machine has what the Debian package NAME provides.
+has_package() {
+  case $1 in
+    g++) has_command "${CXX:-c++}" ;;
+    make) has_command make || has_command ninja ;;
+    libcrypto++-dev) has_header cryptopp/shake.h ;;
+    libfftw3-dev) has_header fftw3.h ;;
+    libeigen3-dev) has_header eigen3/Eigen/Core || has_header Eigen/Core ;;
+    libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    catch2) has_header catch2/catch.hpp || has_header catch2/catch_all.hpp ;;
+    qemu-user) has_command qemu-x86_64 ;;
+    lib*) [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]] ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+has_apt() { has_command apt-get && has_command dpkg-query; }
+
+# require PACKAGE...: on Debian and Ubuntu, installs those that are missing. Elsewhere, names them and fails.
+require() {
+  local missing=() package as_root=()
+  for package in "$@"; do has_package "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  if ! has_apt; then
+    echo "Missing, by their Debian names: ${missing[*]}. Install this system's equivalents and run this again." >&2
+    return 1
+  fi
+  if (($(id -u) != 0)); then
+    if ! has_command sudo; then
+      echo "Missing packages. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  ${as_root[@]+"${as_root[@]}"} apt-get update -qq >&2 || echo "apt-get update failed; trying the lists at hand." >&2
+  ${as_root[@]+"${as_root[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+}
+
+require_toolchain() {
+  require g++ make cmake libcrypto++-dev "$@"
+}
+
+# configure NAME [CMAKE_ARGUMENT]...: sets up the folder $build_root/NAME.
+configure() {
+  local folder=$build_root/$1 options=()
+  shift
+  if has_command ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  if has_command ninja && [[ ! -e $folder/CMakeCache.txt ]]; then options+=(-G Ninja); fi
+  cmake -S "$root" -B "$folder" --log-level=WARNING ${options[@]+"${options[@]}"} "$@" >&2
+}
+
+# build NAME [TARGET]...
+build() {
+  local folder=$build_root/$1
+  shift
+  cmake --build "$folder" --parallel "$jobs" --target "${@:-all}" >&2
+}
+
+export CCACHE_BASEDIR=$root
