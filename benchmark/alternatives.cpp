@@ -22,8 +22,10 @@ using Unfolded = rotation::Unfolded<2>;
 
 TFHEPP2_BENCHMARK("alternative/pbs4-not-unfolded", table<Variant<Integers, Plain>, 1>);
 TFHEPP2_BENCHMARK("alternative/pbs4-not-unfolded-x32", table<Variant<Integers, Plain>, 32>);
-TFHEPP2_BENCHMARK("alternative/pbs4-compensated-rotation", table<Variant<Integers, rotation::Cggi<Compensation::mean>>, 1>);
-TFHEPP2_BENCHMARK("alternative/pbs4-full-switch-key", table<Variant<Integers, Unfolded, KeyWords::full, KeyWords::full>, 1>);
+TFHEPP2_BENCHMARK("alternative/pbs4-compensated-rotation",
+                  table<Variant<Integers, rotation::Cggi<Compensation::mean>>, 1>);
+TFHEPP2_BENCHMARK("alternative/pbs4-full-switch-key",
+                  table<Variant<Integers, Unfolded, KeyWords::full, KeyWords::full>, 1>);
 TFHEPP2_BENCHMARK("alternative/nand-packed", nand_gate<Variant<Gates, Plain, KeyWords::packed>, 1>);
 TFHEPP2_BENCHMARK("alternative/nand-packed-x32", nand_gate<Variant<Gates, Plain, KeyWords::packed>, 32>);
 TFHEPP2_BENCHMARK("alternative/nand-unfolded", nand_gate<Variant<Gates, Unfolded>, 1>);

@@ -16,7 +16,8 @@ using namespace tfhepp2;
 using P = params::Integers;
 using std::filesystem::path;
 
-constexpr std::string_view usage = R"(usage: demo_client encrypt KEY_FILE FOLDER A B X Y   (bits A and B; X and Y from 0 to 15)
+constexpr std::string_view usage =
+    R"(usage: demo_client encrypt KEY_FILE FOLDER A B X Y   (bits A and B; X and Y from 0 to 15)
        demo_client decrypt KEY_FILE FOLDER
 )";
 
@@ -35,8 +36,8 @@ void encrypt_inputs(const path& key_file, const path& folder, const example::Arg
   save(folder / "b.ct", client.encrypt(b));
   save(folder / "x.ct", client.encrypt(x));
   save(folder / "y.ct", client.encrypt(y));
-  std::cout << "client: encrypted a = " << a << ", b = " << b << ", x = " << x << ", y = " << y << "; the server key is "
-            << std::filesystem::file_size(folder / "server.key") / 1'000'000 << " MB\n";
+  std::cout << "client: encrypted a = " << a << ", b = " << b << ", x = " << x << ", y = " << y
+            << "; the server key is " << std::filesystem::file_size(folder / "server.key") / 1'000'000 << " MB\n";
 }
 
 void decrypt_results(const path& key_file, const path& folder) {
@@ -47,7 +48,8 @@ void decrypt_results(const path& key_file, const path& folder) {
   results << "client: decrypted the results\n"
           << "  a AND b = " << bit("and.ct") << "\n  a NAND b = " << bit("nand.ct") << "\n  a OR b = " << bit("or.ct")
           << "\n  a XOR b = " << bit("xor.ct") << "\n  (x >= 8 ? a : b) = " << bit("mux.ct")
-          << "\n  (x + y) mod 16 = " << number("sum.ct") << "\n  ((x + y)^2 + 1) mod 16 = " << number("table.ct") << '\n';
+          << "\n  (x + y) mod 16 = " << number("sum.ct") << "\n  ((x + y)^2 + 1) mod 16 = " << number("table.ct")
+          << '\n';
   std::cout << results.str() << std::ifstream(folder / "report.txt").rdbuf();
 }
 

@@ -42,8 +42,9 @@ void serve(const example::Arguments& arguments) {
   save(folder / "sum.ct", sum);
   save(folder / "table.ct", mapped);
   std::ofstream report(folder / "report.txt");
-  report << "  SIMD path: " << to_string(evaluator.simd()) << "\n  time per bootstrap: " << std::fixed << std::setprecision(1)
-         << elapsed.count() / static_cast<double>(evaluator.bootstrap_count()) << " ms on one thread\n";
+  report << "  SIMD path: " << to_string(evaluator.simd()) << "\n  time per bootstrap: " << std::fixed
+         << std::setprecision(1) << elapsed.count() / static_cast<double>(evaluator.bootstrap_count())
+         << " ms on one thread\n";
   if (!report.flush()) throw IoError("cannot write the report");
   std::cout << "server: evaluated " << evaluator.bootstrap_count() << " bootstraps\n";
 }

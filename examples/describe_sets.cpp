@@ -14,7 +14,8 @@ namespace {
 
 using namespace tfhepp2;
 
-constexpr std::string_view usage = "usage: describe_sets [NAME | --table]   (a NAME is like Integers or paper::TfheLibrary)\n";
+constexpr std::string_view usage =
+    "usage: describe_sets [NAME | --table]   (a NAME is like Integers or paper::TfheLibrary)\n";
 
 template <class Visit>
 void for_each_set(const Visit& visit) {
@@ -40,23 +41,24 @@ std::string gadget_text(const GadgetShape& gadget) {
 }
 
 void print_table() {
-  std::cout << "# Named parameter sets\n\n"
-               "This page is the output of `describe_sets --table`. [Parameters](parameters.md) explains the columns.\n"
-               "Security and failure come from the models, and are rounded to the worse side.\n\n"
-               "| `params::` | Table bits | 2-norm | n | k x N | Words | Rotation | Key switch | Security, bits | Failure "
-               "| Stored, MB | In memory, MB |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n";
+  std::cout
+      << "# Named parameter sets\n\n"
+         "This page is the output of `describe_sets --table`. [Parameters](parameters.md) explains the columns.\n"
+         "Security and failure come from the models, and are rounded to the worse side.\n\n"
+         "| `params::` | Table bits | 2-norm | n | k x N | Words | Rotation | Key switch | Security, bits | Failure "
+         "| Stored, MB | In memory, MB |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n";
   for_each_set([]<class P>(std::string_view name, P /*set*/) {
     constexpr SetShape set = set_shape<P>;
     constexpr RotationShape rotation = set.rotation;
     std::cout << std::fixed << std::setprecision(0) << "| `" << name << "` | " << table_bits<P> << " | "
               << set.encoding.max_norm << " | " << rotation.lwe.dimension << " | " << rotation.ring.rank() << " x "
-              << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", " << rotation.ring.lwe.modulus_bits << " | "
-              << gadget_text(rotation.gadget)
+              << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", " << rotation.ring.lwe.modulus_bits
+              << " | " << gadget_text(rotation.gadget)
               << (rotation.unfolding > 1 ? ", unfolded by " + std::to_string(rotation.unfolding) : "") << " | "
               << gadget_text(set.key_switch) << " | "
               << (security_bits<P> > 0 ? std::to_string(static_cast<int>(security_bits<P>)) : "none") << " | 2^"
-              << std::ceil(log2_failure<P>) << " | " << std::setprecision(1) << SeededBootstrapKey<P>::stored_bytes / 1e6 << " | "
-              << BootstrapKey<P>::memory_bytes / 1e6 << " |\n";
+              << std::ceil(log2_failure<P>) << " | " << std::setprecision(1)
+              << SeededBootstrapKey<P>::stored_bytes / 1e6 << " | " << BootstrapKey<P>::memory_bytes / 1e6 << " |\n";
   });
 }
 

@@ -49,7 +49,8 @@ double parse_failure(std::string_view text) {
 }
 
 /// The place of `value` among `choices`.
-unsigned parse_choice(std::string_view option, std::string_view value, std::initializer_list<std::string_view> choices) {
+unsigned parse_choice(std::string_view option, std::string_view value,
+                      std::initializer_list<std::string_view> choices) {
   const auto* found = std::find(choices.begin(), choices.end(), value);
   if (found != choices.end()) return static_cast<unsigned>(found - choices.begin());
   std::string list;
@@ -61,7 +62,8 @@ std::string parse_name(std::string_view text) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   // A capital first letter rules out every keyword; a struct may not share the name of a member type.
   constexpr std::array members{"Lwe", "Ring", "RotationGadget", "KeySwitchGadget", "Encoding", "Rotation"};
-  if (text.empty() || std::isupper(static_cast<unsigned char>(text[0])) == 0 || !std::all_of(text.begin(), text.end(), allowed) ||
+  if (text.empty() || std::isupper(static_cast<unsigned char>(text[0])) == 0 ||
+      !std::all_of(text.begin(), text.end(), allowed) ||
       std::find(members.begin(), members.end(), text) != members.end()) {
     throw UsageError("--name must be a C++ name that starts with a capital and is not that of a member, not '" +
                      std::string(text) + "'");
@@ -116,7 +118,8 @@ Options parse(const example::Arguments& arguments) {
 
 void print_key(const LweShape& key) {
   std::cout << "    using Torus = "
-            << (key.modulus_bits > 64 ? "tfhepp2::Uint128" : "std::uint" + std::to_string(std::lround(key.modulus_bits)) + "_t")
+            << (key.modulus_bits > 64 ? "tfhepp2::Uint128"
+                                      : "std::uint" + std::to_string(std::lround(key.modulus_bits)) + "_t")
             << ";\n    static constexpr double noise_stddev = " << std::setprecision(4) << key.noise_stddev << ";\n";
 }
 
@@ -131,7 +134,8 @@ void print_encoding(const EncodingShape& encoding) {
               << std::lround(encoding.max_norm) << ">;\n";
   } else {
     std::cout << "  struct Encoding : tfhepp2::Blocks<" << encoding.message_bits << ", " << encoding.carry_bits
-              << "> {\n    static constexpr double max_norm = " << std::setprecision(15) << encoding.max_norm << ";\n  };\n";
+              << "> {\n    static constexpr double max_norm = " << std::setprecision(15) << encoding.max_norm
+              << ";\n  };\n";
   }
 }
 
@@ -139,13 +143,15 @@ void print_struct(const std::string& name, const SetShape& set) {
   const RotationShape& rotation = set.rotation;
   std::cout << "struct " << name << " {\n  struct Lwe {\n";
   print_key(rotation.lwe);
-  std::cout << "    static constexpr std::size_t dimension = " << rotation.lwe.dimension << ";\n  };\n  struct Ring {\n";
+  std::cout << "    static constexpr std::size_t dimension = " << rotation.lwe.dimension
+            << ";\n  };\n  struct Ring {\n";
   print_key(rotation.ring.lwe);
   std::cout << "    static constexpr std::size_t degree = " << rotation.ring.degree
             << ";\n    static constexpr std::size_t rank = " << rotation.ring.rank() << ";\n  };\n";
   const std::string mean = rotation.compensation == Compensation::mean ? "tfhepp2::Compensation::mean" : "";
   if (rotation.unfolding > 1) {
-    std::cout << "  using Rotation = tfhepp2::rotation::Unfolded<" << rotation.unfolding << (mean.empty() ? "" : ", ") << mean << ">;\n";
+    std::cout << "  using Rotation = tfhepp2::rotation::Unfolded<" << rotation.unfolding << (mean.empty() ? "" : ", ")
+              << mean << ">;\n";
   } else if (!mean.empty()) {
     std::cout << "  using Rotation = tfhepp2::rotation::Cggi<" << mean << ">;\n";
   }
@@ -158,7 +164,8 @@ void print_struct(const std::string& name, const SetShape& set) {
   if (std::min(security::bits(rotation.lwe), security::bits(rotation.ring.lwe)) < 128) {
     std::cout << "  static constexpr bool allow_low_security = true;\n";
   }
-  if (noise_model::log2_set_failure(noise_model::budget(set, noise_model::blind_rotation(rotation)), set.encoding) > -64) {
+  if (noise_model::log2_set_failure(noise_model::budget(set, noise_model::blind_rotation(rotation)), set.encoding) >
+      -64) {
     std::cout << "  static constexpr bool allow_high_failure = true;\n";
   }
   std::cout << "};\n";
@@ -168,12 +175,14 @@ void find(const example::Arguments& arguments) {
   const Options options = parse(arguments);
   const example::ParameterSearch search(options.request);
   if (!search.knows_keys()) {
-    throw std::runtime_error("no set: the security model knows no binary LWE key that strong; ask for at most 192 bits");
+    throw std::runtime_error(
+        "no set: the security model knows no binary LWE key that strong; ask for at most 192 bits");
   }
   const auto& set = search.best();
   if (!set) {
     throw std::runtime_error(
-        "no set with a ring degree up to 16384 meets this request; ask for fewer bits, a smaller norm, a higher failure "
+        "no set with a ring degree up to 16384 meets this request; ask for fewer bits, a smaller norm, a higher "
+        "failure "
         "rate, a wider torus or looser limits");
   }
   print_struct(options.name, *set);

@@ -37,7 +37,8 @@ class ParameterSearch {
     for (std::size_t degree = 256; degree <= 16384; degree *= 2) {
       if (degree >> request.encoding.table_bits() < 2) continue;
       for (std::size_t rank = 1; rank <= 8 && (rank == 1 || rank * degree <= 4096); ++rank) {
-        if (const auto key = secure_key(rank * degree, request.torus_bits)) search({degree, *key, request.torus_bits > 64});
+        if (const auto key = secure_key(rank * degree, request.torus_bits))
+          search({degree, *key, request.torus_bits > 64});
       }
     }
   }
@@ -67,7 +68,9 @@ class ParameterSearch {
     return key;
   }
 
-  [[nodiscard]] Compensation compensation() const { return request_.compensate ? Compensation::mean : Compensation::none; }
+  [[nodiscard]] Compensation compensation() const {
+    return request_.compensate ? Compensation::mean : Compensation::none;
+  }
 
   [[nodiscard]] double score(const Cost& cost) const {
     return request_.batch_weight * cost.batch_time + (1 - request_.batch_weight) * cost.single_time;
@@ -121,13 +124,15 @@ class ParameterSearch {
     const auto word_bits = static_cast<unsigned>(to.modulus_bits);
     for (unsigned levels = 1; levels < word_bits && levels <= 24; ++levels) {
       for (const KeyWords words : {KeyWords::full, KeyWords::packed}) {
-        const GadgetShape gadget = with_best_base({0, levels, words}, (word_bits - 1) / levels, [&](const GadgetShape& g) {
-          return tfhepp2::noise_model::key_switch(from, to, g, compensation()).total();
-        });
+        const GadgetShape gadget =
+            with_best_base({0, levels, words}, (word_bits - 1) / levels, [&](const GadgetShape& g) {
+              return tfhepp2::noise_model::key_switch(from, to, g, compensation()).total();
+            });
         found.push_back({gadget, tfhepp2::cost_model::key_switch(from, to, gadget)});
       }
     }
-    std::sort(found.begin(), found.end(), [&](const Switch& a, const Switch& b) { return score(a.cost) < score(b.cost); });
+    std::sort(found.begin(), found.end(),
+              [&](const Switch& a, const Switch& b) { return score(a.cost) < score(b.cost); });
     return found;
   }
 
@@ -161,7 +166,8 @@ class ParameterSearch {
                     const std::vector<Switch>& ways) {
     for (const Switch& way : ways) {
       if (!affordable(cost + way.cost)) continue;
-      const tfhepp2::SetShape set{rotation, way.gadget, request_.encoding, tfhepp2::Order::key_switch_first, compensation()};
+      const tfhepp2::SetShape set{rotation, way.gadget, request_.encoding, tfhepp2::Order::key_switch_first,
+                                  compensation()};
       if (!reliable(tfhepp2::noise_model::budget(set, variance))) continue;
       best_ = set;
       best_score_ = score(cost + way.cost);

@@ -61,7 +61,8 @@ class SeededRotationKey
 };
 
 template <class P>
-struct detail::Serializer<SeededRotationKey<P>> : SeededSerializer<SeededRotationKey<P>, ObjectType::rotation_key, P> {};
+struct detail::Serializer<SeededRotationKey<P>> : SeededSerializer<SeededRotationKey<P>, ObjectType::rotation_key, P> {
+};
 
 /// A blind rotation's key, expanded for one SIMD path. Immutable, so threads may share it.
 template <class P>
@@ -98,7 +99,8 @@ void blind_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const Rot
                   detail::Batch<const RotationInput<P>> in, Workspace& workspace) {
   detail::require_matching("blind_rotate", accumulators, in);
   workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
-    for (std::size_t i = first; i < first + size; ++i) multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body()});
+    for (std::size_t i = first; i < first + size; ++i)
+      multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body()});
     detail::StrategyOf<P>::rotate(accumulators.subspan(first, size), key.samples(), in.subspan(first, size), own);
   });
 }

@@ -24,7 +24,8 @@ void functional_bootstrap(detail::Batch<Tlwe<Extracted<typename P::Ring>>> out, 
   detail::require_matching("functional_bootstrap", out, in);
   const auto load = detail::table_loader<Ring>(tables, in.size());
   // Half a step less makes coefficient i serve the phases [i, i + 1) / 2N, so that every box is centred.
-  constexpr auto offset = detail::Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, detail::exact_log2(4 * Ring::degree));
+  constexpr auto offset =
+      detail::Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, detail::exact_log2(4 * Ring::degree));
   workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto switched = own.borrow<RotationInput<P>>(size);
     const auto accumulators = own.borrow<Trlwe<Ring>>(size);
@@ -54,8 +55,8 @@ struct SeededBootstrapKey {
   Rotation rotation;
   KeySwitch key_switch;
 
-  static SeededBootstrapKey generate(const TlweKey<typename P::Lwe>& lwe_key, const TrlweKey<typename P::Ring>& ring_key,
-                                     Random& random, Workspace& workspace) {
+  static SeededBootstrapKey generate(const TlweKey<typename P::Lwe>& lwe_key,
+                                     const TrlweKey<typename P::Ring>& ring_key, Random& random, Workspace& workspace) {
     return {Rotation::generate(lwe_key, ring_key, random, workspace),
             KeySwitch::generate(ring_key.extracted(), lwe_key, random, workspace)};
   }

@@ -30,7 +30,8 @@ namespace detail {
 
 /// The word that the library's strategies keep their accumulators in.
 template <class P>
-using AccumulatorWord = std::conditional_t<narrows_accumulator(rotation_shape<P>), std::uint32_t, typename P::Ring::Torus>;
+using AccumulatorWord =
+    std::conditional_t<narrows_accumulator(rotation_shape<P>), std::uint32_t, typename P::Ring::Torus>;
 
 /// Calls `rotate(words)` on a copy of the accumulators, end to end in `Word`s, and copies the result back.
 template <class Word, class Ring, class Rotate>
@@ -45,7 +46,8 @@ void with_accumulator_words(std::span<Trlwe<Ring>> accumulators, Workspace& work
   rotate(words.data());
   for (std::size_t c = 0; c < accumulators.size(); ++c) {
     const auto own = words.subspan(c * size, size);
-    std::transform(own.begin(), own.end(), accumulators[c].words().data(), [](Word word) { return rescale<Torus>(word); });
+    std::transform(own.begin(), own.end(), accumulators[c].words().data(),
+                   [](Word word) { return rescale<Torus>(word); });
   }
 }
 

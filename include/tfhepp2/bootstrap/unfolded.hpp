@@ -66,8 +66,8 @@ struct RotationStrategy<rotation::Unfolded<Bits, C>, P> {
       operand = multiplier.compensated_operand();
     }
     if constexpr (fused) {
-      multiplier.engine().template add_unfolded_product<patterns>(words, operand, exponents, matrix_of(group[0]), upcoming,
-                                                                  workspace);
+      multiplier.engine().template add_unfolded_product<patterns>(words, operand, exponents, matrix_of(group[0]),
+                                                                  upcoming, workspace);
     } else {
       const auto product = workspace.borrow<Word>(multiplier.size);
       for (std::size_t p = 0; p < group.size(); ++p) {

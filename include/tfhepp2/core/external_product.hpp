@@ -77,8 +77,8 @@ void external_product(detail::Batch<Trlwe<Ring>> out, const FourierTrgsw<Ring, G
 }
 
 template <class Ring, class G>
-void external_product(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& factor, const Trlwe<Ring>& in, Workspace& workspace,
-                      Compensation compensation = Compensation::none) {
+void external_product(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& factor, const Trlwe<Ring>& in,
+                      Workspace& workspace, Compensation compensation = Compensation::none) {
   external_product<Ring, G>({&out, 1}, factor, {&in, 1}, workspace, compensation);
 }
 
@@ -95,16 +95,17 @@ void gadget_product(Trlwe<Ring>& out, const FourierTrlev<Ring, G>& factor, const
 
 /// Multiplies the message of a TRGSW by that of `factor`: one external product per row, each with its noise.
 template <class Ring, class G, class OutGadget>
-void internal_product(Trgsw<Ring, OutGadget>& out, const FourierTrgsw<Ring, G>& factor, const Trgsw<Ring, OutGadget>& in,
-                      Workspace& workspace) {
+void internal_product(Trgsw<Ring, OutGadget>& out, const FourierTrgsw<Ring, G>& factor,
+                      const Trgsw<Ring, OutGadget>& in, Workspace& workspace) {
   detail::ExternalMultiplier<Ring, G> multiplier(factor.simd(), Compensation::none, workspace);
-  for (std::size_t row = 0; row < out.row_count; ++row) multiplier.multiply(out.row(row).data(), factor, in.row(row).data());
+  for (std::size_t row = 0; row < out.row_count; ++row)
+    multiplier.multiply(out.row(row).data(), factor, in.row(row).data());
 }
 
 /// `if_one` where `selector` encrypts 1 and `if_zero` where it encrypts 0. Adds the noise of one external product.
 template <class Ring, class G>
-void cmux(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& selector, const Trlwe<Ring>& if_one, const Trlwe<Ring>& if_zero,
-          Workspace& workspace) {
+void cmux(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& selector, const Trlwe<Ring>& if_one,
+          const Trlwe<Ring>& if_zero, Workspace& workspace) {
   detail::ExternalMultiplier<Ring, G> multiplier(selector.simd(), Compensation::none, workspace);
   std::transform(if_one.words().begin(), if_one.words().end(), if_zero.words().begin(), multiplier.operand().begin(),
                  detail::Arithmetic<typename Ring::Torus>::subtract);

@@ -31,7 +31,8 @@ class FourierRows {
   /// Transforms `count` samples into one block. `get_row(words, sample, row)` supplies their rows, from any thread.
   template <class GetRow>
   static std::vector<Derived> transform_all(std::size_t count, Simd simd, Workspace& workspace, const GetRow& get_row) {
-    const auto block = std::make_shared<Block>(Block{require_supported(simd), Buffer<Element>(count * Multiplier::size)});
+    const auto block =
+        std::make_shared<Block>(Block{require_supported(simd), Buffer<Element>(count * Multiplier::size)});
     workspace.for_each_run(count, 64, [&](std::size_t first, std::size_t size, Workspace& own) {
       Multiplier engine(simd, own);
       const auto words = own.borrow<Torus>(Trlwe<Ring>::word_count);
@@ -69,9 +70,11 @@ class FourierRows {
   template <class Rows>
   static Derived transform(const Rows& rows, Simd simd) {
     Workspace workspace;
-    return transform_all(1, simd, workspace, [&](std::span<Torus> words, std::size_t /*sample*/, std::size_t row) {
-             std::copy_n(rows.row(row).data(), words.size(), words.data());
-           }).front();
+    return transform_all(1, simd, workspace,
+                         [&](std::span<Torus> words, std::size_t /*sample*/, std::size_t row) {
+                           std::copy_n(rows.row(row).data(), words.size(), words.data());
+                         })
+        .front();
   }
 
  private:
@@ -99,7 +102,8 @@ class FourierTrlev : public detail::FourierRows<FourierTrlev<Ring, G>, Ring, G, 
   using Base = detail::FourierRows<FourierTrlev, Ring, G, 1>;
 
  public:
-  explicit FourierTrlev(const Trlev<Ring, G>& sample, Simd simd = default_simd()) : Base(Base::transform(sample, simd)) {}
+  explicit FourierTrlev(const Trlev<Ring, G>& sample, Simd simd = default_simd())
+      : Base(Base::transform(sample, simd)) {}
   explicit FourierTrlev(Base rows) : Base(std::move(rows)) {}
 };
 
@@ -109,7 +113,8 @@ class FourierTrgsw : public detail::FourierRows<FourierTrgsw<Ring, G>, Ring, G, 
   using Base = detail::FourierRows<FourierTrgsw, Ring, G, Ring::rank + 1>;
 
  public:
-  explicit FourierTrgsw(const Trgsw<Ring, G>& sample, Simd simd = default_simd()) : Base(Base::transform(sample, simd)) {}
+  explicit FourierTrgsw(const Trgsw<Ring, G>& sample, Simd simd = default_simd())
+      : Base(Base::transform(sample, simd)) {}
   explicit FourierTrgsw(Base rows) : Base(std::move(rows)) {}
 };
 

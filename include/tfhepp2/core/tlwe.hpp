@@ -29,7 +29,9 @@ class Tlwe : public detail::Words<Tlwe<P>, typename detail::LweTraits<P>::Torus,
   }
 
   [[nodiscard]] std::span<Torus, P::dimension> mask() { return this->words().template first<P::dimension>(); }
-  [[nodiscard]] std::span<const Torus, P::dimension> mask() const { return this->words().template first<P::dimension>(); }
+  [[nodiscard]] std::span<const Torus, P::dimension> mask() const {
+    return this->words().template first<P::dimension>();
+  }
   [[nodiscard]] Torus& body() { return this->words().back(); }
   [[nodiscard]] const Torus& body() const { return this->words().back(); }
 
@@ -117,7 +119,8 @@ Tlwe<P> encrypt_zero(const TlweKey<P>& key, Random& random) {
 /// The message plus the noise. Anyone who sees both a sample and its phase learns a linear equation in the key.
 template <class P>
 typename P::Torus phase(const Tlwe<P>& sample, const TlweKey<P>& key) {
-  return detail::Arithmetic<typename P::Torus>::subtract(sample.body(), detail::mask_times_secret(sample.mask().data(), key));
+  return detail::Arithmetic<typename P::Torus>::subtract(sample.body(),
+                                                         detail::mask_times_secret(sample.mask().data(), key));
 }
 
 }  // namespace tfhepp2

@@ -43,7 +43,8 @@ Rows encrypt_gadget_rows(std::span<const std::int32_t> message, const TrlweKey<R
   RingCipher<Ring> cipher(key);
   Rows rows;
   for (std::size_t row = 0; row < Rows::row_count; ++row) {
-    cipher.encrypt_row(rows.row(row), entropy, row, [&](auto plain) { add_gadget_row<Ring, G>(plain, message, first + row); });
+    cipher.encrypt_row(rows.row(row), entropy, row,
+                       [&](auto plain) { add_gadget_row<Ring, G>(plain, message, first + row); });
   }
   return rows;
 }

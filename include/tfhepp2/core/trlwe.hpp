@@ -16,7 +16,8 @@ namespace tfhepp2 {
 /// A ring sample (A_0, ..., A_(k-1), B) with the phase B - sum A_u S_u. `words()` is the k masks, then the body, each
 /// from its constant term up. A new one is a noiseless encryption of zero.
 template <class Ring>
-class Trlwe : public detail::Words<Trlwe<Ring>, typename detail::RingTraits<Ring>::Torus, (Ring::rank + 1) * Ring::degree> {
+class Trlwe
+    : public detail::Words<Trlwe<Ring>, typename detail::RingTraits<Ring>::Torus, (Ring::rank + 1) * Ring::degree> {
  public:
   using Torus = typename Ring::Torus;
 
@@ -138,7 +139,8 @@ void sample_extract(Tlwe<Extracted<Ring>>& out, const Trlwe<Ring>& in, std::size
     const auto* from = in.mask().data() + p * n;
     auto* to = out.mask().data() + p * n;
     for (std::size_t i = 0; i <= index; ++i) to[i] = from[index - i];
-    for (std::size_t i = index + 1; i < n; ++i) to[i] = detail::Arithmetic<typename Ring::Torus>::negate(from[n + index - i]);
+    for (std::size_t i = index + 1; i < n; ++i)
+      to[i] = detail::Arithmetic<typename Ring::Torus>::negate(from[n + index - i]);
   }
   out.body() = in.body()[index];
 }

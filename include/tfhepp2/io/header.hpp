@@ -122,8 +122,8 @@ struct Header {
     if (bytes.size() < sizeof(Bytes)) throw TruncatedFileError("the data ends inside the header");
     // Only the magic and the version keep their places in every version, so the version is judged first.
     if (const auto version = get_little_endian<std::uint32_t>(&bytes[8]); version != format_version) {
-      throw VersionError("the file has format version " + std::to_string(version) + ", and this library reads version " +
-                         std::to_string(format_version));
+      throw VersionError("the file has format version " + std::to_string(version) +
+                         ", and this library reads version " + std::to_string(format_version));
     }
     if (!CryptoPP::SHA256().VerifyTruncatedDigest(&bytes[checked_size], 8, bytes.data(), checked_size)) {
       throw CorruptFileError("the header is damaged: its checksum is wrong");

@@ -31,8 +31,8 @@ inline Header read_header(Input& input, ObjectType type, const Fingerprint& fing
     throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
   }
   if (header.payload_size > options.max_bytes) {
-    throw SizeLimitError("the file declares " + std::to_string(header.payload_size) + " bytes, and LoadOptions::max_bytes is " +
-                         std::to_string(options.max_bytes));
+    throw SizeLimitError("the file declares " + std::to_string(header.payload_size) +
+                         " bytes, and LoadOptions::max_bytes is " + std::to_string(options.max_bytes));
   }
   return header;
 }

@@ -77,7 +77,8 @@ class Writer {
 /// Reads a payload and the checksum after it, and never reads past them.
 class Reader {
  public:
-  Reader(const Header& header, Source source) : header_(header), source_(std::move(source)), left_(header.payload_size) {
+  Reader(const Header& header, Source source)
+      : header_(header), source_(std::move(source)), left_(header.payload_size) {
     const auto bytes = header.encode();
     hash_.Update(bytes.data(), bytes.size());
   }
@@ -123,7 +124,8 @@ class Reader {
 
   void skip() {
     std::array<std::uint8_t, 4096> chunk{};
-    while (left_ > 0) words(std::span(chunk).first(static_cast<std::size_t>(std::min<std::uint64_t>(left_, chunk.size()))));
+    while (left_ > 0)
+      words(std::span(chunk).first(static_cast<std::size_t>(std::min<std::uint64_t>(left_, chunk.size()))));
     wipe(chunk.data(), chunk.size());
   }
 

@@ -61,7 +61,9 @@ void save_to(std::ostream& stream, const T& object, bool /*secret*/) {
   };
   write_object(
       [&](std::span<const std::uint8_t> bytes) {
-        checked([&] { stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size())); });
+        checked([&] {
+          stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
+        });
       },
       object);
   checked([&] { stream.flush(); });

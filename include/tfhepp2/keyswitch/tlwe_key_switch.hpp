@@ -18,8 +18,9 @@ namespace tfhepp2 {
 /// Row `i * G::levels + j` encrypts s_i B^-(j+1) under the output key, s being the input key.
 template <class From, class To, class G>
 class SeededKeySwitchKey
-    : public detail::SeededRows<typename To::Torus, From::dimension * detail::SwitchGadgetTraits<G, From, To>::value.levels,
-                                To::dimension, 1> {
+    : public detail::SeededRows<typename To::Torus,
+                                From::dimension * detail::SwitchGadgetTraits<G, From, To>::value.levels, To::dimension,
+                                1> {
  public:
   using SeededKeySwitchKey::SeededRows::SeededRows;
 
@@ -33,7 +34,8 @@ class SeededKeySwitchKey
       Tlwe<To> sample;
       for (std::size_t row = first; row < first + size; ++row) {
         const Torus coefficient = A::from_integer(from.coefficients()[row / G::levels]);
-        detail::encrypt_row(sample, A::multiply(coefficient, gadget_weight<G, Torus>(row % G::levels)), to, entropy, row);
+        detail::encrypt_row(sample, A::multiply(coefficient, gadget_weight<G, Torus>(row % G::levels)), to, entropy,
+                            row);
         key.set_row(row, sample.words());
       }
     });
@@ -69,8 +71,8 @@ class WordTable {
     const Word* band = words_.data() + first_row * (Shape::size / Shape::rows);
     if constexpr (sizeof(Word) > 8) {
       for (std::size_t i = 0; i < count * Shape::tile_rows; ++i) {
-        add_scaled(std::span(out + i / Shape::tile_rows * Shape::width, Width), band + i % Shape::tile_rows * Shape::width,
-                   Arithmetic<Word>::negate(digits[i]));
+        add_scaled(std::span(out + i / Shape::tile_rows * Shape::width, Width),
+                   band + i % Shape::tile_rows * Shape::width, Arithmetic<Word>::negate(digits[i]));
       }
     } else {
       dispatch(simd_, [&](auto path) { subtract_band<Shape>(path, out, digits, count, band); });
@@ -132,11 +134,13 @@ class KeySwitchKey {
   static void compensate_packing(Word* words) {
     constexpr Word step = Word{1} << (detail::bits_of<Word> / 4);
     detail::HalfSum<Word> mean;
-    for (std::size_t i = 0; i < To::dimension; ++i) mean.add(static_cast<Word>(((words[i] + step / 2) & (step - 1)) - step / 2));
+    for (std::size_t i = 0; i < To::dimension; ++i)
+      mean.add(static_cast<Word>(((words[i] + step / 2) & (step - 1)) - step / 2));
     words[To::dimension] = detail::Arithmetic<Word>::subtract(words[To::dimension], mean.value());
   }
 
-  void switch_run(std::span<Tlwe<To>> out, std::span<const Tlwe<From>> in, Workspace& workspace, bool compensate) const {
+  void switch_run(std::span<Tlwe<To>> out, std::span<const Tlwe<From>> in, Workspace& workspace,
+                  bool compensate) const {
     using Wide = typename From::Torus;
     const std::size_t count = out.size();
     const auto sums = workspace.borrow<Word>(count * Shape::width);

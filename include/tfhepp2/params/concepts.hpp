@@ -33,7 +33,8 @@ concept LweParams = detail::HasTorus<P> && requires { P::dimension; } && (detail
 
 /// As `LweParams`, with `degree` and `rank` in place of `dimension`. Optionally `Backend`.
 template <class P>
-concept RingParams = detail::HasTorus<P> && requires { P::degree + P::rank; } && (detail::HasStddev<P> || detail::HasBound<P>);
+concept RingParams =
+    detail::HasTorus<P> && requires { P::degree + P::rank; } && (detail::HasStddev<P> || detail::HasBound<P>);
 
 /// `base_bits` and `levels`. Optionally `key_words`.
 template <class G>
@@ -48,8 +49,9 @@ namespace detail {
 template <class P>
 constexpr auto secret_tag() {
   if constexpr (requires { typename P::Secret; }) {
-    static_assert(requires { SecretShape(P::Secret::shape); },
-                  "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
+    static_assert(
+        requires { SecretShape(P::Secret::shape); },
+        "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
     return typename P::Secret{};
   } else {
     return secret::Binary{};
@@ -71,7 +73,8 @@ struct SampleTraits {
     if constexpr (HasBound<P>) {
       static_assert(P::noise_bound >= exp2(-bits) && P::noise_bound < 0.25,
                     "noise_bound is a fraction of the torus, from one unit of the word to below 1/4");
-      static_assert(exp2(static_cast<int>(log2(P::noise_bound))) == P::noise_bound, "noise_bound must be a power of two");
+      static_assert(exp2(static_cast<int>(log2(P::noise_bound))) == P::noise_bound,
+                    "noise_bound must be a power of two");
       const double variance = square(P::noise_bound) / 3 + exp2(-2 * bits) / 6;
       return {dimension, bits, sqrt(variance), Secret::shape, NoiseKind::bounded_uniform};
     } else {

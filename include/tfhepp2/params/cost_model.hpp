@@ -43,15 +43,16 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
   const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::packed ? 6 : 8);
   const double multiplications = shape.unfolding == 1 ? keys * rows * columns : (keys + steps) * rows * columns + keys;
   const bool wide = word == 8 && !detail::narrows_accumulator(shape);
-  const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) + 0.129e-9 * multiplications +
-                                 (wide ? 0.23e-9 * steps * columns : 0) +
+  const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) +
+                                 0.129e-9 * multiplications + (wide ? 0.23e-9 * steps * columns : 0) +
                                  (shape.compensation == Compensation::mean ? 1.5e-9 * steps * columns : 0);
   // A step's part of the key should share the second-level cache with the next step's.
   const double spilled = memory > 500e3 * steps ? memory - 500e3 * steps : 0;
   const double arithmetic = degree * per_coefficient + 0.0043e-9 * spilled;
   // Alone, a rotation streams its key while it computes, and the two overlap all but perfectly.
   const double streaming = memory / 18e9;
-  const double single = detail::sqrt(detail::sqrt(detail::square(arithmetic * arithmetic) + detail::square(streaming * streaming)));
+  const double single =
+      detail::sqrt(detail::sqrt(detail::square(arithmetic * arithmetic) + detail::square(streaming * streaming)));
   return {stored, memory, single, arithmetic};
 }
 

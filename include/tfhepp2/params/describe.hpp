@@ -32,7 +32,8 @@ inline void describe_key(std::ostream& out, const LweShape& key) {
 }
 
 inline void describe_gadget(std::ostream& out, const GadgetShape& gadget) {
-  out << "gadget 2^" << gadget.base_bits << " x " << gadget.levels << (gadget.key_words == KeyWords::packed ? ", packed key" : "");
+  out << "gadget 2^" << gadget.base_bits << " x " << gadget.levels
+      << (gadget.key_words == KeyWords::packed ? ", packed key" : "");
 }
 
 }  // namespace detail
@@ -59,19 +60,21 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
   out << (rotation.ring.exact_products ? ", exact products" : "") << "\nkey switch    ";
   detail::describe_gadget(out, set.key_switch);
   out << (switch_first ? ", before" : ", after") << " the rotation"
-      << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches")
-      << "\nencoding      " << encoding.message_bits << " message and " << encoding.carry_bits << " carry bits, 2-norm "
-      << encoding.max_norm << "\nvariance      ";
+      << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches") << "\nencoding      "
+      << encoding.message_bits << " message and " << encoding.carry_bits << " carry bits, 2-norm " << encoding.max_norm
+      << "\nvariance      ";
   out << std::setprecision(3) << "rotation " << budget.rotation << ", key switch " << budget.key_switch
       << ", modulus switch " << budget.modulus_switch << "\nnoise budget  " << total << " at that 2-norm: ";
   const double key_switch = switch_first ? budget.key_switch : 0;
-  out << std::fixed << std::setprecision(0) << 100 * (total - key_switch - budget.modulus_switch) / total << "% inputs, "
-      << 100 * key_switch / total << "% key switch, " << 100 * budget.modulus_switch / total << "% modulus switch\n";
+  out << std::fixed << std::setprecision(0) << 100 * (total - key_switch - budget.modulus_switch) / total
+      << "% inputs, " << 100 * key_switch / total << "% key switch, " << 100 * budget.modulus_switch / total
+      << "% modulus switch\n";
   out << std::setprecision(1) << "failure       at most 2^" << noise_model::log2_set_failure(budget, encoding)
-      << " per bootstrap: tables 2^" << noise_model::log2_table_failure(budget, encoding.table_bits(), encoding.max_norm)
-      << ", gates 2^" << noise_model::log2_gate_failure(budget, encoding.table_bits()) << "\nserver key    "
-      << cost.stored_bytes / 1e6 << " MB stored, " << cost.memory_bytes / 1e6 << " MB in memory\npredicted     "
-      << cost.single_time * 1e3 << " ms per bootstrap alone, " << cost.batch_time * 1e3 << " ms in a batch\n";
+      << " per bootstrap: tables 2^"
+      << noise_model::log2_table_failure(budget, encoding.table_bits(), encoding.max_norm) << ", gates 2^"
+      << noise_model::log2_gate_failure(budget, encoding.table_bits()) << "\nserver key    " << cost.stored_bytes / 1e6
+      << " MB stored, " << cost.memory_bytes / 1e6 << " MB in memory\npredicted     " << cost.single_time * 1e3
+      << " ms per bootstrap alone, " << cost.batch_time * 1e3 << " ms in a batch\n";
   for (const LweShape& key : {rotation.lwe, rotation.ring.lwe}) {
     if (key.noise_stddev > 0) out << "estimator     " << security::estimator_input(key) << '\n';
   }

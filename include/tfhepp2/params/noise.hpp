@@ -34,7 +34,8 @@ inline constexpr double key_switch =
 /// For a fresh TRGSW of 1, -1 or a monomial; one of 0 adds less.
 template <class Ring, class G, Compensation C = Compensation::none>
 inline constexpr double external_product =
-    noise_model::external_product(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value, 1, fresh<Ring>, C).total();
+    noise_model::external_product(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value, 1, fresh<Ring>, C)
+        .total();
 
 template <class P>
 inline constexpr double blind_rotation = detail::RotationTraits<P>::Strategy::variance(rotation_shape<P>);

@@ -26,11 +26,14 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
 }
 
 /// The sum over the levels of a digit's mean square.
-constexpr double digit_energy(const GadgetShape& gadget) { return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12; }
+constexpr double digit_energy(const GadgetShape& gadget) {
+  return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12;
+}
 
 /// The variance of the relative error of a product by FFT. The factors are measured, for N from 256 to 16384.
 constexpr double fft_error(const RingShape& ring) {
-  return ring.exact_products ? 0 : (ring.fused_products ? 1.2 : 1.45) * log2(static_cast<double>(ring.degree)) * 0x1p-106;
+  return ring.exact_products ? 0
+                             : (ring.fused_products ? 1.2 : 1.45) * log2(static_cast<double>(ring.degree)) * 0x1p-106;
 }
 /// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
 inline constexpr double packing_error = 0.18 * 0x1p-74;
@@ -82,8 +85,7 @@ constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget,
                                double key_variance) {
   const auto degree = static_cast<double>(ring.degree);
   const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget);
-  const double relative = detail::fft_error(ring) +
-                          (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
+  const double relative = detail::fft_error(ring) + (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
   return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }
 
@@ -114,7 +116,9 @@ constexpr noise_model::Terms rotation_step(const RotationShape& shape, double bi
 }
 
 /// What keeping the accumulator in 32-bit words adds to each step.
-constexpr double narrowing_variance(const RotationShape& shape) { return (1 + mask_gain(shape.ring.lwe)) * 0x1p-64 / 12; }
+constexpr double narrowing_variance(const RotationShape& shape) {
+  return (1 + mask_gain(shape.ring.lwe)) * 0x1p-64 / 12;
+}
 
 /// A rotation on a 64-bit ring works in 32-bit words, which is faster, when that adds under 1% to its variance.
 constexpr bool narrows_accumulator(const RotationShape& shape) {
@@ -156,7 +160,8 @@ struct Budget {
   [[nodiscard]] constexpr double output() const { return rotation + (order == Order::rotation_first ? key_switch : 0); }
   /// What the rotation sees, for an input with `norm` times the deviation of an output or a fresh encryption.
   [[nodiscard]] constexpr double at_rotation(double norm) const {
-    return linear(std::max(output(), fresh), norm) + (order == Order::key_switch_first ? key_switch : 0) + modulus_switch;
+    return linear(std::max(output(), fresh), norm) + (order == Order::key_switch_first ? key_switch : 0) +
+           modulus_switch;
   }
 };
 

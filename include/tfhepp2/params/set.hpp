@@ -42,12 +42,14 @@ struct Unfolded {
 
 /// The types `Lwe`, `Ring` and `RotationGadget`. Optionally `Rotation`.
 template <class P>
-concept RotationParams = LweParams<typename P::Lwe> && RingParams<typename P::Ring> && GadgetParams<typename P::RotationGadget>;
+concept RotationParams =
+    LweParams<typename P::Lwe> && RingParams<typename P::Ring> && GadgetParams<typename P::RotationGadget>;
 
 /// As `RotationParams`, with the types `KeySwitchGadget` and `Encoding`. Optionally `order`, `compensation`,
 /// `allow_low_security` and `allow_high_failure`.
 template <class P>
-concept SetParams = RotationParams<P> && GadgetParams<typename P::KeySwitchGadget> && EncodingParams<typename P::Encoding>;
+concept SetParams =
+    RotationParams<P> && GadgetParams<typename P::KeySwitchGadget> && EncodingParams<typename P::Encoding>;
 
 namespace detail {
 
@@ -55,8 +57,9 @@ template <class P>
 constexpr auto rotation_tag() {
   if constexpr (requires { typename P::Rotation; }) {
     static_assert(
-        requires(RotationShape shape) { P::Rotation::key_format, P::Rotation::key_count(shape), P::Rotation::variance(shape); },
-        "Rotation must be a tag with key_format, key_count and variance, such as rotation::Cggi<>");
+        requires(RotationShape shape) {
+          P::Rotation::key_format, P::Rotation::key_count(shape), P::Rotation::variance(shape);
+        }, "Rotation must be a tag with key_format, key_count and variance, such as rotation::Cggi<>");
     return typename P::Rotation{};
   } else {
     return rotation::Cggi<>{};

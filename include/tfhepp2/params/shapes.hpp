@@ -66,7 +66,7 @@ struct RotationShape {
   LweShape lwe = {};
   RingShape ring = {};
   GadgetShape gadget = {};
-  unsigned unfolding = 1;  ///< how many key bits one step of the rotation consumes
+  unsigned unfolding = 1;                          ///< how many key bits one step of the rotation consumes
   Compensation compensation = Compensation::none;  ///< for the decomposition inside the rotation
 
   /// TRGSW samples in the key of the library's strategies: one per non-zero pattern of each group of key bits.

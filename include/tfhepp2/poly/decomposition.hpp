@@ -26,7 +26,8 @@ std::array<detail::SignedOf<T>, G::levels> decompose(T word) {
   constexpr GadgetShape gadget = detail::GadgetTraits<G, T>::value;
   const detail::portable::Digits<T, gadget.base_bits, gadget.levels> digits(word);
   std::array<detail::SignedOf<T>, G::levels> result{};
-  for (unsigned level = 0; level < gadget.levels; ++level) result[level] = detail::Arithmetic<T>::centered(digits[level]);
+  for (unsigned level = 0; level < gadget.levels; ++level)
+    result[level] = detail::Arithmetic<T>::centered(digits[level]);
   return result;
 }
 
@@ -49,7 +50,8 @@ T decomposition_remainder(T word) {
   const auto digits = decompose<G>(word);
   TFHEPP2_UNROLL
   for (std::size_t level = 0; level < G::levels; ++level) {
-    word = Arithmetic<T>::subtract(word, Arithmetic<T>::multiply(static_cast<T>(digits[level]), gadget_weight<G, T>(level)));
+    word = Arithmetic<T>::subtract(word,
+                                   Arithmetic<T>::multiply(static_cast<T>(digits[level]), gadget_weight<G, T>(level)));
   }
   return word;
 }

@@ -20,12 +20,14 @@ namespace tfhepp2::detail {
 ///   `upcoming` meanwhile. An inexact back end also takes 32-bit words where the torus has 64 bits.
 template <class Backend, class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
 class Engine {
-  static_assert(always_false<Backend>, "backend::Fftw needs #include <tfhepp2/poly/fftw.hpp> and the target tfhepp2::fftw");
+  static_assert(always_false<Backend>,
+                "backend::Fftw needs #include <tfhepp2/poly/fftw.hpp> and the target tfhepp2::fftw");
 };
 
 template <class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
 class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
-  using Shape = MatrixShape<N, Inputs * G::levels, Columns, GadgetTraits<G, Torus>::value.key_words == KeyWords::packed>;
+  using Shape =
+      MatrixShape<N, Inputs * G::levels, Columns, GadgetTraits<G, Torus>::value.key_words == KeyWords::packed>;
 
  public:
   using Element = double;
@@ -38,7 +40,8 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
 
   void set_entry(double* matrix, std::size_t row, std::size_t column, const Torus* polynomial) {
     constexpr double unit = exp2(-Arithmetic<Torus>::modulus_bits);
-    dispatch(simd_, [&](auto path) { transform_entry<Shape>(path, matrix, row, column, polynomial, unit, scratch_.data()); });
+    dispatch(simd_,
+             [&](auto path) { transform_entry<Shape>(path, matrix, row, column, polynomial, unit, scratch_.data()); });
   }
 
   template <class Word>

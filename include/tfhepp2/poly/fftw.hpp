@@ -26,8 +26,8 @@ inline std::mutex& fftw_planner_mutex() {
   return *mutex;
 }
 
-/// The negacyclic transform as a fold to N/2 complex numbers, a twist and FFTW's cyclic transform. Arrays are N doubles,
-/// aligned to a cache line. The plans are never destroyed, so they outlive every key.
+/// The negacyclic transform as a fold to N/2 complex numbers, a twist and FFTW's cyclic transform. Arrays are N
+/// doubles, aligned to a cache line. The plans are never destroyed, so they outlive every key.
 template <std::size_t N>
 class FftwTransform {
  public:
@@ -62,7 +62,8 @@ class FftwTransform {
   static fftw_plan make_plan(int sign) {
     Buffer<double> arrays(2 * N);
     const std::lock_guard lock(fftw_planner_mutex());
-    fftw_plan plan = fftw_plan_dft_1d(N / 2, as_complex(arrays.data()), as_complex(arrays.data() + N), sign, FFTW_MEASURE);
+    fftw_plan plan =
+        fftw_plan_dft_1d(N / 2, as_complex(arrays.data()), as_complex(arrays.data() + N), sign, FFTW_MEASURE);
     if (plan == nullptr) throw Error("FFTW could not plan a transform");
     return plan;
   }
@@ -92,8 +93,10 @@ class Engine<backend::Fftw, Torus, N, G, Inputs, Columns> {
   void add_product(Word* out, const Word* in, const double* matrix, Upcoming /*upcoming*/) {
     double* sum = scratch_.data() + N;
     double* spectra = sum + N;
-    decompose_polynomials<G, N>(spectra, std::span(in, Inputs * N), [](auto digit) { return static_cast<double>(digit); });
-    for (std::size_t row = 0; row < rows; ++row) transform_->forward(spectra + row * N, spectra + row * N, scratch_.data());
+    decompose_polynomials<G, N>(spectra, std::span(in, Inputs * N),
+                                [](auto digit) { return static_cast<double>(digit); });
+    for (std::size_t row = 0; row < rows; ++row)
+      transform_->forward(spectra + row * N, spectra + row * N, scratch_.data());
     for (std::size_t column = 0; column < Columns; ++column, out += N) {
       std::fill_n(sum, N, 0.0);
       for (const double* digits = spectra; digits != spectra + rows * N; digits += N, matrix += N) {

@@ -35,7 +35,8 @@ void rotate(std::span<T> words, std::size_t exponent) {
   for (T* p = words.data(); p != words.data() + words.size(); p += N) {
     std::rotate(p, p + (N - shift), p + N);
     const bool flipped = exponent % (2 * N) >= N;
-    std::transform(flipped ? p + shift : p, flipped ? p + N : p + shift, flipped ? p + shift : p, Arithmetic<T>::negate);
+    std::transform(flipped ? p + shift : p, flipped ? p + N : p + shift, flipped ? p + shift : p,
+                   Arithmetic<T>::negate);
   }
 }
 

@@ -34,8 +34,8 @@ class SecretProduct {
   explicit SecretProduct(std::span<const std::int32_t, Rank * N> secret) {
     SecretBuffer<double> scratch(Shape::scratch_size);
     for (std::size_t p = 0; p < Rank; ++p) {
-      transform_entry<Shape>(portable::Path{}, spectrum_.data(), p, 0, secret.data() + p * N, exp2(fraction_bits - 64.0),
-                             scratch.data());
+      transform_entry<Shape>(portable::Path{}, spectrum_.data(), p, 0, secret.data() + p * N,
+                             exp2(fraction_bits - 64.0), scratch.data());
     }
   }
 

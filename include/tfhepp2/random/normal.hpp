@@ -95,7 +95,8 @@ inline std::array<std::int64_t, 2> normal_pair(const std::uint64_t* uniform) {
   const std::uint64_t swap = (x ^ y) & bit_mask(uniform[2]);
   const std::uint64_t x_sign = bit_mask(uniform[2] >> 1U);
   const std::uint64_t y_sign = bit_mask(uniform[2] >> 2U);
-  return {static_cast<std::int64_t>((x ^ swap ^ x_sign) - x_sign), static_cast<std::int64_t>((y ^ swap ^ y_sign) - y_sign)};
+  return {static_cast<std::int64_t>((x ^ swap ^ x_sign) - x_sign),
+          static_cast<std::int64_t>((y ^ swap ^ y_sign) - y_sign)};
 }
 
 }  // namespace tfhepp2::detail

@@ -41,7 +41,8 @@ class BlockEngine {
   BlockEngine(const ServerKey<P>& key, std::size_t threads, Simd simd)
       : key_id_(key.key_id()),
         pool_(threads),
-        key_(pool_.with_workspace([&](Workspace& workspace) { return BootstrapKey<P>(key.bootstrap_key(), workspace, simd); })),
+        key_(pool_.with_workspace(
+            [&](Workspace& workspace) { return BootstrapKey<P>(key.bootstrap_key(), workspace, simd); })),
         padding_vector_(make_test_vector<Ring, table_bits<P>>([](unsigned /*m*/) { return A::from_fraction(-1, 2); })) {
     std::fill_n(sign_vector_.words().data(), Ring::degree, A::from_fraction(1, table_bits<P> + 2));
   }
@@ -81,7 +82,9 @@ class BlockEngine {
       for (std::size_t i = 0, next = 0; i < size; ++i) {
         if (in(first + i).overflows()) (samples[i] += paddings[next++]).add_to_phase(fraction(1, 2));
       }
-      refresh(samples, [&](Trlwe<Ring>& accumulator, std::size_t i) { load_table(accumulator, table(first + i)); }, workspace);
+      refresh(
+          samples, [&](Trlwe<Ring>& accumulator, std::size_t i) { load_table(accumulator, table(first + i)); },
+          workspace);
       for (std::size_t i = 0; i < size; ++i) finish(first + i, samples[i]);
     });
   }

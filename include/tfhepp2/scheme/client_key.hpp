@@ -30,15 +30,17 @@ concept AllowsHighFailure = requires { requires P::allow_high_failure; };
 template <class P>
 class ClientKey {
   static constexpr SetShape set = set_shape<P>;
-  static_assert(security_bits<P> > 0 || detail::AllowsLowSecurity<P>,
-                "the security of this parameter set is unknown: a noise deviation is below 3.19 units of its word, or a "
-                "key lies outside the range of the security model. A set for experiments can say allow_low_security");
+  static_assert(
+      security_bits<P> > 0 || detail::AllowsLowSecurity<P>,
+      "the security of this parameter set is unknown: a noise deviation is below 3.19 units of its word, or a "
+      "key lies outside the range of the security model. A set for experiments can say allow_low_security");
   static_assert(security_bits<P> == 0 || security_bits<P> >= 128 || detail::AllowsLowSecurity<P>,
                 "this parameter set has under 128 bits of security; describe<P>() shows which key is weak. A set for "
                 "experiments can say allow_low_security");
-  static_assert(log2_failure<P> <= -64 || detail::AllowsHighFailure<P>,
-                "a bootstrap of this parameter set fails more often than 2^-64; describe<P>() shows its noise budget. A "
-                "set for experiments can say allow_high_failure");
+  static_assert(
+      log2_failure<P> <= -64 || detail::AllowsHighFailure<P>,
+      "a bootstrap of this parameter set fails more often than 2^-64; describe<P>() shows its noise budget. A "
+      "set for experiments can say allow_high_failure");
 
   using Lwe = typename P::Lwe;
   using Ring = typename P::Ring;

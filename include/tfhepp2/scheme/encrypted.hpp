@@ -23,7 +23,8 @@ struct Access {
   /// Throws `EmptyError` on an empty value, as does `block`.
   template <class Value>
   static const auto& engine(const Value& value) {
-    if (value.empty()) throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
+    if (value.empty())
+      throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
     return value.engine_;
   }
 
@@ -35,8 +36,8 @@ struct Access {
 
   /// Sets a value of one block, in its own storage if it has any. `sample` may be that storage.
   template <class Value, class P>
-  static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample, std::uint64_t largest,
-                     double norm) {
+  static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample,
+                     std::uint64_t largest, double norm) {
     value.blocks_.resize(1);
     value.blocks_[0].sample = sample;
     value.blocks_[0].largest = largest;
@@ -74,7 +75,8 @@ class Encrypted {
     Ciphertext<T, P> clean;
     const Table<T, T, P> identity([](T value) { return value; });
     engine_->lookup(
-        1, [&](std::size_t) -> const auto& { return block; }, [&](std::size_t) -> const auto& { return identity.test_vector(); },
+        1, [&](std::size_t) -> const auto& { return block; },
+        [&](std::size_t) -> const auto& { return identity.test_vector(); },
         [&](std::size_t, const auto& sample) { clean = {key_id(), {sample}}; });
     return clean;
   }

@@ -36,8 +36,9 @@ struct GateBatch {
   static void gate(const SharedEngine<P>& engine, std::span<Bit> out, std::span<const Gate> gates, Bits a, Bits b) {
     const auto gate_of = per_item("the gates of a batch", gates, out.size());
     for (const Gate gate : gates) require_index("gate number", static_cast<std::size_t>(gate), gate_thresholds.size());
-    run<1>(engine, out, std::array{a, b},
-           [&](std::size_t item, std::size_t /*term*/) { return gate_thresholds[static_cast<std::size_t>(gate_of(item))]; });
+    run<1>(engine, out, std::array{a, b}, [&](std::size_t item, std::size_t /*term*/) {
+      return gate_thresholds[static_cast<std::size_t>(gate_of(item))];
+    });
   }
 
   static void majority(const SharedEngine<P>& engine, std::span<Bit> out, Bits a, Bits b, Bits c) {
@@ -108,7 +109,9 @@ namespace detail {
 template <class P>
 Encrypted<bool, P> apply_gate(Gate gate, const Encrypted<bool, P>& a, bool b) {
   const Threshold& threshold = gate_thresholds[static_cast<std::size_t>(gate)];
-  const auto output = [&](int bit) { return (threshold.eighths + 2 * threshold.quarters[0] * (bit + (b ? 1 : 0)) + 8) % 8 < 4; };
+  const auto output = [&](int bit) {
+    return (threshold.eighths + 2 * threshold.quarters[0] * (bit + (b ? 1 : 0)) + 8) % 8 < 4;
+  };
   if (output(0) == output(1)) return make_constant(Access::engine(a), output(0));
   Access::engine(a);
   return output(1) ? a : !a;
@@ -181,7 +184,8 @@ template <class P>
 Encrypted<bool, P> select(const Encrypted<bool, P>& condition, const Encrypted<bool, P>& if_true,
                           const Encrypted<bool, P>& if_false) {
   Encrypted<bool, P> out;
-  detail::GateBatch<P>::mux(detail::Access::engine(condition), {&out, 1}, {&condition, 1}, {&if_true, 1}, {&if_false, 1});
+  detail::GateBatch<P>::mux(detail::Access::engine(condition), {&out, 1}, {&condition, 1}, {&if_true, 1},
+                            {&if_false, 1});
   return out;
 }
 

@@ -32,8 +32,8 @@ void lookup_batch(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> ou
 /// Applies a `Table`, an `EncryptedTable` or any callable to an encrypted value. Takes one bootstrap, or two on a sum
 /// that may have outgrown the set's tables.
 ///
-/// A callable that returns `bool` or a `Small` gives that type. One that returns an integer gives the type of `in`, or a
-/// full block for a `bool`, and throws `RangeError` if any entry does not fit.
+/// A callable that returns `bool` or a `Small` gives that type. One that returns an integer gives the type of `in`, or
+/// a full block for a `bool`, and throws `RangeError` if any entry does not fit.
 template <class In, class P, class Function>
 auto lookup(const Encrypted<In, P>& in, const Function& function) {
   if constexpr (detail::is_table<Function>) {

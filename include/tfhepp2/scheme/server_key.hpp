@@ -34,7 +34,8 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
 
   static void write(Writer& writer, const ServerKey<P>& key) {
     writer.section(rotation_tag, [&](Writer& to) { Serializer<Rotation>::write(to, key.bootstrap_key().rotation); });
-    writer.section(key_switch_tag, [&](Writer& to) { Serializer<KeySwitch>::write(to, key.bootstrap_key().key_switch); });
+    writer.section(key_switch_tag,
+                   [&](Writer& to) { Serializer<KeySwitch>::write(to, key.bootstrap_key().key_switch); });
   }
 
   static ServerKey<P> read(Reader& reader) {

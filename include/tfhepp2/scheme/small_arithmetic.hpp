@@ -19,7 +19,9 @@ Encrypted<Small<Bits>, P> add_small(Encrypted<Small<Bits>, P> a, Encrypted<Small
   static_assert(max_norm >= 3, "adding Small values needs an encoding whose max_norm is at least 3");
   require_same_key(a.key_id(), b.key_id());
   // a - b is a + (K - b), for a multiple K of 2^Bits that b cannot exceed.
-  const auto added = [&] { return subtract ? round_up(Access::block(b).largest, 1U << Bits) : Access::block(b).largest; };
+  const auto added = [&] {
+    return subtract ? round_up(Access::block(b).largest, 1U << Bits) : Access::block(b).largest;
+  };
   const auto overflows = [&] { return (Access::block(a).largest + added()) >> table_bits<P> != 0; };
   // Clearing the padding bit of a sum that overflows adds one bootstrap's noise before the next table sees it.
   while (Access::block(a).norm + Access::block(b).norm + (overflows() ? 1 : 0) > max_norm) {
@@ -28,7 +30,8 @@ Encrypted<Small<Bits>, P> add_small(Encrypted<Small<Bits>, P> a, Encrypted<Small
   }
   Block<P>& sum = Access::mutable_block(a);
   sum.sample.add_scaled(Access::block(b).sample, subtract ? -1 : 1);
-  if (subtract) sum.sample.add_to_phase(BlockEngine<P>::fraction(static_cast<std::int64_t>(added()), table_bits<P> + 1));
+  if (subtract)
+    sum.sample.add_to_phase(BlockEngine<P>::fraction(static_cast<std::int64_t>(added()), table_bits<P> + 1));
   sum.largest = std::min<std::uint64_t>(sum.largest + added(), (2U << table_bits<P>)-1);
   sum.norm += Access::block(b).norm;
   return a;

@@ -46,7 +46,8 @@ class Table {
     constexpr unsigned last = detail::ValueTraits<In, P>::max;
     std::vector<unsigned> entries;
     for (unsigned m = 0; m <= last; ++m) {
-      const auto argument = static_cast<detail::TableArgument<In, Function>>(detail::ValueTraits<In, P>::from_message(m));
+      const auto argument =
+          static_cast<detail::TableArgument<In, Function>>(detail::ValueTraits<In, P>::from_message(m));
       entries.push_back(Small<detail::ValueTraits<Out, P>::type.bits>(+std::invoke(function, argument)));
     }
     largest_ = *std::max_element(entries.begin(), entries.end());

@@ -26,8 +26,8 @@ class Small {
   template <std::integral Integer>
   constexpr explicit Small(Integer value) : value_(static_cast<unsigned>(value) & max) {
     if (static_cast<Int128>(value) != value_) {
-      throw RangeError(std::to_string(value) + " does not fit in Small<" + std::to_string(Bits) + ">, which holds 0 to " +
-                       std::to_string(max));
+      throw RangeError(std::to_string(value) + " does not fit in Small<" + std::to_string(Bits) +
+                       ">, which holds 0 to " + std::to_string(max));
     }
   }
 

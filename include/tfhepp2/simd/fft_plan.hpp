@@ -131,7 +131,8 @@ class Roots {
 
  private:
   Roots() {
-    for (std::size_t e = 0; e < 2 * N; ++e) put_root(parts_[2 * e], parts_[2 * e + 1], static_cast<long double>(e) / (2 * N));
+    for (std::size_t e = 0; e < 2 * N; ++e)
+      put_root(parts_[2 * e], parts_[2 * e + 1], static_cast<long double>(e) / (2 * N));
   }
   std::array<double, 4 * N> parts_;
 };

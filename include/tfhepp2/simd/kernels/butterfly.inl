@@ -102,7 +102,6 @@ TFHEPP2_INLINE void transpose(Held<width>& x) {
       interleave<Run>(x.at[i].re, x.at[i + Run].re, std::make_index_sequence<width>{});
       interleave<Run>(x.at[i].im, x.at[i + Run].im, std::make_index_sequence<width>{});
     }
-
   }
 }
 

@@ -58,7 +58,7 @@ struct StoreEntry {
 /// Sets one entry of the matrix to the polynomial `coefficients * scale`, in units of the torus.
 template <class S, class Integer>
 void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t column, const Integer* coefficients,
-               double scale, double* scratch) {
+                     double scale, double* scratch) {
   constexpr std::size_t n = S::degree;
   const auto& plan = Plan<n>::get();
   double* reals = scratch + Layout<S>::spectra;
@@ -129,7 +129,8 @@ struct MultiplyBlock {
     }
 #pragma GCC unroll 1
     for (std::size_t column = 0; column < S::columns; ++column) {
-      inverse_block(Strided<1>{work + column * padded_size}, Strided<1>{outputs + column * block_size}, twiddles, ahead);
+      inverse_block(Strided<1>{work + column * padded_size}, Strided<1>{outputs + column * block_size}, twiddles,
+                    ahead);
     }
     lookahead = ahead;
   }
