@@ -1,0 +1,45 @@
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(catch_main STATIC support/main.cpp)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+else()
+  add_library(catch_main ALIAS Catch2::Catch2WithMain)
+endif()
+
+# tfhepp2_add_test(NAME [LABEL label] SOURCES source...): a labelled test is built only when it is asked for by name.
+function(tfhepp2_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" LABEL SOURCES)
+  add_executable(${name} ${arg_SOURCES})
+  tfhepp2_configure(${name})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_compile_definitions(${name} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE catch_main tfhepp2::fftw)
+  add_test(NAME ${name} COMMAND ${name} --warn NoAssertions)
+  if(arg_LABEL)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    set_tests_properties(${name} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 14400)
+  endif()
+endfunction()
+
+# One program for each folder of the library.
+file(GLOB layers RELATIVE ${PROJECT_SOURCE_DIR}/include/tfhepp2 CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/tfhepp2/*)
+foreach(layer IN LISTS layers)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  if(sources)
+    tfhepp2_add_test(${layer}_test SOURCES ${sources})
+  endif()
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS full/*_test.cpp)
+if(sources)
+  tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
+endif()
+
+# What runs under the other compilers, the sanitizers and other CPUs.
+file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
+  poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
+if(sources)
+  tfhepp2_add_test(smoke_test LABEL smoke SOURCES ${sources})
+endif()
+
+add_subdirectory(project)

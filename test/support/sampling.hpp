@@ -1,0 +1,91 @@
+#pragma once
+
+// Seeded inputs, and the measurement of noise.
+
+#include <tfhepp2/base/torus.hpp>
+#include <tfhepp2/random/random.hpp>
+#include <tfhepp2/simd/path.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+namespace test {
+
+inline tfhepp2::Random seeded_random(std::uint8_t number) { return tfhepp2::Random(tfhepp2::Seed{number}); }
+
+/// Reproducible test data that owes nothing to the library's generator.
+class Inputs {
+ public:
+  explicit Inputs(std::uint64_t seed) : engine_(seed) {}
+
+  template <class T>
+  T word() {
+    const tfhepp2::Uint128 high = engine_();
+    return static_cast<T>(high << 64U | engine_());
+  }
+  unsigned below(std::size_t bound) { return static_cast<unsigned>(engine_() % bound); }
+  bool bit() { return below(2) == 1; }
+
+  /// A polynomial or sample with uniform words.
+  template <class Object>
+  Object uniform() {
+    Object object;
+    for (auto& each : object.words()) each = word<typename Object::Torus>();
+    return object;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+inline std::vector<tfhepp2::Simd> supported_paths() {
+  std::vector<tfhepp2::Simd> paths;
+  for (const tfhepp2::Simd path : tfhepp2::all_simd_paths) {
+    if (tfhepp2::is_supported(path)) paths.push_back(path);
+  }
+  return paths;
+}
+
+/// The mean square of errors. It is taken around zero, so a bias counts as noise.
+class Noise {
+ public:
+  /// Fewer samples leave too much of the tolerance to chance.
+  static constexpr std::size_t least_samples = 5000;
+
+  void add_real(double error) {
+    squares_ += error * error;
+    ++count_;
+  }
+  template <class T>
+  void add(T actual, T expected) {
+    add_real(tfhepp2::to_real(static_cast<T>(actual - expected)));
+  }
+  /// For each coefficient of two polynomials.
+  template <class Polynomial>
+  void add_all(const Polynomial& actual, const Polynomial& expected) {
+    for (std::size_t i = 0; i < Polynomial::word_count; ++i) add(actual.words()[i], expected.words()[i]);
+  }
+
+  [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] double variance() const { return squares_ / static_cast<double>(count_); }
+
+  /// Whether there are enough samples, and they are within 15% of the model on either side.
+  [[nodiscard]] bool matches(double predicted) const {
+    return count_ >= least_samples && variance() > 0.85 * predicted && variance() < 1.15 * predicted;
+  }
+
+ private:
+  double squares_ = 0;
+  std::size_t count_ = 0;
+};
+
+}  // namespace test
+
+/// Checks a `test::Noise` against the variance that the model predicts.
+#define CHECK_NOISE(measured, ...)                                                                            \
+  do {                                                                                                        \
+    INFO((measured).count() << " samples; measured / predicted = " << (measured).variance() / (__VA_ARGS__)); \
+    CHECK((measured).matches(__VA_ARGS__));                                                                   \
+  } while (false)
