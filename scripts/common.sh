@@ -24,6 +24,7 @@ has_package() {
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_all.hpp ;;
     qemu-user) has_command qemu-x86_64 ;;
+    ninja-build) has_command ninja ;;
     lib*) [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]] ;;
     *) has_command "$1" ;;
   esac

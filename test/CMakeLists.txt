@@ -6,6 +6,9 @@ else()
   add_library(catch_main ALIAS Catch2::Catch2WithMain)
 endif()
 
+add_library(heap_watch OBJECT support/heap.cpp)
+tfhepp2_configure(heap_watch)
+
 # tfhepp2_add_test(NAME [LABEL label] SOURCES source...): a labelled test is built only when it is asked for by name.
 function(tfhepp2_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" LABEL SOURCES)
@@ -13,7 +16,7 @@ function(tfhepp2_add_test name)
   tfhepp2_configure(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/test)
   target_compile_definitions(${name} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE catch_main tfhepp2::fftw)
+  target_link_libraries(${name} PRIVATE catch_main heap_watch tfhepp2::fftw)
   add_test(NAME ${name} COMMAND ${name} --warn NoAssertions)
   if(arg_LABEL)
     set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -31,15 +34,12 @@ foreach(layer IN LISTS layers)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS full/*_test.cpp)
-if(sources)
-  tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
-endif()
+tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
 
 # What runs under the other compilers, the sanitizers and other CPUs.
 file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
   poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
-if(sources)
-  tfhepp2_add_test(smoke_test LABEL smoke SOURCES ${sources})
-endif()
+tfhepp2_add_test(smoke_test LABEL smoke SOURCES ${sources})
+tfhepp2_add_test(threads_test LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp)
 
 add_subdirectory(project)

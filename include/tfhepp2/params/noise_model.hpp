@@ -30,10 +30,10 @@ constexpr double digit_energy(const GadgetShape& gadget) {
   return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12;
 }
 
-/// The variance of the relative error of a product by FFT. The factors are measured, for N from 256 to 16384.
+/// The variance of the relative error of a product by FFT. The factor is measured, for N from 256 to 16384, on the
+/// portable and AVX-512 paths. The AVX2 path and FFTW err about a fifth less.
 constexpr double fft_error(const RingShape& ring) {
-  return ring.exact_products ? 0
-                             : (ring.fused_products ? 1.2 : 1.45) * log2(static_cast<double>(ring.degree)) * 0x1p-106;
+  return ring.exact_products ? 0 : 1.45 * log2(static_cast<double>(ring.degree)) * 0x1p-106;
 }
 /// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
 inline constexpr double packing_error = 0.18 * 0x1p-74;

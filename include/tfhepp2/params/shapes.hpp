@@ -36,9 +36,6 @@ struct RingShape {
   std::size_t degree = 0;
   LweShape lwe = {};
   bool exact_products = false;  ///< whether products are free of floating-point error
-  /// Whether the FFT has fused multiply-add, as the AVX paths have. It errs less then. Sets are judged without it, so
-  /// that their failure rates hold on every path.
-  bool fused_products = false;
 
   [[nodiscard]] constexpr std::size_t rank() const { return lwe.dimension / degree; }
 };

@@ -1,0 +1,69 @@
+#include "tfhepp2/base/workspace.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/heap.hpp"
+#include "support/process.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+
+TEST_CASE("loans do not overlap, and their memory is used again") {
+  Workspace workspace;
+  const auto borrow_two = [&] {
+    const auto first = workspace.borrow<int>(100);
+    const auto second = workspace.borrow<int>(200);
+    std::ranges::fill(first, 1);
+    std::ranges::fill(second, 2);
+    return std::ranges::count(first, 1);
+  };
+  CHECK(borrow_two() == 100);
+  CHECK(test::heap_use(borrow_two).allocations == 0);
+  CHECK(test::heap_use([&] { static_cast<void>(workspace.borrow<int>(1000)); }).allocations > 0);
+}
+
+TEST_CASE("runs cover every item once") {
+  const std::size_t threads = GENERATE(1U, 2U, 5U);
+  const std::size_t count = GENERATE(0U, 1U, 4U, 16U, 17U, 100U);
+  Workspace workspace(threads);
+  std::vector<std::atomic<int>> visits(count);
+  std::atomic<bool> well_formed = true;
+  workspace.for_each_run(count, 16, [&](std::size_t first, std::size_t size, Workspace& own) {
+    if (size == 0 || size > 16 || own.threads() != 1) well_formed = false;
+    for (std::size_t i = first; i < first + size; ++i) ++visits[i];
+  });
+  CHECK(well_formed);
+  CHECK(std::ranges::all_of(visits, [](const auto& each) { return each == 1; }));
+}
+
+TEST_CASE("an exception on a worker thread reaches the caller") {
+  Workspace workspace(3);
+  const auto fail_last = [](std::size_t first, std::size_t /*size*/, Workspace& /*own*/) {
+    if (first == 8) throw RangeError("the last item");
+  };
+  CHECK_THROWS_AS(workspace.for_each_run(9, 1, fail_last), RangeError);
+}
+
+TEST_CASE("bad thread counts are refused") {
+  CHECK_THROWS_AS(Workspace(0), RangeError);
+  CHECK_THROWS_AS(Workspace(static_cast<std::size_t>(-1)), RangeError);
+}
+
+TEST_CASE("a forked child can use threads after its parent has", "[fork]") {
+  const auto count_items = [] {
+    std::atomic<std::size_t> total = 0;
+    Workspace(2).for_each_run(10, 1,
+                              [&](std::size_t /*first*/, std::size_t size, Workspace& /*own*/) { total += size; });
+    return std::to_string(total);
+  };
+  CHECK(count_items() == "10");
+  CHECK(test::in_child_process(count_items) == "10");
+  CHECK(count_items() == "10");
+}
+
+}  // namespace

@@ -1,0 +1,84 @@
+#include "tfhepp2/bootstrap/blind_rotation.hpp"
+
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/params.hpp"
+#include "support/sampling.hpp"
+#include "support/schoolbook.hpp"
+#include "tfhepp2/params/noise.hpp"
+#include "tfhepp2/poly/fftw.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using rotation::Cggi;
+using rotation::Unfolded;
+using test::noiseless;
+using test::Ring;
+using test::U128;
+using test::U32;
+using test::U64;
+using test::WithBackend;
+
+template <std::size_t Dimension, class R, class G, class Strategy = Cggi<>>
+struct Rotating {
+  using Lwe = test::Lwe<U32, Dimension, -20>;
+  using Ring = R;
+  using RotationGadget = G;
+  using Rotation = Strategy;
+};
+
+/// The noise added to uniform accumulators by uniform inputs, over many keys and all paths.
+template <class P>
+test::Noise rotation_noise() {
+  using R = typename P::Ring;
+  auto random = test::seeded_random(1);
+  test::Inputs inputs(1);
+  Workspace workspace;
+  test::Noise noise;
+  const auto paths = test::supported_paths();
+  for (std::size_t round = 0; round < (ring_shape<R>.exact_products ? 30 : 120); ++round) {
+    const auto lwe_key = TlweKey<typename P::Lwe>::generate(random);
+    const auto ring_key = TrlweKey<R>::generate(random);
+    const RotationKey<P> key(SeededRotationKey<P>::generate(lwe_key, ring_key, random, workspace), workspace,
+                             paths[round % paths.size()]);
+    std::vector<RotationInput<P>> in(4);
+    std::vector<Trlwe<R>> accumulators;
+    std::vector<PolynomialOf<R>> expected;
+    for (auto& input : in) {
+      modulus_switch(input, inputs.uniform<Tlwe<typename P::Lwe>>());
+      accumulators.push_back(inputs.uniform<Trlwe<R>>());
+      expected.push_back(test::rotated(phase(accumulators.back(), ring_key),
+                                       (2 * R::degree - phase(input, lwe_key)) % (2 * R::degree)));
+    }
+    blind_rotate<P>(accumulators, key, in, workspace);
+    for (std::size_t i = 0; i < in.size(); ++i) noise.add_all(phase(accumulators[i], ring_key), expected[i]);
+  }
+  return noise;
+}
+
+TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelled noise", "",
+                   (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>>),
+                   (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>>),
+                   (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>, Cggi<Compensation::mean>>),
+                   (Rotating<9, Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<12, 3>>),
+                   (Rotating<15, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2>>),
+                   (Rotating<16, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2, Compensation::mean>>),
+                   (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<3>>),
+                   (Rotating<16, WithBackend<Ring<U64, 256, 1, -45>, backend::Fftw>, Gadget<23, 1>>),
+                   (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>),
+                   (Rotating<9, Ring<U128, 256, 1, -100, secret::Gaussian<>>, Gadget<40, 2>>),
+                   (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
+  const auto noise = rotation_noise<TestType>();
+  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+}
+
+TEST_CASE("mean compensation halves the blind rotation's rounding noise") {
+  using R = Ring<U32, 256, 1, noiseless>;
+  const auto plain = rotation_noise<Rotating<15, R, Gadget<7, 3>>>();
+  const auto compensated = rotation_noise<Rotating<15, R, Gadget<7, 3>, Cggi<Compensation::mean>>>();
+  CHECK(compensated.variance() / plain.variance() == Approx(0.5).margin(0.04));
+}
+
+}  // namespace

@@ -1,0 +1,26 @@
+#include "support/params.hpp"
+#include "support/products.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using test::Ring;
+
+TEMPLATE_TEST_CASE_SIG("the FFT agrees with the schoolbook on every path", "", ((std::size_t N), N), 256, 512, 1024,
+                       2048, 4096, 8192, 16384) {
+  test::check_products<Ring<test::U64, N, 1, -50>, Gadget<23, 1>>();
+}
+
+TEST_CASE("small products on the 32-bit torus are exact") {
+  test::check_products<Ring<test::U32, 1024, 1, -25>, Gadget<7, 3>>();
+}
+
+TEST_CASE("a packed key errs as modelled") {
+  test::check_products<Ring<test::U64, 256, 2, -50>, Gadget<12, 2, KeyWords::packed>>();
+}
+
+TEMPLATE_TEST_CASE("Karatsuba's back end is exact", "", test::U32, test::U64, test::U128) {
+  test::check_products<test::WithBackend<Ring<TestType, 256, 2, -25>, backend::Karatsuba>, Gadget<15, 2>>();
+}
+
+}  // namespace

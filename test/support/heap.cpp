@@ -1,0 +1,75 @@
+#include "heap.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+// NOLINTBEGIN(*-no-malloc, *-avoid-non-const-global-variables)
+namespace {
+
+std::atomic<std::size_t> allocations{0};
+std::atomic<std::size_t> releases{0};
+std::atomic<std::size_t> largest{0};
+std::atomic<const void*> watched{nullptr};
+std::atomic<std::size_t> watched_size{0};
+std::atomic<bool> watched_was_zero{false};
+
+void* allocate(std::size_t size, std::size_t alignment) noexcept {
+  allocations.fetch_add(1, std::memory_order_relaxed);
+  if (size > largest.load(std::memory_order_relaxed)) largest.store(size, std::memory_order_relaxed);
+  void* memory = nullptr;
+  return ::posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)), std::max<std::size_t>(size, 1)) == 0
+             ? memory
+             : nullptr;
+}
+
+void* or_throw(void* memory) {
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void release(void* memory) noexcept {
+  if (memory == nullptr) return;
+  releases.fetch_add(1, std::memory_order_relaxed);
+  if (memory == watched.load(std::memory_order_relaxed)) {
+    const auto* bytes = static_cast<const char*>(memory);
+    watched_was_zero = std::all_of(bytes, bytes + watched_size, [](char byte) { return byte == 0; });
+    watched = nullptr;
+  }
+  std::free(memory);
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) { return or_throw(allocate(size, 1)); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return allocate(size, 1); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return or_throw(allocate(size, static_cast<std::size_t>(alignment)));
+}
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { release(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept { release(memory); }
+// NOLINTEND(*-no-malloc, *-avoid-non-const-global-variables)
+
+namespace test {
+
+HeapUse heap_use(const std::function<void()>& body) {
+  allocations = 0;
+  releases = 0;
+  largest = 0;
+  body();
+  return {allocations, largest, static_cast<std::ptrdiff_t>(allocations - releases)};
+}
+
+bool released_as_zeros(const void* memory, std::size_t size, const std::function<void()>& body) {
+  watched_was_zero = false;
+  watched_size = size;
+  watched = memory;
+  body();
+  watched = nullptr;
+  return watched_was_zero;
+}
+
+}  // namespace test

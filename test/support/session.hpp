@@ -1,0 +1,56 @@
+#pragma once
+
+// A client and a server in one object, and files in memory.
+
+#include <tfhepp2/tfhepp2.hpp>
+
+#include <cstdint>
+#include <sstream>
+#include <string>
+
+#include "sampling.hpp"
+
+namespace test {
+
+using Tiny = tfhepp2::params::insecure::TinyIntegers;
+
+template <class P = Tiny>
+struct Session {
+  explicit Session(std::uint8_t seed = 1, const tfhepp2::EvaluatorOptions& options = {.threads = 1})
+      : random(seeded_random(seed)), evaluator(client.server_key(random), options) {}
+
+  template <class T>
+  tfhepp2::Encrypted<T, P> in(T value) {
+    return evaluator.bind(client.encrypt(value, random));
+  }
+  template <class T>
+  [[nodiscard]] T out(const tfhepp2::Encrypted<T, P>& value) const {
+    return client.decrypt(value);
+  }
+  /// How many bootstraps `body` takes.
+  template <class Body>
+  [[nodiscard]] std::uint64_t cost(const Body& body) const {
+    const std::uint64_t before = evaluator.bootstrap_count();
+    body();
+    return evaluator.bootstrap_count() - before;
+  }
+
+  tfhepp2::Random random;
+  tfhepp2::ClientKey<P> client = tfhepp2::ClientKey<P>::generate(random);
+  tfhepp2::Evaluator<P> evaluator;
+};
+
+template <class T>
+std::string bytes_of(const T& object) {
+  std::ostringstream stream;
+  tfhepp2::save_secret(stream, object);
+  return stream.str();
+}
+
+template <class T>
+T from_bytes(const std::string& bytes, const tfhepp2::LoadOptions& options = {}) {
+  std::istringstream stream(bytes);
+  return tfhepp2::load<T>(stream, options);
+}
+
+}  // namespace test
