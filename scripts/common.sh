@@ -54,7 +54,7 @@ require() {
 }
 
 require_toolchain() {
-  require g++ make cmake libcrypto++-dev "$@"
+  require g++ make cmake "$@"
 }
 
 # configure NAME [CMAKE_ARGUMENT]...: sets up the folder $build_root/NAME.
