@@ -42,7 +42,7 @@ T hidden(T value) {
 template <class T>
 const T& published(const T& value) {
   VALGRIND_MAKE_MEM_DEFINED(&value, sizeof value);
-  return value;
+  return value;  // NOLINT(*-const-ref-from-parameter): callers use it within their expression
 }
 
 /// Returns a value that depends on the secret key.

@@ -57,8 +57,8 @@ inline Simd require_supported(Simd path) {
 inline Simd default_simd() {
   const char* name = std::getenv("TFHEPP2_SIMD");
   const bool named = name != nullptr && *name != '\0';
-  for (auto path = all_simd_paths.rbegin(); path != all_simd_paths.rend(); ++path) {
-    if (named ? to_string(*path) == name : is_supported(*path)) return detail::require_supported(*path);
+  for (const Simd path : {Simd::avx512, Simd::avx2, Simd::portable}) {
+    if (named ? to_string(path) == name : is_supported(path)) return detail::require_supported(path);
   }
   throw SimdError("TFHEPP2_SIMD is '" + std::string(named ? name : "") + "'; expected avx512, avx2 or portable");
 }

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-unsigned square_of(unsigned value);  // in table.cpp, on another set
+extern unsigned square_of(unsigned value);  // in table.cpp, on another set
 
 int main() try {
   using P = tfhepp2::params::insecure::TinyGates;
