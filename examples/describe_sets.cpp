@@ -28,6 +28,15 @@ void for_each_set(const Visit& visit) {
   visit("Table5", params::Table5{});
   visit("Table6", params::Table6{});
   visit("Torus128", params::Torus128{});
+  visit("variants::Sliced", params::variants::Sliced{});
+  visit("variants::MultiValue", params::variants::MultiValue{});
+  visit("variants::ManyLut", params::variants::ManyLut{});
+  visit("variants::Chaining", params::variants::Chaining{});
+  visit("variants::PubMux", params::variants::PubMux{});
+  visit("variants::Tensor", params::variants::Tensor{});
+  visit("variants::Trgsw", params::variants::Trgsw{});
+  visit("variants::Circuit", params::variants::Circuit{});
+  visit("paper::Mosfhet", params::paper::Mosfhet{});
   visit("paper::TfheLibrary", params::paper::TfheLibrary{});
   visit("paper::TfheRsGates", params::paper::TfheRsGates{});
   visit("paper::TfheRsIntegers", params::paper::TfheRsIntegers{});
@@ -37,6 +46,7 @@ void for_each_set(const Visit& visit) {
 
 std::string gadget_text(const GadgetShape& gadget) {
   return "2^" + std::to_string(gadget.base_bits) + " x " + std::to_string(gadget.levels) +
+         (gadget.key_rows == KeyRows::per_value ? ", per value" : "") +
          (gadget.key_words == KeyWords::packed ? ", packed" : "");
 }
 
@@ -62,9 +72,34 @@ void print_table() {
   });
 }
 
+void print_variants() {
+  namespace sets = params::variants;
+  std::cout
+      << "\n## Failure of the variants\n\n"
+         "The table above rates an ordinary bootstrap. This one rates each set's own [variant](variants.md), on an "
+         "input that is an\noutput of that variant, key-switched.\n\n| `params::` | Use | Failure |\n|---|---|---|\n";
+  const auto row = [](std::string_view name, std::string_view use, double log2_rate) {
+    std::cout << std::setprecision(0) << "| `" << name << "` | " << use << " | 2^" << std::ceil(log2_rate) << " |\n";
+  };
+  using Four = ManyLut<sets::ManyLut::Ring, 2, 4, TableLayout::interleaved>;
+  row("variants::Sliced", "The middle 2 of 4 bits", noise::log2_sliced_failure<Slice{1, 2, 1}, sets::Sliced>());
+  row("variants::MultiValue", "Any tables of 3 bits", noise::log2_multi_value_failure<sets::MultiValue>);
+  row("variants::ManyLut", "4 interleaved tables of 2 bits", noise::log2_many_lut_failure<Four, sets::ManyLut>());
+  row("variants::Chaining", "4 bits without padding", noise::log2_chaining_failure<sets::Chaining>);
+  row("variants::PubMux", "4 bits without padding", noise::log2_pub_mux_failure<sets::PubMux>);
+  row("variants::Tensor", "3 bits without padding", noise::log2_tensor_failure<sets::Tensor>);
+  row("variants::Trgsw", "Encrypted tables of 3 bits", noise::log2_trgsw_failure<sets::Trgsw>);
+  row("variants::Circuit", "A bit after 32 CMUXes", noise::log2_circuit_failure<sets::Circuit>(32));
+  row("Circuit", "A bit without padding after 32 CMUXes",
+      noise::log2_circuit_failure<params::Circuit, TableLayout::interleaved, 0>(32));
+}
+
 void print(const example::Arguments& arguments) {
   if (arguments.size() > 1) throw example::UsageError("expected at most one argument");
-  if (!arguments.empty() && arguments[0] == "--table") return print_table();
+  if (!arguments.empty() && arguments[0] == "--table") {
+    print_table();
+    return print_variants();
+  }
   std::string others;
   bool found = false;
   for_each_set([&]<class P>(std::string_view name, P /*set*/) {

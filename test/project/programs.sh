@@ -42,6 +42,8 @@ expect 2 "there is no set 'Integer'; there are Gates Integers" describe_sets Int
 describe_sets --table | diff "$source_folder/docs/sets.md" -
 fit_security "$source_folder/docs/data/security_estimates.csv" --check >/dev/null
 
+expect 0 "functional: 1 .*tensor: 1" custom_rotation
+
 one='1\.0[0-9]e-06'
 expect 0 "Baseline +0 +$one +$one +2\.1.e-06 .*Rerandomised +15 +$one +[0-9.]+e-08 +$one .*compensation +0 +$one +0\.00e\+00 +$one .*Hybrid" \
   mean_compensation --noise-only

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tfhepp2/base/buffer.hpp"
@@ -102,9 +104,46 @@ class Workspace {
 
 namespace detail {
 
-/// A span parameter that takes any contiguous range, because it plays no part in template deduction.
+/// A span that is made from one object, or from a contiguous range of them.
 template <class T>
-using Batch = std::type_identity_t<std::span<T>>;
+class OneOrMany : public std::span<T> {
+ public:
+  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload): converting is its purpose
+  OneOrMany(T& one) : std::span<T>(&one, 1) {}
+  OneOrMany(T* first, std::size_t count) : std::span<T>(first, count) {}
+  template <std::convertible_to<std::span<T>> Range>
+  OneOrMany(Range&& many) : std::span<T>(std::forward<Range>(many)) {}
+  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
+};
+
+/// Such a parameter, kept out of template deduction. A single call is a batch of one.
+template <class T>
+using Batch = std::type_identity_t<OneOrMany<T>>;
+
+/// Checks a list that has one element for the whole batch or one for each item, and gives the accessor for either.
+template <class T>
+auto per_item(const char* what, std::span<const T> list, std::size_t count) {
+  if (list.size() != 1) require_size(what, list.size(), count);
+  return [list](std::size_t item) -> const T& { return list[list.size() == 1 ? 0 : item]; };
+}
+
+/// Calls `body(item, workspace)` for each item below `count`, over the workspace's threads.
+template <class Body>
+void for_each_item(std::size_t count, Workspace& workspace, const Body& body) {
+  workspace.for_each_run(count, 1024, [&](std::size_t first, std::size_t size, Workspace& own) {
+    for (std::size_t item = first; item < first + size; ++item) body(item, own);
+  });
+}
+
+/// The size of the equal groups that `many` items make for `few`. Throws `SizeError` unless it lies in [1, most].
+inline std::size_t group_size(const char* what, std::size_t many, std::size_t few, std::size_t most) {
+  if (many == 0 && few == 0) return 1;
+  if (few == 0 || many == 0 || many % few != 0 || many / few > most) {
+    throw SizeError(std::string(what) + ": " + std::to_string(many) + " samples do not make " + std::to_string(few) +
+                    " equal groups of 1 to " + std::to_string(most));
+  }
+  return many / few;
+}
 
 /// Batches run element by element, so an output span may be an input span but may not overlap it at an offset.
 template <class Out, class In>

@@ -43,18 +43,12 @@ class SeededRotationKey
     constexpr std::size_t rows = detail::trgsw_rows<P>;
     const auto entropy = detail::Entropy::draw(random);
     SeededRotationKey key(entropy.mask);
-    workspace.for_each_run(key.row_count, 256, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
-      detail::RingCipher<Ring> cipher(ring_key);
-      detail::SecretBuffer<std::int32_t> message(Ring::degree);
-      Trlwe<Ring> sample;
-      for (std::size_t row = first; row < first + size; ++row) {
+    detail::encrypt_rows<Ring>(key, ring_key, entropy, workspace, [&] {
+      return [&, message = detail::SecretBuffer<std::int32_t>(Ring::degree)](auto plain, std::size_t row) mutable {
         std::fill_n(message.data(), Ring::degree, 0);
         detail::StrategyOf<P>::key_message(message.span(), row / rows, lwe_key);
-        cipher.encrypt_row(sample.words(), entropy, row, [&](auto plain) {
-          detail::add_gadget_row<Ring, typename P::RotationGadget>(plain, message.span(), row % rows);
-        });
-        key.set_row(row, sample.words());
-      }
+        detail::add_gadget_row<Ring, typename P::RotationGadget>(plain, message.span(), row % rows);
+      };
     });
     return key;
   }
@@ -71,6 +65,7 @@ class RotationKey {
   static constexpr std::size_t count = detail::RotationTraits<P>::key_count;
 
  public:
+  using Seeded = SeededRotationKey<P>;
   static constexpr std::size_t memory_bytes = count * Sample::memory_bytes;
 
   RotationKey(const SeededRotationKey<P>& seeded, Workspace& workspace, Simd simd = default_simd())
@@ -103,12 +98,6 @@ void blind_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const Rot
       multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body()});
     detail::StrategyOf<P>::rotate(accumulators.subspan(first, size), key.samples(), in.subspan(first, size), own);
   });
-}
-
-template <class P>
-void blind_rotate(Trlwe<typename P::Ring>& accumulator, const RotationKey<P>& key, const RotationInput<P>& in,
-                  Workspace& workspace) {
-  blind_rotate<P>({&accumulator, 1}, key, {&in, 1}, workspace);
 }
 
 }  // namespace tfhepp2

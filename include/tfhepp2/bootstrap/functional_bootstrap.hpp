@@ -6,10 +6,48 @@
 #include "tfhepp2/bootstrap/blind_rotation.hpp"
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
 #include "tfhepp2/bootstrap/test_vector.hpp"
-#include "tfhepp2/keyswitch/tlwe_key_switch.hpp"
+#include "tfhepp2/keyswitch/key_switch.hpp"
 #include "tfhepp2/params/set.hpp"
 
 namespace tfhepp2 {
+
+namespace detail {
+
+/// The LWE parameters of a rotation's output, its samples, and those of its input.
+template <class P>
+using ExtractedOf = Extracted<typename P::Ring>;
+template <class P>
+using OutputTlwe = Tlwe<ExtractedOf<P>>;
+template <class P>
+using InputTlwe = Tlwe<typename P::Lwe>;
+
+/// What every bootstrap variant shares. For each item below `count`: switches the sample `input(item)` to multiples of
+/// 2^Theta steps, rotates what `load(accumulator, item)` wrote, and calls `finish(item, accumulator)`.
+template <unsigned Theta = 0, class P, class Input, class Load, class Finish>
+void rotate_each(const RotationKey<P>& key, std::size_t count, const Input& input, const Load& load,
+                 const Finish& finish, Workspace& workspace) {
+  using Ring = typename P::Ring;
+  // Half a multiple less makes each coefficient serve the phases from its own up, so that every box is centred.
+  constexpr auto offset = Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, exact_log2(4 * Ring::degree) - Theta);
+  workspace.for_each_run(count, rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+    const auto switched = own.borrow<RotationInput<P>>(size);
+    const auto accumulators = own.borrow<Trlwe<Ring>>(size);
+    for (std::size_t i = 0; i < size; ++i) {
+      modulus_switch<Theta>(switched[i], input(first + i), RotationTraits<P>::compensation, offset);
+      load(accumulators[i], first + i);
+    }
+    blind_rotate<P>(accumulators, key, switched, own);
+    for (std::size_t i = 0; i < size; ++i) finish(first + i, accumulators[i]);
+  });
+}
+
+/// The accessor that gives each sample of a span to `repeats` items in a row.
+template <class T>
+auto each_of(std::span<T> samples, std::size_t repeats = 1) {
+  return [samples, repeats](std::size_t item) -> const T& { return samples[item / repeats]; };
+}
+
+}  // namespace detail
 
 /// Modulus switch, blind rotation and extraction: `out[i]` gets the entry of its table that `in[i]` selects, under the
 /// extracted ring key, with the variance `noise::blind_rotation<P>` plus an encrypted table's own.
@@ -17,32 +55,12 @@ namespace tfhepp2 {
 /// `tables` is one test vector for all inputs, or a contiguous range with one for each. A test vector is a `Polynomial`
 /// or, encrypted, a `Trlwe`. Throws `SizeError` if the lengths differ.
 template <class P, class Tables>
-void functional_bootstrap(detail::Batch<Tlwe<Extracted<typename P::Ring>>> out, const RotationKey<P>& key,
-                          detail::Batch<const Tlwe<typename P::Lwe>> in, const Tables& tables, Workspace& workspace,
-                          Compensation compensation = Compensation::mean) {
-  using Ring = typename P::Ring;
+void functional_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKey<P>& key,
+                          detail::Batch<const detail::InputTlwe<P>> in, const Tables& tables, Workspace& workspace) {
   detail::require_matching("functional_bootstrap", out, in);
-  const auto load = detail::table_loader<Ring>(tables, in.size());
-  // Half a step less makes coefficient i serve the phases [i, i + 1) / 2N, so that every box is centred.
-  constexpr auto offset =
-      detail::Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, detail::exact_log2(4 * Ring::degree));
-  workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
-    const auto switched = own.borrow<RotationInput<P>>(size);
-    const auto accumulators = own.borrow<Trlwe<Ring>>(size);
-    for (std::size_t i = 0; i < size; ++i) {
-      modulus_switch(switched[i], in[first + i], compensation, offset);
-      load(accumulators[i], first + i);
-    }
-    blind_rotate<P>(accumulators, key, switched, own);
-    for (std::size_t i = 0; i < size; ++i) sample_extract(out[first + i], accumulators[i]);
-  });
-}
-
-template <class P, class Table>
-void functional_bootstrap(Tlwe<Extracted<typename P::Ring>>& out, const RotationKey<P>& key,
-                          const Tlwe<typename P::Lwe>& in, const Table& table, Workspace& workspace,
-                          Compensation compensation = Compensation::mean) {
-  functional_bootstrap<P>({&out, 1}, key, {&in, 1}, table, workspace, compensation);
+  detail::rotate_each(
+      key, in.size(), detail::each_of(in), detail::table_loader<typename P::Ring>(tables, in.size()),
+      [&](std::size_t item, const auto& accumulator) { sample_extract(out[item], accumulator); }, workspace);
 }
 
 /// The stored form of the two keys that a bootstrap of the set P needs.
@@ -62,9 +80,24 @@ struct SeededBootstrapKey {
   }
 };
 
+template <class P>
+struct detail::Serializer<SeededBootstrapKey<P>>
+    : SerializerBase<ObjectType::bootstrap_key, false, P, typename P::KeySwitchGadget> {
+  using Key = SeededBootstrapKey<P>;
+
+  static void write(Writer& writer, const Key& key) {
+    Serializer<typename Key::Rotation>::write(writer, key.rotation);
+    Serializer<typename Key::KeySwitch>::write(writer, key.key_switch);
+  }
+  static Key read(Reader& reader) {
+    return {Serializer<typename Key::Rotation>::read(reader), Serializer<typename Key::KeySwitch>::read(reader)};
+  }
+};
+
 /// The same two keys, expanded for one SIMD path.
 template <class P>
 struct BootstrapKey {
+  using Seeded = SeededBootstrapKey<P>;
   using Rotation = RotationKey<P>;
   using KeySwitch = KeySwitchKey<Extracted<typename P::Ring>, typename P::Lwe, typename P::KeySwitchGadget>;
   static constexpr std::size_t memory_bytes = Rotation::memory_bytes + KeySwitch::memory_bytes;
@@ -97,19 +130,13 @@ void bootstrap(detail::Batch<Tlwe<RestingLwe<P>>> out, const BootstrapKey<P>& ke
     if constexpr (set.order == Order::key_switch_first) {
       const auto between = own.borrow<Tlwe<typename P::Lwe>>(size);
       key_switch(between, key.key_switch, in.subspan(first, size), own, set.compensation);
-      functional_bootstrap<P>(out.subspan(first, size), key.rotation, between, run_tables, own, set.compensation);
+      functional_bootstrap<P>(out.subspan(first, size), key.rotation, between, run_tables, own);
     } else {
       const auto between = own.borrow<Tlwe<Extracted<Ring>>>(size);
-      functional_bootstrap<P>(between, key.rotation, in.subspan(first, size), run_tables, own, set.compensation);
+      functional_bootstrap<P>(between, key.rotation, in.subspan(first, size), run_tables, own);
       key_switch(out.subspan(first, size), key.key_switch, between, own, set.compensation);
     }
   });
-}
-
-template <class P, class Table>
-void bootstrap(Tlwe<RestingLwe<P>>& out, const BootstrapKey<P>& key, const Tlwe<RestingLwe<P>>& in, const Table& table,
-               Workspace& workspace) {
-  bootstrap<P>({&out, 1}, key, {&in, 1}, table, workspace);
 }
 
 }  // namespace tfhepp2

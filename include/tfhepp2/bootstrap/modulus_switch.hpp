@@ -29,16 +29,17 @@ class SwitchedTlwe {
   detail::Buffer<std::uint16_t> words_{Lwe::dimension + 1};
 };
 
-/// Rounds `in`, with `offset` added to its phase, to multiples of 1/2N.
-/// Adds `noise::modulus_switch<Lwe, N, compensation>` variance.
-template <class Lwe, std::size_t N>
+/// Rounds `in`, with `offset` added to its phase, to multiples of 2^Theta / 2N.
+/// Adds `noise::modulus_switch<Lwe, N, compensation, Theta>` variance.
+template <unsigned Theta = 0, class Lwe, std::size_t N>
 void modulus_switch(SwitchedTlwe<Lwe, N>& out, const Tlwe<Lwe>& in, Compensation compensation = Compensation::mean,
                     typename Lwe::Torus offset = {}) {
   using Torus = typename Lwe::Torus;
   using A = detail::Arithmetic<Torus>;
-  using Rounding = Gadget<detail::exact_log2(2 * N), 1>;
+  static_assert(Theta < detail::exact_log2(N), "theta must be below log2 of the ring degree");
+  using Rounding = Gadget<detail::exact_log2(2 * N) - Theta, 1>;
   const auto round = [](Torus word) {
-    return static_cast<std::uint16_t>(static_cast<std::size_t>(decompose<Rounding>(word)[0]) % (2 * N));
+    return static_cast<std::uint16_t>((static_cast<std::size_t>(decompose<Rounding>(word)[0]) << Theta) % (2 * N));
   };
   const auto words = out.words();
   const auto mask = in.mask();
@@ -52,12 +53,12 @@ void modulus_switch(SwitchedTlwe<Lwe, N>& out, const Tlwe<Lwe>& in, Compensation
 }
 
 /// The same for a batch, over the workspace's threads. Throws `SizeError` if the spans differ in length.
-template <class Lwe, std::size_t N>
+template <unsigned Theta = 0, class Lwe, std::size_t N>
 void modulus_switch(std::span<SwitchedTlwe<Lwe, N>> out, detail::Batch<const Tlwe<Lwe>> in, Workspace& workspace,
                     Compensation compensation = Compensation::mean, typename Lwe::Torus offset = {}) {
   detail::require_matching("modulus_switch", out, in);
   workspace.for_each_run(out.size(), 1024, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
-    for (std::size_t i = first; i < first + size; ++i) modulus_switch(out[i], in[i], compensation, offset);
+    for (std::size_t i = first; i < first + size; ++i) modulus_switch<Theta>(out[i], in[i], compensation, offset);
   });
 }
 

@@ -31,19 +31,34 @@ constexpr std::uint64_t decode(T point) {
   return detail::Arithmetic<T>::to_fraction(point, Bits + 1);
 }
 
+namespace detail {
+
+template <unsigned Bits, class Torus, std::size_t N, class Function>
+void fill_test_vector(std::span<Torus, N> vector, Function&& function) {
+  static_assert(Bits < exact_log2(N),
+                "the table has too many bits for the ring degree: each entry needs two coefficients");
+  static_assert(std::same_as<std::remove_cvref_t<std::invoke_result_t<Function&, unsigned>>, Torus>,
+                "a test vector's function must return a point of the ring's torus; see encode()");
+  constexpr std::size_t box = N >> Bits;
+  for (unsigned m = 0; m < 1U << Bits; ++m) std::fill_n(vector.data() + m * box, box, function(m));
+  rotate<N, Torus>(vector, 2 * N - box / 2);  // centres each box on its message
+}
+
+/// Loads an accumulator with `make_test_vector(function)`, without allocating.
+template <unsigned Bits, class Ring, class Function>
+void load_function(Trlwe<Ring>& accumulator, const Function& function) {
+  accumulator.set_zero();
+  fill_test_vector<Bits>(accumulator.body(), function);
+}
+
+}  // namespace detail
+
 /// The polynomial with which a bootstrap turns `encode<_, Bits>(m)` into the torus point `function(m)`. With the
 /// padding bit set, it gives the negative of that. Encrypt it to hide the table from the server.
 template <class Ring, unsigned Bits, class Function>
 PolynomialOf<Ring> make_test_vector(Function&& function) {
-  using Torus = typename Ring::Torus;
-  static_assert(Bits < detail::exact_log2(Ring::degree),
-                "the table has too many bits for the ring degree: each entry needs two coefficients");
-  static_assert(std::same_as<std::remove_cvref_t<std::invoke_result_t<Function&, unsigned>>, Torus>,
-                "a test vector's function must return a point of the ring's torus; see encode()");
-  constexpr std::size_t box = Ring::degree >> Bits;
   PolynomialOf<Ring> vector;
-  for (unsigned m = 0; m < 1U << Bits; ++m) std::fill_n(vector.words().data() + m * box, box, function(m));
-  multiply_by_monomial(vector, -static_cast<std::int64_t>(box / 2));  // centres each box on its message
+  detail::fill_test_vector<Bits>(vector.words(), function);
   return vector;
 }
 

@@ -76,12 +76,6 @@ void external_product(detail::Batch<Trlwe<Ring>> out, const FourierTrgsw<Ring, G
   });
 }
 
-template <class Ring, class G>
-void external_product(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& factor, const Trlwe<Ring>& in,
-                      Workspace& workspace, Compensation compensation = Compensation::none) {
-  external_product<Ring, G>({&out, 1}, factor, {&in, 1}, workspace, compensation);
-}
-
 /// A ring sample of the clear torus polynomial `in` times the message of `factor`.
 /// Adds the variance of `noise_model::gadget_product`, and the decomposition's remainder times that message.
 template <class Ring, class G>

@@ -5,15 +5,17 @@
 #include <span>
 
 #include "tfhepp2/base/buffer.hpp"
-#include "tfhepp2/core/tlwe.hpp"
+#include "tfhepp2/base/workspace.hpp"
+#include "tfhepp2/core/trlwe.hpp"
 #include "tfhepp2/random/seed.hpp"
 
 namespace tfhepp2::detail {
 
 /// `Rows` LWE or ring samples in their stored form: one public seed for all masks, and the bodies.
-template <class Torus, std::size_t Rows, std::size_t MaskSize, std::size_t BodySize>
+template <class Torus, std::size_t Rows, std::size_t MaskSize, std::size_t BodySize, Masks M = Masks::aes>
 class SeededRows {
  public:
+  static constexpr Masks masks = M;
   static constexpr std::size_t row_count = Rows;
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
@@ -32,7 +34,7 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    expand_mask(sample.first(MaskSize), mask_seed_, row);
+    MaskExpander<M>(mask_seed_).fill(sample.first(MaskSize), row);
     std::copy_n(bodies_.data() + row * BodySize, BodySize, sample.data() + MaskSize);
   }
 
@@ -40,5 +42,44 @@ class SeededRows {
   Seed mask_seed_;
   Buffer<Torus> bodies_{Rows * BodySize};
 };
+
+/// What LWE and ring structs call by different names.
+template <class P>
+using SampleOf = std::conditional_t<IsRing<P>, Trlwe<P>, Tlwe<P>>;
+template <class P>
+using SecretOf = std::conditional_t<IsRing<P>, TrlweKey<P>, TlweKey<P>>;
+template <class P>
+inline constexpr std::size_t mask_size = key_shape<P>().dimension;
+template <class P>
+inline constexpr std::size_t body_size = SampleOf<P>::word_count - mask_size<P>;
+
+template <class P, std::size_t Rows, Masks M = Masks::aes>
+using SeededSamples = SeededRows<typename P::Torus, Rows, mask_size<P>, body_size<P>, M>;
+
+/// Encrypts every row of a seeded key, over the workspace's threads. Each thread calls `make_writer()` for a function
+/// `(plain, row)`, which adds that row's plaintext to the zeroed words of a sample. Only a ring takes any in its masks.
+template <class P, class Seeded, class MakeWriter>
+void encrypt_rows(Seeded& rows, const SecretOf<P>& key, const Entropy& entropy, Workspace& workspace,
+                  const MakeWriter& make_writer) {
+  workspace.for_each_run(Seeded::row_count, 1024, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
+    auto write = make_writer();
+    SampleOf<P> sample;
+    if constexpr (IsRing<P>) {
+      RingCipher<P> cipher(key);
+      for (std::size_t row = first; row < first + size; ++row) {
+        cipher.template encrypt_row<Seeded::masks>(sample.words(), entropy, row,
+                                                   [&](auto plain) { write(plain, row); });
+        rows.set_row(row, sample.words());
+      }
+    } else {
+      for (std::size_t row = first; row < first + size; ++row) {
+        sample.body() = {};
+        write(std::span<typename P::Torus>(sample.words()), row);
+        encrypt_row<Seeded::masks>(sample, sample.body(), key, entropy, row);
+        rows.set_row(row, sample.words());
+      }
+    }
+  });
+}
 
 }  // namespace tfhepp2::detail

@@ -9,6 +9,7 @@
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/base/words.hpp"
 #include "tfhepp2/params/concepts.hpp"
+#include "tfhepp2/random/masks.hpp"
 #include "tfhepp2/random/random.hpp"
 #include "tfhepp2/random/samplers.hpp"
 
@@ -84,17 +85,11 @@ typename P::Torus mask_times_secret(const typename P::Torus* mask, const TlweKey
   return sum;
 }
 
-/// The mask of row `row` of a seeded object.
-template <class T, std::size_t Extent>
-void expand_mask(std::span<T, Extent> mask, const Seed& seed, std::size_t row) {
-  Stream(seed, row).fill(mask);
-}
-
 /// Fills `sample` with row `row` of an operation's encryptions.
-template <class P>
+template <Masks M = Masks::aes, class P>
 void encrypt_row(Tlwe<P>& sample, typename P::Torus message, const TlweKey<P>& key, const Entropy& entropy,
                  std::size_t row) {
-  expand_mask(sample.mask(), entropy.mask, row);
+  MaskExpander<M>(entropy.mask).fill(sample.mask(), row);
   sample.body() = mask_times_secret(sample.mask().data(), key);
   sample.add_to_phase(message);
   Stream noise(entropy.noise.bytes(), row);

@@ -73,13 +73,13 @@ class RingCipher {
   /// Makes row `row` of an operation's encryptions.
   /// `add_message(words)` adds the plaintext to k + 1 zeroed polynomials. What it adds to
   /// mask u comes out in the phase times -S_u. The mask in `out` is the seeded one all the same.
-  template <class AddMessage>
+  template <Masks M = Masks::aes, class AddMessage>
   void encrypt_row(std::span<Torus> out, const Entropy& entropy, std::size_t row, const AddMessage& add_message) {
     using A = Arithmetic<Torus>;
     const std::span<Torus> plain = plain_.span();
     std::fill(plain.begin(), plain.end(), Torus{});
     add_message(plain);
-    expand_mask(out.first(mask_size), entropy.mask, row);
+    MaskExpander<M>(entropy.mask).fill(out.first(mask_size), row);
     for (std::size_t i = 0; i < mask_size; ++i) plain[i] = A::subtract(out[i], plain[i]);
     key_->product_.add(plain.data() + mask_size, plain.data(), 1, scratch_);
     Stream noise(entropy.noise.bytes(), row);
@@ -129,20 +129,47 @@ void multiply_by_monomial(Trlwe<Ring>& sample, std::int64_t exponent) {
   detail::rotate<Ring::degree, typename Ring::Torus>(sample.words(), static_cast<std::size_t>(exponent));
 }
 
+namespace detail {
+
+/// out += weight * (the LWE sample of coefficient `index` of `in`). Indices count modulo 2N, with X^N = -1.
+template <class Ring>
+void add_extracted(Tlwe<Extracted<Ring>>& out, const Trlwe<Ring>& in, std::size_t index, std::int64_t weight) {
+  using A = Arithmetic<typename Ring::Torus>;
+  constexpr std::size_t n = Ring::degree;
+  const auto factor = A::from_integer(index % (2 * n) < n ? weight : -weight);
+  index %= n;
+  for (std::size_t p = 0; p < Ring::rank; ++p) {
+    const auto* from = in.mask().data() + p * n;
+    auto* to = out.mask().data() + p * n;
+    for (std::size_t i = 0; i <= index; ++i) to[i] = A::add(to[i], A::multiply(factor, from[index - i]));
+    for (std::size_t i = index + 1; i < n; ++i) to[i] = A::subtract(to[i], A::multiply(factor, from[n + index - i]));
+  }
+  out.add_to_phase(A::multiply(factor, in.body()[index]));
+}
+
+/// Undoes `sample_extract`: the constant term of the phase of `out` is the phase of `in`. The other terms are uniform.
+template <class Ring>
+void unextract(Trlwe<Ring>& out, const Tlwe<Extracted<Ring>>& in) {
+  constexpr std::size_t n = Ring::degree;
+  for (std::size_t p = 0; p < Ring::rank; ++p) {
+    const auto* from = in.mask().data() + p * n;
+    auto* to = out.mask().data() + p * n;
+    to[0] = from[0];
+    for (std::size_t i = 1; i < n; ++i) to[i] = Arithmetic<typename Ring::Torus>::negate(from[n - i]);
+  }
+  std::fill_n(out.body().data(), n, typename Ring::Torus{});
+  out.body()[0] = in.body();
+}
+
+}  // namespace detail
+
 /// The LWE sample whose phase is coefficient `index` of the phase of `in`. Adds no noise.
 /// Throws `RangeError` unless `index < N`.
 template <class Ring>
 void sample_extract(Tlwe<Extracted<Ring>>& out, const Trlwe<Ring>& in, std::size_t index = 0) {
-  constexpr std::size_t n = Ring::degree;
-  detail::require_index("sample_extract: coefficient", index, n);
-  for (std::size_t p = 0; p < Ring::rank; ++p) {
-    const auto* from = in.mask().data() + p * n;
-    auto* to = out.mask().data() + p * n;
-    for (std::size_t i = 0; i <= index; ++i) to[i] = from[index - i];
-    for (std::size_t i = index + 1; i < n; ++i)
-      to[i] = detail::Arithmetic<typename Ring::Torus>::negate(from[n + index - i]);
-  }
-  out.body() = in.body()[index];
+  detail::require_index("sample_extract: coefficient", index, Ring::degree);
+  out.set_zero();
+  detail::add_extracted(out, in, index, 1);
 }
 
 }  // namespace tfhepp2

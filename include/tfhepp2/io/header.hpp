@@ -40,6 +40,14 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   trlwe_key = 21,
   key_switch_key = 22,
   rotation_key = 23,
+  private_key_switch_key = 24,
+  ring_key_switch_key = 25,
+  automorphism_key = 26,
+  trace_key = 27,
+  relinearization_key = 28,
+  scheme_switch_key = 29,
+  base_aware_key = 30,
+  bootstrap_key = 31,
 };
 
 inline std::string type_name(ObjectType type) {
@@ -56,6 +64,14 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::trlwe_key: return "a TRLWE secret";
     case ObjectType::key_switch_key: return "a key-switching key";
     case ObjectType::rotation_key: return "a rotation key";
+    case ObjectType::bootstrap_key: return "a bootstrap key";
+    case ObjectType::private_key_switch_key: return "a private key-switching key";
+    case ObjectType::ring_key_switch_key: return "a ring key-switching key";
+    case ObjectType::automorphism_key: return "an automorphism key";
+    case ObjectType::trace_key: return "a trace key";
+    case ObjectType::relinearization_key: return "a relinearisation key";
+    case ObjectType::scheme_switch_key: return "a scheme-switching key";
+    case ObjectType::base_aware_key: return "a base-aware packing key";
   }
   return "an object of the unknown type " + std::to_string(static_cast<std::uint32_t>(type));
 }

@@ -36,7 +36,7 @@ template <class P>
 concept RingParams =
     detail::HasTorus<P> && requires { P::degree + P::rank; } && (detail::HasStddev<P> || detail::HasBound<P>);
 
-/// `base_bits` and `levels`. Optionally `key_words`.
+/// `base_bits` and `levels`. Optionally `key_words`, `key_rows` and `masks`.
 template <class G>
 concept GadgetParams = requires { G::base_bits + G::levels; };
 
@@ -134,6 +134,8 @@ struct GadgetTraits {
   static constexpr GadgetShape value = [] {
     GadgetShape shape{G::base_bits, G::levels};
     if constexpr (requires { G::key_words; }) shape.key_words = G::key_words;
+    if constexpr (requires { G::key_rows; }) shape.key_rows = G::key_rows;
+    if constexpr (requires { G::masks; }) shape.masks = G::masks;
     return shape;
   }();
 };
@@ -143,18 +145,42 @@ template <class G, class Ring>
 struct RingGadgetTraits : GadgetTraits<G, typename RingTraits<Ring>::Torus> {
   using Backend = typename RingTraits<Ring>::Backend;
   static_assert(Backend::exact || G::base_bits <= 30, "an FFT in doubles lacks the precision for base_bits above 30");
-  static_assert(RingGadgetTraits::value.key_words == KeyWords::full || std::is_same_v<Backend, backend::Fft>,
+  static_assert(RingGadgetTraits::value.key_words != KeyWords::packed || std::is_same_v<Backend, backend::Fft>,
                 "KeyWords::packed on a ring needs backend::Fft");
+  static_assert(
+      RingGadgetTraits::value.key_rows == KeyRows::per_level,
+      "KeyRows::per_value needs scalar digits: a key that is multiplied by polynomials has one row per level");
+  static_assert(
+      RingGadgetTraits::value.key_words != KeyWords::compressed && RingGadgetTraits::value.masks == Masks::aes,
+      "a key that is multiplied by polynomials is held transformed: it takes no KeyWords::compressed or Masks");
 };
 
-/// A gadget, as used in a key switch from `From` to `To`.
+/// Whether a parameter struct describes ring samples, as opposed to LWE samples.
+template <class P>
+concept IsRing = requires { P::degree; };
+
+/// The LWE problem behind an LWE or ring struct.
+template <class P>
+constexpr LweShape key_shape() {
+  if constexpr (IsRing<P>) {
+    return RingTraits<P>::value.lwe;
+  } else {
+    return LweTraits<P>::value;
+  }
+}
+
+/// A gadget, as used in a key switch from the LWE struct `From` to the LWE or ring struct `To`.
 template <class G, class From, class To>
-struct SwitchGadgetTraits : GadgetTraits<G, typename LweTraits<To>::Torus> {
+struct SwitchGadgetTraits : GadgetTraits<G, typename SampleTraits<To>::Torus> {
   using Word = typename To::Torus;
-  static_assert(sizeof(Word) <= sizeof(typename LweTraits<From>::Torus),
+  static constexpr bool packed = SwitchGadgetTraits::value.key_words == KeyWords::packed;
+  static constexpr bool per_level = SwitchGadgetTraits::value.key_rows == KeyRows::per_level;
+  static_assert(key_shape<To>().modulus_bits <= LweTraits<From>::value.modulus_bits,
                 "a key switch may narrow the torus word, but not widen it");
-  static_assert(SwitchGadgetTraits::value.key_words == KeyWords::full || sizeof(Word) <= 8,
-                "KeyWords::packed in a key switch needs a torus of at most 64 bits");
+  static_assert(!packed || sizeof(Word) <= 8, "KeyWords::packed in a key switch needs a torus of at most 64 bits");
+  static_assert(!packed || (per_level && !IsRing<To>),
+                "KeyWords::packed in a key switch needs KeyRows::per_level and an LWE output");
+  static_assert(per_level || G::base_bits <= 16, "KeyRows::per_value needs base_bits of at most 16");
 };
 
 template <class P>

@@ -61,11 +61,15 @@ constexpr Cost key_switch(const LweShape& from, const LweShape& to, const Gadget
   const double word = to.modulus_bits / 8;
   const auto row_bytes = static_cast<std::size_t>(static_cast<double>(to.dimension + 1) * word);
   const double full = rows * static_cast<double>(detail::round_up(row_bytes, 256));
+  const auto copies = static_cast<double>(gadget.rows_per_level());
+  const double stored = rows * copies * word;
+  const double digits = rows * 3e-9;
+  if (gadget.key_words == KeyWords::compressed) return {stored, stored, digits + full / 20e9, digits + full / 20e9};
+  if (copies > 1) return {stored, full * copies, digits + full / 15e9, digits + full / 15e9};
   const bool packed = gadget.key_words == KeyWords::packed;
   const double memory = packed ? 0.75 * full : full;
   const double arithmetic = full * (packed ? 0.0075e-9 : 0.0065e-9);
-  const double digits = rows * 3e-9;
-  return {rows * word, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
+  return {stored, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
 }
 
 constexpr Cost bootstrap(const SetShape& set, std::size_t key_count) {

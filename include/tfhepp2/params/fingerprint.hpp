@@ -18,9 +18,17 @@ void add_sample_params(Fingerprinter& hash, const LweShape& shape) {
   }
 }
 
+/// A plain number among the parts of a fingerprint.
+template <std::size_t Value>
+struct Number {
+  static constexpr std::size_t fingerprint_number = Value;
+};
+
 template <class P>
 void add_params(Fingerprinter& hash) {
-  if constexpr (RotationParams<P>) {
+  if constexpr (requires { P::fingerprint_number; }) {
+    hash.numbers(P::fingerprint_number);
+  } else if constexpr (RotationParams<P>) {
     add_params<typename P::Lwe>(hash);
     add_params<typename P::Ring>(hash);
     add_params<typename P::RotationGadget>(hash);
@@ -30,7 +38,8 @@ void add_params(Fingerprinter& hash) {
   } else if constexpr (LweParams<P>) {
     add_sample_params<P>(hash, lwe_shape<P>);
   } else {
-    hash.numbers(P::base_bits, P::levels);
+    constexpr GadgetShape gadget = GadgetTraits<P, Uint128>::value;
+    hash.numbers(gadget.base_bits, gadget.levels, gadget.key_rows, gadget.masks);
   }
 }
 

@@ -16,20 +16,17 @@ namespace tfhepp2 {
 namespace noise {
 
 template <class P>
-inline constexpr double fresh = [] {
-  if constexpr (requires { P::degree; }) {
-    return noise_model::fresh(ring_shape<P>.lwe);
-  } else {
-    return noise_model::fresh(lwe_shape<P>);
-  }
-}();
+inline constexpr double fresh = noise_model::fresh(detail::key_shape<P>());
 
-template <class Lwe, std::size_t N, Compensation C = Compensation::mean>
-inline constexpr double modulus_switch = noise_model::modulus_switch(lwe_shape<Lwe>, N, C);
+/// With `Theta`, for rounding to multiples of 2^Theta steps.
+template <class Lwe, std::size_t N, Compensation C = Compensation::mean, unsigned Theta = 0>
+inline constexpr double modulus_switch = noise_model::modulus_switch(lwe_shape<Lwe>, N >> Theta, C);
 
+/// For a ring as `To`, on the constant coefficient.
 template <class From, class To, class G, Compensation C = Compensation::mean>
 inline constexpr double key_switch =
-    noise_model::key_switch(lwe_shape<From>, lwe_shape<To>, detail::SwitchGadgetTraits<G, From, To>::value, C).total();
+    noise_model::key_switch(lwe_shape<From>, detail::key_shape<To>(), detail::SwitchGadgetTraits<G, From, To>::value, C)
+        .total();
 
 /// For a fresh TRGSW of 1, -1 or a monomial; one of 0 adds less.
 template <class Ring, class G, Compensation C = Compensation::none>
@@ -63,9 +60,22 @@ inline constexpr double log2_gate_failure = noise_model::log2_gate_failure(noise
 template <class P>
 inline constexpr double log2_failure = noise_model::log2_set_failure(noise::budget<P>, set_shape<P>.encoding);
 
+namespace detail {
+
+template <class G>
+concept HasWeakMasks = requires { requires G::masks == Masks::insecure_xoroshiro; };
+
+template <class P>
+constexpr double set_security() {
+  if (requires { requires HasWeakMasks<typename P::KeySwitchGadget>; }) return 0;
+  if (requires { requires HasWeakMasks<typename P::RingSwitchGadget>; }) return 0;
+  return std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
+}
+
+}  // namespace detail
+
 /// A lower estimate of the security of the set's weakest key, in bits, or 0 if the model does not know.
 template <class P>
-inline constexpr double security_bits =
-    std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
+inline constexpr double security_bits = detail::set_security<P>();
 
 }  // namespace tfhepp2

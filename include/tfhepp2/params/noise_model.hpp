@@ -25,8 +25,9 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
   return static_cast<double>(lwe.dimension) * moment;
 }
 
-/// The sum over the levels of a digit's mean square.
+/// The sum over the levels of the mean square of what multiplies a row: a digit, or 1 unless the digit is zero.
 constexpr double digit_energy(const GadgetShape& gadget) {
+  if (gadget.key_rows == KeyRows::per_value) return gadget.levels * (1 - exp2(-1.0 * gadget.base_bits));
   return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12;
 }
 
@@ -37,6 +38,9 @@ constexpr double fft_error(const RingShape& ring) {
 }
 /// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
 inline constexpr double packing_error = 0.18 * 0x1p-74;
+
+/// Whether noise of this variance leaves a message right at least 9,999 times in 10,000. Less does not compile.
+constexpr bool has_precision(double variance, double margin) { return 16 * variance <= square(margin); }
 
 }  // namespace detail
 
@@ -146,6 +150,27 @@ constexpr double blind_rotation(const RotationShape& shape) { return blind_rotat
 /// log2 of the probability that Gaussian noise of this variance exceeds `margin` in size.
 constexpr double log2_failure(double variance, double margin) {
   return detail::log2_erfc(margin / detail::sqrt(2 * variance));
+}
+
+/// An upper bound on the same, where part of the noise is no Gaussian but a sum of `terms` products of two Gaussians,
+/// whose tails are far heavier. This is Chernoff's bound.
+constexpr double log2_failure(double gaussian_variance, double product_variance, double terms, double margin) {
+  const auto exponent = [&](double t) {
+    return 1 + (t * gaussian_variance / 2 - margin) * t * std::numbers::log2e -
+           terms / 2 * detail::log2(1 - t * t * product_variance / terms);
+  };
+  double low = 0;
+  double high = margin / (gaussian_variance + product_variance);
+  if (high * high * product_variance >= terms) high = detail::sqrt(terms / product_variance);
+  for (int step = 0; step < 30; ++step) {  // the exponent is convex
+    const double third = (high - low) / 3;
+    if (exponent(low + third) < exponent(high - third)) {
+      high -= third;
+    } else {
+      low += third;
+    }
+  }
+  return std::min(exponent(low), 0.0);
 }
 
 /// The three variances that decide whether a bootstrap reads its input correctly.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 // Ready-made parts of parameter structs. Any struct with the same members serves as well.
 
 #include <cstddef>
@@ -50,11 +52,33 @@ struct Karatsuba {
 
 }  // namespace backend
 
-template <unsigned BaseBits, unsigned Levels, KeyWords Words = KeyWords::full>
+namespace detail {
+
+/// The last of `options` that has the type of `value`, or else `value`.
+template <class T, class... Options>
+constexpr T option_or(T value, Options... options) {
+  [[maybe_unused]] const auto take = [&]<class Option>(Option option) {
+    if constexpr (std::is_same_v<Option, T>) value = option;
+  };
+  (take(options), ...);
+  return value;
+}
+
+template <class T>
+concept GadgetOption = std::is_same_v<T, KeyWords> || std::is_same_v<T, KeyRows> || std::is_same_v<T, Masks>;
+
+}  // namespace detail
+
+/// `Options` are a `KeyWords`, a `KeyRows` and a `Masks`, each optional and in any order.
+template <unsigned BaseBits, unsigned Levels, auto... Options>
 struct Gadget {
+  static_assert((detail::GadgetOption<std::remove_const_t<decltype(Options)>> && ...),
+                "a gadget's options are a KeyWords, a KeyRows and a Masks");
   static constexpr unsigned base_bits = BaseBits;
   static constexpr unsigned levels = Levels;
-  static constexpr KeyWords key_words = Words;
+  static constexpr KeyWords key_words = detail::option_or(KeyWords::full, Options...);
+  static constexpr KeyRows key_rows = detail::option_or(KeyRows::per_level, Options...);
+  static constexpr Masks masks = detail::option_or(Masks::aes, Options...);
 };
 
 /// See `EncodingShape`. A sum of two `Small` values needs a `MaxNorm` of 3.

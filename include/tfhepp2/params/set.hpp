@@ -82,6 +82,12 @@ struct RotationTraits {
   static_assert(value.lwe.modulus_bits > log2(2.0 * P::Ring::degree),
                 "the LWE modulus must be larger than twice the ring degree");
   static constexpr std::size_t key_count = Strategy::key_count(value);
+
+  /// For the switches around the rotation.
+  static constexpr Compensation compensation = [] {
+    if constexpr (requires { P::compensation; }) return P::compensation;
+    return Compensation::mean;
+  }();
 };
 
 template <class P>
@@ -101,7 +107,7 @@ struct SetTraits {
                    SwitchGadgetTraits<typename P::KeySwitchGadget, Extracted<typename P::Ring>, typename P::Lwe>::value,
                    {Encoding::message_bits, Encoding::carry_bits, Encoding::max_norm}};
     if constexpr (requires { P::order; }) shape.order = P::order;
-    if constexpr (requires { P::compensation; }) shape.compensation = P::compensation;
+    shape.compensation = RotationTraits<P>::compensation;
     return shape;
   }();
 };

@@ -43,7 +43,21 @@ struct RingShape {
 /// How a key that goes with a gadget is held in memory. The stored key is the same either way.
 enum class KeyWords : std::uint8_t {
   full,
-  packed  ///< the top three quarters of each word: less memory to stream, for more noise
+  packed,     ///< the top three quarters of each word: less memory to stream, for more noise
+  compressed  ///< the bodies alone: a key switch expands each mask from the seed as it goes
+};
+
+/// What a key-switching key stores for each level of its gadget.
+enum class KeyRows : std::uint8_t {
+  per_level,  ///< one sample, which is multiplied by the digit
+  per_value   ///< one sample for each size of digit: B/2 times the key, and noise that does not grow with the base B
+};
+
+/// What expands the masks of a key-switching key from its seed.
+enum class Masks : std::uint8_t {
+  aes,  ///< AES-256-CTR
+  shake256,
+  insecure_xoroshiro  ///< NOT cryptographic: such masks fall outside the LWE assumption, so security is unknown
 };
 
 /// Signed digits of `base_bits` bits at the weights 2^-base_bits, ..., 2^-(levels * base_bits).
@@ -51,8 +65,13 @@ struct GadgetShape {
   unsigned base_bits = 0;
   unsigned levels = 0;
   KeyWords key_words = KeyWords::full;
+  KeyRows key_rows = KeyRows::per_level;
+  Masks masks = Masks::aes;
 
   [[nodiscard]] constexpr unsigned bits() const { return base_bits * levels; }
+  [[nodiscard]] constexpr std::size_t rows_per_level() const {
+    return key_rows == KeyRows::per_value ? std::size_t{1} << (base_bits - 1) : 1;
+  }
 };
 
 /// Whether the public mean of the rounding error is taken off the body first (de Ruijter, D'Anvers and Verbauwhede,

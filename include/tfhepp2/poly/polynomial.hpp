@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -40,16 +41,50 @@ void rotate(std::span<T> words, std::size_t exponent) {
   }
 }
 
-/// out += (X^exponent - 1) in, for each polynomial of degree N in them. They may not overlap.
+/// out += factor X^exponent in, for each polynomial of degree N in them. They may not overlap.
 template <std::size_t N, class T>
-void add_rotation_difference(std::span<T> out, const T* in, std::size_t exponent) {
+void add_rotated(std::span<T> out, const T* in, std::size_t exponent, T factor) {
   using A = Arithmetic<T>;
   const std::size_t shift = exponent % N;
-  const T sign = A::from_integer(exponent % (2 * N) < N ? 1 : -1);
-  add_scaled(out, in, A::from_integer(-1));
+  if (exponent % (2 * N) >= N) factor = A::negate(factor);
   for (std::size_t first = 0; first < out.size(); first += N) {
-    add_scaled(out.subspan(first, shift), in + first + N - shift, A::negate(sign));
-    add_scaled(out.subspan(first + shift, N - shift), in + first, sign);
+    add_scaled(out.subspan(first, shift), in + first + N - shift, A::negate(factor));
+    add_scaled(out.subspan(first + shift, N - shift), in + first, factor);
+  }
+}
+
+/// out += (X^exponent - 1) in, in the same way.
+template <std::size_t N, class T>
+void add_rotation_difference(std::span<T> out, const T* in, std::size_t exponent) {
+  add_scaled(out, in, Arithmetic<T>::from_integer(-1));
+  add_rotated<N>(out, in, exponent, Arithmetic<T>::from_integer(1));
+}
+
+/// out = in times the `box` monomials from X^(-box/2) up, for an even box. This widens a coefficient into the centred
+/// box of a test vector. They may not overlap.
+template <std::size_t N, class T>
+void multiply_by_box(std::span<T> out, const T* in, std::size_t box) {
+  using A = Arithmetic<T>;
+  for (std::size_t first = 0; first < out.size(); first += N) {
+    const auto at = [&](std::size_t i) { return i % (2 * N) < N ? in[first + i % N] : A::negate(in[first + i % N]); };
+    T sum{};
+    for (std::size_t i = 0; i < box; ++i) sum = A::add(sum, at(box / 2 - 1 - i));
+    for (std::size_t i = 0; i < N; ++i) {
+      sum = A::add(sum, A::subtract(at(i + box / 2), at(i - box / 2)));
+      out[first + i] = sum;
+    }
+  }
+}
+
+/// out(X) = in(X^exponent), for an odd exponent and each polynomial of degree N in them. They may not overlap.
+template <std::size_t N, class T>
+void substitute(std::span<T> out, const T* in, std::size_t exponent) {
+  using A = Arithmetic<T>;
+  const std::array signs{A::from_integer(1), A::from_integer(-1)};
+  for (std::size_t first = 0; first < out.size(); first += N) {
+    for (std::size_t i = 0; i < N; ++i) {
+      out[first + i * exponent % N] = A::multiply(in[first + i], signs[i * exponent / N % 2]);
+    }
   }
 }
 

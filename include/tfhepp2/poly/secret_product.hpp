@@ -57,7 +57,7 @@ class SecretProduct {
         limbs[i] = static_cast<std::int32_t>(((masks[i] + offset) >> shift) & (2 * half - 1)) - bias;
       }
       std::fill_n(sums, N, std::uint64_t{1} << (fraction_bits - 1));
-      add_integer_product<Shape>(portable::Path{}, sums, limbs, spectrum_.data(), scratch.spectra.data());
+      add_plain_product<Shape>(portable::Path{}, sums, limbs, spectrum_.data(), scratch.spectra.data());
       const T weight = A::from_integer(sign) << shift;
       for (std::size_t i = 0; i < N; ++i) {
         out[i] += A::multiply(A::from_integer(static_cast<std::int64_t>(sums[i]) >> fraction_bits), weight);

@@ -32,8 +32,9 @@ class ClientKey {
   static constexpr SetShape set = set_shape<P>;
   static_assert(
       security_bits<P> > 0 || detail::AllowsLowSecurity<P>,
-      "the security of this parameter set is unknown: a noise deviation is below 3.19 units of its word, or a "
-      "key lies outside the range of the security model. A set for experiments can say allow_low_security");
+      "the security of this parameter set is unknown: a noise deviation is below 3.19 units of its word, a "
+      "key lies outside the range of the security model, or its masks are not cryptographic. A set for experiments "
+      "can say allow_low_security");
   static_assert(security_bits<P> == 0 || security_bits<P> >= 128 || detail::AllowsLowSecurity<P>,
                 "this parameter set has under 128 bits of security; describe<P>() shows which key is weak. A set for "
                 "experiments can say allow_low_security");

@@ -105,29 +105,11 @@ Encrypted<T, P> make_constant(const SharedEngine<P>& engine, T value) {
   return result;
 }
 
-/// A parameter that takes one object, or a contiguous range of them.
-template <class T>
-class OneOrMany : public std::span<T> {
- public:
-  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload): converting is its purpose
-  OneOrMany(T& one) : std::span<T>(&one, 1) {}
-  template <std::convertible_to<std::span<T>> Range>
-  OneOrMany(Range&& many) : std::span<T>(std::forward<Range>(many)) {}
-  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
-};
-
 /// Checks one operand of a batch. Operations check all of theirs before they write anything.
 template <class Out, class In, class P>
 void require_operand(const char* what, const SharedEngine<P>& engine, std::span<Out> out, std::span<const In> in) {
   require_matching(what, out, in);
   for (const In& value : in) require_same_key(value.key_id(), engine->key_id());
-}
-
-/// Checks a list that has one element for the whole batch or one for each item, and gives the accessor for either.
-template <class T>
-auto per_item(const char* what, std::span<const T> list, std::size_t count) {
-  if (list.size() != 1) require_size(what, list.size(), count);
-  return [list](std::size_t item) -> const T& { return list[list.size() == 1 ? 0 : item]; };
 }
 
 }  // namespace detail

@@ -8,4 +8,5 @@
 #include "tfhepp2/simd/kernels/product.inl"
 #include "tfhepp2/simd/kernels/unfolded.inl"
 #include "tfhepp2/simd/kernels/table.inl"
+#include "tfhepp2/simd/kernels/rows.inl"
 // clang-format on

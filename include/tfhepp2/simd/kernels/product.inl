@@ -164,9 +164,9 @@ void finish_product(Word* out, const Mix& mix, double* scratch, Lookahead& ahead
   }
 }
 
-/// out += row * matrix, for a row of `S::rows` integer polynomials.
-template <class S, class Word>
-void add_integer_product(Path /*path*/, Word* out, const std::int32_t* row, const double* matrix, double* scratch) {
+/// out += row * matrix, for a row of `S::rows` polynomials of 32-bit integers or of doubles.
+template <class S, class Word, class Number>
+void add_plain_product(Path /*path*/, Word* out, const Number* row, const double* matrix, double* scratch) {
   constexpr std::size_t n = S::degree;
   Lookahead ahead = Pace<S>::start({}, 0, scratch);
   for (std::size_t r = 0; r < S::rows; ++r) {

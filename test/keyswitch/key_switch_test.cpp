@@ -1,4 +1,4 @@
-#include "tfhepp2/keyswitch/tlwe_key_switch.hpp"
+#include "tfhepp2/keyswitch/key_switch.hpp"
 
 #include <span>
 #include <vector>
@@ -64,6 +64,8 @@ TEMPLATE_TEST_CASE("a key switch adds the modelled noise", "",
                    (Switch<Lwe<U64, 100, -50, secret::Gaussian<>>, Lwe<U64, 7, -45, secret::Ternary>, Gadget<16, 2>>),
                    (Switch<Lwe<U64, 100, -50>, Lwe<U32, 200, noiseless>, Gadget<4, 6, KeyWords::packed>>),
                    (Switch<Lwe<U32, 100, -30>, Lwe<U32, 5, -25>, Gadget<1, 32>>),
+                   (Switch<Lwe<U64, 100, -50>, Lwe<U32, 37, -15>, Gadget<4, 8, KeyRows::per_value>>),
+                   (Switch<Lwe<U32, 100, -30>, Lwe<U16, 70, -14>, Gadget<3, 4, KeyWords::compressed>>),
                    (Switch<Lwe<U128, 100, -99, secret::Ternary>, Lwe<U128, 9, -110>, Gadget<20, 5>>),
                    (Switch<Lwe<U128, 100, -99>, Lwe<U32, 9, -25>, Gadget<8, 4>>)) {
   using From = typename TestType::From;

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/core/matrix_key.hpp"
+#include "tfhepp2/core/serializers.hpp"
+#include "tfhepp2/params/ring_noise.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// Writes -S_u(X^exponent).
+template <class Ring>
+void substitute_secret(std::span<std::int32_t> out, const TrlweKey<Ring>& key, std::size_t u, std::size_t exponent) {
+  constexpr std::size_t n = Ring::degree;
+  const auto* secret = key.extracted().coefficients().data() + u * n;
+  for (std::size_t i = 0; i < n; ++i) out[i * exponent % n] = i * exponent / n % 2 == 0 ? -secret[i] : secret[i];
+}
+
+/// out += in(X^exponent), switched back to the ring's key with matrix `index` of `key`. `out` may be `in`.
+template <class Ring, class Key>
+void add_automorphism(Trlwe<Ring>& out, const Key& key, std::size_t index, std::size_t exponent, const Trlwe<Ring>& in,
+                      Workspace& workspace) {
+  using Torus = typename Ring::Torus;
+  const auto image = workspace.borrow<Trlwe<Ring>>();
+  substitute<Ring::degree, Torus>(image[0].words(), in.words().data(), exponent);
+  add_scaled<Torus>(out.body(), image[0].body().data(), Arithmetic<Torus>::from_integer(1));
+  add_key_product(out.words().data(), key, index, image[0].mask().data(), workspace);
+}
+
+}  // namespace detail
+
+/// The stored form of the key for the automorphism X -> X^Exponent: the TRLevs of -S_u(X^Exponent).
+template <class Ring, class G, std::size_t Exponent>
+class SeededAutomorphismKey
+    : public detail::SeededTrlevs<SeededAutomorphismKey<Ring, G, Exponent>, Ring, G, Ring::rank> {
+  static_assert(Exponent % 2 == 1 && Exponent < 2 * Ring::degree,
+                "an automorphism's exponent must be odd and below twice the ring degree");
+
+ public:
+  using SeededAutomorphismKey::SeededTrlevs::SeededTrlevs;
+
+  static SeededAutomorphismKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+    return SeededAutomorphismKey::encrypt(key, random, workspace, [&](auto message, std::size_t u) {
+      detail::substitute_secret(message, key, u, Exponent);
+      return Ring::rank;
+    });
+  }
+};
+
+template <class Ring, class G, std::size_t Exponent>
+struct detail::Serializer<SeededAutomorphismKey<Ring, G, Exponent>>
+    : SeededSerializer<SeededAutomorphismKey<Ring, G, Exponent>, ObjectType::automorphism_key, Ring, G,
+                       Number<Exponent>> {};
+
+namespace noise {
+
+template <class Ring, class G>
+inline constexpr double automorphism =
+    noise_model::ring_key_switch(ring_shape<Ring>, ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value)
+        .at_message();
+
+}  // namespace noise
+
+/// An automorphism key, expanded for one SIMD path.
+template <class Ring, class G, std::size_t Exponent>
+class AutomorphismKey : public detail::MatrixKey<Ring, G, Ring::rank, 1> {
+ public:
+  using Seeded = SeededAutomorphismKey<Ring, G, Exponent>;
+
+  AutomorphismKey(const SeededAutomorphismKey<Ring, G, Exponent>& seeded, Workspace& workspace,
+                  Simd simd = default_simd())
+      : AutomorphismKey::MatrixKey(seeded, workspace, simd) {}
+
+  /// Turns each phase p(X) into p(X^Exponent), and adds `noise::automorphism<Ring, G>` variance. `out` may be `in`.
+  /// Throws `SizeError` if the spans differ in length or overlap at an offset.
+  friend void automorphism(detail::Batch<Trlwe<Ring>> out, const AutomorphismKey& key,
+                           detail::Batch<const Trlwe<Ring>> in, Workspace& workspace) {
+    detail::require_matching("automorphism", out, in);
+    detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& own) {
+      const auto sum = own.borrow<Trlwe<Ring>>();
+      sum[0].set_zero();
+      detail::add_automorphism(sum[0], key, 0, Exponent, in[i], own);
+      out[i] = sum[0];
+    });
+  }
+};
+
+}  // namespace tfhepp2

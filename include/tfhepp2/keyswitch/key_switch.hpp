@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "tfhepp2/core/serializers.hpp"
+#include "tfhepp2/keyswitch/digit_table.hpp"
+#include "tfhepp2/params/ring_noise.hpp"
+
+namespace tfhepp2 {
+
+/// The stored form of a key that switches LWE samples from `From` to `To`: an LWE struct, whose word may be narrower,
+/// or a ring. Row `i * G::levels + j` encrypts s_i B^-(j+1) under the output key, s being the input key. With
+/// `KeyRows::per_value`, each such row is followed by its multiples up to B/2.
+template <class From, class To, class G>
+class SeededKeySwitchKey : public detail::DigitRows<From, To, G>::template Seeded<From::dimension> {
+  using Rows = detail::DigitRows<From, To, G>;
+  using Base = typename Rows::template Seeded<From::dimension>;
+
+ public:
+  using Base::Base;
+
+  static SeededKeySwitchKey generate(const TlweKey<From>& from, const detail::SecretOf<To>& to, Random& random,
+                                     Workspace& workspace) {
+    using A = detail::Arithmetic<typename To::Torus>;
+    const auto entropy = detail::Entropy::draw(random);
+    SeededKeySwitchKey key(entropy.mask);
+    detail::encrypt_rows<To>(key, to, entropy, workspace, [&] {
+      return [&](auto plain, std::size_t row) {
+        const auto secret = A::from_integer(from.coefficients()[row / Rows::per_word]);
+        plain[detail::mask_size<To>] = A::multiply(secret, Rows::weight(row));
+      };
+    });
+    return key;
+  }
+
+  /// From a ring's extracted key back to that ring.
+  static SeededKeySwitchKey generate(const detail::SecretOf<To>& key, Random& random, Workspace& workspace)
+    requires detail::IsRing<To>
+  {
+    return generate(key.extracted(), key, random, workspace);
+  }
+};
+
+template <class From, class To, class G>
+struct detail::Serializer<SeededKeySwitchKey<From, To, G>>
+    : SeededSerializer<SeededKeySwitchKey<From, To, G>, ObjectType::key_switch_key, From, To, G> {};
+
+/// A key-switching key, ready for one SIMD path. Immutable, so threads may share it.
+template <class From, class To, class G>
+class KeySwitchKey {
+  using Table = detail::DigitTable<From, To, G, From::dimension>;
+  using Out = detail::SampleOf<To>;
+  static constexpr auto terms = noise_model::key_switch(lwe_shape<From>, detail::key_shape<To>(),
+                                                        detail::DigitRows<From, To, G>::gadget, Compensation::mean);
+
+ public:
+  using Seeded = SeededKeySwitchKey<From, To, G>;
+  static constexpr std::size_t memory_bytes = Table::memory_bytes;
+  /// What a switch to a ring adds.
+  static constexpr noise_model::RingNoise added_noise{terms.key, 0, terms.rounding + terms.arithmetic};
+
+  KeySwitchKey(const SeededKeySwitchKey<From, To, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+      : table_(seeded, 0, workspace, simd) {}
+
+  [[nodiscard]] Simd simd() const { return table_.simd(); }
+
+  /// Moves each `in[i]` to the output key; in a ring, to the constant term. Runs over the workspace's threads, with one
+  /// pass over the key for many samples, and adds `noise::key_switch<From, To, G, compensation>` variance.
+  /// `out` may be `in` where the types allow it. Throws `SizeError` if they differ in length or overlap at an offset.
+  friend void key_switch(detail::Batch<Out> out, const KeySwitchKey& key, detail::Batch<const Tlwe<From>> in,
+                         Workspace& workspace, Compensation compensation = Compensation::mean) {
+    using Word = typename To::Torus;
+    detail::require_matching("key_switch", out, in);
+    workspace.for_each_run(out.size(), detail::table_run<To>, [&](std::size_t first, std::size_t size, Workspace& own) {
+      std::array<Word, detail::table_run<To>> bodies{};
+      for (std::size_t c = 0; c < size; ++c) {
+        bodies[c] = detail::rescale<Word>(detail::compensated_body<G>(in[first + c], compensation));
+      }
+      const auto mask_of = [&](std::size_t c) { return in[first + c].mask().data(); };
+      detail::apply_table(out.subspan(first, size), key.table_, mask_of, own);
+      for (std::size_t c = 0; c < size; ++c) {
+        Word& body = out[first + c].words()[detail::mask_size<To>];
+        body = detail::Arithmetic<Word>::add(body, bodies[c]);
+      }
+    });
+  }
+
+ private:
+  Table table_;
+};
+
+}  // namespace tfhepp2

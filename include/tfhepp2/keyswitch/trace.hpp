@@ -1,0 +1,93 @@
+#pragma once
+
+// LWE samples into a ring sample by automorphisms, with a key of log2 N steps where a `KeySwitchKey` has N (Chen, Dai,
+// Kim and Song, "Efficient Homomorphic Conversion Between (Ring) LWE Ciphertexts").
+//
+// Step l adds the image under X -> X^(2^l + 1), which doubles what it keeps. On the torus nothing undoes the factor N
+// that this builds up, so each step halves its sample first. A halved phase is off by a multiple of 1/2, which the
+// steps from there on cancel, provided that they run from l = 1 up. No noise is amplified that way.
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/keyswitch/automorphism.hpp"
+
+namespace tfhepp2 {
+
+/// The stored form of the automorphism keys for the exponents 3, 5, 9, ..., N + 1.
+template <class Ring, class G>
+class SeededTraceKey
+    : public detail::SeededTrlevs<SeededTraceKey<Ring, G>, Ring, G, Ring::rank * detail::exact_log2(Ring::degree)> {
+ public:
+  using SeededTraceKey::SeededTrlevs::SeededTrlevs;
+
+  static SeededTraceKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+    return SeededTraceKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
+      detail::substitute_secret(message, key, index % Ring::rank, (std::size_t{2} << index / Ring::rank) + 1);
+      return Ring::rank;
+    });
+  }
+};
+
+template <class Ring, class G>
+struct detail::Serializer<SeededTraceKey<Ring, G>>
+    : SeededSerializer<SeededTraceKey<Ring, G>, ObjectType::trace_key, Ring, G> {};
+
+/// A trace key, expanded for one SIMD path. Its inputs are under the ring's extracted key.
+template <class Ring, class G>
+class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log2(Ring::degree)> {
+  using Torus = typename Ring::Torus;
+  using In = Tlwe<Extracted<Ring>>;
+  static constexpr std::size_t n = Ring::degree;
+
+ public:
+  using Seeded = SeededTraceKey<Ring, G>;
+  /// What both conversions add, however many samples are packed.
+  static constexpr noise_model::RingNoise added_noise =
+      noise_model::trace(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value);
+
+  TraceKey(const SeededTraceKey<Ring, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+      : TraceKey::MatrixKey(seeded, workspace, simd) {}
+
+  /// Packs each group of p = `in.size() / out.size()` samples into one: sample z goes to coefficient z N / bit_ceil(p),
+  /// and the others become zero. Takes about p + log2 N products. Throws `SizeError` unless p is whole and from 1 to N.
+  friend void pack(detail::Batch<Trlwe<Ring>> out, const TraceKey& key, detail::Batch<const In> in,
+                   Workspace& workspace) {
+    const std::size_t group = detail::group_size("pack", in.size(), out.size(), n);
+    const unsigned depth = detail::exact_log2(std::bit_ceil(group));
+    detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& own) {
+      key.merge(out[i], in.subspan(i * group, group), 1, depth, own);
+      for (unsigned level = depth + 1; level <= detail::exact_log2(n); ++level) key.step(out[i], level, own);
+    });
+  }
+
+  /// Moves each `in[i]` to the constant term of a ring sample. Throws `SizeError` if the spans differ in length.
+  friend void key_switch(detail::Batch<Trlwe<Ring>> out, const TraceKey& key, detail::Batch<const In> in,
+                         Workspace& workspace) {
+    detail::require_matching("key_switch", out, in);
+    pack(out, key, in, workspace);
+  }
+
+ private:
+  void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
+    for (Torus& word : sample.words()) word = (word + (word >> 1U & 1U)) >> 1U;  // ties to even
+    detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
+  }
+
+  /// Runs the first `level` steps on every `stride`-th sample of `in`, and interleaves them.
+  void merge(Trlwe<Ring>& out, std::span<const In> in, std::size_t stride, unsigned level, Workspace& workspace) const {
+    if (level == 0) return detail::unextract(out, in[0]);
+    merge(out, in, 2 * stride, level - 1, workspace);
+    if (in.size() <= stride) return step(out, level, workspace);
+    // This step negates the monomial that shifts the odd samples, so one image of even - odd serves both.
+    const auto odd = workspace.borrow<Trlwe<Ring>>();
+    merge(odd[0], in.subspan(stride), 2 * stride, level - 1, workspace);
+    multiply_by_monomial(odd[0], static_cast<std::int64_t>(n >> level));
+    step(out -= odd[0], level, workspace);
+    out += odd[0];
+  }
+};
+
+}  // namespace tfhepp2

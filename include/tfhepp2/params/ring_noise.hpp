@@ -1,0 +1,105 @@
+#pragma once
+
+// The noise of ring samples whose coefficients are not independent and alike. That matters wherever such a sample is
+// multiplied by a polynomial other than uniform digits.
+
+#include <algorithm>
+#include <cstddef>
+
+#include "tfhepp2/params/noise_model.hpp"
+
+namespace tfhepp2 {
+namespace noise_model {
+
+/// The variances of the three kinds of error in a ring sample.
+struct RingNoise {
+  /// Independent from coefficient to coefficient.
+  double white = 0;
+  /// White noise times 1 + X + ... + X^(N-1), which is what the mean of a binary secret makes of an error in a mask.
+  /// Neighbouring coefficients have nearly the same.
+  double smooth = 0;
+  /// On a coefficient that holds a message, alone.
+  double spike = 0;
+
+  [[nodiscard]] constexpr double at_message() const { return white + smooth + spike; }
+
+  /// The mean over the coefficients, if one holds a message.
+  [[nodiscard]] constexpr double mean(std::size_t degree) const {
+    return white + smooth + spike / static_cast<double>(degree);
+  }
+
+  /// With the variance of an LWE sample that was moved onto that coefficient.
+  [[nodiscard]] constexpr RingNoise with_spike(double variance) const { return {white, smooth, spike + variance}; }
+};
+
+}  // namespace noise_model
+
+namespace detail {
+
+/// The part of an error in the masks that comes out smooth.
+constexpr double smooth_share(const LweShape& key) { return square(key.secret.mean) / key.secret.mean_square(); }
+
+/// The expected squared 2-norm of the product of two polynomials of a secret, which may be the same one.
+constexpr double secret_product_norm(const RingShape& ring, bool same) {
+  const auto degree = static_cast<double>(ring.degree);
+  const double mean = square(square(ring.lwe.secret.mean));
+  return square(degree) * (mean * degree / 3 + (same ? 2 : 1) * (square(ring.lwe.secret.mean_square()) - mean));
+}
+
+/// What rounding the masks to `kept_bits` adds, the body's rounding included.
+constexpr noise_model::RingNoise mask_rounding(const RingShape& ring, double kept_bits) {
+  const double unit = rounding_variance(kept_bits, ring.lwe.modulus_bits);
+  const double smooth = mask_gain(ring.lwe) * smooth_share(ring.lwe);
+  return {(1 + mask_gain(ring.lwe) - smooth) * unit, smooth * unit};
+}
+
+}  // namespace detail
+
+namespace noise_model {
+
+/// The accumulator of a blind rotation, split as for the library's strategies.
+constexpr RingNoise accumulator(RotationShape shape, double variance) {
+  const double total = blind_rotation(shape);
+  shape.ring.lwe.secret.mean = 0;
+  const double white = total > 0 ? std::min(blind_rotation(shape) / total, 1.0) : 1;
+  return {white * variance, (1 - white) * variance};
+}
+
+/// The mean variance after a multiplication by one polynomial of the secret.
+constexpr double times_secret(const RingShape& ring, const RingNoise& in) {
+  const auto degree = static_cast<double>(ring.degree);
+  const SecretShape& secret = ring.lwe.secret;
+  return (in.white * degree + in.spike) * secret.mean_square() +
+         in.smooth * degree * (secret.variance + detail::square(secret.mean) * degree / 3);
+}
+
+/// The variance inside a box of a test vector, after each message was widened into a box of this many coefficients.
+constexpr double times_box(const RingNoise& in, std::size_t box) {
+  const auto width = static_cast<double>(box);
+  return in.spike + width * (in.white + width * in.smooth);
+}
+
+/// What a key switch from one ring key to another adds. With `permuted`, as after an automorphism, the input key's
+/// coefficients have changed places and signs, so its mean smooths nothing.
+constexpr RingNoise ring_key_switch(const RingShape& from, const RingShape& to, const GadgetShape& gadget,
+                                    bool permuted = false) {
+  const Terms terms = gadget_product(to, gadget, from.rank(), fresh(to.lwe));
+  const double rounding = detail::mask_gain(from.lwe) * detail::rounding_variance(gadget.bits(), to.lwe.modulus_bits);
+  const double smooth =
+      terms.arithmetic * detail::smooth_share(to.lwe) + (permuted ? 0 : rounding * detail::smooth_share(from.lwe));
+  return {terms.total() + rounding - smooth, smooth};
+}
+
+/// What the trace adds. Each of its log2 N steps halves the sample and switches its key. The later steps keep that
+/// error only on the multiples of 2, 4, 8 and so on, so a message gets all of it and the mean is twice one step's.
+constexpr RingNoise trace(const RingShape& ring, const GadgetShape& gadget) {
+  const RingNoise step = ring_key_switch(ring, ring, gadget, true);
+  const double halving = (1 + detail::mask_gain(ring.lwe)) * detail::exp2(-2 * ring.lwe.modulus_bits) / 2;
+  const double steps = detail::log2(static_cast<double>(ring.degree));
+  const double mean = 2 * step.at_message() + halving;
+  const double smooth = 4.0 / 3 * step.smooth;
+  return {mean - smooth, smooth, steps * (step.at_message() + halving) - mean};
+}
+
+}  // namespace noise_model
+}  // namespace tfhepp2

@@ -1,0 +1,114 @@
+#pragma once
+
+// The generators that expand a public seed into the masks of a key. Each row has its own stream, which is the same on
+// every machine and SIMD path; docs/file-format.md defines them.
+
+#include <cryptopp/shake.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tfhepp2/base/endian.hpp"
+#include "tfhepp2/params/shapes.hpp"
+#include "tfhepp2/random/seed.hpp"
+#include "tfhepp2/random/stream.hpp"
+#include "tfhepp2/simd/dispatch.hpp"
+#include "tfhepp2/simd/vector_aes.hpp"
+
+namespace tfhepp2::detail {
+
+/// `fill(words, row, upcoming)` writes the start of a row's stream, and may prefetch as many bytes of `upcoming`
+/// meanwhile. Threads may share an expander.
+template <Masks M>
+class MaskExpander;
+
+template <>
+class MaskExpander<Masks::aes> {
+ public:
+  explicit MaskExpander(const Seed& seed, [[maybe_unused]] Simd simd = Simd::portable) : seed_(seed) {
+#ifdef __x86_64__
+    if (has_vector_aes(simd)) {
+      simd_ = simd;
+      expand_aes_key(keys_, seed.data());
+    }
+#endif
+  }
+
+  template <class T, std::size_t Extent>
+  void fill(std::span<T, Extent> words, std::uint64_t row, [[maybe_unused]] Upcoming upcoming = {}) const {
+#ifdef __x86_64__
+    auto* bytes = std::as_writable_bytes(words).data();
+    if (simd_ == Simd::avx512) return vaes512::write_key_stream(bytes, words.size_bytes(), keys_, row, upcoming);
+    if (simd_ == Simd::avx2) return vaes256::write_key_stream(bytes, words.size_bytes(), keys_, row, upcoming);
+#endif
+    Stream(seed_, row).fill(words);
+  }
+
+ private:
+  Seed seed_;
+  [[maybe_unused]] Simd simd_ = Simd::portable;
+  [[maybe_unused]] AesRoundKeys keys_{};
+};
+
+template <>
+class MaskExpander<Masks::shake256> {
+ public:
+  explicit MaskExpander(const Seed& seed, Simd /*simd*/ = Simd::portable) : seed_(seed) {}
+
+  template <class T, std::size_t Extent>
+  void fill(std::span<T, Extent> words, std::uint64_t row, Upcoming /*upcoming*/ = {}) const {
+    std::array<std::uint8_t, 8> number{};
+    put_little_endian(number.data(), row);
+    CryptoPP::SHAKE256 shake;
+    shake.Update(seed_.data(), seed_.size());
+    shake.Update(number.data(), number.size());
+    shake.TruncatedFinal(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
+    swap_if_big_endian(words);
+  }
+
+ private:
+  Seed seed_;
+};
+
+template <>
+class MaskExpander<Masks::insecure_xoroshiro> {
+ public:
+  explicit MaskExpander(const Seed& seed, Simd simd = Simd::portable)
+      : start_(get_little_endian<std::uint64_t>(seed.data())), simd_(simd) {}
+
+  template <class T, std::size_t Extent>
+  void fill(std::span<T, Extent> words, std::uint64_t row, Upcoming upcoming = {}) const {
+    constexpr std::size_t generators = 16;
+    std::array<std::uint64_t, 2 * generators> state{};
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] = split_mix(row * state.size() + i);
+    std::array<std::byte, 8 * generators> last{};
+    const auto bytes = std::as_writable_bytes(words);
+    const Lookahead ahead{reinterpret_cast<std::uintptr_t>(upcoming.empty() ? bytes.data() : upcoming.data()),
+                          upcoming.size() < bytes.size() ? 0 : cache_line};
+    dispatch(simd_, [&](auto path) {
+      run_xoroshiro<generators>(path, bytes.data(), state.data(), bytes.size() / last.size(), ahead);
+      run_xoroshiro<generators>(path, last.data(), state.data(), 1, ahead);
+    });
+    const auto rest = bytes.last(bytes.size() % last.size());
+    std::copy_n(last.begin(), rest.size(), rest.begin());
+    static_assert(std::endian::native == std::endian::little || always_false<T>,
+                  "xoroshiro masks need a little-endian machine");
+  }
+
+ private:
+  /// Output number `index` of SplitMix64, which seeds the generators.
+  [[nodiscard]] std::uint64_t split_mix(std::uint64_t index) const {
+    std::uint64_t x = start_ + (index + 1) * 0x9e3779b97f4a7c15;
+    x = (x ^ x >> 30U) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27U) * 0x94d049bb133111eb;
+    return x ^ x >> 31U;
+  }
+
+  std::uint64_t start_;
+  Simd simd_;
+};
+
+}  // namespace tfhepp2::detail
