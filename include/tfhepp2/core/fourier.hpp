@@ -118,4 +118,14 @@ class FourierTrgsw : public detail::FourierRows<FourierTrgsw<Ring, G>, Ring, G, 
   explicit FourierTrgsw(Base rows) : Base(std::move(rows)) {}
 };
 
+/// Transforms many TRGSW samples into one block of memory, over the workspace's threads.
+template <class Ring, class G>
+std::vector<FourierTrgsw<Ring, G>> to_fourier(std::span<const Trgsw<Ring, G>> samples, Simd simd,
+                                              Workspace& workspace) {
+  return FourierTrgsw<Ring, G>::transform_all(
+      samples.size(), simd, workspace, [&](auto words, std::size_t sample, std::size_t row) {
+        std::copy_n(samples[sample].row(row).data(), words.size(), words.data());
+      });
+}
+
 }  // namespace tfhepp2

@@ -231,4 +231,21 @@ typename From::Torus compensated_body(const Tlwe<From>& sample, Compensation com
   return Arithmetic<typename From::Torus>::subtract(sample.body(), mean.value());
 }
 
+/// A key switch whose rows hold their messages in the first `filled` words of the body.
+template <class G, class To, class Table, class From>
+void switch_by_table(std::span<SampleOf<To>> out, const Table& table, std::span<const Tlwe<From>> in,
+                     std::size_t filled, Workspace& workspace, Compensation compensation) {
+  using Word = typename To::Torus;
+  require_matching("key_switch", out, in);
+  workspace.for_each_run(out.size(), table_run<To>, [&](std::size_t first, std::size_t size, Workspace& own) {
+    std::array<Word, table_run<To>> bodies{};
+    for (std::size_t c = 0; c < size; ++c) bodies[c] = rescale<Word>(compensated_body<G>(in[first + c], compensation));
+    apply_table(out.subspan(first, size), table, [&](std::size_t c) { return in[first + c].mask().data(); }, own);
+    for (std::size_t c = 0; c < size; ++c) {
+      for (Word& word : out[first + c].words().subspan(mask_size<To>, filled))
+        word = Arithmetic<Word>::add(word, bodies[c]);
+    }
+  });
+}
+
 }  // namespace tfhepp2::detail

@@ -70,20 +70,7 @@ class KeySwitchKey {
   /// `out` may be `in` where the types allow it. Throws `SizeError` if they differ in length or overlap at an offset.
   friend void key_switch(detail::Batch<Out> out, const KeySwitchKey& key, detail::Batch<const Tlwe<From>> in,
                          Workspace& workspace, Compensation compensation = Compensation::mean) {
-    using Word = typename To::Torus;
-    detail::require_matching("key_switch", out, in);
-    workspace.for_each_run(out.size(), detail::table_run<To>, [&](std::size_t first, std::size_t size, Workspace& own) {
-      std::array<Word, detail::table_run<To>> bodies{};
-      for (std::size_t c = 0; c < size; ++c) {
-        bodies[c] = detail::rescale<Word>(detail::compensated_body<G>(in[first + c], compensation));
-      }
-      const auto mask_of = [&](std::size_t c) { return in[first + c].mask().data(); };
-      detail::apply_table(out.subspan(first, size), key.table_, mask_of, own);
-      for (std::size_t c = 0; c < size; ++c) {
-        Word& body = out[first + c].words()[detail::mask_size<To>];
-        body = detail::Arithmetic<Word>::add(body, bodies[c]);
-      }
-    });
+    detail::switch_by_table<G, To>(out, key.table_, in, 1, workspace, compensation);
   }
 
  private:

@@ -33,7 +33,7 @@ template <std::size_t Count = 1>
 TFHEPP2_INLINE void tick(Lookahead& ahead) {
   TFHEPP2_UNROLL
   for (std::size_t left = Count; left > 0; --left) {
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 3);  // NOLINT(performance-no-int-to-ptr)
     ahead.address += ahead.step;
   }
 }
