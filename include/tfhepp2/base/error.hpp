@@ -31,6 +31,11 @@ struct KeyMismatchError : Error {
   using Error::Error;
 };
 
+/// The server key lacks an optional key that the operation needs.
+struct MissingKeyError : Error {
+  using Error::Error;
+};
+
 /// A SIMD path is unknown, or this CPU lacks it.
 struct SimdError : Error {
   using Error::Error;

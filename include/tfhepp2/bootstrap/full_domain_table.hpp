@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/params/set.hpp"

@@ -20,6 +20,24 @@ struct SerializerBase {
   static Fingerprint fingerprint() { return fingerprint_of<Parts...>(); }
 };
 
+/// An object inside another, after its own fingerprint. The outer fingerprint need not cover its parameters.
+template <class T>
+void write_part(Writer& writer, const T& part) {
+  const Fingerprint fingerprint = Serializer<T>::fingerprint();
+  writer.words(std::span(fingerprint));
+  Serializer<T>::write(writer, part);
+}
+
+template <class T>
+T read_part(Reader& reader) {
+  Fingerprint fingerprint{};
+  reader.words(std::span(fingerprint));
+  if (fingerprint != Serializer<T>::fingerprint()) {
+    throw WrongParametersError("found " + type_name(Serializer<T>::type) + " that was made with other parameters");
+  }
+  return Serializer<T>::read(reader);
+}
+
 /// For a type that is its `words()`.
 template <class T, ObjectType Type, class... Parts>
 struct WordsSerializer : SerializerBase<Type, false, Parts...> {

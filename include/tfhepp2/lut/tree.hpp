@@ -101,6 +101,9 @@ class Tree {
   [[nodiscard]] std::size_t inputs() const { return radices_.size(); }
   [[nodiscard]] std::size_t outputs() const { return plan_.outputs().size(); }
 
+  /// What `from_vectors` was given.
+  [[nodiscard]] std::span<const Trlwe<Ring>> vectors() const { return vectors_; }
+
   /// The blind rotations of one lookup.
   [[nodiscard]] std::size_t rotations() const {
     std::size_t count = 0;

@@ -41,9 +41,13 @@ inline std::size_t table_size(std::span<const unsigned> radices, std::size_t out
 template <class Visit>
 void for_each_input(std::span<const unsigned> radices, const Visit& visit) {
   std::vector<unsigned> digits(radices.size());
-  for (std::size_t place = 0; place < digits.size();) {
+  for (bool wrapped = false; !wrapped;) {
     visit(std::span<const unsigned>(digits));
-    for (place = 0; place < digits.size() && ++digits[place] == radices[place]; ++place) digits[place] = 0;
+    wrapped = true;
+    for (std::size_t place = 0; wrapped && place < radices.size(); ++place) {
+      digits[place] = (digits[place] + 1) % radices[place];
+      wrapped = digits[place] == 0;
+    }
   }
 }
 

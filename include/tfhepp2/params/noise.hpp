@@ -65,11 +65,17 @@ namespace detail {
 template <class G>
 concept HasWeakMasks = requires { requires G::masks == Masks::insecure_xoroshiro; };
 
+/// A second set, on which the first does its circuit bootstraps.
+template <class P>
+concept HasCircuitSet = requires { typename P::CircuitSet; };
+
 template <class P>
 constexpr double set_security() {
   if (requires { requires HasWeakMasks<typename P::KeySwitchGadget>; }) return 0;
   if (requires { requires HasWeakMasks<typename P::RingSwitchGadget>; }) return 0;
-  return std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
+  const double own = std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
+  if constexpr (HasCircuitSet<P>) return std::min(own, set_security<typename P::CircuitSet>());
+  return own;
 }
 
 }  // namespace detail

@@ -4,11 +4,27 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tfhepp2/base/workspace_pool.hpp"
 #include "tfhepp2/bootstrap/functional_bootstrap.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
+
+namespace tfhepp2 {
+
+struct EvaluatorOptions {
+  /// Threads for one batch, and for expanding the key. By default, `default_threads()`.
+  std::optional<std::size_t> threads = std::nullopt;
+  /// By default, `default_simd()`.
+  std::optional<Simd> simd = std::nullopt;
+  /// Whether products with clear integers may use windows and buckets.
+  bool smoothie = true;
+  /// Whether sums may use wide blocks, if the set is quiet enough.
+  bool head_start = true;
+};
+
+}  // namespace tfhepp2
 
 namespace tfhepp2::detail {
 
@@ -38,13 +54,44 @@ class BlockEngine {
     return Arithmetic<typename Sample::Torus>::from_fraction(numerator, log2_denominator);
   }
 
-  BlockEngine(const ServerKey<P>& key, std::size_t threads, Simd simd)
+  BlockEngine(const ServerKey<P>& key, const EvaluatorOptions& options)
       : key_id_(key.key_id()),
-        pool_(threads),
-        key_(pool_.with_workspace(
-            [&](Workspace& workspace) { return BootstrapKey<P>(key.bootstrap_key(), workspace, simd); })),
+        options_(options),
+        pool_(options.threads.value_or(default_threads())),
+        key_(pool_.with_workspace([&](Workspace& workspace) {
+          return BootstrapKey<P>(key.bootstrap_key(), workspace, options.simd ? *options.simd : default_simd());
+        })),
+        keys_(key.keys()),
         padding_vector_(make_test_vector<Ring, table_bits<P>>([](unsigned /*m*/) { return A::from_fraction(-1, 2); })) {
     std::fill_n(sign_vector_.words().data(), Ring::degree, A::from_fraction(1, table_bits<P> + 2));
+    pool_.with_workspace([&](Workspace& workspace) {
+      const Simd simd = key_.rotation.simd();
+      expand(trace_, further_keys(key).trace, workspace, simd);
+      expand(circuit_, further_keys(key).circuit, workspace, simd);
+      expand(loop_, further_keys(key).loop, workspace, simd);
+    });
+  }
+
+  [[nodiscard]] const EvaluatorOptions& options() const { return options_; }
+  [[nodiscard]] Keys keys() const { return keys_; }
+
+  /// Each throws `MissingKeyError` if the server key lacked it.
+  [[nodiscard]] const auto& trace_key() const {
+    return require_key(trace_, "tables on integers need a server key from ClientKey::server_key()");
+  }
+  [[nodiscard]] const auto& circuit_keys() const {
+    return require_key(circuit_,
+                       "a table of more than 8 bits needs a server key made by server_key(Keys::large_tables)");
+  }
+  [[nodiscard]] const auto& loop_key() const {
+    return require_key(loop_, "AES needs a server key made by server_key(Keys::aes)");
+  }
+
+  /// Calls `use(workspace)`, which does so many blind rotations.
+  template <class Use>
+  void with_workspace(std::size_t rotations, const Use& use) const {
+    pool_.with_workspace(use);
+    bootstraps_.fetch_add(rotations, std::memory_order_relaxed);
   }
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
@@ -102,8 +149,13 @@ class BlockEngine {
   }
 
   KeyId key_id_;
+  EvaluatorOptions options_;
   mutable WorkspacePool pool_;
   BootstrapKey<P> key_;
+  Keys keys_;
+  std::optional<typename TraceOf<P>::Key> trace_;
+  std::optional<typename CircuitOf<P>::Key> circuit_;
+  std::optional<typename CircuitOf<P>::Loop> loop_;
   PolynomialOf<Ring> sign_vector_;
   PolynomialOf<Ring> padding_vector_;
   mutable std::atomic<std::uint64_t> bootstraps_{0};

@@ -24,7 +24,8 @@ class Ciphertext {
   Ciphertext() = default;
 
   /// Adopts samples from elsewhere. The caller vouches that each holds `encode<Torus, table_bits<P>>` of a value of T,
-  /// with no more noise than a bootstrap leaves. Throws `SizeError` unless there are `block_count`.
+  /// or of an integer's digit in base 4, the least significant first, with no more noise than a bootstrap leaves.
+  /// Throws `SizeError` unless there are `block_count`.
   Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
     detail::require_size("the blocks of a ciphertext", blocks_.size(), block_count);
   }

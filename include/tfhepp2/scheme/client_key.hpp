@@ -66,26 +66,52 @@ class ClientKey {
     }
   }
 
-  /// A new server key. All server keys of one client key work on the same ciphertexts.
-  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const {
+  /// A new server key, with the optional `keys`. All server keys of one client key work on the same ciphertexts.
+  /// Throws `RangeError` if the set has no `CircuitSet` for those.
+  [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const {
+    if (keys != Keys::none && !detail::HasCircuitSet<P>)
+      throw RangeError("optional keys need a set with a CircuitSet, such as params::Integers");
     Workspace workspace(threads);
-    return {key_id_, SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace)};
+    auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
+    detail::SeededFurtherKeys<P> further;
+    if constexpr (detail::HasTrace<P>)
+      further.trace = detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace);
+    if constexpr (detail::HasCircuitSet<P>) {
+      if (keys != Keys::none) {
+        const auto own = circuit_secrets(*this);
+        further.circuit = detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace);
+        if (contains(keys, Keys::aes))
+          further.loop = detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace);
+      }
+    }
+    return {key_id_, std::move(bootstrap_key), std::move(further)};
   }
-  [[nodiscard]] ServerKey<P> server_key() const {
+
+  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const {
+    return server_key(Keys::none, random, threads);
+  }
+
+  [[nodiscard]] ServerKey<P> server_key(Keys keys = Keys::none) const {
     Random system;
-    return server_key(system);
+    return server_key(keys, system);
   }
 
+  /// Encrypts a value, a `Table` or an `AesKey`.
   template <class T>
-  [[nodiscard]] Ciphertext<T, P> encrypt(const T& value, Random& random) const {
-    static_assert(detail::ValueTraits<T, P>::blocks == 1);
-    const auto message = encode<typename RestingLwe<P>::Torus, table_bits<P>>(static_cast<unsigned>(value));
-    return {key_id_, {tfhepp2::encrypt(message, resting_key(), random)}};
-  }
-
-  template <class In, class Out>
-  [[nodiscard]] EncryptedTable<In, Out, P> encrypt(const Table<In, Out, P>& table, Random& random) const {
-    return {key_id_, tfhepp2::encrypt(table.test_vector(), ring_key_, random)};
+  [[nodiscard]] auto encrypt(const T& value, Random& random) const {
+    if constexpr (requires { encrypt_object(value, *this, random); }) {
+      return encrypt_object(value, *this, random);
+    } else {
+      using Sample = Tlwe<RestingLwe<P>>;
+      const auto entropy = detail::Entropy::draw(random);
+      std::vector<Sample> blocks(detail::ValueTraits<T, P>::blocks);
+      for (std::size_t i = 0; i < blocks.size(); ++i) {
+        const auto message = detail::Arithmetic<typename Sample::Torus>::from_fraction(
+            detail::ValueTraits<T, P>::message(value, i), table_bits<P> + 1);
+        detail::encrypt_row(blocks[i], message, resting_key(), entropy, i);
+      }
+      return Ciphertext<T, P>(key_id_, std::move(blocks));
+    }
   }
 
   template <class T>
@@ -97,11 +123,12 @@ class ClientKey {
   /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
-    return decrypt_block<T>(ciphertext.key_id(), ciphertext.blocks()[0]);
+    return decrypt_blocks<T>(ciphertext.key_id(), [&](std::size_t i) -> const auto& { return ciphertext.blocks()[i]; });
   }
   template <class T>
   [[nodiscard]] T decrypt(const Encrypted<T, P>& value) const {
-    return decrypt_block<T>(value.key_id(), detail::Access::block(value).sample);
+    return decrypt_blocks<T>(value.key_id(),
+                             [&](std::size_t i) -> const auto& { return detail::Access::blocks(value)[i].sample; });
   }
 
  private:
@@ -115,10 +142,19 @@ class ClientKey {
     std::copy_n(master_.derive("key id").bytes().begin(), key_id_.size(), key_id_.begin());
   }
 
-  template <class T>
-  [[nodiscard]] T decrypt_block(const KeyId& key_id, const Tlwe<RestingLwe<P>>& block) const {
+  /// Derived anew for each use, which is rare.
+  friend auto circuit_secrets(const ClientKey& key) {
+    using C = typename P::CircuitSet;
+    return detail::CircuitSecrets<C>{
+        TlweKey<typename C::Lwe>(key.master_.derive("circuit lwe key")),
+        TrlweKey<typename C::Ring>(TlweKey<detail::ExtractedOf<C>>(key.master_.derive("circuit ring key")))};
+  }
+
+  template <class T, class BlockOf>
+  [[nodiscard]] T decrypt_blocks(const KeyId& key_id, const BlockOf& block_of) const {
     detail::require_same_key(key_id, key_id_);
-    return detail::ValueTraits<T, P>::from_message(decode<table_bits<P>>(phase(block, resting_key())));
+    return detail::ValueTraits<T, P>::from_messages(
+        [&](std::size_t i) { return decode<table_bits<P>>(phase(block_of(i), resting_key())); });
   }
 
   detail::SecretSeed master_;

@@ -34,6 +34,20 @@ struct Access {
     return value.blocks_[0];
   }
 
+  template <class Value>
+  static auto blocks(const Value& value) {
+    engine(value);
+    return std::span(value.blocks_);
+  }
+
+  template <class Value, class P>
+  static Value make(SharedEngine<P> engine, std::vector<Block<P>> blocks) {
+    Value value;
+    value.engine_ = std::move(engine);
+    value.blocks_ = std::move(blocks);
+    return value;
+  }
+
   /// Sets a value of one block, in its own storage if it has any. `sample` may be that storage.
   template <class Value, class P>
   static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample,
@@ -51,6 +65,13 @@ struct Access {
     return value.blocks_[0];
   }
 };
+
+template <class Bool>
+Bool refuse_branch() {
+  static_assert(always_false<Bool>,
+                "the server cannot branch on an encrypted value: use select(condition, a, b), or decrypt it");
+  return false;
+}
 
 }  // namespace detail
 
@@ -70,22 +91,23 @@ class Encrypted {
   /// The value as plain data, which `save` also uses. A sum is bootstrapped first, so that every `Ciphertext` of a type
   /// has the same bounds on its range and noise.
   [[nodiscard]] Ciphertext<T, P> ciphertext() const {
-    const auto& block = detail::Access::block(*this);
-    if (block.largest <= Traits::max && block.norm <= Traits::norm) return {key_id(), {block.sample}};
-    Ciphertext<T, P> clean;
-    const Table<T, T, P> identity([](T value) { return value; });
-    engine_->lookup(
-        1, [&](std::size_t) -> const auto& { return block; },
-        [&](std::size_t) -> const auto& { return identity.test_vector(); },
-        [&](std::size_t, const auto& sample) { clean = {key_id(), {sample}}; });
-    return clean;
+    std::vector<Tlwe<RestingLwe<P>>> samples;
+    for (const auto& block : detail::Access::blocks(*this)) samples.push_back(block.sample);
+    if constexpr (detail::is_small<T>) {
+      if (blocks_[0].largest > Traits::max || blocks_[0].norm > Traits::norm) {
+        const Table<T, T, P> identity([](T value) { return value; });
+        engine_->lookup(
+            1, [&](std::size_t) -> const auto& { return blocks_[0]; },
+            [&](std::size_t) -> const auto& { return identity.test_vector(); },
+            [&](std::size_t, const auto& sample) { samples[0] = sample; });
+      }
+    }
+    return {key_id(), std::move(samples)};
   }
 
   template <std::same_as<bool> Bool>
   explicit operator Bool() const {
-    static_assert(detail::always_false<Bool>,
-                  "the server cannot branch on an encrypted value: use select(condition, a, b), or decrypt it");
-    return false;
+    return detail::refuse_branch<Bool>();
   }
 
  private:
@@ -99,10 +121,12 @@ namespace detail {
 template <class T, class P>
 Encrypted<T, P> make_constant(const SharedEngine<P>& engine, T value) {
   using Sample = Tlwe<RestingLwe<P>>;
-  const auto message = static_cast<unsigned>(value);
-  Encrypted<T, P> result;
-  Access::assign(result, engine, Sample::trivial(encode<typename Sample::Torus, table_bits<P>>(message)), message, 0);
-  return result;
+  std::vector<Block<P>> blocks;
+  for (std::size_t i = 0; i < ValueTraits<T, P>::blocks; ++i) {
+    const unsigned message = ValueTraits<T, P>::message(value, i);
+    blocks.push_back({Sample::trivial(encode<typename Sample::Torus, table_bits<P>>(message)), message, 0});
+  }
+  return Access::make<Encrypted<T, P>>(engine, std::move(blocks));
 }
 
 /// Checks one operand of a batch. Operations check all of theirs before they write anything.

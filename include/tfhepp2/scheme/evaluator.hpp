@@ -15,13 +15,6 @@
 
 namespace tfhepp2 {
 
-struct EvaluatorOptions {
-  /// Threads for one batch, and for expanding the key. By default, `default_threads()`.
-  std::optional<std::size_t> threads = std::nullopt;
-  /// By default, `default_simd()`.
-  std::optional<Simd> simd = std::nullopt;
-};
-
 /// A server key, expanded. Threads may share an evaluator, and its copies share the expanded key.
 ///
 /// The operations below write into the caller's outputs, and once warm they allocate nothing. Each argument is one
@@ -37,13 +30,14 @@ class Evaluator {
  public:
   /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
   explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
-      : engine_(std::make_shared<const detail::BlockEngine<P>>(key, options.threads.value_or(default_threads()),
-                                                               options.simd ? *options.simd : default_simd())) {}
+      : engine_(std::make_shared<const detail::BlockEngine<P>>(key, options)) {}
 
   [[nodiscard]] const KeyId& key_id() const { return engine()->key_id(); }
   [[nodiscard]] Simd simd() const { return bootstrap_key().rotation.simd(); }
   [[nodiscard]] std::size_t threads() const { return engine()->threads(); }
-  /// How many bootstraps this evaluator, its copies and their values have done.
+  /// The optional keys that it has.
+  [[nodiscard]] Keys keys() const { return engine()->keys(); }
+  /// How many bootstraps this evaluator, its copies and their values have done. Each blind rotation counts as one.
   [[nodiscard]] std::uint64_t bootstrap_count() const { return engine()->bootstrap_count(); }
   /// For the algorithms on bare samples.
   [[nodiscard]] const BootstrapKey<P>& bootstrap_key() const { return engine()->key(); }
@@ -52,9 +46,10 @@ class Evaluator {
   [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
     using Traits = detail::ValueTraits<T, P>;
     detail::require_same_key(ciphertext.key_id(), key_id());
-    Encrypted<T, P> value;
-    detail::Access::assign(value, engine(), ciphertext.blocks()[0], Traits::max, Traits::norm);
-    return value;
+    std::vector<detail::Block<P>> blocks;
+    for (const auto& sample : ciphertext.blocks())
+      blocks.push_back({sample, Traits::largest(blocks.size()), Traits::norm});
+    return detail::Access::make<Encrypted<T, P>>(engine(), std::move(blocks));
   }
 
   /// A clear value in the form of an encrypted one. It hides nothing.
@@ -78,10 +73,12 @@ class Evaluator {
   void lookup(Out&& out, const In& in, const Tables& tables) const {
     static_assert(detail::is_table<typename decltype(as_span(tables))::value_type>,
                   "Evaluator::lookup takes a Table, which is built once from a callable");
-    detail::lookup_batch(engine(), as_span(out), as_const_span(in), as_const_span(tables));
+    lookup_batch(engine(), as_span(out), as_const_span(in), as_const_span(tables));
   }
 
  private:
+  friend detail::Access;
+
   template <class T>
   static auto as_span(T& one_or_many) {
     if constexpr (std::ranges::contiguous_range<T>) {

@@ -11,6 +11,7 @@ namespace tfhepp2 {
 namespace detail {
 
 template <class In, class Out, class P, class AnyTable>
+  requires(!WideInput<In>)
 void lookup_batch(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> out, std::span<const Encrypted<In, P>> in,
                   std::span<const AnyTable> tables) {
   static_assert(std::is_same_v<AnyTable, Table<In, Out, P>> || std::is_same_v<AnyTable, EncryptedTable<In, Out, P>>,
@@ -35,6 +36,7 @@ void lookup_batch(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> ou
 /// A callable that returns `bool` or a `Small` gives that type. One that returns an integer gives the type of `in`, or
 /// a full block for a `bool`, and throws `RangeError` if any entry does not fit.
 template <class In, class P, class Function>
+  requires(!detail::WideInput<In>)
 auto lookup(const Encrypted<In, P>& in, const Function& function) {
   if constexpr (detail::is_table<Function>) {
     using Out = typename Function::Output;

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
-#include "tfhepp2/bootstrap/functional_bootstrap.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/optional_keys.hpp"
 
 namespace tfhepp2 {
 
@@ -13,44 +14,75 @@ namespace tfhepp2 {
 template <class P>
 class ServerKey {
  public:
-  ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key)
-      : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)) {}
+  /// A key that is put together from a bootstrap key alone does all but tables on integers.
+  ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key, detail::SeededFurtherKeys<P> further = {})
+      : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)), further_(std::move(further)) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
   [[nodiscard]] const SeededBootstrapKey<P>& bootstrap_key() const { return bootstrap_key_; }
+  /// The optional keys that it holds.
+  [[nodiscard]] Keys keys() const { return further_.keys(); }
+
+  friend const detail::SeededFurtherKeys<P>& further_keys(const ServerKey& key) { return key.further_; }
 
  private:
   KeyId key_id_;
   SeededBootstrapKey<P> bootstrap_key_;
+  detail::SeededFurtherKeys<P> further_;
 };
 
 template <class P>
 struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, false, P> {
   using Rotation = typename SeededBootstrapKey<P>::Rotation;
   using KeySwitch = typename SeededBootstrapKey<P>::KeySwitch;
+
   // These tags are in files: never change or reuse one.
-  static constexpr std::uint32_t rotation_tag = 1;
-  static constexpr std::uint32_t key_switch_tag = 2;
+  enum Tag : std::uint8_t { rotation_tag = 1, key_switch_tag, trace_tag, circuit_tag, loop_tag };
 
   static void write(Writer& writer, const ServerKey<P>& key) {
-    writer.section(rotation_tag, [&](Writer& to) { Serializer<Rotation>::write(to, key.bootstrap_key().rotation); });
-    writer.section(key_switch_tag,
-                   [&](Writer& to) { Serializer<KeySwitch>::write(to, key.bootstrap_key().key_switch); });
+    const auto section = [&](Tag tag, const auto&... parts) {
+      writer.section(tag, [&](Writer& to) { (write_part(to, parts), ...); });
+    };
+    section(rotation_tag, key.bootstrap_key().rotation);
+    section(key_switch_tag, key.bootstrap_key().key_switch);
+    [[maybe_unused]] const auto& [trace, circuit, loop] = further_keys(key);
+    if constexpr (HasTrace<P>) {
+      if (trace) section(trace_tag, *trace);
+    }
+    if constexpr (HasCircuitSet<P>) {
+      if (circuit)
+        section(circuit_tag, circuit->rotation, circuit->embedding, circuit->mask_rows, circuit->into, circuit->back);
+      if (loop) section(loop_tag, *loop);
+    }
   }
 
   static ServerKey<P> read(Reader& reader) {
     std::optional<Rotation> rotation;
     std::optional<KeySwitch> key_switch;
-    const auto read_once = [&]<class Key>(std::optional<Key>& key) {
-      if (key) throw CorruptFileError("the server key repeats a section");
-      key = Serializer<Key>::read(reader);
-      return true;
-    };
+    SeededFurtherKeys<P> further;
     reader.sections([&](std::uint32_t tag) {
-      return (tag == rotation_tag && read_once(rotation)) || (tag == key_switch_tag && read_once(key_switch));
+      return (tag == rotation_tag && read_once(reader, rotation)) ||
+             (tag == key_switch_tag && read_once(reader, key_switch)) ||
+             (tag == trace_tag && read_once(reader, further.trace)) ||
+             (tag == circuit_tag && read_once(reader, further.circuit)) ||
+             (tag == loop_tag && read_once(reader, further.loop));
     });
     if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
-    return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}};
+    return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, std::move(further)};
+  }
+
+ private:
+  template <class Key>
+  static bool read_once(Reader& reader, std::optional<Key>& key) {
+    if (key) throw CorruptFileError("the server key repeats a section");
+    if constexpr (requires { key->back; }) {
+      key = Key{read_part<decltype(key->rotation)>(reader), read_part<decltype(key->embedding)>(reader),
+                read_part<decltype(key->mask_rows)>(reader), read_part<decltype(key->into)>(reader),
+                read_part<decltype(key->back)>(reader)};
+    } else if constexpr (!std::is_same_v<Key, NoKey>) {
+      key = read_part<Key>(reader);
+    }
+    return key.has_value();
   }
 };
 

@@ -29,6 +29,9 @@ using TableOutput =
 
 }  // namespace detail
 
+template <class In, class Out, class P>
+class EncryptedTable;
+
 /// A function from `In` to `Out`, each `bool` or a `Small`, ready to be applied to ciphertexts of the set P.
 template <class In, class Out, class P>
 class Table {
@@ -59,6 +62,12 @@ class Table {
   [[nodiscard]] const PolynomialOf<typename P::Ring>& test_vector() const { return vector_; }
   /// No entry is larger.
   [[nodiscard]] unsigned largest() const { return largest_; }
+
+  /// For `ClientKey::encrypt`.
+  template <class Client>
+  friend EncryptedTable<In, Out, P> encrypt_object(const Table& table, const Client& client, Random& random) {
+    return {client.key_id(), encrypt(table.vector_, client.ring_key(), random)};
+  }
 
  private:
   PolynomialOf<typename P::Ring> vector_;

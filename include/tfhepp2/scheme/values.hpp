@@ -8,6 +8,7 @@
 
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/params/set.hpp"
+#include "tfhepp2/scheme/integer_types.hpp"
 
 namespace tfhepp2 {
 
@@ -47,7 +48,7 @@ class Small {
 namespace detail {
 
 /// These numbers are in files: never change or reuse one.
-enum class ValueKind : std::uint8_t { boolean = 1, small = 2 };
+enum class ValueKind : std::uint8_t { boolean = 1, small = 2, unsigned_integer = 3, signed_integer = 4 };
 
 /// The clear type of a ciphertext, as files record it.
 struct ValueType {
@@ -56,41 +57,98 @@ struct ValueType {
 
   [[nodiscard]] std::string name() const {
     if (kind == ValueKind::boolean) return "bool";
+    if (kind == ValueKind::unsigned_integer || kind == ValueKind::signed_integer)
+      return shape_name({bits, kind == ValueKind::signed_integer});
     return kind == ValueKind::small ? "Small<" + std::to_string(bits) + ">" : "an unknown type";
   }
   friend bool operator==(const ValueType&, const ValueType&) = default;
 };
 
 /// How a clear type is held in blocks of the set P. A block at rest has a value of at most `max`, and noise of at most
-/// `norm` times a bootstrap's deviation.
+/// `norm` times a bootstrap's deviation. `message(value, i)` is what block i holds, and `largest(i)` its bound.
 template <class T, class P>
 struct ValueTraits {
-  static_assert(always_false<T>, "only bool and Small<Bits> can be encrypted");
+  static_assert(always_false<T>, "only bool, Small<Bits> and integer types can be encrypted");
+};
+
+template <ClearInteger T, class P>
+struct ValueTraits<T, P> {
+  static constexpr SetShape set = set_shape<P>;
+  static_assert(set.encoding.message_bits == 2 && set.encoding.carry_bits == 2 && set.encoding.max_norm >= 5 &&
+                    set.order == Order::key_switch_first,
+                "integers need a set like params::Integers: 2 message and 2 carry bits, a 2-norm of at least 5, and "
+                "the key switch first");
+  static constexpr IntegerShape shape = integer_shape<T>;
+  static constexpr ValueType type{shape.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer,
+                                  shape.bits};
+  static constexpr std::size_t blocks = shape.digits();
+  static constexpr unsigned max = shape.bits == 1 ? 1 : 3;
+  static constexpr double norm = 1;
+
+  static constexpr unsigned largest(std::size_t i) { return (1U << shape.digit_bits(i)) - 1; }
+  static constexpr unsigned message(const T& value, std::size_t i) {
+    return exact(value).bits(2 * i, shape.digit_bits(i));
+  }
+
+  template <class MessageOf>
+  static constexpr T from_messages(const MessageOf& message_of) {
+    WideInteger value;
+    for (std::size_t i = 0; i < blocks; ++i) value.set_digit(i, message_of(i) & 3U);
+    return wrap_to<T>(value);
+  }
+};
+
+template <class T, unsigned Max>
+struct OneBlock {
+  static constexpr std::size_t blocks = 1;
+  static constexpr unsigned max = Max;
+
+  static constexpr unsigned largest(std::size_t /*i*/) { return Max; }
+  static constexpr unsigned message(T value, std::size_t /*i*/) { return static_cast<unsigned>(value); }
+
+  static constexpr T from_message(std::uint64_t message) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return (message & 1U) != 0;
+    } else {
+      return T::wrap(message);
+    }
+  }
+
+  template <class MessageOf>
+  static constexpr T from_messages(const MessageOf& message_of) {
+    return from_message(message_of(0));
+  }
 };
 
 template <class P>
-struct ValueTraits<bool, P> {
+struct ValueTraits<bool, P> : OneBlock<bool, 1> {
   static constexpr ValueType type{ValueKind::boolean, 1};
-  static constexpr std::size_t blocks = 1;
-  static constexpr unsigned max = 1;
   static constexpr double norm = std::numbers::sqrt2;  // a MUX output is the sum of two bootstraps
-  static constexpr bool from_message(std::uint64_t message) { return (message & 1U) != 0; }
 };
 
 template <unsigned Bits, class P>
-struct ValueTraits<Small<Bits>, P> {
+struct ValueTraits<Small<Bits>, P> : OneBlock<Small<Bits>, Small<Bits>::max> {
   static_assert(Bits <= table_bits<P>, "Small<Bits> is wider than the tables of this parameter set");
   static constexpr ValueType type{ValueKind::small, Bits};
-  static constexpr std::size_t blocks = 1;
-  static constexpr unsigned max = Small<Bits>::max;
   static constexpr double norm = 1;
-  static constexpr Small<Bits> from_message(std::uint64_t message) { return Small<Bits>::wrap(message); }
 };
 
 template <class T>
 inline constexpr bool is_small = false;
 template <unsigned Bits>
 inline constexpr bool is_small<Small<Bits>> = true;
+
+/// Any of those types as an integer.
+template <class T>
+inline constexpr IntegerShape numeral_shape = integer_shape<T>;
+template <>
+inline constexpr IntegerShape numeral_shape<bool>{1, false};
+template <unsigned Bits>
+inline constexpr IntegerShape numeral_shape<Small<Bits>>{Bits, false};
+
+/// The input of a table over several blocks: an integer, or a pair.
+template <class T>
+concept WideInput = ClearInteger<T> || requires { typename T::second_type; };
 
 }  // namespace detail
 }  // namespace tfhepp2

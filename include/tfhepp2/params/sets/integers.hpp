@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "tfhepp2/params/set.hpp"
+#include "tfhepp2/params/sets/circuit.hpp"
 
 namespace tfhepp2::params {
 
@@ -27,6 +28,8 @@ struct Integers {
   using RotationGadget = Gadget<23, 1>;
   using KeySwitchGadget = Gadget<3, 5, KeyWords::packed>;
   using Encoding = Blocks<2, 2, 5>;
+  using TraceGadget = Gadget<15, 2>;
+  using CircuitSet = Circuit;
 };
 
 }  // namespace tfhepp2::params

@@ -9,8 +9,8 @@
 
 namespace tfhepp2::params::insecure {
 
-/// The encoding of `params::Integers`.
-struct TinyIntegers {
+/// The encoding of `params::Gates`.
+struct TinyGates {
   struct Lwe {
     using Torus = std::uint32_t;
     static constexpr std::size_t dimension = 9;
@@ -24,13 +24,23 @@ struct TinyIntegers {
   };
   using RotationGadget = Gadget<23, 1>;
   using KeySwitchGadget = Gadget<4, 4>;
-  using Encoding = Blocks<2, 2, 5>;
+  using Encoding = Blocks<1>;
   static constexpr bool allow_low_security = true;
 };
 
-/// The encoding of `params::Gates`.
-struct TinyGates : TinyIntegers {
-  using Encoding = Blocks<1>;
+/// In place of `params::Circuit`.
+struct TinyCircuit : TinyGates {
+  using RotationGadget = Gadget<15, 2>;
+  using TraceGadget = RotationGadget;
+  using SchemeSwitchGadget = RotationGadget;
+  using CircuitGadget = Gadget<7, 2>;
+};
+
+/// The encoding and the keys of `params::Integers`.
+struct TinyIntegers : TinyGates {
+  using Encoding = Blocks<2, 2, 5>;
+  using TraceGadget = Gadget<15, 2>;
+  using CircuitSet = TinyCircuit;
 };
 
 }  // namespace tfhepp2::params::insecure

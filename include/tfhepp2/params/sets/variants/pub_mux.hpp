@@ -8,7 +8,6 @@ namespace tfhepp2::params::variants {
 struct PubMux : Integers {
   using Encoding = Blocks<4>;
   using PubMuxGadget = Gadget<4, 1>;
-  using TraceGadget = Gadget<15, 2>;
 };
 
 }  // namespace tfhepp2::params::variants

@@ -26,7 +26,7 @@ struct Tensor : Integers {
   using RotationGadget = Gadget<15, 2>;
   using KeySwitchGadget = Gadget<3, 5>;
   using Encoding = Blocks<3>;
-  using TraceGadget = Gadget<15, 2>;
+
   using RelinearizationGadget = Gadget<15, 2>;
 };
 

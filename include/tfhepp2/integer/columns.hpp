@@ -1,0 +1,198 @@
+#pragma once
+
+// The sum of any number of blocks, sorted into columns by their weight 4^i. Every addition, subtraction and product
+// ends in one.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/integer/head_start.hpp"
+#include "tfhepp2/integer/numeral.hpp"
+
+namespace tfhepp2::detail {
+
+/// Replaces each wire by `join(lower, upper)` over all up to it, for an associative `join`.
+template <class Join>
+void scan(Circuit& circuit, std::vector<Wire>& wires, const Join& join) {
+  if (wires.size() < 4 || !circuit.shallow()) {
+    for (std::size_t i = 1; i < wires.size(); ++i) wires[i] = circuit.lookup(wires[i - 1], wires[i], join);
+    return;
+  }
+  for (std::size_t span = 1; span < wires.size(); span *= 2) {  // Sklansky's prefix network
+    for (std::size_t i = span; i < wires.size(); ++i) {
+      if ((i & span) != 0) wires[i] = circuit.lookup(wires[i / span * span - 1], wires[i], join);
+    }
+  }
+}
+
+class Columns {
+ public:
+  /// The sum counts modulo 2^bits.
+  Columns(Circuit& circuit, unsigned bits) : circuit_(&circuit), bits_(bits), columns_((bits + 1) / 2) {}
+
+  [[nodiscard]] unsigned bits() const { return bits_; }
+  [[nodiscard]] std::size_t size() const { return columns_.size(); }
+
+  /// Takes an ordinary or wide block of at most 16 values. Its least value goes to one clear offset, so a subtracted
+  /// block costs no more than an added one.
+  void add(std::size_t column, const Wire& wire) {
+    if (column >= size()) return;
+    columns_[column].offset += wire.low;
+    if (!wire.is_constant()) columns_[column].push(wire + -wire.low, wire.depth);
+  }
+
+  /// Adds `factor` 4^shift times another sum.
+  void add(const Columns& other, std::size_t shift, int factor) {
+    for (std::size_t i = 0; i + shift < size(); ++i) {
+      columns_[i + shift].offset += factor * other.columns_[i].offset;
+      for (const auto& [depth, wire] : other.columns_[i].ordinary) add(i + shift, factor * wire);
+      for (const auto& [depth, wire] : other.columns_[i].wide) add(i + shift, factor * wire);
+    }
+  }
+
+  /// The same sum with at most a message and a carry in each column. No carry travels.
+  Columns compressed() && {
+    Columns rows(*circuit_, bits_);
+    for (std::size_t i = 0; i < size(); ++i) {
+      const auto [message, carry] = split(i, drain(i));
+      rows.columns_[i].offset += columns_[i].offset;
+      rows.add(i, message);
+      rows.add(i + 1, carry);
+    }
+    return rows;
+  }
+
+  /// The sum, as an unsigned numeral with clean digits.
+  Numeral numeral() && {
+    const bool lookahead = size() >= 4 && circuit_->shallow();
+    std::vector<Wire> sums;
+    for (std::size_t i = 0; i < size(); ++i) {
+      const auto own = static_cast<int>(columns_[i].offset & 3);
+      if (i + 1 < size()) columns_[i + 1].offset += columns_[i].offset >> 2;
+      sums.push_back(drain(i) + own);
+      if (lookahead) continue;
+      const auto [message, carry] = split(i, sums[i]);
+      sums[i] = message;
+      add(i + 1, carry);
+    }
+    return {lookahead ? propagate(std::move(sums)) : sums, {bits_, false}};
+  }
+
+ private:
+  /// Blocks by the layer in which they are ready. Taking the earliest first keeps the circuit shallow.
+  using Queue = std::multimap<unsigned, Wire>;
+
+  struct Column {
+    Queue ordinary;
+    Queue wide;
+    std::int64_t degree = 0;  ///< of all those
+    std::int64_t offset = 0;
+
+    void push(Wire wire, unsigned depth) {
+      degree += wire.high;
+      (wire.unit == wide_unit ? wide : ordinary).emplace(depth, std::move(wire));
+    }
+  };
+
+  /// The message and the carry of a block in column i.
+  std::array<Wire, 2> split(std::size_t i, const Wire& sum) {
+    if (i + 1 == size())
+      return {circuit_->lookup(sum, [&](int value) { return value & (bits_ % 2 == 0 ? 3 : 1); }), Wire{}};
+    return circuit_->lookups(sum, [](int value) { return value & 3; }, [](int value) { return value >> 2; });
+  }
+
+  /// Adds the earliest blocks of a queue to `sum`, as far as `fits(sum)` allows.
+  template <class Fits>
+  static Wire gather(Column& column, Queue& queue, Wire sum, const Fits& fits) {
+    int misses = 0;
+    for (auto next = queue.begin(); next != queue.end() && misses < 8;) {
+      if (Wire larger = sum + next->second; sum.is_constant() || fits(larger)) {
+        sum = std::move(larger);
+        column.degree -= next->second.high;
+        next = queue.erase(next);
+      } else {
+        ++misses;
+      }
+    }
+    return sum;
+  }
+
+  Wire gather_ordinary(Column& column, int room) {
+    return gather(column, column.ordinary, {},
+                  [&](const Wire& sum) { return sum.high <= room && circuit_->readable(sum); });
+  }
+
+  /// Whether a column is tall enough for Head Start to pay for making its blocks wide.
+  bool extracts(std::size_t i) {
+    if (i + 1 == size() || columns_[i].degree < 55) return false;
+    if (!head_start_) head_start_ = supports_head_start(circuit_->model());
+    return *head_start_ && circuit_->choose(Knob::extract, 2, 1) == 1;
+  }
+
+  /// Bootstraps the blocks of a column until their sum is one readable block.
+  Wire drain(std::size_t i) {
+    Column& column = columns_[i];
+    const auto fits_wide = [&](const Wire& sum) {
+      return sum.high <= largest_wide && dirty_stages(circuit_->model(), sum.high, circuit_->noise(sum)).has_value();
+    };
+    for (;;) {
+      if (const bool widen = extracts(i); widen || !column.wide.empty()) {
+        Wire sum = gather(column, column.wide, {}, fits_wide);
+        while (widen && column.wide.empty() && !column.ordinary.empty() && sum.high <= largest_wide - 12) {
+          const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, 15));
+          column.push(circuit_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
+          sum = gather(column, column.wide, sum, fits_wide);
+        }
+        const auto parts = extract_digits(*circuit_, sum);
+        for (std::size_t up = 0; up < parts.size(); ++up) add(i + up, parts[up]);
+        continue;
+      }
+      Wire group = gather_ordinary(column, 15);
+      if (column.ordinary.empty()) return group;
+      const auto [message, carry] = split(i, group);
+      column.push(message, group.depth + 1);
+      add(i + 1, carry);
+    }
+  }
+
+  /// Carries in a logarithmic number of layers.
+  std::vector<Wire> propagate(std::vector<Wire> sums) {
+    // Until no column can carry more than 1.
+    while (sums[0].high > 7 ||
+           std::any_of(sums.begin() + 1, sums.end() - 1, [](const Wire& sum) { return sum.high > 6; })) {
+      Wire carried;
+      for (std::size_t i = 0; i < size(); ++i) {
+        const auto [message, carry] = split(i, sums[i]);
+        sums[i] = message + std::exchange(carried, carry);
+      }
+    }
+    enum State : std::uint8_t { stops, passes, starts };
+    std::vector<Wire> states(size() - 1);
+    for (std::size_t i = 0; i < states.size(); ++i) {
+      const auto state = [i](int value) { return value > 3 ? starts : value == 3 && i > 0 ? passes : stops; };
+      const auto both = circuit_->lookups(sums[i], [](int value) { return value & 3; }, state);
+      sums[i] = both[0];
+      states[i] = both[1];
+    }
+    sums.back() = split(size() - 1, sums.back())[0];
+    scan(*circuit_, states, [](int lower, int upper) { return upper == passes ? lower : upper; });
+    for (std::size_t i = 1; i < size(); ++i) {
+      const int mask = 2 * i + 1 < bits_ ? 3 : 1;
+      sums[i] = circuit_->lookup(states[i - 1], sums[i],
+                                 [&](int state, int value) { return (value + (state == starts ? 1 : 0)) & mask; });
+    }
+    return sums;
+  }
+
+  Circuit* circuit_;
+  unsigned bits_;
+  std::vector<Column> columns_;
+  std::optional<bool> head_start_;
+};
+
+}  // namespace tfhepp2::detail

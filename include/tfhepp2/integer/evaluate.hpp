@@ -1,0 +1,174 @@
+#pragma once
+
+// Whole expressions as one circuit, on one set of operands or element by element.
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/integer/program.hpp"
+
+namespace tfhepp2 {
+
+/// What the function of `evaluate` or `elementwise` gets in place of an `Encrypted<T, P>`. It has the same operators,
+/// which write a circuit down instead of running it. It is valid during that call only.
+template <class T>
+class Symbol {
+ public:
+  Symbol(detail::Circuit& circuit, detail::Numeral numeral) : circuit_(&circuit), numeral_(std::move(numeral)) {}
+
+  template <std::same_as<bool> Bool>
+  explicit operator Bool() const {
+    return detail::refuse_branch<Bool>();
+  }
+
+  friend detail::Circuit& circuit_of(const Symbol& symbol) { return *symbol.circuit_; }
+  friend const detail::Numeral& numeral_of(const Symbol& symbol) { return symbol.numeral_; }
+
+ private:
+  detail::Circuit* circuit_;
+  detail::Numeral numeral_;
+};
+
+namespace detail {
+
+/// What an argument is: `Value` is the clear type of a secret one, and `Set` the parameters of an encrypted one.
+template <class A>
+struct Argument {
+  using Value = void;
+  using Set = void;
+};
+template <class T>
+struct Argument<Symbol<T>> {
+  using Value = T;
+  using Set = void;
+};
+template <class T, class P>
+struct Argument<Encrypted<T, P>> {
+  using Value = T;
+  using Set = P;
+};
+
+template <class A>
+concept IsSecret = !std::is_void_v<typename Argument<A>::Value>;
+template <class A>
+concept IsEncrypted = !std::is_void_v<typename Argument<A>::Set>;
+template <class A>
+concept EncryptedRange =
+    std::ranges::random_access_range<A> && std::ranges::sized_range<A> && IsEncrypted<std::ranges::range_value_t<A>>;
+
+template <class A>
+struct ElementOf : Argument<A> {};
+template <EncryptedRange A>
+struct ElementOf<A> : Argument<std::ranges::range_value_t<A>> {};
+
+template <class... Types>
+struct FirstNotVoid {
+  using Type = void;
+};
+template <class First, class... Rest>
+struct FirstNotVoid<First, Rest...> {
+  using Type = std::conditional_t<std::is_void_v<First>, typename FirstNotVoid<Rest...>::Type, First>;
+};
+
+/// How the result of a function, a `Symbol` or a pair or tuple of them, becomes the same of `Encrypted` values.
+template <class R, class P>
+struct Traced {
+  static_assert(always_false<R>,
+                "the function must return what it computed from its arguments, or a pair or tuple of that");
+};
+
+template <class T, class P>
+struct Traced<Symbol<T>, P> {
+  using Result = Encrypted<T, P>;
+  static void write(Circuit& circuit, const Symbol<T>& symbol) {
+    if (&circuit_of(symbol) != &circuit) throw EmptyError("a Symbol was used outside the call that received it");
+    Program<P>::template write<T>(circuit, numeral_of(symbol));
+  }
+  static Result take(Program<P>& program, std::size_t copy) { return program.template take<T>(copy); }
+};
+
+template <template <class...> class Tuple, class... T, class P>
+struct Traced<Tuple<Symbol<T>...>, P> {
+  using Result = Tuple<Encrypted<T, P>...>;
+  static void write(Circuit& circuit, const Tuple<Symbol<T>...>& symbols) {
+    std::apply([&](const Symbol<T>&... each) { (Traced<Symbol<T>, P>::write(circuit, each), ...); }, symbols);
+  }
+  static Result take(Program<P>& program, std::size_t copy) { return {program.template take<T>(copy)...}; }
+};
+
+template <class A>
+using TracedArgument =
+    std::conditional_t<std::is_void_v<typename ElementOf<A>::Set>, A, Symbol<typename ElementOf<A>::Value>>;
+
+/// Adds an argument to a program, and gives the function that makes its `TracedArgument` in a circuit.
+template <class P, class A>
+auto enter(Program<P>& program, const A& argument) {
+  using T = typename ElementOf<A>::Value;
+  if constexpr (std::is_void_v<typename ElementOf<A>::Set>) {
+    return [&argument](Circuit& /*circuit*/) -> const A& { return argument; };
+  } else {
+    static_assert(std::is_same_v<typename ElementOf<A>::Set, P>, "the operands belong to different parameter sets");
+    const std::size_t number =
+        program.template add<T>([&]([[maybe_unused]] std::size_t copy) -> const Encrypted<T, P>& {
+          if constexpr (EncryptedRange<A>) {
+            return std::ranges::begin(argument)[static_cast<std::ptrdiff_t>(copy)];
+          } else {
+            return argument;
+          }
+        });
+    return [&program, number](Circuit& circuit) { return Symbol<T>(circuit, program.read(circuit, number)); };
+  }
+}
+
+template <class Function, class... Arguments>
+auto run_copies(std::size_t copies, const Function& function, const Arguments&... arguments) {
+  using P = typename FirstNotVoid<typename ElementOf<Arguments>::Set...>::Type;
+  static_assert(!std::is_void_v<P>, "at least one operand must be encrypted");
+  using Outputs = Traced<std::remove_cvref_t<std::invoke_result_t<const Function&, TracedArgument<Arguments>...>>, P>;
+  std::vector<typename Outputs::Result> results;
+  if (copies == 0) return results;
+  Program<P> program(copies);
+  const std::tuple makers{enter(program, arguments)...};
+  program.run([&](Circuit& circuit) {
+    std::apply([&](const auto&... make) { Outputs::write(circuit, std::invoke(function, make(circuit)...)); }, makers);
+  });
+  results.reserve(copies);
+  for (std::size_t copy = 0; copy < copies; ++copy) results.push_back(Outputs::take(program, copy));
+  return results;
+}
+
+}  // namespace detail
+
+/// `function(arguments...)` as one circuit, so that its independent operations share their batches. Each `Encrypted`
+/// arrives as a `Symbol`, and anything else as it is. The function is called several times, to compare circuits, and
+/// must do the same each time. It returns a `Symbol`, or a pair or tuple of them.
+template <class Function, class... Arguments>
+auto evaluate(const Function& function, const Arguments&... arguments) {
+  static_assert(!(detail::EncryptedRange<Arguments> || ...), "evaluate takes single values; ranges go to elementwise");
+  return std::move(detail::run_copies(1, function, arguments...)[0]);
+}
+
+/// The same for each element of ranges of `Encrypted`, with the bootstraps of all elements in common batches. Other
+/// arguments go to every element. Returns a vector. Throws `SizeError` if the ranges differ in length.
+template <class Function, class... Arguments>
+auto elementwise(const Function& function, const Arguments&... arguments) {
+  static_assert((detail::EncryptedRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
+  std::optional<std::size_t> count;
+  const auto measure = [&]<class A>(const A& argument) {
+    if constexpr (detail::EncryptedRange<A>) {
+      detail::require_size("elementwise", std::size(argument), count.value_or(std::size(argument)));
+      count = std::size(argument);
+    }
+  };
+  (measure(arguments), ...);
+  return detail::run_copies(count.value_or(0), function, arguments...);
+}
+
+}  // namespace tfhepp2

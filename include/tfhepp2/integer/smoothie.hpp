@@ -1,0 +1,136 @@
+#pragma once
+
+// Sums of encrypted integers times clear ones (Pottier, D'Anvers, de Ruijter and Verbauwhede, "SMOOTHIE: (Multi-)Scalar
+// Multiplication Optimizations on TFHE").
+//
+// Each clear factor is recoded into few odd signed digits of a sliding window. An input goes into the bucket of each of
+// its factor's digits, shifted and perhaps negated. The buckets are then merged, from the largest down, by
+// j = 4^p + r, which takes two additions and no product.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/integer/columns.hpp"
+
+namespace tfhepp2::detail {
+
+/// Calls `emit(digit, position)` for the non-zero digits of `factor` modulo 2^bits: odd and of less than `window` bits
+/// in size, or its one bits if the window is 1.
+template <class Emit>
+void recode(const WideInteger& factor, unsigned bits, unsigned window, const Emit& emit) {
+  unsigned carry = 0;
+  for (unsigned position = 0; position < bits;) {
+    if (factor.bit(position) == carry) {
+      ++position;
+      continue;
+    }
+    const unsigned digit = factor.bits(position, window) + carry;
+    carry = window > 1 ? digit >> (window - 1) & 1U : 0;
+    emit(static_cast<int>(digit) - static_cast<int>(carry << window), position);
+    position += window;
+  }
+}
+
+/// The digits of x as they count in a sum of so many bits: the top one is signed if x is extended.
+inline std::vector<Wire> summands(Circuit& circuit, const Numeral& x, unsigned bits) {
+  std::vector<Wire> digits = x.digits;
+  if (x.shape.is_signed && x.shape.bits < bits) {
+    digits.back() = circuit.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
+  }
+  return digits;
+}
+
+class Smoothie {
+ public:
+  Smoothie(Circuit& circuit, std::span<const Numeral> inputs, IntegerShape shape)
+      : circuit_(&circuit), inputs_(inputs), shape_(shape), forms_(inputs.size()) {
+    if (circuit.model().smoothie) {
+      const auto terms = static_cast<int>(std::bit_width(inputs.size() * shape.bits));
+      const int widest = std::clamp(terms - 3, 2, std::max(std::min(static_cast<int>(shape.bits), 14), 2));
+      window_ =
+          2 + static_cast<unsigned>(circuit.choose(Knob::window, widest - 1, std::clamp(terms - 8, 2, widest) - 2));
+      doubling_ =
+          static_cast<Doubling>(circuit.choose(Knob::doubling, 3, inputs.size() >= 8 ? second_bank : by_bootstrap));
+    }
+    wide_ = shape.bits >= 16 && supports_head_start(circuit.model()) && circuit.choose(Knob::wide_terms, 2, 0) == 1;
+  }
+
+  /// The sum of each input times its factor.
+  Numeral dot(std::span<const WideInteger> factors) {
+    std::array<Buckets, 2> banks;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      recode(factors[i], shape_.bits, window_, [&](int digit, unsigned position) {
+        const bool odd = position % 2 == 1;
+        Columns& columns = bucket(banks[odd && doubling_ == second_bank ? 1 : 0], std::abs(digit));
+        const int factor = (digit < 0 ? -1 : 1) * (odd && doubling_ == by_weight ? 2 : 1);
+        const Form& form = form_of(i, odd && doubling_ == by_bootstrap);
+        for (std::size_t j = 0, column = position / 2; j < form.ordinary.size() && column < columns.size();
+             ++j, ++column) {
+          columns.add(column, factor * (wide_ && column + 1 < columns.size() ? form.wide : form.ordinary)[j]);
+        }
+      });
+    }
+    Columns sum = merged(banks[0]);
+    sum.add(merged(banks[1]).compressed(), 0, 2);
+    return {std::move(sum).numeral().digits, shape_};
+  }
+
+ private:
+  /// Blocks shift by two bits at a time. The odd positions take one of these.
+  enum Doubling : std::uint8_t { by_weight, by_bootstrap, second_bank };
+  using Buckets = std::map<int, Columns>;
+
+  struct Form {
+    std::vector<Wire> ordinary;
+    std::vector<Wire> wide;
+  };
+
+  Columns& bucket(Buckets& buckets, int weight) {
+    return buckets.try_emplace(weight, *circuit_, shape_.bits).first->second;
+  }
+
+  /// An input or its double, prepared once for all its uses.
+  const Form& form_of(std::size_t i, bool doubled) {
+    Form& form = forms_[i][doubled ? 1 : 0];
+    if (!form.ordinary.empty()) return form;
+    const Numeral& x = inputs_[i];
+    form.ordinary = summands(
+        *circuit_, doubled ? slice(*circuit_, x, -1, {std::min(x.shape.bits + 1, shape_.bits), x.shape.is_signed}) : x,
+        shape_.bits);
+    for (const Wire& digit : form.ordinary) {
+      if (wide_) form.wide.push_back(circuit_->lookup(digit, [](int value) { return value; }, wide_unit));
+    }
+    return form;
+  }
+
+  Columns merged(Buckets& buckets) {
+    bucket(buckets, 1);
+    while (buckets.size() > 1) {
+      auto largest = buckets.extract(std::prev(buckets.end()));
+      const Columns rows = std::move(largest.mapped()).compressed();
+      const auto shift = static_cast<unsigned>(std::bit_width(static_cast<unsigned>(largest.key()))) / 2;
+      const int rest = largest.key() - (1 << (2 * shift));
+      bucket(buckets, 1).add(rows, shift, 1);
+      bucket(buckets, std::abs(rest)).add(rows, 0, rest < 0 ? -1 : 1);
+    }
+    return std::move(bucket(buckets, 1));
+  }
+
+  Circuit* circuit_;
+  std::span<const Numeral> inputs_;
+  IntegerShape shape_;
+  std::vector<std::array<Form, 2>> forms_;
+  unsigned window_ = 1;
+  Doubling doubling_ = by_bootstrap;
+  bool wide_ = false;
+};
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,152 @@
+#pragma once
+
+// The keys that a server key may hold beyond those of a bootstrap.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
+
+namespace tfhepp2 {
+
+/// Optional keys, to be combined with `|`. They need a set that names a `CircuitSet`, as `params::Integers` does.
+enum class Keys : std::uint8_t {
+  none = 0,
+  large_tables = 1,  ///< for tables of 9 to 16 bits
+  aes = 3            ///< for AES and transciphering; it includes `large_tables`
+};
+
+constexpr Keys operator|(Keys a, Keys b) {
+  return static_cast<Keys>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
+/// Whether `keys` has all of `wanted`.
+constexpr bool contains(Keys keys, Keys wanted) { return (keys | wanted) == keys; }
+
+namespace detail {
+
+template <class P>
+concept HasTrace = requires { typename P::TraceGadget; };
+
+/// Stands for a key that a set does not have.
+struct NoKey {
+  using Seeded = NoKey;
+};
+
+/// The secrets of a set's `CircuitSet`.
+template <class C>
+struct CircuitSecrets {
+  TlweKey<typename C::Lwe> lwe;
+  TrlweKey<typename C::Ring> ring;
+};
+
+/// A circuit bootstrap on the `CircuitSet` of P, with the key switches from P and back.
+template <class P>
+struct CircuitKeys {
+  using C = typename P::CircuitSet;
+  using Into = KeySwitchKey<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget>;
+  using Back = KeySwitchKey<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget>;
+  using Selectors = std::vector<FourierSelector<C>>;
+  static constexpr std::size_t memory_bytes = RotationKey<C>::memory_bytes + EmbeddingKey<C>::memory_bytes +
+                                              MaskRowKey<C>::memory_bytes + Into::memory_bytes + Back::memory_bytes;
+
+  struct Seeded {
+    SeededRotationKey<C> rotation;
+    typename EmbeddingKey<C>::Seeded embedding;
+    typename MaskRowKey<C>::Seeded mask_rows;
+    typename Into::Seeded into;
+    typename Back::Seeded back;
+
+    static Seeded generate(const TlweKey<typename P::Lwe>& lwe, const TrlweKey<typename P::Ring>& ring,
+                           const CircuitSecrets<C>& own, Random& random, Workspace& workspace) {
+      return {SeededRotationKey<C>::generate(own.lwe, own.ring, random, workspace),
+              EmbeddingKey<C>::Seeded::generate(own.ring, random, workspace),
+              MaskRowKey<C>::Seeded::generate(own.ring, random, workspace),
+              Into::Seeded::generate(ring.extracted(), own.lwe, random, workspace),
+              Back::Seeded::generate(own.ring.extracted(), lwe, random, workspace)};
+    }
+  };
+
+  RotationKey<C> rotation;
+  EmbeddingKey<C> embedding;
+  MaskRowKey<C> mask_rows;
+  Into into;
+  Back back;
+
+  CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd simd)
+      : rotation(seeded.rotation, workspace, simd),
+        embedding(seeded.embedding, workspace, simd),
+        mask_rows(seeded.mask_rows, workspace, simd),
+        into(seeded.into, workspace, simd),
+        back(seeded.back, workspace, simd) {}
+
+  /// Selectors of bits at the phases 0 and 1/2, which `key` switches to the circuit set's LWE key.
+  template <class Key, class Sample>
+  Selectors selectors(const Key& key, std::span<const Sample> bits, Workspace& workspace) const {
+    const auto switched = workspace.borrow<InputTlwe<C>>(bits.size());
+    const auto rows = workspace.borrow<Selector<C>>(bits.size());
+    key_switch(switched, key, bits, workspace);
+    circuit_bootstrap<TableLayout::interleaved, 0>(rows, rotation, embedding, mask_rows, switched, workspace);
+    return to_fourier<typename C::Ring, typename C::CircuitGadget>(rows, rotation.simd(), workspace);
+  }
+
+  /// The way back: bootstraps outputs of CMUXes on the set P, with `tables` as for `functional_bootstrap`.
+  template <class Tables>
+  void to_blocks(std::span<OutputTlwe<P>> out, const RotationKey<P>& key, std::span<const OutputTlwe<C>> in,
+                 const Tables& tables, Workspace& workspace) const {
+    const auto switched = workspace.borrow<InputTlwe<P>>(in.size());
+    key_switch(switched, back, in, workspace);
+    functional_bootstrap(out, key, switched, tables, workspace);
+  }
+};
+
+/// The type of each further key of a set. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
+template <class P>
+struct TraceOf {
+  using Key = NoKey;
+};
+template <HasTrace P>
+struct TraceOf<P> {
+  using Key = TraceKey<typename P::Ring, typename P::TraceGadget>;
+};
+
+template <class P>
+struct CircuitOf {
+  using Key = NoKey;
+  using Loop = NoKey;
+};
+template <HasCircuitSet P>
+struct CircuitOf<P> {
+  using Key = CircuitKeys<P>;
+  using Loop = typename BootstrapKey<typename P::CircuitSet>::KeySwitch;
+};
+
+template <class P>
+struct SeededFurtherKeys {
+  std::optional<typename TraceOf<P>::Key::Seeded> trace;
+  std::optional<typename CircuitOf<P>::Key::Seeded> circuit;
+  std::optional<typename CircuitOf<P>::Loop::Seeded> loop;
+
+  [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
+};
+
+template <class Key>
+void expand(std::optional<Key>& key, const std::optional<typename Key::Seeded>& seeded, Workspace& workspace,
+            Simd simd) {
+  if constexpr (!std::is_same_v<Key, NoKey>) {
+    if (seeded) key.emplace(*seeded, workspace, simd);
+  }
+}
+
+template <class Key>
+const Key& require_key(const std::optional<Key>& key, const char* need) {
+  if (!key) throw MissingKeyError(need);
+  return *key;
+}
+
+}  // namespace detail
+}  // namespace tfhepp2
