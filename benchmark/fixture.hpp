@@ -7,6 +7,7 @@
 #include <tfhepp2/tfhepp2.hpp>
 
 #include <cmath>
+#include <functional>
 #include <string>
 
 namespace bench {
@@ -70,22 +71,25 @@ void time(benchmark::State& state, const Body& body) {
 
 using OnPath = void (*)(benchmark::State&, Simd);
 
-/// Registers a benchmark on the default path. A fixed count of iterations makes its keys once only.
-inline void add_row(const std::string& name, OnPath function, int iterations) {
-  benchmark::RegisterBenchmark(name.c_str(), [function](benchmark::State& state) { function(state, default_simd()); })
+/// Registers a benchmark with a fixed count of iterations, so that it makes its keys once only.
+inline void add_timed(const std::string& name, int iterations, const std::function<void(benchmark::State&)>& function) {
+  benchmark::RegisterBenchmark(name.c_str(), function)
       ->Iterations(iterations)
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);
+}
+
+/// The same for a function of the SIMD path, on the default one.
+inline void add_row(const std::string& name, OnPath function, int iterations) {
+  add_timed(name, iterations, [function](benchmark::State& state) { function(state, default_simd()); });
 }
 
 /// The same on the AVX2 and the AVX-512 path, as far as the CPU has them.
 inline void add_vector_rows(const std::string& name, OnPath function, int iterations) {
   for (const Simd simd : {Simd::avx2, Simd::avx512}) {
     if (!is_supported(simd)) continue;
-    benchmark::RegisterBenchmark((name + "/" + std::string(to_string(simd))).c_str(), function, simd)
-        ->Iterations(iterations)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond);
+    add_timed(name + "/" + std::string(to_string(simd)), iterations,
+              [=](benchmark::State& state) { function(state, simd); });
   }
 }
 

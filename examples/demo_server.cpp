@@ -19,12 +19,14 @@ void serve(const example::Arguments& arguments) {
   if (arguments.size() != 1) throw example::UsageError("expected one folder");
   const std::filesystem::path folder(arguments[0]);
   const Evaluator<P> evaluator(load<ServerKey<P>>(folder / "server.key"), {.threads = 1});
+  const auto n = evaluator.bind(load<Ciphertext<std::uint32_t, P>>(folder / "n.ct"));
   const auto a = evaluator.bind(load<Ciphertext<bool, P>>(folder / "a.ct"));
   const auto b = evaluator.bind(load<Ciphertext<bool, P>>(folder / "b.ct"));
   const auto x = evaluator.bind(load<Ciphertext<Small<4>, P>>(folder / "x.ct"));
   const auto y = evaluator.bind(load<Ciphertext<Small<4>, P>>(folder / "y.ct"));
 
   const auto start = std::chrono::steady_clock::now();
+  const auto out = select(n > 10U, n * n, n + 2U);
   const auto both = a & b;
   const auto not_both = nand(a, b);
   const auto either = a | b;
@@ -34,6 +36,7 @@ void serve(const example::Arguments& arguments) {
   const auto mapped = lookup(evaluator.bind(sum), [](unsigned v) { return (v * v + 1) % 16; });
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
 
+  save(folder / "out.ct", out);
   save(folder / "and.ct", both);
   save(folder / "nand.ct", not_both);
   save(folder / "or.ct", either);

@@ -2,6 +2,7 @@
 
 #include <tfhepp2/tfhepp2.hpp>
 
+#include <array>
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -28,6 +29,7 @@ void for_each_set(const Visit& visit) {
   visit("Table5", params::Table5{});
   visit("Table6", params::Table6{});
   visit("Torus128", params::Torus128{});
+  visit("Nibbles", params::Nibbles{});
   visit("variants::Sliced", params::variants::Sliced{});
   visit("variants::MultiValue", params::variants::MultiValue{});
   visit("variants::ManyLut", params::variants::ManyLut{});
@@ -36,6 +38,11 @@ void for_each_set(const Visit& visit) {
   visit("variants::Tensor", params::variants::Tensor{});
   visit("variants::Trgsw", params::variants::Trgsw{});
   visit("variants::Circuit", params::variants::Circuit{});
+  visit("paper::Gba5562", params::paper::Gba5562{});
+  visit("paper::Gba6463", params::paper::Gba6463{});
+  visit("paper::Trama4", params::paper::Trama4{});
+  visit("paper::Trama8", params::paper::Trama8{});
+  visit("paper::Trama16", params::paper::Trama16{});
   visit("paper::Mosfhet", params::paper::Mosfhet{});
   visit("paper::TfheLibrary", params::paper::TfheLibrary{});
   visit("paper::TfheRsGates", params::paper::TfheRsGates{});
@@ -47,7 +54,7 @@ void for_each_set(const Visit& visit) {
 std::string gadget_text(const GadgetShape& gadget) {
   return "2^" + std::to_string(gadget.base_bits) + " x " + std::to_string(gadget.levels) +
          (gadget.key_rows == KeyRows::per_value ? ", per value" : "") +
-         (gadget.key_words == KeyWords::packed ? ", packed" : "");
+         std::array{"", ", packed", ", compressed"}.at(static_cast<std::size_t>(gadget.key_words));
 }
 
 void print_table() {

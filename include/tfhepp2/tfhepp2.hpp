@@ -2,6 +2,8 @@
 
 // The whole library, but for the FFTW back end in poly/fftw.hpp and the headers in interop/.
 
+#include "tfhepp2/aes/aes.hpp"
+#include "tfhepp2/aes/tree_aes.hpp"
 #include "tfhepp2/bootstrap/full_domain_chaining.hpp"
 #include "tfhepp2/bootstrap/full_domain_pub_mux.hpp"
 #include "tfhepp2/bootstrap/full_domain_tensor.hpp"
@@ -18,10 +20,12 @@
 #include "tfhepp2/params/sets/gates.hpp"
 #include "tfhepp2/params/sets/insecure/tiny.hpp"
 #include "tfhepp2/params/sets/integers.hpp"
+#include "tfhepp2/params/sets/nibbles.hpp"
 #include "tfhepp2/params/sets/paper/gba.hpp"
 #include "tfhepp2/params/sets/paper/mosfhet.hpp"
 #include "tfhepp2/params/sets/paper/tfhe_library.hpp"
 #include "tfhepp2/params/sets/paper/tfhe_rs.hpp"
+#include "tfhepp2/params/sets/paper/trama.hpp"
 #include "tfhepp2/params/sets/table2.hpp"
 #include "tfhepp2/params/sets/table3.hpp"
 #include "tfhepp2/params/sets/table4.hpp"
@@ -36,4 +40,3 @@
 #include "tfhepp2/params/sets/variants/sliced.hpp"
 #include "tfhepp2/params/sets/variants/tensor.hpp"
 #include "tfhepp2/params/sets/variants/trgsw.hpp"
-#include "tfhepp2/scheme/evaluator.hpp"

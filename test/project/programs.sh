@@ -19,13 +19,36 @@ expect() {
   exit 1
 }
 
-expect 2 "X must be a whole number from 0 to 15, not '19'" demo_client encrypt client.key . 1 0 19 7
+expect 2 "X must be a whole number from 0 to 15, not '19'" demo_client encrypt client.key . 40 1 0 19 7
 expect 1 "cannot open .*server.key" demo_server .
-expect 0 "server key is 41 MB" demo_client encrypt client.key . 1 0 13 7
+expect 0 "server key is 41 MB" demo_client encrypt client.key . 40 1 0 13 7
 expect 1 "TFHEPP2_SIMD is 'sse'" env TFHEPP2_SIMD=sse demo_server .
 expect 0 "evaluated" env TFHEPP2_SIMD=portable demo_server .
-expect 0 "AND b = 0 .*NAND b = 1 .* OR b = 1 .*XOR b = 1 .*: b\) = 1 .*16 = 4 .*16 = 1 .*path: portable .*per bootstrap" \
+expect 0 "2\) = 1600 .*AND b = 0 .*NAND b = 1 .* OR b = 1 .*XOR b = 1 .*: b\) = 1 .*16 = 4 .*16 = 1 .*path: portable .*per bootstrap" \
   demo_client decrypt client.key .
+
+rm client.key
+tutorial_client
+tutorial_server
+expect 0 '^1600$' tutorial_client decrypt
+(($(cat "$source_folder"/examples/tutorial_{client,server}.cpp | wc -l) <= 30))
+
+expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
+expect 0 "The stroke is vertical" neural_network
+expect 0 "Table 3.*Figure 4.*Figure 3" tree_noise 16
+
+key=000102030405060708090A0B0C0D0E0F
+block=00112233445566778899aabbccddeeff
+expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"
+expect 2 "the block has 'g' at position 32" aes_block "$key" "${block:1}g"
+expect 2 "--method must be tree or circuit" aes_block "$key" "$block" --method
+expect 0 " 69c4e0d86a7b0430d8cdb78070b4c55a$" aes_block "$key" "$block"
+if [[ -v TFHEPP2_FULL_TESTS ]]; then
+  expect 0 " 69c4e0d86a7b0430d8cdb78070b4c55a$" aes_block "$key" "$block" --method tree
+fi
+printf 'A1\n23\n' | openssl enc -aes-128-ctr -K "$key" -iv "$block" -out text.aes
+expect 0 "6 of 6 bytes 2 lines, 3 digits, and the bytes add up to 235$" transcipher text.aes "$key" "$block"
+expect 1 "No such file" transcipher missing.aes "$key" "$block"
 
 expect 0 "usage: find_parameters" find_parameters --help
 expect 2 "--message-bits is required" find_parameters

@@ -16,8 +16,9 @@ using Tiny = tfhepp2::params::insecure::TinyIntegers;
 
 template <class P = Tiny>
 struct Session {
-  explicit Session(std::uint8_t seed = 1, const tfhepp2::EvaluatorOptions& options = {.threads = 1})
-      : random(seeded_random(seed)), evaluator(client.server_key(random), options) {}
+  explicit Session(std::uint8_t seed = 1, const tfhepp2::EvaluatorOptions& options = {.threads = 1},
+                   tfhepp2::Keys keys = tfhepp2::Keys::none)
+      : random(seeded_random(seed)), evaluator(client.server_key(keys, random), options) {}
 
   template <class T>
   tfhepp2::Encrypted<T, P> in(T value) {

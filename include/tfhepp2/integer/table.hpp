@@ -95,12 +95,6 @@ struct TableOutputs {
   }
 };
 
-template <class T, class P>
-void append_blocks(std::vector<const Block<P>*>& blocks, const SharedEngine<P>& engine, const Encrypted<T, P>& value) {
-  require_same_key(value.key_id(), engine->key_id());
-  for (const Block<P>& block : Access::blocks(value)) blocks.push_back(&block);
-}
-
 }  // namespace detail
 
 /// A function from an integer, or from a `std::pair` of them, to an integer or a `bool`. Up to 8 input bits it works

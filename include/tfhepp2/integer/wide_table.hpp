@@ -140,16 +140,9 @@ class WideTable {
   }
 
   void adopt(Packed table) {
-    using C = typename P::CircuitSet;
-    constexpr double into = noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
-                            noise::switches<C, CircuitTables<C, TableLayout::interleaved, 0>::theta> -
-                            noise::budget<C>.key_switch;
-    constexpr double back = noise::key_switch<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget> +
-                            noise::budget<P>.modulus_switch;
-    if (reliable<P>(noise_model::log2_failure(noise_model::linear(noise::bootstrap<P>, 16) + into, 0.25)) &&
-        reliable<P>(noise::log2_cmux_failure<C>(inputs_.bits(), back, padded_margin(2)))) {
+    using Keys = CircuitKeys<P>;
+    if (reliable<P>(std::max(Keys::log2_into_failure, Keys::log2_back_failure(inputs_.bits()))))
       packed_ = std::move(table);
-    }
   }
 
   void require_method() const {
@@ -192,23 +185,12 @@ class WideTable {
     if constexpr (HasCircuitSet<P>) {
       const auto& keys = engine.circuit_keys();
       const auto has_two = [&](std::size_t i) { return inputs_.block_bits[i % inputs_.block_bits.size()] == 2; };
-      std::vector<Sample> highs;
-      for (std::size_t i = 0; i < in.size(); ++i) {
-        if (has_two(i)) highs.push_back(in[i]->sample);
-      }
-      engine.with_workspace(in.size() + 2 * highs.size() + out.size(), [&](Workspace& workspace) {
-        // Each bit goes to the phase 0 or 1/2. Scaling takes a block's low bit there, and its high bit round the torus.
-        bootstrap<P>(highs, engine.key(), highs,
-                     make_test_vector<Ring, 4>([](unsigned m) { return Arithmetic<Torus>::from_fraction(m / 2, 1); }),
-                     workspace);
-        std::vector<Sample> bits;
-        for (std::size_t i = 0, next = 0; i < in.size(); ++i) {
-          bits.push_back(in[i]->sample * 16);
-          if (has_two(i)) bits.push_back(std::move(highs[next++]));
-        }
+      const std::size_t bit_count = in.size() / inputs_.block_bits.size() * inputs_.bits();
+      engine.with_workspace(2 * bit_count - in.size() + out.size(), [&](Workspace& workspace) {
+        const auto bits = keys.to_bits(engine.key(), in, has_two, workspace);
         const auto selected = workspace.borrow<Tlwe<Extracted<PackedRing>>>(out.size());
-        vertical_lookup(selected, keys.selectors(keys.into, std::span<const Sample>(bits), workspace),
-                        require_key(packed_, "no packed table"), workspace);
+        vertical_lookup(selected, keys.selectors(keys.into, bits, workspace), require_key(packed_, "no packed table"),
+                        workspace);
         keys.to_blocks(out, engine.key().rotation, selected, cleaning_vector(), workspace);
       });
     }

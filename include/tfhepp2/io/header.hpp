@@ -32,6 +32,7 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   server_key = 2,
   ciphertext = 3,
   encrypted_table = 4,
+  aes_key = 5,
   tlwe = 16,
   trlwe = 17,
   trlev = 18,
@@ -56,6 +57,7 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::server_key: return "a server key";
     case ObjectType::ciphertext: return "a ciphertext";
     case ObjectType::encrypted_table: return "an encrypted table";
+    case ObjectType::aes_key: return "an encrypted AES key";
     case ObjectType::tlwe: return "a TLWE sample";
     case ObjectType::trlwe: return "a TRLWE sample";
     case ObjectType::trlev: return "a TRLev sample";

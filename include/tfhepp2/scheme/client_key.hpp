@@ -96,7 +96,7 @@ class ClientKey {
     return server_key(keys, system);
   }
 
-  /// Encrypts a value, a `Table` or an `AesKey`.
+  /// Encrypts a value or a `Table`.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (requires { encrypt_object(value, *this, random); }) {

@@ -129,6 +129,12 @@ Encrypted<T, P> make_constant(const SharedEngine<P>& engine, T value) {
   return Access::make<Encrypted<T, P>>(engine, std::move(blocks));
 }
 
+template <class T, class P>
+void append_blocks(std::vector<const Block<P>*>& blocks, const SharedEngine<P>& engine, const Encrypted<T, P>& value) {
+  require_same_key(value.key_id(), engine->key_id());
+  for (const Block<P>& block : Access::blocks(value)) blocks.push_back(&block);
+}
+
 /// Checks one operand of a batch. Operations check all of theirs before they write anything.
 template <class Out, class In, class P>
 void require_operand(const char* what, const SharedEngine<P>& engine, std::span<Out> out, std::span<const In> in) {

@@ -77,8 +77,6 @@ class Evaluator {
   }
 
  private:
-  friend detail::Access;
-
   template <class T>
   static auto as_span(T& one_or_many) {
     if constexpr (std::ranges::contiguous_range<T>) {

@@ -54,6 +54,20 @@ struct CircuitKeys {
   static constexpr std::size_t memory_bytes = RotationKey<C>::memory_bytes + EmbeddingKey<C>::memory_bytes +
                                               MaskRowKey<C>::memory_bytes + Into::memory_bytes + Back::memory_bytes;
 
+  static constexpr unsigned theta = CircuitTables<C, TableLayout::interleaved, 0>::theta;
+  /// log2 of the probability that a bit from `to_bits` is misread, and a digit that `to_blocks` gets from so many
+  /// CMUXes.
+  static constexpr double log2_into_failure = noise_model::log2_failure(
+      noise_model::linear(noise::bootstrap<P>, 16) +
+          noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
+          noise::modulus_switch<typename C::Lwe, C::Ring::degree, set_shape<C>.compensation, theta>,
+      0.25);
+  static constexpr double log2_back_failure(double depth) {
+    constexpr double switches = noise::key_switch<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget> +
+                                noise::budget<P>.modulus_switch;
+    return noise::log2_cmux_failure<C>(depth, switches, padded_margin(2));
+  }
+
   struct Seeded {
     SeededRotationKey<C> rotation;
     typename EmbeddingKey<C>::Seeded embedding;
@@ -84,9 +98,31 @@ struct CircuitKeys {
         into(seeded.into, workspace, simd),
         back(seeded.back, workspace, simd) {}
 
+  /// The bits of clean blocks, at the phases 0 and 1/2. Scaling takes a low bit there, and the high bit round the
+  /// torus. That one takes a bootstrap, for each block i that `has_two(i)`.
+  template <class Blocks, class HasTwo>
+  static std::vector<OutputTlwe<P>> to_bits(const BootstrapKey<P>& key, const Blocks& blocks, const HasTwo& has_two,
+                                            Workspace& workspace) {
+    using Ring = typename P::Ring;
+    std::vector<OutputTlwe<P>> highs;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      if (has_two(i)) highs.push_back(blocks[i]->sample);
+    }
+    bootstrap<P>(highs, key, highs, make_test_vector<Ring, 4>([](unsigned m) {
+                   return Arithmetic<typename Ring::Torus>::from_fraction(m / 2, 1);
+                 }),
+                 workspace);
+    std::vector<OutputTlwe<P>> bits;
+    for (std::size_t i = 0, next = 0; i < blocks.size(); ++i) {
+      bits.push_back(blocks[i]->sample * 16);
+      if (has_two(i)) bits.push_back(std::move(highs[next++]));
+    }
+    return bits;
+  }
+
   /// Selectors of bits at the phases 0 and 1/2, which `key` switches to the circuit set's LWE key.
-  template <class Key, class Sample>
-  Selectors selectors(const Key& key, std::span<const Sample> bits, Workspace& workspace) const {
+  template <class Key, class Samples>
+  Selectors selectors(const Key& key, const Samples& bits, Workspace& workspace) const {
     const auto switched = workspace.borrow<InputTlwe<C>>(bits.size());
     const auto rows = workspace.borrow<Selector<C>>(bits.size());
     key_switch(switched, key, bits, workspace);

@@ -1,0 +1,49 @@
+#pragma once
+
+// Whole operations on `params::Integers`, through the public API.
+
+#include <cstdint>
+
+#include "fixture.hpp"
+
+namespace bench {
+
+using Integers = params::Integers;
+
+/// The operands of the comparison with other libraries.
+inline constexpr std::uint64_t first_operand = 0x9e3779b97f4a7c15;
+inline constexpr std::uint64_t second_operand = 0x2545f4914f6cdd1d;
+
+struct Server {
+  explicit Server(Keys keys = Keys::none, const EvaluatorOptions& options = {.threads = 1})
+      : evaluator(client.server_key(keys), options) {}
+
+  template <class T>
+  [[nodiscard]] Encrypted<T, Integers> in(T value) const {
+    return evaluator.bind(client.encrypt(value));
+  }
+
+  /// Times `operation`, and gives its last result to `is_right` afterwards.
+  template <class Operation, class IsRight>
+  void time(benchmark::State& state, const Operation& operation, const IsRight& is_right) const {
+    decltype(operation()) result;
+    const std::uint64_t before = evaluator.bootstrap_count();
+    for ([[maybe_unused]] auto iteration : state) result = operation();
+    if (!is_right(result)) state.SkipWithError("wrong result");
+    state.counters["bootstraps"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
+                                                      benchmark::Counter::kAvgIterations);
+    state.counters["security_bits"] = security_bits<Integers>;
+    state.counters["log2_failure"] =
+        evaluator.keys() == Keys::none ? log2_failure<Integers> : noise::log2_aes_failure<Integers>;
+  }
+
+  template <class T>
+  [[nodiscard]] auto equals(T expected) const {
+    return [this, expected](const Encrypted<T, Integers>& result) { return client.decrypt(result) == expected; };
+  }
+
+  ClientKey<Integers> client = ClientKey<Integers>::generate();
+  Evaluator<Integers> evaluator;
+};
+
+}  // namespace bench

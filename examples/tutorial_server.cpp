@@ -1,0 +1,9 @@
+#include <tfhepp2/tfhepp2.hpp>
+using namespace tfhepp2;
+using P = params::Integers;
+
+int main() {  // NOLINT(*-exception-escape)
+  const Evaluator<P> evaluator(load<ServerKey<P>>("server.key"));
+  auto a = evaluator.bind(load<Ciphertext<std::uint32_t, P>>("a.ct"));
+  save("out.ct", select(a > 10U, a * a, a + 2U));
+}

@@ -1,0 +1,250 @@
+#pragma once
+
+// AES-128 as a sequence of tables, by the method of Trama, Clet, Boudguiga and Sirdey, "A Homomorphic AES Evaluation in
+// Less than 30 Seconds by Means of TFHE". A byte is a few digits in base 2^table_bits, and the S-box, the products in
+// GF(256) and even XOR are trees. `Aes` is about ten times faster.
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/aes/cipher.hpp"
+#include "tfhepp2/keyswitch/embedding.hpp"
+#include "tfhepp2/lut/tree_lookup.hpp"
+
+namespace tfhepp2 {
+
+/// The paper's general operator: the tree of `function(a, b)`, for two digits of the set. It takes two rotations.
+template <class P, std::invocable<unsigned, unsigned> Function>
+Tree<P> two_digit_table(const Function& function) {
+  constexpr unsigned base = 1U << table_bits<P>;
+  return {{base, base},
+          1,
+          [&](std::span<const unsigned> digits, std::size_t /*output*/) { return function(digits[0], digits[1]); },
+          {.prune = false}};
+}
+
+/// How the tables on one byte are evaluated.
+enum class TreeSharing : std::uint8_t {
+  none,   ///< each output digit by a tree of its own, which gives the paper's counts of bootstraps
+  shared  ///< all by one pruned tree, and the S-box together with its multiples
+};
+
+/// The tables of the cipher, for a set with a `TraceGadget`. Bytes are spans of `digits_per_byte` samples under the
+/// extracted ring key, the least significant first.
+template <class P>
+class TreeAes {
+  static_assert(table_bits<P> >= 2 && table_bits<P> <= 4, "the tree AES works in base 4, 8 or 16");
+  static constexpr unsigned bits = table_bits<P>;
+  using Ring = typename P::Ring;
+  using Direction = detail::aes::Direction;
+
+ public:
+  using Sample = Tlwe<Extracted<Ring>>;
+  using Bytes = std::vector<Sample>;
+  static constexpr std::size_t digits_per_byte = detail::divide_up(8, bits);
+
+  static Bytes encrypt_bytes(std::span<const std::uint8_t> bytes, const TrlweKey<Ring>& key, Random& random) {
+    const auto entropy = detail::Entropy::draw(random);
+    Bytes digits(bytes.size() * digits_per_byte);
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+      const auto point = detail::Arithmetic<typename Ring::Torus>::from_fraction(
+          digit(bytes[i / digits_per_byte], i % digits_per_byte), bits + 1);
+      detail::encrypt_row(digits[i], point, key.extracted(), entropy, i);
+    }
+    return digits;
+  }
+
+  /// The eleven round keys of an AES key, which the client expands.
+  static Bytes encrypt_round_keys(const AesBlock& aes_key, const TrlweKey<Ring>& key, Random& random) {
+    return encrypt_bytes(detail::aes::expand_key(aes_key).span(), key, random);
+  }
+
+  /// Throws `SizeError` unless the digits make whole bytes.
+  static std::vector<std::uint8_t> decrypt_bytes(std::span<const Sample> digits, const TrlweKey<Ring>& key) {
+    std::vector<std::uint8_t> bytes(digits.size() / digits_per_byte);
+    detail::require_size("decrypt_bytes", digits.size(), bytes.size() * digits_per_byte);
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+      bytes[i / digits_per_byte] |=
+          static_cast<std::uint8_t>(decode<bits>(phase(digits[i], key.extracted())) << (bits * (i % digits_per_byte)));
+    }
+    return bytes;
+  }
+
+  explicit TreeAes(TreeSharing sharing = TreeSharing::shared)
+      : sharing_(sharing),
+        xor_{two_digit_table<P>(std::bit_xor<>{})},
+        tables_{make_tables({false}), make_tables({true})} {}
+
+  /// The rotations of an XOR of two bytes, and of the S-box on one.
+  [[nodiscard]] std::size_t xor_rotations() const { return digits_per_byte * xor_[0].rotations(); }
+  [[nodiscard]] std::size_t table_rotations() const { return rotations(tables_[0].box); }
+
+  /// log2 of the probability that the noisiest digit is misread.
+  [[nodiscard]] double log2_failure() const {
+    double worst = xor_[0].template variance<EmbeddingKey<P>>();
+    for (const Tables& tables : tables_) {
+      for (const auto* trees : {&tables.box, &tables.multiples}) {
+        for (const Tree<P>& tree : *trees) worst = std::max(worst, tree.template variance<EmbeddingKey<P>>());
+      }
+    }
+    return noise_model::log2_failure(worst + noise::switches<P>, detail::padded_margin(bits));
+  }
+
+  /// The S-box on each byte, in place.
+  void substitute(Bytes& bytes, const BootstrapKey<P>& key, const EmbeddingKey<P>& packing,
+                  Workspace& workspace) const {
+    bytes = Run{this, &key, &packing, &workspace}.apply(tables_[0].box, bytes);
+  }
+
+  /// Encrypts or decrypts whole blocks in place, over the workspace's threads, and returns the rotations that it took.
+  /// Throws `SizeError` unless `blocks` is whole blocks and `round_keys` is from `encrypt_round_keys`.
+  std::size_t encrypt(Bytes& blocks, const BootstrapKey<P>& key, const EmbeddingKey<P>& packing,
+                      const Bytes& round_keys, Workspace& workspace) const {
+    return Run{this, &key, &packing, &workspace}.cipher(blocks, round_keys, {false});
+  }
+  std::size_t decrypt(Bytes& blocks, const BootstrapKey<P>& key, const EmbeddingKey<P>& packing,
+                      const Bytes& round_keys, Workspace& workspace) const {
+    return Run{this, &key, &packing, &workspace}.cipher(blocks, round_keys, {true});
+  }
+
+ private:
+  /// Trees on the same input, whose outputs follow each other.
+  using Trees = std::vector<Tree<P>>;
+
+  struct Tables {
+    Trees box;
+    Trees multiples;  ///< by each of `factors`, and of the S-box's output if `fused`
+    std::vector<unsigned> factors;
+    bool fused;
+  };
+
+  static unsigned digit(unsigned byte, std::size_t place) { return byte >> (bits * place) & ((1U << bits) - 1); }
+
+  static std::size_t rotations(const Trees& trees) {
+    return std::accumulate(trees.begin(), trees.end(), std::size_t{0},
+                           [](std::size_t sum, const Tree<P>& tree) { return sum + tree.rotations(); });
+  }
+
+  template <class Function>
+  [[nodiscard]] Trees make_trees(std::size_t bytes, const Function& function) const {
+    std::vector<unsigned> radices(digits_per_byte, 1U << bits);
+    const auto entry = [&](std::span<const unsigned> digits, std::size_t output) {
+      unsigned byte = 0;
+      for (std::size_t i = 0; i < digits.size(); ++i) byte |= digits[i] << (bits * i);
+      return digit(function(byte % 256, output / digits_per_byte), output % digits_per_byte);
+    };
+    Trees trees;
+    if (sharing_ == TreeSharing::shared) {
+      radices.back() = 256 >> (bits * (digits_per_byte - 1));
+      trees.emplace_back(radices, bytes * digits_per_byte, entry);
+    }
+    for (std::size_t output = 0; sharing_ == TreeSharing::none && output < bytes * digits_per_byte; ++output) {
+      trees.emplace_back(
+          radices, 1, [&](auto digits, std::size_t) { return entry(digits, output); }, TreeOptions{.prune = false});
+    }
+    return trees;
+  }
+
+  [[nodiscard]] Tables make_tables(Direction direction) const {
+    const auto box = direction.box();
+    // The inverse cipher adds its round key between the S-box and the products.
+    const bool fused = sharing_ == TreeSharing::shared && !direction.inverse;
+    std::vector<unsigned> factors;
+    for (std::size_t distance = 0; distance < (direction.inverse ? 4 : fused ? 3 : 2); ++distance)
+      factors.push_back(direction.factor(distance));
+    return {make_trees(1, [&](unsigned x, std::size_t) { return box[x]; }),
+            make_trees(factors.size(),
+                       [&](unsigned x, std::size_t i) { return detail::aes::times(fused ? box[x] : x, factors[i]); }),
+            factors, fused};
+  }
+
+  struct Run {
+    const TreeAes* aes;
+    const BootstrapKey<P>* key;
+    const EmbeddingKey<P>* packing;
+    Workspace* workspace;
+    std::size_t rotations = 0;
+
+    Bytes apply(const Trees& trees, const Bytes& in) {
+      const std::size_t count = in.size() / trees[0].inputs();
+      const std::size_t each = trees[0].outputs();
+      Bytes out(count * trees.size() * each);
+      Bytes part(count * each);
+      for (std::size_t t = 0; t < trees.size(); ++t) {
+        tree_lookup(part, *key, *packing, in, trees[t], *workspace);
+        for (std::size_t i = 0; i < part.size(); ++i)
+          std::swap(out[(i / each * trees.size() + t) * each + i % each], part[i]);
+        rotations += count * trees[t].rotations();
+      }
+      return out;
+    }
+
+    /// `count` bytes, of which byte i is byte `place(i)` of `from`.
+    template <class Place>
+    static Bytes gathered(const Bytes& from, std::size_t count, const Place& place) {
+      Bytes bytes;
+      for (std::size_t i = 0; i < count * digits_per_byte; ++i)
+        bytes.push_back(from[place(i / digits_per_byte) * digits_per_byte + i % digits_per_byte]);
+      return bytes;
+    }
+
+    Bytes exclusive_or(const Bytes& a, const Bytes& b) {
+      Bytes pairs;
+      for (std::size_t i = 0; i < 2 * a.size(); ++i) pairs.push_back((i % 2 == 0 ? a : b)[i / 2]);
+      return apply(aes->xor_, pairs);
+    }
+
+    Bytes mix_columns(const Bytes& state, const Tables& tables, Direction direction) {
+      const Bytes multiples = apply(tables.multiples, state);
+      Bytes sum;
+      for (std::size_t distance = 0; distance < 4; ++distance) {
+        const auto which = static_cast<std::size_t>(
+            std::find(tables.factors.begin(), tables.factors.end(), direction.factor(distance)) -
+            tables.factors.begin());
+        const bool plain = which == tables.factors.size();
+        const Bytes term = gathered(plain ? state : multiples, state.size() / digits_per_byte, [&](std::size_t i) {
+          return plain ? detail::aes::below(i, distance)
+                       : detail::aes::below(i, distance) * tables.factors.size() + which;
+        });
+        sum = distance == 0 ? term : exclusive_or(sum, term);
+      }
+      return sum;
+    }
+
+    std::size_t cipher(Bytes& blocks, const Bytes& round_keys, Direction direction) {
+      using detail::aes::round_count;
+      detail::require_size("the round keys", round_keys.size(), detail::aes::schedule_bytes * digits_per_byte);
+      const std::size_t count = blocks.size() / digits_per_byte / 16 * 16;
+      detail::require_size("AES blocks", blocks.size(), count * digits_per_byte);
+      const Tables& tables = aes->tables_[direction.inverse ? 1 : 0];
+      const auto add_key = [&](const Bytes& state, std::size_t round) {
+        return exclusive_or(state, gathered(round_keys, count, [&](std::size_t i) {
+                              return 16 * (direction.inverse ? round_count - round : round) + i % 16;
+                            }));
+      };
+      Bytes state = add_key(blocks, 0);
+      for (std::size_t round = 1; round <= round_count; ++round) {
+        state = gathered(state, count, [&](std::size_t i) { return i / 16 * 16 + direction.source(i % 16); });
+        if (!tables.fused || round == round_count) state = apply(tables.box, state);
+        if (direction.inverse) state = add_key(state, round);
+        if (round < round_count) state = mix_columns(state, tables, direction);
+        if (!direction.inverse) state = add_key(state, round);
+      }
+      blocks = std::move(state);
+      return rotations;
+    }
+  };
+
+  TreeSharing sharing_;
+  Trees xor_;
+  std::array<Tables, 2> tables_;
+};
+
+}  // namespace tfhepp2

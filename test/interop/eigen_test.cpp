@@ -1,0 +1,36 @@
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/session.hpp"
+#include "tfhepp2/interop/eigen.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+
+TEST_CASE("an Eigen matrix multiplies encrypted integers and bare samples") {
+  test::Session s;
+  Eigen::Matrix<int, 3, 2> transposed;
+  transposed << 3, -1, 0, 7, -20, 5;
+  const Eigen::Vector3i clear(-100, 4, 9);
+  const Eigen::Vector2i expected = 2 * transposed.transpose() * clear;
+  std::vector<Encrypted<std::int8_t, test::Tiny>> values;
+  std::vector<Tlwe<test::Tiny::Lwe>> samples;
+  for (const int value : clear) {
+    values.push_back(s.in(static_cast<std::int8_t>(value)));
+    samples.push_back(encrypt(to_torus<std::uint32_t>(value / 4096.0), s.client.lwe_key(), s.random));
+  }
+  const auto integers = multiply<std::int16_t>(2 * transposed.transpose(), values);
+  const auto sums = multiply(2 * transposed.transpose(), samples);
+  for (std::size_t row = 0; row < 2; ++row) {
+    CHECK(s.out(integers.at(row)) == expected[static_cast<Eigen::Index>(row)]);
+    CHECK(4096 * to_real(phase(sums.at(row), s.client.lwe_key())) ==
+          Approx(expected[static_cast<Eigen::Index>(row)]).margin(0.1));
+  }
+  CHECK_THROWS_AS(multiply(transposed, values), SizeError);
+  CHECK_THROWS_AS(multiply(transposed, samples), SizeError);
+}
+
+}  // namespace
