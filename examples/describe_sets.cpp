@@ -19,6 +19,25 @@ constexpr std::string_view usage =
     "usage: describe_sets [NAME | --table]   (a NAME is like Integers or paper::TfheLibrary)\n";
 
 template <class Visit>
+void for_each_fhew_set(const Visit& visit) {
+  using namespace params::paper;
+  visit("paper::Std128", Std128{});
+  visit("paper::Std128Ap", Std128Ap{});
+  visit("paper::Std192", Std192{});
+  visit("paper::Std256", Std256{});
+  visit("paper::Std128Q", Std128Q{});
+  visit("paper::Std192Q", Std192Q{});
+  visit("paper::Std256Q", Std256Q{});
+  visit("paper::Std128Opt", Std128Opt{});
+  visit("paper::Std128ApOpt", Std128ApOpt{});
+  visit("paper::Std192Opt", Std192Opt{});
+  visit("paper::Std256Opt", Std256Opt{});
+  visit("paper::Std128QOpt", Std128QOpt{});
+  visit("paper::Std192QOpt", Std192QOpt{});
+  visit("paper::Std256QOpt", Std256QOpt{});
+}
+
+template <class Visit>
 void for_each_set(const Visit& visit) {
   visit("Gates", params::Gates{});
   visit("Integers", params::Integers{});
@@ -30,6 +49,7 @@ void for_each_set(const Visit& visit) {
   visit("Table6", params::Table6{});
   visit("Torus128", params::Torus128{});
   visit("Nibbles", params::Nibbles{});
+  visit("PrimeGates", params::PrimeGates{});
   visit("variants::Sliced", params::variants::Sliced{});
   visit("variants::MultiValue", params::variants::MultiValue{});
   visit("variants::ManyLut", params::variants::ManyLut{});
@@ -47,6 +67,7 @@ void for_each_set(const Visit& visit) {
   visit("paper::TfheLibrary", params::paper::TfheLibrary{});
   visit("paper::TfheRsGates", params::paper::TfheRsGates{});
   visit("paper::TfheRsIntegers", params::paper::TfheRsIntegers{});
+  for_each_fhew_set(visit);
   visit("insecure::TinyGates", params::insecure::TinyGates{});
   visit("insecure::TinyIntegers", params::insecure::TinyIntegers{});
 }
@@ -69,7 +90,8 @@ void print_table() {
     constexpr RotationShape rotation = set.rotation;
     std::cout << std::fixed << std::setprecision(0) << "| `" << name << "` | " << table_bits<P> << " | "
               << set.encoding.max_norm << " | " << rotation.lwe.dimension << " | " << rotation.ring.rank() << " x "
-              << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", " << rotation.ring.lwe.modulus_bits
+              << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", "
+              << (detail::IsModular<typename P::Ring::Torus> ? "prime of " : "") << rotation.ring.lwe.modulus_bits
               << " | " << gadget_text(rotation.gadget)
               << (rotation.unfolding > 1 ? ", unfolded by " + std::to_string(rotation.unfolding) : "") << " | "
               << gadget_text(set.key_switch) << " | "
@@ -101,11 +123,26 @@ void print_variants() {
       noise::log2_circuit_failure<params::Circuit, TableLayout::interleaved, 0>(32));
 }
 
+void print_ap_keys() {
+  std::cout
+      << "\n## Keys for AP\n\n"
+         "The server key of `ByAp<Set>`. `scripts/test --full` runs it if it fits in 16 GB beside its stored form.\n\n"
+         "| `params::` | Stored, GB | In memory, GB | Tested |\n|---|---|---|---|\n";
+  for_each_fhew_set([]<class Set>(std::string_view name, Set /*set*/) {
+    using Key = BootstrapKey<params::paper::ByAp<Set>>;
+    constexpr double stored = Key::Seeded::stored_bytes / 1e9;
+    constexpr double memory = Key::memory_bytes / 1e9;
+    std::cout << std::setprecision(1) << "| `" << name << "` | " << stored << " | " << memory << " | "
+              << (memory + stored <= 16 ? "yes" : "no") << " |\n";
+  });
+}
+
 void print(const example::Arguments& arguments) {
   if (arguments.size() > 1) throw example::UsageError("expected at most one argument");
   if (!arguments.empty() && arguments[0] == "--table") {
     print_table();
-    return print_variants();
+    print_variants();
+    return print_ap_keys();
   }
   std::string others;
   bool found = false;

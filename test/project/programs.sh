@@ -34,6 +34,9 @@ expect 0 '^1600$' tutorial_client decrypt
 (($(cat "$source_folder"/examples/tutorial_{client,server}.cpp | wc -l) <= 30))
 
 expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
+expect 0 "STD128, shortcut .* -52 .*STD128_OPT" fhew_noise 8
+expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" title <<<$'a<b\t1.5\nc\t3'
+expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 expect 0 "The stroke is vertical" neural_network
 expect 0 "Table 3.*Figure 4.*Figure 3" tree_noise 16
 

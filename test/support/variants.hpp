@@ -50,10 +50,10 @@ struct On128 : VariantSet<Ring<U128, 256, 1, -85>, tfhepp2::Gadget<45, 1>> {
   using TrgswGadget = CircuitGadget;
 };
 
-/// Exact products are slow, so their variances are measured closely in a full run only.
+/// Products of 128 bits are slow, so their variances are measured closely in a full run only.
 template <class P>
 bool measured_closely() {
-  return !tfhepp2::ring_shape<typename P::Ring>.exact_products || full_run();
+  return sizeof(typename P::Ring::Torus) <= 8 || full_run();
 }
 
 /// Calls `run(keys, messages, noise)` under many keys and on every path. The messages cover all below `space`.

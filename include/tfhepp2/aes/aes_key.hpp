@@ -46,7 +46,7 @@ class EncryptedAesKey {
     if (key.bodies_.empty()) throw EmptyError("an AES key was used after it was moved from");
     std::vector<Tlwe<Lwe>> bits(key.bodies_.size());
     for (std::size_t i = 0; i < bits.size(); ++i) {
-      detail::MaskExpander<Masks::aes>(key.seed_).fill(bits[i].mask(), i);
+      detail::expand_mask<Masks::aes>(bits[i].mask(), key.seed_, i);
       bits[i].body() = key.bodies_[i];
     }
     return bits;

@@ -12,11 +12,17 @@
 
 namespace tfhepp2::detail {
 
-/// out += factor * in, word by word. `in` may be `out`.
+/// out += factor * in, word by word. `in` may be `out`. The time depends on the factor.
 template <class T>
 void add_scaled(std::span<T> out, const T* in, T factor) {
   using A = Arithmetic<T>;
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = A::add(out[i], A::multiply(factor, in[i]));
+  if (factor == A::from_integer(1)) {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = A::add(out[i], in[i]);
+  } else if (factor == A::from_integer(-1)) {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = A::subtract(out[i], in[i]);
+  } else {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = A::add(out[i], A::multiply(factor, in[i]));
+  }
 }
 
 /// What polynomials and ciphertexts share: `Size` torus words on the heap, zero at first, and the linear operations.

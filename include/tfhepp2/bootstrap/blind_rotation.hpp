@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "tfhepp2/bootstrap/cggi.hpp"
+#include "tfhepp2/bootstrap/ap.hpp"
+#include "tfhepp2/bootstrap/ginx.hpp"
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
 #include "tfhepp2/bootstrap/rotation_strategy.hpp"
 #include "tfhepp2/bootstrap/unfolded.hpp"

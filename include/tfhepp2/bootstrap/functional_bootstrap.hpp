@@ -27,13 +27,14 @@ template <unsigned Theta = 0, class P, class Input, class Load, class Finish>
 void rotate_each(const RotationKey<P>& key, std::size_t count, const Input& input, const Load& load,
                  const Finish& finish, Workspace& workspace) {
   using Ring = typename P::Ring;
+  constexpr unsigned theta = std::max(Theta, rotation_shape<P>.theta);
   // Half a multiple less makes each coefficient serve the phases from its own up, so that every box is centred.
-  constexpr auto offset = Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, exact_log2(4 * Ring::degree) - Theta);
+  constexpr auto offset = Arithmetic<typename P::Lwe::Torus>::from_fraction(-1, exact_log2(4 * Ring::degree) - theta);
   workspace.for_each_run(count, rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto switched = own.borrow<RotationInput<P>>(size);
     const auto accumulators = own.borrow<Trlwe<Ring>>(size);
     for (std::size_t i = 0; i < size; ++i) {
-      modulus_switch<Theta>(switched[i], input(first + i), RotationTraits<P>::compensation, offset);
+      modulus_switch<theta>(switched[i], input(first + i), RotationTraits<P>::compensation, offset);
       load(accumulators[i], first + i);
     }
     blind_rotate<P>(accumulators, key, switched, own);

@@ -133,6 +133,7 @@ namespace detail {
 template <class P, class Finish>
 void rotate_constant(const RotationKey<P>& key, std::span<const InputTlwe<P>> in, typename P::Ring::Torus unit,
                      const Finish& finish, Workspace& workspace) {
+  static_assert(TorusWord<typename P::Ring::Torus>, "the multi-value bootstrap needs a ring on the torus");
   if (unit % 2 != 0) throw RangeError("a multi-value bootstrap halves its unit, which must be an even word");
   const auto load = [unit](auto& accumulator, std::size_t /*item*/) {
     accumulator.set_zero();

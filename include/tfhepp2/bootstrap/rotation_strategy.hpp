@@ -28,6 +28,12 @@ struct RotationStrategy {
 
 namespace detail {
 
+/// 1 or 0, with no branch.
+constexpr std::int32_t is_zero(std::int32_t x) {
+  const auto bits = static_cast<std::uint32_t>(x);
+  return static_cast<std::int32_t>((~bits & (bits - 1)) >> 31U);
+}
+
 /// The word that the library's strategies keep their accumulators in.
 template <class P>
 using AccumulatorWord =

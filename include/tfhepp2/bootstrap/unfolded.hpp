@@ -46,8 +46,9 @@ struct RotationStrategy<rotation::Unfolded<Bits, C>, P> {
             exponents[p] = exponents[p & (p - 1)] + mask[static_cast<std::size_t>(std::countr_zero(p))];
           }
           if (exponents[group.size()] == 0) continue;  // the whole group of the mask is zero
-          step(words + c * multiplier.size, std::span(exponents).subspan(1, group.size()), group,
-               upcoming_after(group[0], patterns, c, in.size()), multiplier, workspace);
+          multiplier.template add_monomial_products<patterns>(
+              words + c * multiplier.size, std::span(exponents).subspan(1, group.size()), group,
+              upcoming_after(group[0], patterns, c, in.size()), workspace);
         }
       }
     });
@@ -55,28 +56,6 @@ struct RotationStrategy<rotation::Unfolded<Bits, C>, P> {
 
  private:
   static constexpr std::size_t patterns = (std::size_t{1} << Bits) - 1;
-
-  template <class Word, class Multiplier>
-  static void step(Word* words, std::span<const std::size_t> exponents, std::span<const FourierTrgsw<Ring, G>> group,
-                   detail::Upcoming upcoming, Multiplier& multiplier, Workspace& workspace) {
-    constexpr bool fused = std::is_same_v<typename detail::RingTraits<Ring>::Backend, backend::Fft>;
-    const Word* operand = words;
-    if constexpr (!fused || detail::compensates<Ring>(C)) {
-      std::copy_n(words, multiplier.size, multiplier.operand().data());
-      operand = multiplier.compensated_operand();
-    }
-    if constexpr (fused) {
-      multiplier.engine().template add_unfolded_product<patterns>(words, operand, exponents, matrix_of(group[0]),
-                                                                  upcoming, workspace);
-    } else {
-      const auto product = workspace.borrow<Word>(multiplier.size);
-      for (std::size_t p = 0; p < group.size(); ++p) {
-        std::fill(product.begin(), product.end(), Word{});
-        multiplier.engine().add_product(product.data(), operand, matrix_of(group[p]), {});
-        detail::add_rotation_difference<Ring::degree>(std::span(words, multiplier.size), product.data(), exponents[p]);
-      }
-    }
-  }
 };
 
 }  // namespace tfhepp2

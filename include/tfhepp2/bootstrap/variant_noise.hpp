@@ -16,7 +16,8 @@ inline constexpr noise_model::RingNoise accumulator = noise_model::accumulator(r
 /// What the set's key switch and a modulus switch to multiples of 2^Theta steps add before a rotation.
 template <class P, unsigned Theta = 0>
 inline constexpr double switches =
-    budget<P>.key_switch + modulus_switch<typename P::Lwe, P::Ring::degree, set_shape<P>.compensation, Theta>;
+    budget<P>.key_switch + modulus_switch<typename P::Lwe, P::Ring::degree, set_shape<P>.compensation,
+                                          std::max(Theta, rotation_shape<P>.theta)>;
 
 }  // namespace noise
 

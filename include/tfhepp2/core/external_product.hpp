@@ -35,7 +35,9 @@ class ExternalMultiplier {
 
   /// The operand, with its body compensated if that was asked for. Call it once per operand.
   const Word* compensated_operand() {
-    if (compensates_) compensate_body<G, Ring::degree, Ring::rank>(words_.data(), words_.data() + size);
+    if constexpr (TorusWord<Word>) {
+      if (compensates_) compensate_body<G, Ring::degree, Ring::rank>(words_.data(), words_.data() + size);
+    }
     return words_.data();
   }
 
@@ -49,6 +51,31 @@ class ExternalMultiplier {
     std::copy_n(in, size, words_.data());
     std::fill_n(out, size, Word{});
     add_to(out, factor, upcoming);
+  }
+
+  /// words += sum over m of (X^exponents[m] - 1) (factors[m] * words), for at most `Most` adjacent factors of one key.
+  /// The library's own transforms decompose and transform `words` once for all of them.
+  template <std::size_t Most>
+  void add_monomial_products(Word* words, std::span<const std::size_t> exponents, std::span<const Factor> factors,
+                             Upcoming upcoming, Workspace& workspace) {
+    constexpr bool fused = requires {
+      engine_.template add_unfolded_product<Most>(words, words, exponents, matrix_of(factors[0]), upcoming, workspace);
+    };
+    const Word* in = words;
+    if (!fused || compensates_) {
+      std::copy_n(words, size, words_.data());
+      in = compensated_operand();
+    }
+    if constexpr (fused) {
+      engine_.template add_unfolded_product<Most>(words, in, exponents, matrix_of(factors[0]), upcoming, workspace);
+    } else {
+      const auto product = workspace.borrow<Word>(size);
+      for (std::size_t m = 0; m < factors.size(); ++m) {
+        std::fill(product.begin(), product.end(), Word{});
+        engine_.add_product(product.data(), in, matrix_of(factors[m]), {});
+        add_rotation_difference<Ring::degree>(std::span(words, size), product.data(), exponents[m]);
+      }
+    }
   }
 
  private:

@@ -25,6 +25,7 @@ class FourierMatrix : public FourierRows<FourierMatrix<Ring, G, Groups>, Ring, G
 /// The stored form of a key that is `Count` TRLevs. `Derived` has the constructor from a mask seed.
 template <class Derived, class Ring, class G, std::size_t Count>
 class SeededTrlevs : public SeededSamples<Ring, Count * RingGadgetTraits<G, Ring>::value.levels> {
+  static_assert(TorusWord<typename Ring::Torus>, "this key needs a ring on the torus");
   using Base = SeededSamples<Ring, Count * G::levels>;
 
  public:

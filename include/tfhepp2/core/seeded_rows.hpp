@@ -34,7 +34,7 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    MaskExpander<M>(mask_seed_).fill(sample.first(MaskSize), row);
+    expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
     std::copy_n(bodies_.data() + row * BodySize, BodySize, sample.data() + MaskSize);
   }
 

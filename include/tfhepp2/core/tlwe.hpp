@@ -89,7 +89,7 @@ typename P::Torus mask_times_secret(const typename P::Torus* mask, const TlweKey
 template <Masks M = Masks::aes, class P>
 void encrypt_row(Tlwe<P>& sample, typename P::Torus message, const TlweKey<P>& key, const Entropy& entropy,
                  std::size_t row) {
-  MaskExpander<M>(entropy.mask).fill(sample.mask(), row);
+  expand_mask<M>(sample.mask(), entropy.mask, row);
   sample.body() = mask_times_secret(sample.mask().data(), key);
   sample.add_to_phase(message);
   Stream noise(entropy.noise.bytes(), row);

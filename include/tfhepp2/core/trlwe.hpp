@@ -79,7 +79,7 @@ class RingCipher {
     const std::span<Torus> plain = plain_.span();
     std::fill(plain.begin(), plain.end(), Torus{});
     add_message(plain);
-    MaskExpander<M>(entropy.mask).fill(out.first(mask_size), row);
+    expand_mask<M>(out.first(mask_size), entropy.mask, row);
     for (std::size_t i = 0; i < mask_size; ++i) plain[i] = A::subtract(out[i], plain[i]);
     key_->product_.add(plain.data() + mask_size, plain.data(), 1, scratch_);
     Stream noise(entropy.noise.bytes(), row);

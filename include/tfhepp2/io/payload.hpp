@@ -33,7 +33,10 @@ class Writer {
   template <class T, std::size_t Extent>
   void words(std::span<T, Extent> words) {
     if constexpr (std::endian::native == std::endian::big && sizeof(T) > 1) {
-      for (const T word : words) number(word);
+      for (auto word : words) {
+        swap_if_big_endian(std::span(&word, 1));
+        this->words(std::as_bytes(std::span(&word, 1)));
+      }
     } else {
       size_ += words.size_bytes();
       if (!sink_) return;
@@ -99,6 +102,10 @@ class Reader {
     hash_.Update(bytes.data(), bytes.size());
     left_ -= bytes.size();
     swap_if_big_endian(words);
+    if constexpr (requires { T::modulus; }) {
+      if (std::any_of(words.begin(), words.end(), [](T word) { return word.value >= T::modulus; }))
+        throw CorruptFileError("a word is not below its modulus");
+    }
   }
 
   template <class T>

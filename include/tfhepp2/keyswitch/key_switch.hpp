@@ -8,6 +8,15 @@
 #include "tfhepp2/params/ring_noise.hpp"
 
 namespace tfhepp2 {
+namespace detail {
+
+/// Samples modulo a prime are switched as the nearest points of the 64-bit torus, which the gadget then rounds.
+template <class P>
+struct OnTorus : P {
+  using Torus = std::uint64_t;
+};
+
+}  // namespace detail
 
 /// The stored form of a key that switches LWE samples from `From` to `To`: an LWE struct, whose word may be narrower,
 /// or a ring. Row `i * G::levels + j` encrypts s_i B^-(j+1) under the output key, s being the input key. With
@@ -70,7 +79,16 @@ class KeySwitchKey {
   /// `out` may be `in` where the types allow it. Throws `SizeError` if they differ in length or overlap at an offset.
   friend void key_switch(detail::Batch<Out> out, const KeySwitchKey& key, detail::Batch<const Tlwe<From>> in,
                          Workspace& workspace, Compensation compensation = Compensation::mean) {
-    detail::switch_by_table<G, To>(out, key.table_, in, 1, workspace, compensation);
+    if constexpr (detail::IsModular<typename From::Torus>) {
+      const auto lifted = workspace.borrow<Tlwe<detail::OnTorus<From>>>(in.size());
+      for (std::size_t i = 0; i < in.size(); ++i) {
+        std::transform(in[i].words().begin(), in[i].words().end(), lifted[i].words().begin(),
+                       detail::Arithmetic<typename From::Torus>::to_word);
+      }
+      detail::switch_by_table<G, To, Table, detail::OnTorus<From>>(out, key.table_, lifted, 1, workspace, compensation);
+    } else {
+      detail::switch_by_table<G, To>(out, key.table_, in, 1, workspace, compensation);
+    }
   }
 
  private:

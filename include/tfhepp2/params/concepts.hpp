@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "tfhepp2/base/math.hpp"
+#include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/params/parts.hpp"
 #include "tfhepp2/params/shapes.hpp"
@@ -65,12 +66,13 @@ struct SampleTraits {
   static_assert(HasStddev<P> || HasBound<P>, "the parameter struct needs a noise_stddev or a noise_bound");
   static_assert(!(HasStddev<P> && HasBound<P>), "give either noise_stddev or noise_bound, not both");
   using Torus = typename P::Torus;
-  static_assert(TorusElement<Torus>, "Torus must be an unsigned word of 16, 32, 64 or 128 bits");
+  static_assert(TorusElement<Torus>, "Torus must be an unsigned word of 16, 32, 64 or 128 bits, or a Modular<Q>");
   using Secret = decltype(secret_tag<P>());
 
   static constexpr LweShape shape(std::size_t dimension) {
     constexpr double bits = Arithmetic<Torus>::modulus_bits;
     if constexpr (HasBound<P>) {
+      static_assert(TorusWord<Torus>, "noise modulo a prime is Gaussian: give a noise_stddev");
       static_assert(P::noise_bound >= exp2(-bits) && P::noise_bound < 0.25,
                     "noise_bound is a fraction of the torus, from one unit of the word to below 1/4");
       static_assert(exp2(static_cast<int>(log2(P::noise_bound))) == P::noise_bound,
@@ -80,7 +82,11 @@ struct SampleTraits {
     } else {
       static_assert(P::noise_stddev >= 0 && P::noise_stddev < 0.25,
                     "noise_stddev is a fraction of the torus, from 0 to below 1/4");
-      return {dimension, bits, P::noise_stddev, Secret::shape, NoiseKind::gaussian};
+      // Modulo a prime, noise of a few units comes from a table of the discrete Gaussian. Otherwise it is rounded.
+      const double units = P::noise_stddev * exp2(bits);
+      const bool discrete = IsModular<Torus> && units >= 0.8 && units <= 8;
+      return {dimension, bits, P::noise_stddev, Secret::shape,
+              discrete ? NoiseKind::discrete_gaussian : NoiseKind::gaussian};
     }
   }
 };
@@ -88,8 +94,12 @@ struct SampleTraits {
 template <class P>
 constexpr auto backend_tag() {
   if constexpr (requires { typename P::Backend; }) {
-    static_assert(requires { P::Backend::exact; }, "Backend must be backend::Fft, backend::Fftw or backend::Karatsuba");
+    static_assert(
+        requires { P::Backend::exact; },
+        "Backend must be backend::Fft, backend::Fftw, backend::Ntt or backend::Karatsuba");
     return typename P::Backend{};
+  } else if constexpr (IsModular<typename P::Torus>) {
+    return backend::Ntt{};
   } else {
     return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Karatsuba, backend::Fft>{};
   }
@@ -112,6 +122,13 @@ struct RingTraits : SampleTraits<P> {
   using Backend = decltype(backend_tag<P>());
   static_assert(Backend::exact || sizeof(typename P::Torus) <= 8,
                 "an FFT in doubles lacks the precision for a 128-bit torus: use backend::Karatsuba");
+  static_assert(std::is_same_v<Backend, backend::Karatsuba> ||
+                    IsModular<typename P::Torus> == std::is_same_v<Backend, backend::Ntt>,
+                "backend::Ntt is for rings modulo a prime, and the FFT for the torus");
+  static_assert(
+      !requires { requires P::Torus::modulus % (2 * P::degree) != 1; },
+      "the prime of a ring must be 1 modulo twice its degree");
+
   static constexpr RingShape value{P::degree, SampleTraits<P>::shape(P::rank* P::degree), Backend::exact};
 };
 
@@ -128,7 +145,9 @@ struct GadgetTraits {
   static_assert(GadgetParams<G>, "a gadget needs base_bits and levels");
   static_assert(G::base_bits >= 1, "a gadget needs base_bits of at least 1");
   static_assert(G::levels >= 1, "a gadget needs at least one level");
-  static_assert(1.0 * G::base_bits * G::levels <= Arithmetic<Torus>::modulus_bits,
+  // A prime is no power of two, so there the top level may be short.
+  static_assert(1.0 * G::base_bits * G::levels <=
+                    Arithmetic<Torus>::modulus_bits + (IsModular<Torus> ? G::base_bits : 0),
                 "the gadget's levels * base_bits exceeds the bits of the torus word");
   static_assert(G::base_bits < Arithmetic<Torus>::modulus_bits, "the gadget's base must be smaller than the modulus");
   static constexpr GadgetShape value = [] {
@@ -175,7 +194,9 @@ struct SwitchGadgetTraits : GadgetTraits<G, typename SampleTraits<To>::Torus> {
   using Word = typename To::Torus;
   static constexpr bool packed = SwitchGadgetTraits::value.key_words == KeyWords::packed;
   static constexpr bool per_level = SwitchGadgetTraits::value.key_rows == KeyRows::per_level;
-  static_assert(key_shape<To>().modulus_bits <= LweTraits<From>::value.modulus_bits,
+  static_assert(TorusWord<Word>, "a key switch leads to a torus word, not to a prime modulus");
+  static_assert(IsModular<typename From::Torus> ? sizeof(Word) <= 8
+                                                : key_shape<To>().modulus_bits <= LweTraits<From>::value.modulus_bits,
                 "a key switch may narrow the torus word, but not widen it");
   static_assert(!packed || sizeof(Word) <= 8, "KeyWords::packed in a key switch needs a torus of at most 64 bits");
   static_assert(!packed || (per_level && !IsRing<To>),

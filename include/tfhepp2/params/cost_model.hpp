@@ -31,10 +31,17 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
   const auto degree = static_cast<double>(shape.ring.degree);
   const auto columns = static_cast<double>(shape.ring.rank() + 1);
   const double rows = columns * shape.gadget.levels;
-  const double word = shape.ring.lwe.modulus_bits / 8;
+  const double bits = shape.ring.lwe.modulus_bits;
+  const bool prime = bits != 32 && bits != 64 && bits != 128;
+  const double word = !prime ? bits / 8 : bits <= 30 ? 4 : 8;
   const auto keys = static_cast<double>(key_count);
   const auto steps = static_cast<double>(detail::divide_up(shape.lwe.dimension, shape.unfolding));
   const double stored = keys * rows * degree * word;
+  if (prime) {  // by the NTT; not fitted, and for two products to a key coefficient
+    const double time =
+        0.012e-9 * word * degree * steps * ((rows + columns) * detail::log2(degree) + 4 * rows * columns);
+    return {stored, stored * columns, time, time};
+  }
   if (shape.ring.exact_products) {
     const double product = detail::exp2(detail::log2(3) * detail::log2(degree)) * (word > 8 ? 5e-9 : 2e-9);
     const double time = keys * rows * columns * product;

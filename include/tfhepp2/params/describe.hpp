@@ -18,7 +18,7 @@ namespace detail {
 
 inline void describe_key(std::ostream& out, const LweShape& key) {
   constexpr std::array secrets{"binary", "ternary", "Gaussian"};
-  out << key.modulus_bits << "-bit words, " << secrets.at(static_cast<std::size_t>(key.secret.kind)) << " secret, ";
+  out << key.modulus_bits << "-bit modulus, " << secrets.at(static_cast<std::size_t>(key.secret.kind)) << " secret, ";
   if (key.noise_stddev > 0) {
     out << "deviation 2^" << std::log2(key.noise_stddev) << ", ";
   } else {

@@ -10,7 +10,9 @@ namespace tfhepp2::detail {
 
 template <class P>
 void add_sample_params(Fingerprinter& hash, const LweShape& shape) {
-  hash.numbers(shape.dimension, shape.modulus_bits, shape.secret.kind, shape.secret.variance, shape.noise_kind);
+  using Torus = typename P::Torus;
+  hash.numbers(shape.dimension, bits_of<Torus>, shape.secret.kind, shape.secret.variance, shape.noise_kind);
+  if constexpr (IsModular<Torus>) hash.numbers(std::uint64_t{Torus::modulus} >> 32U, Torus::modulus & UINT32_MAX);
   if constexpr (HasBound<P>) {
     hash.numbers(P::noise_bound);
   } else {
@@ -32,7 +34,11 @@ void add_params(Fingerprinter& hash) {
     add_params<typename P::Lwe>(hash);
     add_params<typename P::Ring>(hash);
     add_params<typename P::RotationGadget>(hash);
-    hash.text(RotationTraits<P>::Strategy::key_format).numbers(rotation_shape<P>.unfolding);
+    using Strategy = typename RotationTraits<P>::Strategy;
+    hash.text(Strategy::key_format).numbers(rotation_shape<P>.unfolding, rotation_shape<P>.theta);
+    if constexpr (requires { Strategy::key_numbers; }) {
+      for (const auto number : Strategy::key_numbers) hash.numbers(number);
+    }
   } else if constexpr (RingParams<P>) {
     add_sample_params<P>(hash.numbers(P::degree), ring_shape<P>.lwe);
   } else if constexpr (LweParams<P>) {

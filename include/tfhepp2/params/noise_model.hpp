@@ -26,9 +26,17 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
 }
 
 /// The sum over the levels of the mean square of what multiplies a row: a digit, or 1 unless the digit is zero.
-constexpr double digit_energy(const GadgetShape& gadget) {
+/// Modulo a prime of `modulus_bits`, the top digit may be short.
+constexpr double digit_energy(const GadgetShape& gadget, double modulus_bits) {
   if (gadget.key_rows == KeyRows::per_value) return gadget.levels * (1 - exp2(-1.0 * gadget.base_bits));
-  return gadget.levels * (exp2(2.0 * gadget.base_bits) + 2) / 12;
+  const double top_bits = std::min<double>(gadget.base_bits, modulus_bits - (gadget.levels - 1) * gadget.base_bits);
+  return ((gadget.levels - 1) * (exp2(2.0 * gadget.base_bits) + 2) + exp2(2 * top_bits) + 2) / 12;
+}
+
+/// The probability that a coefficient of a secret has this value, up to a factor.
+constexpr double secret_weight(const SecretShape& secret, int value) {
+  if (secret.kind == SecretKind::gaussian) return exp2(-square(value) / (2 * secret.variance) * std::numbers::log2e);
+  return value <= 1 && value >= (secret.kind == SecretKind::ternary ? -1 : 0) ? 1 : 0;
 }
 
 /// The variance of the relative error of a product by FFT. The factor is measured, for N from 256 to 16384, on the
@@ -72,7 +80,7 @@ struct Terms {
 
 constexpr Terms key_switch(const LweShape& from, const LweShape& to, const GadgetShape& gadget,
                            Compensation compensation) {
-  const double energy = static_cast<double>(from.dimension) * detail::digit_energy(gadget);
+  const double energy = static_cast<double>(from.dimension) * detail::digit_energy(gadget, to.modulus_bits);
   // A packed key's rows are rounded with mean compensation when they are expanded.
   const double packing = gadget.key_words == KeyWords::packed
                              ? (1 + detail::mask_gain(to, Compensation::mean)) *
@@ -88,7 +96,7 @@ constexpr Terms key_switch(const LweShape& from, const LweShape& to, const Gadge
 constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget, std::size_t polynomials,
                                double key_variance) {
   const auto degree = static_cast<double>(ring.degree);
-  const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget);
+  const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget, ring.lwe.modulus_bits);
   const double relative = detail::fft_error(ring) + (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
   return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }
@@ -112,7 +120,7 @@ namespace detail {
 /// which doubles a variance, and one of them has the message 1 unless all the bits are zero.
 constexpr noise_model::Terms rotation_step(const RotationShape& shape, double bits) {
   const bool plain = shape.unfolding == 1;
-  const double message_square = plain ? shape.lwe.secret.mean_square() : 2 * (1 - exp2(-bits));
+  const double message_square = plain ? 0.5 : 2 * (1 - exp2(-bits));
   const double products = plain ? 1 : 2 * (exp2(bits) - 1);
   const auto terms = noise_model::external_product(shape.ring, shape.gadget, message_square,
                                                    noise_model::fresh(shape.ring.lwe), shape.compensation);
@@ -193,7 +201,7 @@ struct Budget {
 constexpr Budget budget(const SetShape& set, double rotation_variance) {
   const RotationShape& r = set.rotation;
   return {rotation_variance, key_switch(r.ring.lwe, r.lwe, set.key_switch, set.compensation).total(),
-          modulus_switch(r.lwe, r.ring.degree, set.compensation),
+          modulus_switch(r.lwe, r.switched_modulus() / 2, set.compensation),
           fresh(set.order == Order::key_switch_first ? r.ring.lwe : r.lwe), set.order};
 }
 

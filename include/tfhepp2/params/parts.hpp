@@ -45,6 +45,11 @@ struct Fftw {
   static constexpr bool exact = false;
 };
 
+/// The number-theoretic transform: exact, and the default modulo a prime.
+struct Ntt {
+  static constexpr bool exact = true;
+};
+
 /// Exact at every width, and slow: the default on the 128-bit torus.
 struct Karatsuba {
   static constexpr bool exact = true;

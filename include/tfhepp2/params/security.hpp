@@ -95,7 +95,7 @@ inline std::string estimator_secret(const SecretShape& secret) {
 }
 
 inline std::string estimator_noise(NoiseKind kind, double units) {
-  if (kind == NoiseKind::gaussian) return "ND.DiscreteGaussian(" + python_number(units) + ")";
+  if (kind != NoiseKind::bounded_uniform) return "ND.DiscreteGaussian(" + python_number(units) + ")";
   const double bound = std::round(std::sqrt(std::max(3 * units * units - 0.5, 0.0)));
   if (bound < 1) throw RangeError("estimator_input: the bound of the noise is less than one unit");
   const double exponent = std::round(std::log2(bound));

@@ -7,40 +7,15 @@
 #include <type_traits>
 
 #include "tfhepp2/params/concepts.hpp"
-#include "tfhepp2/params/noise_model.hpp"
+#include "tfhepp2/params/rotations.hpp"
 #include "tfhepp2/params/shapes.hpp"
 
 namespace tfhepp2 {
 
-/// The strategies that a set may name as its `Rotation`. A tag names its key's format, counts the TRGSW samples in that
-/// key and states its noise; `RotationStrategy` holds the algorithm.
-namespace rotation {
+// namespace rotation
 
-/// One CMUX per key bit (Chillotti, Gama, Georgieva and Izabachene): the default.
-/// `Compensation::mean` halves its rounding noise and costs time.
-template <Compensation C = Compensation::none>
-struct Cggi {
-  static constexpr std::string_view key_format = "cggi";
-  static constexpr Compensation compensation = C;
-  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
-  static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
-};
-
-/// One step per `Bits` key bits, with a TRGSW for each non-zero pattern of those bits (Bourse, Minelli, Minihold and
-/// Paillier). It takes fewer transforms, for a larger key and more noise.
-template <unsigned Bits, Compensation C = Compensation::none>
-struct Unfolded {
-  static_assert(Bits >= 2 && Bits <= 8, "a rotation can be unfolded by 2 to 8 bits");
-  static constexpr std::string_view key_format = "unfolded";
-  static constexpr unsigned unfolding = Bits;
-  static constexpr Compensation compensation = C;
-  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
-  static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
-};
-
-}  // namespace rotation
-
-/// The types `Lwe`, `Ring` and `RotationGadget`. Optionally `Rotation`.
+/// The types `Lwe`, `Ring` and `RotationGadget`. Optionally `Rotation`, and `switched_modulus`: the power of two q to
+/// which inputs are rounded, by default 2N.
 template <class P>
 concept RotationParams =
     LweParams<typename P::Lwe> && RingParams<typename P::Ring> && GadgetParams<typename P::RotationGadget>;
@@ -77,8 +52,18 @@ struct RotationTraits {
                         RingGadgetTraits<typename P::RotationGadget, typename P::Ring>::value};
     if constexpr (requires { Strategy::compensation; }) shape.compensation = Strategy::compensation;
     if constexpr (requires { Strategy::unfolding; }) shape.unfolding = Strategy::unfolding;
+    if constexpr (requires { P::switched_modulus; }) {
+      static_assert(std::has_single_bit(std::size_t{P::switched_modulus}) && P::switched_modulus >= 8 &&
+                        P::switched_modulus <= 2 * P::Ring::degree,
+                    "switched_modulus must be a power of two, from 8 to twice the ring degree");
+      shape.theta = exact_log2(2 * P::Ring::degree / P::switched_modulus);
+    }
     return shape;
   }();
+  static_assert(TorusWord<typename P::Lwe::Torus>,
+                "the LWE key of a set needs a torus word: only its ring may be modulo a prime");
+  static_assert(TorusWord<typename P::Ring::Torus> || value.compensation == Compensation::none,
+                "a rotation modulo a prime has no mean compensation");
   static_assert(value.lwe.modulus_bits > log2(2.0 * P::Ring::degree),
                 "the LWE modulus must be larger than twice the ring degree");
   static constexpr std::size_t key_count = Strategy::key_count(value);
@@ -99,7 +84,7 @@ struct SetTraits {
   static_assert(EncodingParams<Encoding>, "an encoding needs message_bits, carry_bits and max_norm");
   static_assert(Encoding::message_bits >= 1, "an encoding needs at least one message bit");
   static_assert(Encoding::max_norm >= 1, "an encoding's max_norm must be at least 1");
-  static_assert(Encoding::message_bits + Encoding::carry_bits < exact_log2(P::Ring::degree),
+  static_assert(Encoding::message_bits + Encoding::carry_bits + rotation.theta < exact_log2(P::Ring::degree),
                 "the encoding has too many bits for the ring degree: each table entry needs two coefficients");
 
   static constexpr SetShape value = [] {

@@ -21,7 +21,7 @@ struct SecretShape {
   [[nodiscard]] constexpr double mean_square() const { return variance + mean * mean; }
 };
 
-enum class NoiseKind : std::uint8_t { gaussian, bounded_uniform };
+enum class NoiseKind : std::uint8_t { gaussian, bounded_uniform, discrete_gaussian };
 
 /// An LWE problem. A ring of rank k and degree N counts as dimension kN.
 struct LweShape {
@@ -84,6 +84,9 @@ struct RotationShape {
   GadgetShape gadget = {};
   unsigned unfolding = 1;                          ///< how many key bits one step of the rotation consumes
   Compensation compensation = Compensation::none;  ///< for the decomposition inside the rotation
+  unsigned theta = 0;                              ///< inputs are rounded to multiples of 2^theta steps
+
+  [[nodiscard]] constexpr std::size_t switched_modulus() const { return 2 * ring.degree >> theta; }
 
   /// TRGSW samples in the key of the library's strategies: one per non-zero pattern of each group of key bits.
   [[nodiscard]] constexpr std::size_t key_count() const {

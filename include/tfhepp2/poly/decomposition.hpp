@@ -16,7 +16,23 @@ template <class G, TorusElement T>
 constexpr T gadget_weight(std::size_t level) {
   constexpr GadgetShape gadget = detail::GadgetTraits<G, T>::value;
   if (level >= gadget.levels) detail::require_index("gadget level", level, gadget.levels);
-  return detail::Arithmetic<T>::from_fraction(1, gadget.base_bits * static_cast<unsigned>(level + 1));
+  if constexpr (detail::IsModular<T>) {
+    return detail::Arithmetic<T>::from_integer(
+        Int128{1} << detail::ModularGadget<T, gadget.base_bits, gadget.levels>::shift(level));
+  } else {
+    return detail::Arithmetic<T>::from_fraction(1, gadget.base_bits * static_cast<unsigned>(level + 1));
+  }
+}
+
+/// As `decompose` below, modulo a prime. Its weights are powers of two, down to 1 if the gadget has the bits.
+template <class G, detail::IsModular T>
+std::array<std::int64_t, G::levels> decompose(T element) {
+  using Layout = detail::ModularGadget<T, detail::GadgetTraits<G, T>::value.base_bits, G::levels>;
+  const std::int64_t shifted = detail::Arithmetic<T>::centered(element) + Layout::offset;
+  std::array<std::int64_t, G::levels> digits{shifted >> Layout::shift(0)};
+  for (std::size_t level = 1; level < G::levels; ++level)
+    digits[level] = (shifted >> Layout::shift(level) & (2 * Layout::half_base - 1)) - Layout::half_base;
+  return digits;
 }
 
 /// The signed digits of `word`, the most significant first, each in [-B/2, B/2]. Their sum by `gadget_weight` is a

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/simd/dispatch.hpp"
 
@@ -40,27 +41,33 @@ class SecretProduct {
   }
 
   /// out += sign * (masks . secret), for a sign of 1 or -1.
-  template <TorusWord T>
+  template <TorusElement T>
   void add(T* out, const T* masks, int sign, Scratch& scratch) const {
     using A = Arithmetic<T>;
-    constexpr T half = T{1} << (limb_bits - 1);
-    constexpr T offset = [] {
-      T sum = 0;
-      for (unsigned shift = 0; shift < bits_of<T>; shift += limb_bits) sum += half << shift;
+    using Word = std::conditional_t<IsModular<T>, std::uint64_t, T>;
+    constexpr Word half = Word{1} << (limb_bits - 1);
+    constexpr double bits = A::modulus_bits + (IsModular<T> ? 1 : 0);  // modulo a prime, the offset may not wrap
+    constexpr Word offset = [] {
+      Word sum = 0;
+      for (unsigned shift = 0; shift + limb_bits < bits; shift += limb_bits) sum += half << shift;
       return sum;
     }();
     std::int32_t* limbs = scratch.limbs.data();
     std::uint64_t* sums = scratch.sums.data();
-    for (unsigned shift = 0; shift < bits_of<T>; shift += limb_bits) {
-      const auto bias = static_cast<std::int32_t>((offset >> shift) & (2 * half - 1));
+    for (unsigned shift = 0; shift < bits; shift += limb_bits) {
       for (std::size_t i = 0; i < Rank * N; ++i) {
-        limbs[i] = static_cast<std::int32_t>(((masks[i] + offset) >> shift) & (2 * half - 1)) - bias;
+        const auto limb = static_cast<std::int32_t>(
+            static_cast<SignedOf<Word>>(static_cast<Word>(A::centered(masks[i])) + offset) >> shift);
+        limbs[i] = shift + limb_bits < bits
+                       ? (limb & static_cast<std::int32_t>(2 * half - 1)) - static_cast<std::int32_t>(half)
+                       : limb;
       }
       std::fill_n(sums, N, std::uint64_t{1} << (fraction_bits - 1));
       add_plain_product<Shape>(portable::Path{}, sums, limbs, spectrum_.data(), scratch.spectra.data());
-      const T weight = A::from_integer(sign) << shift;
+      const T weight = A::from_integer(sign * (Int128{1} << shift));
       for (std::size_t i = 0; i < N; ++i) {
-        out[i] += A::multiply(A::from_integer(static_cast<std::int64_t>(sums[i]) >> fraction_bits), weight);
+        out[i] =
+            A::add(out[i], A::multiply(A::from_integer(static_cast<std::int64_t>(sums[i]) >> fraction_bits), weight));
       }
     }
   }

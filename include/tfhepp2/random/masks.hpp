@@ -9,9 +9,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tfhepp2/base/endian.hpp"
+#include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/params/shapes.hpp"
 #include "tfhepp2/random/seed.hpp"
 #include "tfhepp2/random/stream.hpp"
@@ -110,5 +112,21 @@ class MaskExpander<Masks::insecure_xoroshiro> {
   std::uint64_t start_;
   Simd simd_;
 };
+
+/// The mask of a row. Modulo a prime, each word is cut to the prime's bits. One that is then too large is replaced by
+/// the next that is not from a second stream, that of the row 2^63 further on.
+template <Masks M, class T, std::size_t Extent>
+void expand_mask(std::span<T, Extent> mask, const Seed& seed, std::uint64_t row) {
+  MaskExpander<M>(seed).fill(mask, row);
+  if constexpr (IsModular<T>) {
+    std::optional<Stream> spare;
+    for (T& word : mask) {
+      while ((word.value &= std::bit_ceil(T::modulus) - 1) >= T::modulus) {
+        if (!spare) spare.emplace(seed, row | std::uint64_t{1} << 63U);
+        spare->fill(std::span(&word.value, 1));
+      }
+    }
+  }
+}
 
 }  // namespace tfhepp2::detail

@@ -71,16 +71,6 @@ void add_bounded_noise(std::span<typename P::Torus> words, Stream& stream) {
   });
 }
 
-/// Adds the noise of the LWE or ring struct P to each word.
-template <class P>
-void add_noise(std::span<typename P::Torus> words, Stream& stream) {
-  if constexpr (HasBound<P>) {
-    add_bounded_noise<P>(words, stream);
-  } else {
-    add_gaussian_noise<P>(words, stream);
-  }
-}
-
 /// No coefficient of a secret lies outside [least, most].
 template <class Secret>
 struct SecretRange {
@@ -105,6 +95,36 @@ inline constexpr auto gaussian_tails = [] {
   return tails;
 }();
 
+/// A discrete Gaussian from one uniform word, by scanning the whole table.
+template <class Distribution>
+std::int64_t discrete_gaussian(std::uint64_t uniform) {
+  std::uint64_t size = 0;
+  for (const std::uint64_t tail : gaussian_tails<Distribution>) size += ((uniform >> 1U) - tail) >> 63U;
+  return static_cast<std::int64_t>((size ^ bit_mask(uniform)) - bit_mask(uniform));
+}
+
+/// The noise of P in units of its modulus, in the form of a secret's distribution.
+template <class P>
+struct NoiseInUnits {
+  static constexpr SecretShape shape{SecretKind::gaussian, 0,
+                                     square(P::noise_stddev* exp2(Arithmetic<typename P::Torus>::modulus_bits))};
+};
+
+/// Adds the noise of the LWE or ring struct P to each word.
+template <class P>
+void add_noise(std::span<typename P::Torus> words, Stream& stream) {
+  using A = Arithmetic<typename P::Torus>;
+  if constexpr (HasBound<P>) {
+    add_bounded_noise<P>(words, stream);
+  } else if constexpr (SampleTraits<P>::shape(0).noise_kind == NoiseKind::discrete_gaussian) {
+    for_each_draw<1>(stream, words.size(), [&](std::size_t i, const std::uint64_t* uniform) {
+      words[i] = A::add(words[i], A::from_integer(discrete_gaussian<NoiseInUnits<P>>(*uniform)));
+    });
+  } else {
+    add_gaussian_noise<P>(words, stream);
+  }
+}
+
 template <class Secret>
 void sample_secret(std::span<std::int32_t> coefficients, Stream& stream) {
   for_each_draw<1>(stream, coefficients.size(), [&](std::size_t i, const std::uint64_t* uniform) {
@@ -114,8 +134,7 @@ void sample_secret(std::span<std::int32_t> coefficients, Stream& stream) {
     } else if constexpr (Secret::shape.kind == SecretKind::ternary) {
       value = multiply_high(*uniform, 3) - 1;
     } else {
-      for (const std::uint64_t tail : gaussian_tails<Secret>) value += ((*uniform >> 1U) - tail) >> 63U;
-      value = (value ^ bit_mask(*uniform)) - bit_mask(*uniform);
+      value = static_cast<std::uint64_t>(discrete_gaussian<Secret>(*uniform));
     }
     coefficients[i] = static_cast<std::int32_t>(value);
   });

@@ -75,9 +75,10 @@ template <ClearInteger T, class P>
 struct ValueTraits<T, P> {
   static constexpr SetShape set = set_shape<P>;
   static_assert(set.encoding.message_bits == 2 && set.encoding.carry_bits == 2 && set.encoding.max_norm >= 5 &&
-                    set.order == Order::key_switch_first,
-                "integers need a set like params::Integers: 2 message and 2 carry bits, a 2-norm of at least 5, and "
-                "the key switch first");
+                    set.order == Order::key_switch_first && TorusWord<typename P::Ring::Torus> &&
+                    set.rotation.switched_modulus() >= 256,
+                "integers need a set like params::Integers: a ring on the torus, 2 message and 2 carry bits, a 2-norm "
+                "of at least 5, and the key switch first");
   static constexpr IntegerShape shape = integer_shape<T>;
   static constexpr ValueType type{shape.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer,
                                   shape.bits};

@@ -39,10 +39,11 @@ TFHEPP2_INLINE void tick(Lookahead& ahead) {
 }
 
 /// Swaps the odd runs of `Run` lanes in a with the even runs in b.
-template <std::size_t Run, std::size_t... Lane>
-TFHEPP2_INLINE void interleave(Doubles& a, Doubles& b, std::index_sequence<Lane...> /*lanes*/) {
-  const Doubles low = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? width + Lane - Run : Lane)...);
-  b = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? width + Lane : Lane + Run)...);
+template <std::size_t Run, class V, std::size_t... Lane>
+TFHEPP2_INLINE void interleave(V& a, V& b, std::index_sequence<Lane...> /*lanes*/) {
+  constexpr std::size_t count = sizeof...(Lane);
+  const V low = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? count + Lane - Run : Lane)...);
+  b = __builtin_shufflevector(a, b, ((Lane & Run) != 0 ? count + Lane : Lane + Run)...);
   a = low;
 }
 
