@@ -3,6 +3,7 @@
 // Runs a circuit on ciphertexts: its operands go in as blocks, and each layer is one batch of bootstraps.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -45,7 +46,16 @@ class CircuitRun {
   /// `inputs[copy * slots + slot]` is an input of one copy.
   CircuitRun(const Circuit& circuit, const Schedule& schedule, const BlockEngine<P>& engine,
              std::span<const Block<P>* const> inputs, std::size_t copies)
-      : circuit_(&circuit), inputs_(inputs), copies_(copies), values_(circuit.sources().size() * copies) {
+      : circuit_(&circuit),
+        inputs_(inputs),
+        copies_(copies),
+        marks_(copies),
+        values_(circuit.sources().size() * copies) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      std::uint64_t& mark = marks_[i / (inputs.size() / copies)];
+      for (const auto word : inputs[i]->sample.mask().first(4))
+        mark = (std::rotl(mark, 29) ^ rescale<std::uint64_t>(word)) * 0x9e3779b97f4a7c15;
+    }
     std::vector<std::size_t> last_read(circuit.sources().size());
     for (std::size_t layer = 0; layer < schedule.layers.size(); ++layer) {
       for (const std::uint32_t node : schedule.layers[layer]) {
@@ -78,17 +88,19 @@ class CircuitRun {
   }
 
  private:
-  void load(Trlwe<Ring>& accumulator, std::uint32_t node) const {
+  void load(Trlwe<Ring>& accumulator, std::uint32_t node, std::size_t copy) const {
     constexpr std::size_t run = Ring::degree / half_turn;
     accumulator.set_zero();
     const auto body = accumulator.body();
     const Circuit::Cells& cells = circuit_->table(circuit_->nodes()[node]);
     for (std::size_t cell = 0; cell < cells.size(); ++cell)
       std::fill_n(body.data() + cell * run, run, A::from_fraction(cells[cell], 8));
-    // A rotation is deterministic, so equal inputs would give equal noise. The node's number, in the last bit that the
-    // gadget keeps, changes a digit of the first step and with it every later one.
-    for (std::size_t bit = 0; bit < 32; ++bit)
-      body[bit] += A::from_fraction(node >> bit & 1U, rotation_shape<P>.gadget.bits());
+    // A rotation is deterministic, so equal inputs would give equal noise. A mark in the last bit that the gadget keeps
+    // changes a digit of the first step, and with it every later one. The mark differs from node to node, and from that
+    // of any earlier circuit whose output is an input here.
+    const std::uint64_t mark = marks_[copy] + node;
+    for (std::size_t bit = 0; bit < 64; ++bit)
+      body[bit] += A::from_fraction(mark >> bit & 1U, rotation_shape<P>.gadget.bits());
   }
 
   void run_layer(const BlockEngine<P>& engine, std::span<const std::uint32_t> nodes) {
@@ -110,7 +122,8 @@ class CircuitRun {
             };
             rotate_each(
                 engine.key().rotation, size, each_of(switched),
-                [&](auto& accumulator, std::size_t i) { load(accumulator, node_of(i)); }, finish, own);
+                [&](auto& accumulator, std::size_t i) { load(accumulator, node_of(i), (first + i) % copies_); }, finish,
+                own);
           });
     });
   }
@@ -118,6 +131,7 @@ class CircuitRun {
   const Circuit* circuit_;
   std::span<const Block<P>* const> inputs_;
   std::size_t copies_;
+  std::vector<std::uint64_t> marks_;  ///< a hash of each copy's inputs
   std::vector<std::optional<Sample>> values_;
 };
 

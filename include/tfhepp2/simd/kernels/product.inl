@@ -36,39 +36,44 @@ TFHEPP2_INLINE void accumulate(Held<2>& sums, const Held<2>& a, const Held<2>& b
   }
 }
 
-template <class S>
-struct StoreEntry {
-  double* matrix;
-  std::size_t row, column;
+/// The leaf of a plain transform.
+struct StoreBlock {
+  double* spectrum;
 
   TFHEPP2_NOINLINE void operator()(double* work, std::size_t block, const BlockTwiddles& twiddles,
                                    Lookahead& ahead) const {
-    forward_block(Strided<1>{work}, Strided<1>{work}, twiddles, ahead);
-    for (std::size_t j = 0; j < width; j += 2) {
-      double* pair = matrix + Layout<S>::pair(block, j, row, column);
-      if constexpr (S::packed) {
-        pack_words<std::uint64_t>(pair, work + j * complex_size);
-      } else {
-        __builtin_memcpy(pair, work + j * complex_size, 4 * vector_bytes);
-      }
-    }
+    forward_block(Strided<1>{spectrum + block * width * complex_size}, Strided<1>{work}, twiddles, ahead);
   }
 };
+
+/// Writes the transform of `coefficients * scale`, block after block. All shapes of one degree share it.
+template <std::size_t N, class Integer>
+TFHEPP2_NOINLINE void transform_polynomial(double* spectrum, const Integer* coefficients, double scale,
+                                           double* scratch) {
+  const auto& plan = Plan<N>::get();
+  // The factor N/2 that the inverse transform leaves is divided out here, once.
+  for (std::size_t i = 0; i < N; ++i) {
+    spectrum[i] = static_cast<double>(static_cast<SignedOf<Integer>>(coefficients[i])) * (scale * 2 / N);
+  }
+  Lookahead ahead{reinterpret_cast<std::uintptr_t>(scratch), 0};
+  first_pass<N>(scratch, spectrum, plan, ahead);
+  descend<N, 1, 0>(scratch, 0, plan, StoreBlock{spectrum}, ahead);
+}
 
 /// Sets one entry of the matrix to the polynomial `coefficients * scale`, in units of the torus.
 template <class S, class Integer>
 void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t column, const Integer* coefficients,
                      double scale, double* scratch) {
-  constexpr std::size_t n = S::degree;
-  const auto& plan = Plan<n>::get();
-  double* reals = scratch + Layout<S>::spectra;
-  // The factor N/2 that the inverse transform leaves is divided out here, once.
-  for (std::size_t i = 0; i < n; ++i) {
-    reals[i] = static_cast<double>(static_cast<SignedOf<Integer>>(coefficients[i])) * (scale * 2 / n);
+  double* spectrum = scratch + Layout<S>::spectra;
+  transform_polynomial<S::degree>(spectrum, coefficients, scale, scratch);
+  for (std::size_t j = 0; j < Plan<S::degree>::vectors; j += 2) {
+    double* pair = matrix + Layout<S>::pair(0, j, row, column);
+    if constexpr (S::packed) {
+      pack_words<std::uint64_t>(pair, spectrum + j * complex_size);
+    } else {
+      __builtin_memcpy(pair, spectrum + j * complex_size, 4 * vector_bytes);
+    }
   }
-  Lookahead ahead{reinterpret_cast<std::uintptr_t>(scratch), 0};
-  first_pass<n>(scratch, reals, plan, ahead);
-  descend<n, 1, 0>(scratch, 0, plan, StoreEntry<S>{matrix, row, column}, ahead);
 }
 
 /// How a product of shape S, which reads `Matrices` matrices, spreads its prefetches.
