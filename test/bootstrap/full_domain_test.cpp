@@ -60,7 +60,7 @@ TEMPLATE_TEST_CASE("chaining reads the full domain, with the plain bootstrap's v
 }
 
 template <class P, TableLayout Layout>
-void check_tensor() {
+test::Noise measure_tensor() {
   const auto make = [](auto& keys) {
     return [&, embedding = test::make_key<EmbeddingKey<P>>(keys),
             relinearization = test::make_key<RelinearizationKey<typename P::Ring, typename P::RelinearizationGadget>>(
@@ -69,12 +69,14 @@ void check_tensor() {
                                            keys.workspace);
     };
   };
-  test::check_variance<P>(measure_tables<P>(make, random_entries()), noise::tensor_full_domain<P>);
+  return measure_tables<P>(make, random_entries());
 }
 
 TEMPLATE_TEST_CASE("the tensor method reads the full domain", "", On64, Traced, On128) {
-  check_tensor<TestType, TableLayout::separate>();
-  check_tensor<TestType, TableLayout::interleaved>();
+  // The layouts have one variance, and its heavy tails need the samples of both.
+  auto measured = measure_tensor<TestType, TableLayout::separate>();
+  measured += measure_tensor<TestType, TableLayout::interleaved>();
+  test::check_variance<TestType>(measured, noise::tensor_full_domain<TestType>);
 }
 
 template <class P, TableLayout Layout>

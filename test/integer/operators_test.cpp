@@ -28,7 +28,7 @@ T wrapped(Int128 value) {
 
 /// One step of a random program, on encrypted or exact clear values.
 template <class T, class A, class B>
-Encrypted<T, Tiny> encrypted_step(unsigned operation, const A& a, const B& b) {
+auto encrypted_step(unsigned operation, const A& a, const B& b) {
   switch (operation) {
     case 0: return a + b;
     case 1: return a - b;
@@ -87,6 +87,34 @@ TEMPLATE_TEST_CASE("random programs equal native arithmetic", "[quick]", std::ui
     INFO("step " << step);
     REQUIRE(s.out(values[a]) == clear[a]);
   }
+}
+
+TEMPLATE_TEST_CASE("every operation is right on every pair of 5-bit values", "", UInt<5>, Int<5>) {
+  using T = TestType;
+  Session s(2, {.threads = 2});
+  std::array<std::vector<Encrypted<T, Tiny>>, 2> operands;
+  for (int i = 0; i < 1024; ++i) {
+    operands[0].push_back(s.in(T::wrap(i / 32)));
+    operands[1].push_back(s.in(T::wrap(i)));
+  }
+  const auto check = [&](const auto& encrypted, const auto& clear) {
+    const auto results = elementwise(encrypted, operands[0], operands[1]);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      REQUIRE(s.out(results[i]) == T::wrap(clear(static_cast<int>(T::wrap(i / 32)), static_cast<int>(T::wrap(i)))));
+    }
+  };
+  for (unsigned operation = 0; operation < 14; ++operation) {
+    check([&](const auto& a, const auto& b) { return encrypted_step<T>(operation, a, b); },
+          [&](int a, int b) { return clear_step(operation, a, b); });
+  }
+  check(
+      [](const auto& a, const auto& b) { return rotl(a, b) + popcount(b) - rotr(countl_zero(a), 5) * countr_zero(b); },
+      [](int a, int b) {
+        const auto x = static_cast<unsigned>(a) % 32;
+        const auto y = static_cast<unsigned>(b) % 32;
+        return static_cast<int>(x * 33 << (b + 20) % 5 >> 5U) + std::popcount(y) -
+               (std::countl_zero(x) - 27) * std::countr_zero(y + 32);
+      });
 }
 
 TEST_CASE("every pair of 3-bit values goes through a whole expression, element by element") {

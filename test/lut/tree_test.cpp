@@ -2,6 +2,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -74,10 +76,12 @@ TEMPLATE_TEST_CASE("a tree gives any table, in any radices, with either packing"
   unsigned seed = 0;
   for (const std::vector<unsigned>& radices : {std::vector{4U}, {4U, 4U, 4U}, {3U, 2U, 4U, 3U}}) {
     const auto function = scrambled(++seed);
-    check_tree(keys, packing, Tree<Plain>(radices, 2, function), radices, function);
-    check_tree(keys, packing,
-               Tree<Plain>(radices, 1, function, {.output_bits = 1, .prune = false, .scaling = Scaling::spread}),
-               radices, function, 0.25);
+    const Tree<Plain> pruned(radices, 2, function);
+    const Tree<Plain> spread(radices, 1, function, {.output_bits = 1, .prune = false, .scaling = Scaling::spread});
+    const std::size_t inputs = std::reduce(radices.begin(), radices.end(), 1U, std::multiplies{});
+    // Each output is compared with the function as it is counted.
+    CHECK(check_tree(keys, packing, pruned, radices, function).count() == 2 * inputs);
+    CHECK(check_tree(keys, packing, spread, radices, function, 0.25).count() == inputs);
   }
 }
 

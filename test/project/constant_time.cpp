@@ -5,6 +5,7 @@
 #include <tfhepp2/tfhepp2.hpp>
 
 #include <iostream>
+#include <vector>
 
 namespace {
 
@@ -45,6 +46,33 @@ const T& published(const T& value) {
   return value;  // NOLINT(*-const-ref-from-parameter): callers use it within their expression
 }
 
+/// Masks modulo a prime are drawn by rejection, so here their seed is public, as it is in use.
+template <class P>
+void run_rotation_key() {
+  Random random(hidden(Seed{2}));
+  const auto lwe_key = TlweKey<typename P::Lwe>::generate(random);
+  const auto ring_key = TrlweKey<typename P::Ring>::generate(random);
+  const detail::Entropy entropy{Seed{3}, detail::SecretSeed(hidden(Seed{4}))};
+  std::vector<std::int32_t> message(P::Ring::degree);
+  RotationStrategy<typename P::Rotation, P>::key_message(message, 5, lwe_key);
+  Trlwe<typename P::Ring> sample;
+  detail::RingCipher<typename P::Ring>(ring_key).encrypt_row(sample.words(), entropy, 0, [&](auto plain) {
+    detail::add_gadget_row<typename P::Ring, typename P::RotationGadget>(plain, message, 0);
+  });
+  static_cast<void>(decode<1>(phase(sample, ring_key)[0]));
+}
+
+void run_integers_and_aes() {
+  using P = params::insecure::TinyIntegers;
+  Random random(hidden(Seed{5}));
+  const auto client = ClientKey<P>::generate(random);
+  published(client.key_id());
+  static_cast<void>(client.server_key(Keys::aes, random, 1));
+  const EncryptedAesKey<P> key(client, hidden(AesBlock{1}), KeySchedule::client, random);
+  if (published(client.decrypt(client.encrypt(hidden(std::int16_t{-1234}), random))) != -1234)
+    throw Error("wrong result");
+}
+
 /// Returns a value that depends on the secret key.
 template <class P>
 std::int32_t run_client() {
@@ -65,6 +93,9 @@ std::int32_t run_client() {
 int main() try {
   run_client<OtherSamplers>();
   run_client<TernaryRing>();
+  run_rotation_key<params::PrimeGates>();
+  run_rotation_key<params::paper::ByAp<params::paper::Std192>>();
+  run_integers_and_aes();
   const std::int32_t secret = run_client<GaussianNoise>();
   const auto reports = VALGRIND_COUNT_ERRORS;
   std::cerr << reports << " reports from the library. The next is deliberate.\n";

@@ -68,6 +68,12 @@ class Noise {
     for (std::size_t i = 0; i < Polynomial::word_count; ++i) add(actual.words()[i], expected.words()[i]);
   }
 
+  Noise& operator+=(const Noise& other) {
+    squares_ += other.squares_;
+    count_ += other.count_;
+    return *this;
+  }
+
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] double variance() const { return squares_ / static_cast<double>(count_); }
 

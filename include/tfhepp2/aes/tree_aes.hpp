@@ -156,9 +156,9 @@ class TreeAes {
     const auto box = direction.box();
     // The inverse cipher adds its round key between the S-box and the products.
     const bool fused = sharing_ == TreeSharing::shared && !direction.inverse;
-    std::vector<unsigned> factors;
-    for (std::size_t distance = 0; distance < (direction.inverse ? 4 : fused ? 3 : 2); ++distance)
-      factors.push_back(direction.factor(distance));
+    std::vector<unsigned> factors(direction.inverse ? 4 : fused ? 3 : 2);
+    for (std::size_t distance = 0; distance < factors.size(); ++distance)
+      factors[distance] = direction.factor(distance);
     return {make_trees(1, [&](unsigned x, std::size_t) { return box[x]; }),
             make_trees(factors.size(),
                        [&](unsigned x, std::size_t i) { return detail::aes::times(fused ? box[x] : x, factors[i]); }),

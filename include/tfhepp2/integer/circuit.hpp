@@ -81,7 +81,8 @@ struct Wire {
       auto place =
           std::find_if(sum.terms.begin(), sum.terms.end(), [&](const Term& own) { return own.source >= term.source; });
       if (place == sum.terms.end() || place->source != term.source) place = sum.terms.insert(place, {term.source, 0});
-      if ((place->weight += term.weight) == 0) sum.terms.erase(place);
+      place->weight += term.weight;
+      if (place->weight == 0) sum.terms.erase(place);
     }
     return sum;
   }

@@ -112,7 +112,7 @@ template <class P, class A>
 auto enter(Program<P>& program, const A& argument) {
   using T = typename ElementOf<A>::Value;
   if constexpr (std::is_void_v<typename ElementOf<A>::Set>) {
-    return [&argument](Circuit& /*circuit*/) -> const A& { return argument; };
+    return [kept = &argument](Circuit& /*circuit*/) -> const A& { return *kept; };
   } else {
     static_assert(std::is_same_v<typename ElementOf<A>::Set, P>, "the operands belong to different parameter sets");
     const std::size_t number =

@@ -37,9 +37,9 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
   const auto keys = static_cast<double>(key_count);
   const auto steps = static_cast<double>(detail::divide_up(shape.lwe.dimension, shape.unfolding));
   const double stored = keys * rows * degree * word;
-  if (prime) {  // by the NTT; not fitted, and for two products to a key coefficient
+  if (prime) {  // by the NTT: a rough figure, for two products to a key coefficient
     const double time =
-        0.012e-9 * word * degree * steps * ((rows + columns) * detail::log2(degree) + 4 * rows * columns);
+        0.022e-9 * word * degree * steps * ((rows + columns) * detail::log2(degree) + 4 * rows * columns);
     return {stored, stored * columns, time, time};
   }
   if (shape.ring.exact_products) {

@@ -60,7 +60,7 @@ struct RotationTraits {
     }
     return shape;
   }();
-  static_assert(TorusWord<typename P::Lwe::Torus>,
+  static_assert(TorusWord<typename SampleTraits<typename P::Lwe>::Torus>,
                 "the LWE key of a set needs a torus word: only its ring may be modulo a prime");
   static_assert(TorusWord<typename P::Ring::Torus> || value.compensation == Compensation::none,
                 "a rotation modulo a prime has no mean compensation");
