@@ -28,6 +28,7 @@ void run_on_three(const Circuit& circuit, std::uint8_t keys, std::size_t copies,
     test::Session<Weak> s(seed, {.threads = 2});
     std::vector<Encrypted<UInt<2>, Weak>> values(copies);
     std::vector<const detail::Block<Weak>*> inputs;
+    inputs.reserve(values.size());
     for (auto& value : values) inputs.push_back(&detail::Access::block(value = s.in(UInt<2>(3))));
     const detail::CircuitRun<Weak> run(circuit, detail::Schedule(circuit), *detail::Access::engine(values[0]), inputs,
                                        copies);

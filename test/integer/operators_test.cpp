@@ -212,6 +212,7 @@ TEST_CASE("sums, dot products and indexing work on ranges") {
   std::vector<int> clear;
   std::vector<int> matrix(3 * 60);
   for (int& weight : matrix) weight = static_cast<int>(inputs.below(2000)) - 1000;
+  values.reserve(60);
   for (int i = 0; i < 60; ++i)
     values.push_back(s.in(static_cast<std::int8_t>(clear.emplace_back(static_cast<int>(inputs.below(256)) - 128))));
   const int total = std::accumulate(clear.begin(), clear.end(), 0);

@@ -22,6 +22,7 @@ std::uint8_t mixed(std::uint8_t v) {
 TEST_CASE("an 8-bit table is right on every input with the default key, and its results are clean", "[quick]") {
   Session s(1, {.threads = 2});
   std::vector<Encrypted<std::uint8_t, Tiny>> values;
+  values.reserve(256);
   for (unsigned v = 0; v < 256; ++v) values.push_back(s.in(static_cast<std::uint8_t>(v)));
   const Table<std::uint8_t, std::uint8_t, Tiny> table(mixed);
   CHECK(s.cost([&] { s.evaluator.lookup(values, values, table); }) == 256 * 9);

@@ -24,6 +24,7 @@ PackedTable<Ring> clear_table(unsigned bits, std::size_t outputs) {
 template <class Table>
 void look_up(test::Keys<P>& keys, const Table& table, const std::vector<unsigned>& indices, test::Noise& noise) {
   std::vector<unsigned> bits;
+  bits.reserve(indices.size() * table.bits());
   for (std::size_t i = 0; i < indices.size() * table.bits(); ++i)
     bits.push_back(indices[i / table.bits()] >> i % table.bits() & 1U);
   std::vector<Selector<P>> selectors(bits.size());

@@ -64,7 +64,8 @@ Noise measure(unsigned space, const Run& run, std::size_t per_key = 128) {
   for (unsigned i = 0; i < messages.size(); ++i) messages[i] = i % space;
   Noise noise;
   const auto paths = supported_paths();
-  for (std::uint8_t seed = 0; seed < (closely ? 40 : 1); ++seed) {
+  const std::uint8_t key_count = closely ? 40 : 1;
+  for (std::uint8_t seed = 0; seed < key_count; ++seed) {
     Keys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
     run(keys, messages, noise);
   }

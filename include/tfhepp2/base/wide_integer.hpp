@@ -37,7 +37,7 @@ class WideInteger {
 
   template <class Native>
   static constexpr WideInteger of(Native value) {
-    const auto low = static_cast<Uint128>(value);
+    const auto low = static_cast<Uint128>(value);  // NOLINT(*-signed-char-misuse): it extends the sign
     return {std::array{static_cast<std::uint64_t>(low), static_cast<std::uint64_t>(low >> 64U)},
             {bits_of<Native>, static_cast<Native>(-1) < Native{}}};
   }

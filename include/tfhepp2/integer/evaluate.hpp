@@ -116,11 +116,11 @@ auto enter(Program<P>& program, const A& argument) {
   } else {
     static_assert(std::is_same_v<typename ElementOf<A>::Set, P>, "the operands belong to different parameter sets");
     const std::size_t number =
-        program.template add<T>([&]([[maybe_unused]] std::size_t copy) -> const Encrypted<T, P>& {
+        program.template add<T>([kept = &argument]([[maybe_unused]] std::size_t copy) -> const Encrypted<T, P>& {
           if constexpr (EncryptedRange<A>) {
-            return std::ranges::begin(argument)[static_cast<std::ptrdiff_t>(copy)];
+            return std::ranges::begin(*kept)[static_cast<std::ptrdiff_t>(copy)];
           } else {
-            return argument;
+            return *kept;
           }
         });
     return [&program, number](Circuit& circuit) { return Symbol<T>(circuit, program.read(circuit, number)); };

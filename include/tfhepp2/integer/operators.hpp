@@ -245,6 +245,7 @@ template <class C, class A, class B>
            (detail::IntegerOperands<A, B> || (detail::ClearInteger<A> && detail::ClearInteger<B>))
 auto select(const C& condition, const A& if_true, const B& if_false) {
   using namespace detail;
+  // NOLINTNEXTLINE(*-type-traits): only the chosen branch has a type
   using T = typename std::conditional_t<IntegerOperands<A, B>, std::type_identity<typename Common<A, B>::Type>,
                                         std::common_type<A, B>>::type;
   return apply_numerals<T, T>(

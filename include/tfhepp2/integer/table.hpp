@@ -86,6 +86,7 @@ struct TableOutputs {
     const std::vector<Sample> samples = table ? table->apply(*engine, in) : std::vector<Sample>{};
     for (std::size_t item = 0; item < out.size(); ++item) {
       std::vector<Block<P>> blocks;
+      blocks.reserve(outputs.size());
       for (const auto& [computed, largest] : outputs) {
         blocks.push_back(computed ? Block<P>{samples[item * (samples.size() / out.size()) + *computed], largest, 1}
                                   : Block<P>{Sample::trivial(encode<typename Sample::Torus, 4>(largest)), largest, 0});

@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
@@ -21,6 +22,7 @@ std::vector<typename Derived::Scalar> matrix_rows(const Eigen::MatrixBase<Derive
   require_size("the vector that a matrix multiplies", columns, static_cast<std::size_t>(matrix.cols()));
   const auto& entries = matrix.eval();
   std::vector<typename Derived::Scalar> rows;
+  rows.reserve(static_cast<std::size_t>(entries.size()));
   for (Eigen::Index i = 0; i < entries.size(); ++i) rows.push_back(entries(i / entries.cols(), i % entries.cols()));
   return rows;
 }
@@ -35,7 +37,8 @@ auto multiply(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
 }
 
 /// The same for bare LWE samples, with no bootstrap: a row of 2-norm v multiplies independent variances by v^2.
-template <class Derived, std::ranges::contiguous_range R, class Sample = std::ranges::range_value_t<R>>
+template <std::same_as<void> = void, class Derived, std::ranges::contiguous_range R,
+          class Sample = std::ranges::range_value_t<R>>
   requires requires(Sample& sample) { sample.add_to_phase(sample.body()); }
 std::vector<Sample> multiply(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
   const auto entries = detail::matrix_rows(matrix, std::size(vector));
