@@ -84,7 +84,7 @@ template <class Result = void, detail::ClearRange M, detail::IntegerRange R>
 auto matrix_product(const M& matrix, const R& vector) {
   using namespace detail;
   std::vector<WideInteger> factors;
-  factors.reserve(std::size(matrix));
+  if constexpr (std::ranges::sized_range<const M>) factors.reserve(std::ranges::size(matrix));
   for (const auto& factor : matrix) factors.push_back(exact(static_cast<std::ranges::range_value_t<M>>(factor)));
   const std::size_t rows = factors.size() / std::max<std::size_t>(std::size(vector), 1);
   require_size("matrix_product: the matrix", factors.size(), rows * std::size(vector));
@@ -129,7 +129,7 @@ auto element_at(const R& array, const Encrypted<I, P>& index) {
   using namespace detail;
   using T = std::ranges::range_value_t<R>;
   std::vector<Numeral> constants;
-  constants.reserve(std::size(array));
+  if constexpr (std::ranges::sized_range<const R>) constants.reserve(std::ranges::size(array));
   for (const T value : array) constants.push_back(Numeral::constant(exact(value), integer_shape<T>));
   const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
     return std::array{detail::element_at(circuit, constants, numerals[0], shape)};
