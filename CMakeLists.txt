@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
-project(tfhepp2 VERSION 0.1.0 DESCRIPTION "Header-only TFHE for C++20" LANGUAGES CXX)
+
+file(STRINGS include/tfhepp2/base/version.hpp version REGEX "^#define")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(tfhepp2 VERSION ${version} DESCRIPTION "Header-only TFHE for C++20" LANGUAGES CXX)
 
 option(TFHEPP2_USE_OPENMP "Spread batches over threads, if the compiler has OpenMP" ON)
 option(TFHEPP2_BUILD_EXAMPLES "Build the examples" OFF)

@@ -26,8 +26,8 @@ TFHEPP2_BENCHMARK("alternative/pbs4-compensated-rotation",
                   table<Variant<Integers, rotation::Cggi<Compensation::mean>>, 1>);
 TFHEPP2_BENCHMARK("alternative/pbs4-full-switch-key",
                   table<Variant<Integers, Unfolded, KeyWords::full, KeyWords::full>, 1>);
-TFHEPP2_BENCHMARK("alternative/nand-packed", nand_gate<Variant<Gates, Plain, KeyWords::packed>, 1>);
-TFHEPP2_BENCHMARK("alternative/nand-packed-x32", nand_gate<Variant<Gates, Plain, KeyWords::packed>, 32>);
+TFHEPP2_BENCHMARK("alternative/nand-trimmed", nand_gate<Variant<Gates, Plain, KeyWords::trimmed>, 1>);
+TFHEPP2_BENCHMARK("alternative/nand-trimmed-x32", nand_gate<Variant<Gates, Plain, KeyWords::trimmed>, 32>);
 TFHEPP2_BENCHMARK("alternative/nand-unfolded", nand_gate<Variant<Gates, Unfolded>, 1>);
 TFHEPP2_BENCHMARK("alternative/nand-unfolded-x32", nand_gate<Variant<Gates, Unfolded>, 32>);
 

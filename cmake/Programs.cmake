@@ -19,6 +19,9 @@ function(tfhepp2_configure target)
   endif()
 endfunction()
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+
 if((TFHEPP2_BUILD_TESTS OR TFHEPP2_BUILD_BENCHMARKS) AND NOT TARGET tfhepp2::fftw)
   message(FATAL_ERROR "The tests and benchmarks need FFTW3 (on Debian and Ubuntu: libfftw3-dev)")
 endif()

@@ -75,7 +75,7 @@ void for_each_set(const Visit& visit) {
 std::string gadget_text(const GadgetShape& gadget) {
   return "2^" + std::to_string(gadget.base_bits) + " x " + std::to_string(gadget.levels) +
          (gadget.key_rows == KeyRows::per_value ? ", per value" : "") +
-         std::array{"", ", packed", ", compressed"}.at(static_cast<std::size_t>(gadget.key_words));
+         std::array{"", ", trimmed", ", compressed"}.at(static_cast<std::size_t>(gadget.key_words));
 }
 
 void print_table() {

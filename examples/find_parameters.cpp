@@ -125,7 +125,7 @@ void print_key(const LweShape& key) {
 
 void print_gadget(std::string_view name, const GadgetShape& gadget) {
   std::cout << "  using " << name << " = tfhepp2::Gadget<" << gadget.base_bits << ", " << gadget.levels
-            << (gadget.key_words == KeyWords::packed ? ", tfhepp2::KeyWords::packed" : "") << ">;\n";
+            << (gadget.key_words == KeyWords::trimmed ? ", tfhepp2::KeyWords::trimmed" : "") << ">;\n";
 }
 
 void print_encoding(const EncodingShape& encoding) {

@@ -44,7 +44,7 @@ void classify(const example::Arguments& arguments) {
   for (const int pixel : image) pixels.push_back(evaluator.bind(client.encrypt(UInt<4>(pixel))));
 
   const auto activate = [](const auto& sum) { return cast<UInt<8>>(max(sum - bias, 0) >> 2); };
-  const auto scores = multiply<UInt<10>>(output, elementwise(activate, multiply<Int<10>>(hidden, pixels)));
+  const auto scores = matrix_product<UInt<10>>(output, elementwise(activate, matrix_product<Int<10>>(hidden, pixels)));
   const auto best = evaluate([](const auto& a, const auto& b,
                                 const auto& c) { return select(c > max(a, b), UInt<2>(2), cast<UInt<2>>(b > a)); },
                              scores[0], scores[1], scores[2]);

@@ -24,6 +24,8 @@ has_package() {
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_all.hpp ;;
     qemu-user) has_command qemu-x86_64 ;;
+    g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
+    openmpi-bin) has_command mpirun ;;
     ninja-build) has_command ninja ;;
     lib*) [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]] ;;
     *) has_command "$1" ;;
@@ -57,6 +59,11 @@ require_toolchain() {
   require g++ make cmake "$@"
 }
 
+require_tests() {
+  require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev catch2 openssl "$@"
+  if has_apt; then require ccache valgrind libopenmpi-dev openmpi-bin; fi
+}
+
 # configure NAME [CMAKE_ARGUMENT]...: sets up the folder $build_root/NAME.
 configure() {
   local folder=$build_root/$1 options=()
@@ -71,6 +78,18 @@ build() {
   local folder=$build_root/$1
   shift
   cmake --build "$folder" --parallel "$jobs" --target "${@:-all}" >&2
+}
+
+# smoke NAME FILTER [CMAKE_ARGUMENT]...: builds the smoke target in a folder of its own, and runs the matching tests.
+smoke() {
+  configure "$1" -DTFHEPP2_BUILD_TESTS=ON -DTFHEPP2_WARNINGS_AS_ERRORS=ON "${@:3}"
+  build "$1" smoke_test
+  "$build_root/$1/test/smoke_test" "$2"
+}
+
+configure_sanitized() {
+  configure address -DTFHEPP2_BUILD_TESTS=ON -DTFHEPP2_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 }
 
 export CCACHE_BASEDIR=$root

@@ -43,4 +43,24 @@ file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.
 tfhepp2_add_test(smoke_test LABEL smoke SOURCES ${sources})
 tfhepp2_add_test(threads_test LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp)
 
+if(MPI_CXX_FOUND)
+  add_executable(cluster_test cluster/mpi_test.cpp)
+  tfhepp2_configure(cluster_test)
+  target_include_directories(cluster_test PRIVATE .)
+  target_link_libraries(cluster_test PRIVATE catch_main MPI::MPI_CXX)
+  foreach(ranks 2 3)
+    add_test(NAME cluster_${ranks} COMMAND ${PROJECT_SOURCE_DIR}/test/project/mpirun.sh ${ranks}
+      $<TARGET_FILE:cluster_test> --warn NoAssertions --order decl)
+  endforeach()
+elseif(NOT CMAKE_CROSSCOMPILING)
+  message(WARNING "Without MPI, the tests of interop/mpi.hpp are left out")
+endif()
+
+# For scripts/fuzz, in a Clang build with sanitizers.
+add_executable(load_fuzzer EXCLUDE_FROM_ALL fuzz/load_fuzzer.cpp)
+tfhepp2_configure(load_fuzzer)
+target_include_directories(load_fuzzer PRIVATE .)
+target_compile_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
+target_link_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
+
 add_subdirectory(project)

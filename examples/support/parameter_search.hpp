@@ -101,8 +101,8 @@ class ParameterSearch {
     for (unsigned levels = 1; levels <= 8; ++levels) {
       const unsigned most_bits = std::min((request_.torus_bits - 1) / levels, ring.exact_products ? 127U : 30U);
       for (unsigned unfolding = 1; unfolding <= request_.max_unfolding; ++unfolding) {
-        for (const KeyWords words : {KeyWords::full, KeyWords::packed}) {
-          if (words == KeyWords::packed && ring.exact_products) continue;
+        for (const KeyWords words : {KeyWords::full, KeyWords::trimmed}) {
+          if (words == KeyWords::trimmed && ring.exact_products) continue;
           for (const Compensation compensation : {Compensation::none, Compensation::mean}) {
             if (compensation == Compensation::mean && (!request_.compensate || ring.exact_products)) continue;
             tfhepp2::RotationShape shape{lwe_keys_.front(), ring, {}, unfolding, compensation};
@@ -123,7 +123,7 @@ class ParameterSearch {
     std::vector<Switch> found;
     const auto word_bits = static_cast<unsigned>(to.modulus_bits);
     for (unsigned levels = 1; levels < word_bits && levels <= 24; ++levels) {
-      for (const KeyWords words : {KeyWords::full, KeyWords::packed}) {
+      for (const KeyWords words : {KeyWords::full, KeyWords::trimmed}) {
         const GadgetShape gadget =
             with_best_base({0, levels, words}, (word_bits - 1) / levels, [&](const GadgetShape& g) {
               return tfhepp2::noise_model::key_switch(from, to, g, compensation()).total();

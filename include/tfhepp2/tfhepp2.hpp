@@ -4,6 +4,7 @@
 
 #include "tfhepp2/aes/aes.hpp"
 #include "tfhepp2/aes/tree_aes.hpp"
+#include "tfhepp2/base/version.hpp"
 #include "tfhepp2/bootstrap/full_domain_chaining.hpp"
 #include "tfhepp2/bootstrap/full_domain_pub_mux.hpp"
 #include "tfhepp2/bootstrap/full_domain_tensor.hpp"

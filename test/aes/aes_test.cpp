@@ -24,7 +24,7 @@ struct AesSession : test::Session<P> {
 
   Aes<P> aes(const AesBlock& key, KeySchedule schedule = KeySchedule::client) {
     return {this->evaluator, test::from_bytes<EncryptedAesKey<P>>(
-                                 test::bytes_of(EncryptedAesKey<P>(this->client, key, schedule, this->random)))};
+                                 test::bytes_of(encrypt_aes_key(this->client, key, schedule, this->random)))};
   }
 
   auto all_in(const Bytes& bytes) {
@@ -118,9 +118,10 @@ TEST_CASE("at full size, a block is right and real rounds have the modelled nois
 
   using Rounds = detail::aes::Rounds<P>;
   const Rounds rounds(detail::Access::engine(s.in(true)));
-  const auto round_keys = expanded_bits(EncryptedAesKey<P>(s.client, test::fips_key, KeySchedule::client, s.random));
+  const auto round_keys =
+      detail::Access::bits(encrypt_aes_key(s.client, test::fips_key, KeySchedule::client, s.random)).expand();
   const auto schedule = rounds.schedule({true}, round_keys);
-  const auto secrets = circuit_secrets(s.client);
+  const auto secrets = detail::Access::circuit_secrets(s.client);
   Rounds::Bits state(round_keys.begin(), round_keys.begin() + 128);
   test::Noise noise;
   for (std::size_t round = 1; round <= 10; ++round) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -40,6 +42,19 @@ TEST_CASE("runs cover every item once") {
   CHECK(well_formed);
   CHECK(std::ranges::all_of(visits, [](const auto& each) { return each == 1; }));
 }
+
+#ifdef _OPENMP
+TEST_CASE("a slow thread leaves its share of the runs to the others") {
+  std::atomic<std::size_t> done = 0;
+  std::size_t seen = 0;
+  Workspace(2).for_each_run(8, 1, [&](std::size_t first, std::size_t /*size*/, Workspace& /*own*/) {
+    for (int tries = 0; first == 0 && (seen = done) < 7 && tries < 60'000; ++tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ++done;
+  });
+  CHECK(seen == 7);
+}
+#endif
 
 TEST_CASE("an exception on a worker thread reaches the caller") {
   Workspace workspace(3);

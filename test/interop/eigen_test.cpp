@@ -22,15 +22,17 @@ TEST_CASE("an Eigen matrix multiplies encrypted integers and bare samples") {
     values.push_back(s.in(static_cast<std::int8_t>(value)));
     samples.push_back(encrypt(to_torus<std::uint32_t>(value / 4096.0), s.client.lwe_key(), s.random));
   }
-  const auto integers = multiply<std::int16_t>(2 * transposed.transpose(), values);
-  const auto sums = multiply(2 * transposed.transpose(), samples);
+  const auto integers = matrix_product<std::int16_t>(2 * transposed.transpose(), values);
+  const auto sums = matrix_product(2 * transposed.transpose(), samples);
   for (std::size_t row = 0; row < 2; ++row) {
     CHECK(s.out(integers.at(row)) == expected[static_cast<Eigen::Index>(row)]);
     CHECK(4096 * to_real(phase(sums.at(row), s.client.lwe_key())) ==
           Approx(expected[static_cast<Eigen::Index>(row)]).margin(0.1));
   }
-  CHECK_THROWS_AS(multiply(transposed, values), SizeError);
-  CHECK_THROWS_AS(multiply(transposed, samples), SizeError);
+  CHECK_THROWS_AS(matrix_product(transposed, values), SizeError);
+  CHECK_THROWS_AS(matrix_product(transposed, samples), SizeError);
+  CHECK_THROWS_AS(matrix_product(clear, values), SizeError);  // a column is no row
+  CHECK(s.out(dot(values, Eigen::Vector3i(1, 0, 2))) == -82);
 }
 
 }  // namespace

@@ -1,14 +1,13 @@
 #include <cstdint>
 #include <fstream>
 #include <sstream>
-#include <streambuf>
 #include <string>
-#include <utility>
 
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/heap.hpp"
 #include "support/process.hpp"
+#include "support/round_trip.hpp"
 #include "support/session.hpp"
 
 namespace {
@@ -18,6 +17,7 @@ using test::bytes_of;
 using test::from_bytes;
 using test::little_endian;
 using test::payload_of;
+using test::Pipe;
 using test::Tiny;
 using test::with_number;
 using test::with_payload;
@@ -38,54 +38,8 @@ struct Large : Tiny {
   static constexpr bool allow_high_failure = true;
 };
 
-/// A stream that cannot seek, like a pipe.
-class Pipe : public std::streambuf {
- public:
-  explicit Pipe(std::string bytes) : bytes_(std::move(bytes)) {
-    setg(bytes_.data(), bytes_.data(), bytes_.data() + bytes_.size());
-  }
-
- private:
-  std::string bytes_;
-};
-
-template <class T>
-void check_round_trip(const T& object) {
-  const std::string bytes = bytes_of(object);
-  CHECK(bytes == test::resealed(bytes));
-  Pipe pipe(bytes + bytes);
-  std::istream piped(&pipe);
-  std::istringstream seekable(bytes + bytes);
-  for (std::istream* stream : {&piped, static_cast<std::istream*>(&seekable)}) {
-    CHECK(bytes_of(load<T>(*stream)) == bytes);
-    CHECK(bytes_of(load<T>(*stream)) == bytes);
-    CHECK_THROWS_AS(load<T>(*stream), TruncatedFileError);
-  }
-  CHECK_THROWS_AS(from_bytes<T>(with_payload(bytes, payload_of(bytes) + "x")), CorruptFileError);
-  CHECK_THROWS_AS(from_bytes<T>(with_payload(bytes, payload_of(bytes).substr(0, bytes.size() - 97))), CorruptFileError);
-  CHECK_THROWS_AS(from_bytes<T>(with_number(bytes, 12, 999, 4)), WrongTypeError);
-  CHECK_THROWS_AS(from_bytes<T>(with_number(bytes, 16, 0, 8)), WrongParametersError);
-}
-
-TEST_CASE("every type comes back as it was saved") {
-  using G = Gadget<5, 2>;
-  auto random = test::seeded_random(1);
-  const auto client = ClientKey<Tiny>::generate(random);
-  const auto server = client.server_key(random);
-  check_round_trip(client);
-  check_round_trip(server);
-  check_round_trip(ClientKey<Large>::generate(random).server_key(random));
-  check_round_trip(client.encrypt(true, random));
-  check_round_trip(client.encrypt(Small<3>(5), random));
-  check_round_trip(client.encrypt(Table<bool, Small<2>, Tiny>([](bool bit) { return bit ? 3 : 1; }), random));
-  check_round_trip(client.lwe_key());
-  check_round_trip(client.ring_key());
-  check_round_trip(server.bootstrap_key().rotation);
-  check_round_trip(server.bootstrap_key().key_switch);
-  check_round_trip(encrypt_zero(client.lwe_key(), random));
-  check_round_trip(encrypt_zero(client.ring_key(), random));
-  check_round_trip(encrypt_trlev<G>(1, client.ring_key(), random));
-  check_round_trip(encrypt_trgsw<G>(1, client.ring_key(), random));
+TEST_CASE("a large object comes back, from a stream that can seek and from one that cannot") {
+  test::check_file(bytes_of(ClientKey<Large>::generate().server_key()), test::reload<ServerKey<Large>>);
 }
 
 TEST_CASE("a file has the documented layout") {

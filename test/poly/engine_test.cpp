@@ -15,8 +15,8 @@ TEST_CASE("small products on the 32-bit torus are exact") {
   test::check_products<Ring<test::U32, 1024, 1, -25>, Gadget<7, 3>>();
 }
 
-TEST_CASE("a packed key errs as modelled") {
-  test::check_products<Ring<test::U64, 256, 2, -50>, Gadget<12, 2, KeyWords::packed>>();
+TEST_CASE("a trimmed key errs as modelled") {
+  test::check_products<Ring<test::U64, 256, 2, -50>, Gadget<12, 2, KeyWords::trimmed>>();
 }
 
 TEMPLATE_TEST_CASE("Karatsuba's back end is exact", "", test::U32, test::U64, test::U128) {

@@ -7,8 +7,12 @@ add_test(NAME compile_errors COMMAND ${here}/compile_errors.sh ${CMAKE_CXX_COMPI
   -I${PROJECT_SOURCE_DIR}/include -idirafter ${TFHEPP2_CRYPTOPP_INCLUDE_DIR})
 add_test(NAME layers COMMAND ${here}/layers.sh ${PROJECT_SOURCE_DIR}/include/tfhepp2)
 add_test(NAME programs COMMAND ${here}/programs.sh ${examples} ${PROJECT_SOURCE_DIR})
-add_test(NAME consumers COMMAND ${here}/consumers.sh ${PROJECT_SOURCE_DIR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-  -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+if(MPI_CXX_FOUND)
+  add_test(NAME cluster_example COMMAND ${here}/cluster_example.sh ${examples}/cluster_sum)
+endif()
+foreach(way installed archive fetched pkg-config)
+  add_test(NAME consumer_${way} COMMAND ${here}/consumers.sh ${way} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+endforeach()
 
 # What the finder prints is compiled and run.
 set(found ${CMAKE_CURRENT_BINARY_DIR}/found_sets.hpp)
@@ -54,6 +58,11 @@ file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPEN
 add_library(headers_alone OBJECT EXCLUDE_FROM_ALL)
 tfhepp2_configure(headers_alone)
 target_link_libraries(headers_alone PRIVATE tfhepp2::fftw Eigen3::Eigen)
+if(MPI_CXX_FOUND)
+  target_link_libraries(headers_alone PRIVATE MPI::MPI_CXX)
+else()
+  list(REMOVE_ITEM headers tfhepp2/interop/mpi.hpp)
+endif()
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
   target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)

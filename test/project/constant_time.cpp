@@ -68,7 +68,9 @@ void run_integers_and_aes() {
   const auto client = ClientKey<P>::generate(random);
   published(client.key_id());
   static_cast<void>(client.server_key(Keys::aes, random, 1));
-  const EncryptedAesKey<P> key(client, hidden(AesBlock{1}), KeySchedule::client, random);
+  static_cast<void>(encrypt_aes_key(client, hidden(AesBlock{1}), KeySchedule::client, random));
+  const auto list = client.public_key(random).encrypt_compact(hidden(std::int16_t{77}), random);
+  if (published(client.decrypt(list)[0]) != 77) throw Error("wrong result");
   if (published(client.decrypt(client.encrypt(hidden(std::int16_t{-1234}), random))) != -1234)
     throw Error("wrong result");
 }

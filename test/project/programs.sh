@@ -5,19 +5,8 @@ set -euo pipefail
 
 PATH=$1:$PATH
 source_folder=$2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-# expect STATUS PATTERN COMMAND...: the command ends with STATUS, and its output, as one line, matches PATTERN.
-expect() {
-  local wanted=$1 pattern=$2 status=0 output
-  shift 2
-  output=$("$@" 2>&1) || status=$?
-  ((status == wanted)) && [[ ${output//$'\n'/ } =~ $pattern ]] && return
-  printf '%s\nwas to end with %s and match "%s". It ended with %s:\n%s\n' "$*" "$wanted" "$pattern" "$status" "$output"
-  exit 1
-}
+# shellcheck source=test/project/expect.sh
+source "$(dirname "$0")/expect.sh"
 
 expect 2 "X must be a whole number from 0 to 15, not '19'" demo_client encrypt client.key . 40 1 0 19 7
 expect 1 "cannot open .*server.key" demo_server .

@@ -24,7 +24,7 @@ std::string mask_of(const Ciphertext<bool, Tiny>& ciphertext) {
   return std::to_string(ciphertext.blocks()[0].mask()[0]);
 }
 
-TEST_CASE("one seed gives the same keys at any thread count") {
+TEST_CASE("one seed gives the same keys at any thread count and on every path", "[fork]") {
   const auto key_bytes = [](std::uint8_t seed, std::size_t threads) {
     auto random = test::seeded_random(seed);
     const auto client = ClientKey<Tiny>::generate(random);
@@ -33,6 +33,12 @@ TEST_CASE("one seed gives the same keys at any thread count") {
   CHECK(key_bytes(1, 1) == key_bytes(1, 2));
   CHECK(key_bytes(1, 1) == key_bytes(1, 7));
   CHECK(key_bytes(1, 1) != key_bytes(2, 1));
+  for (const Simd simd : test::supported_paths()) {
+    CHECK(key_bytes(1, 1) == test::in_child_process([&] {
+            ::setenv("TFHEPP2_SIMD", std::string(to_string(simd)).c_str(), 1);
+            return key_bytes(1, 1);
+          }));
+  }
 }
 
 TEST_CASE("two loads of one client key draw different masks") {

@@ -41,7 +41,7 @@ class Aes {
   Aes(const Evaluator<P>& evaluator, const EncryptedAesKey<P>& key) {
     detail::require_same_key(key.key_id(), evaluator.key_id());
     Rounds rounds(detail::Access::engine(evaluator.constant(false)));
-    auto round_keys = expanded_bits(key);
+    auto round_keys = detail::Access::bits(key).expand();
     rounds.expand(round_keys);
     state_ = std::make_shared<State>(rounds, rounds.schedule({false}, round_keys),
                                      rounds.selectors(std::span(round_keys).first(128)));

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -195,27 +196,35 @@ class TreeAes {
       return bytes;
     }
 
-    Bytes exclusive_or(const Bytes& a, const Bytes& b) {
+    Bytes exclusive_or(std::span<const Sample> a, std::span<const Sample> b) {
       Bytes pairs;
       for (std::size_t i = 0; i < 2 * a.size(); ++i) pairs.push_back((i % 2 == 0 ? a : b)[i / 2]);
       return apply(aes->xor_, pairs);
     }
 
+    /// What each byte of a mixed column gets from the byte `distance` below it.
+    static Bytes term(const Bytes& state, const Bytes& multiples, const Tables& tables, Direction direction,
+                      std::size_t distance) {
+      const auto& factors = tables.factors;
+      const auto which = static_cast<std::size_t>(
+          std::find(factors.begin(), factors.end(), direction.factor(distance)) - factors.begin());
+      const bool plain = which == factors.size();
+      return gathered(plain ? state : multiples, state.size() / digits_per_byte, [&](std::size_t i) {
+        return plain ? detail::aes::below(i, distance) : detail::aes::below(i, distance) * factors.size() + which;
+      });
+    }
+
     Bytes mix_columns(const Bytes& state, const Tables& tables, Direction direction) {
       const Bytes multiples = apply(tables.multiples, state);
-      Bytes sum;
-      for (std::size_t distance = 0; distance < 4; ++distance) {
-        const auto which = static_cast<std::size_t>(
-            std::find(tables.factors.begin(), tables.factors.end(), direction.factor(distance)) -
-            tables.factors.begin());
-        const bool plain = which == tables.factors.size();
-        const Bytes term = gathered(plain ? state : multiples, state.size() / digits_per_byte, [&](std::size_t i) {
-          return plain ? detail::aes::below(i, distance)
-                       : detail::aes::below(i, distance) * tables.factors.size() + which;
-        });
-        sum = distance == 0 ? term : exclusive_or(sum, term);
-      }
-      return sum;
+      const auto terms = [&](std::size_t first_distance) {
+        Bytes two = term(state, multiples, tables, direction, first_distance);
+        Bytes second = term(state, multiples, tables, direction, first_distance + 1);
+        std::move(second.begin(), second.end(), std::back_inserter(two));
+        return two;
+      };
+      // The four terms are added in pairs, which makes two batches where a chain has three.
+      const Bytes halves = exclusive_or(terms(0), terms(2));
+      return exclusive_or(std::span(halves).first(state.size()), std::span(halves).last(state.size()));
     }
 
     std::size_t cipher(Bytes& blocks, const Bytes& round_keys, Direction direction) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The real functions that the compile-time models need; <cmath> is not constexpr in C++20.
+// The real functions that the compile-time models need; `<cmath>` is not constexpr in C++20.
 
 #include <bit>
 #include <cstddef>

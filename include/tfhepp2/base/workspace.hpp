@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -83,10 +84,12 @@ class Workspace {
     if (longest == 0) throw RangeError("for_each_run: a run holds at least one item");
     const std::size_t runs = std::min(count, detail::round_up(detail::divide_up(count, longest), threads_));
     if (threads_ > 1 && workers_.size() < std::min(runs, threads_)) workers_.resize(std::min(runs, threads_));
-    // Each worker takes a fixed share, longer runs first, so that one call warms every workspace for the next.
+    // Each worker starts on a run of its own, among the longest, so that one call warms every workspace for the next.
+    // The others go to whichever is free, since cores differ in speed.
     const std::size_t team = std::min(runs, threads_);
+    std::atomic<std::size_t> next = team;
     detail::parallel_for(team, team, [&](std::size_t worker, std::size_t /*thread*/) {
-      for (std::size_t run = worker; run < runs; run += team) {
+      for (std::size_t run = worker; run < runs; run = next++) {
         const std::size_t first = run * (count / runs) + std::min(run, count % runs);
         body(first, count / runs + (run < count % runs ? 1 : 0), threads_ > 1 ? workers_[worker] : *this);
       }

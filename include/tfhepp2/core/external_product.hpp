@@ -59,7 +59,7 @@ class ExternalMultiplier {
   void add_monomial_products(Word* words, std::span<const std::size_t> exponents, std::span<const Factor> factors,
                              Upcoming upcoming, Workspace& workspace) {
     constexpr bool fused = requires {
-      engine_.template add_unfolded_product<Most>(words, words, exponents, matrix_of(factors[0]), upcoming, workspace);
+      engine_.template add_unfolded_product<Most>(words, words, exponents, matrix_of(factors[0]), upcoming);
     };
     const Word* in = words;
     if (!fused || compensates_) {
@@ -67,7 +67,7 @@ class ExternalMultiplier {
       in = compensated_operand();
     }
     if constexpr (fused) {
-      engine_.template add_unfolded_product<Most>(words, in, exponents, matrix_of(factors[0]), upcoming, workspace);
+      engine_.template add_unfolded_product<Most>(words, in, exponents, matrix_of(factors[0]), upcoming);
     } else {
       const auto product = workspace.borrow<Word>(size);
       for (std::size_t m = 0; m < factors.size(); ++m) {

@@ -70,9 +70,9 @@ class RingCipher {
  public:
   explicit RingCipher(const TrlweKey<Ring>& key) : key_(&key) {}
 
-  /// Makes row `row` of an operation's encryptions.
-  /// `add_message(words)` adds the plaintext to k + 1 zeroed polynomials. What it adds to
-  /// mask u comes out in the phase times -S_u. The mask in `out` is the seeded one all the same.
+  /// Makes row `row` of an operation's encryptions. `add_message(words)` adds the plaintext to k + 1 zeroed
+  /// polynomials. What it adds to mask u comes out in the phase times -S_u. The mask in `out` is the seeded one all
+  /// the same.
   template <Masks M = Masks::aes, class AddMessage>
   void encrypt_row(std::span<Torus> out, const Entropy& entropy, std::size_t row, const AddMessage& add_message) {
     using A = Arithmetic<Torus>;

@@ -28,10 +28,8 @@ class Symbol {
     return detail::refuse_branch<Bool>();
   }
 
-  friend detail::Circuit& circuit_of(const Symbol& symbol) { return *symbol.circuit_; }
-  friend const detail::Numeral& numeral_of(const Symbol& symbol) { return symbol.numeral_; }
-
  private:
+  friend detail::Access;
   detail::Circuit* circuit_;
   detail::Numeral numeral_;
 };
@@ -88,8 +86,9 @@ template <class T, class P>
 struct Traced<Symbol<T>, P> {
   using Result = Encrypted<T, P>;
   static void write(Circuit& circuit, const Symbol<T>& symbol) {
-    if (&circuit_of(symbol) != &circuit) throw EmptyError("a Symbol was used outside the call that received it");
-    Program<P>::template write<T>(circuit, numeral_of(symbol));
+    if (&detail::Access::circuit(symbol) != &circuit)
+      throw EmptyError("a Symbol was used outside the call that received it");
+    Program<P>::template write<T>(circuit, detail::Access::numeral(symbol));
   }
   static Result take(Program<P>& program, std::size_t copy) { return program.template take<T>(copy); }
 };

@@ -43,7 +43,7 @@ struct Common {
 template <class A>
 Numeral operand_numeral(const A& operand, IntegerShape beside) {
   if constexpr (IsSecret<A>) {
-    return numeral_of(operand);
+    return detail::Access::numeral(operand);
   } else if constexpr (std::is_same_v<A, bool>) {
     return Numeral::bit(Wire::constant(operand ? 1 : 0));
   } else {
@@ -64,9 +64,9 @@ auto apply_numerals(const Operation& operation, const Operands&... operands) {
     Circuit* circuit = nullptr;
     const auto find = [&]<class A>(const A& operand) {
       if constexpr (IsSecret<A>) {
-        if (circuit != nullptr && circuit != &circuit_of(operand))
+        if (circuit != nullptr && circuit != &detail::Access::circuit(operand))
           throw EmptyError("a Symbol was used outside the call that received it");
-        circuit = &circuit_of(operand);
+        circuit = &detail::Access::circuit(operand);
       }
     };
     (find(operands), ...);
@@ -275,7 +275,9 @@ TFHEPP2_SYMBOL_GATE(operator!=, bit_xor)
 TFHEPP2_SYMBOL_GATE(operator==, equal_to)
 #undef TFHEPP2_SYMBOL_GATE
 
-inline Symbol<bool> operator!(const Symbol<bool>& a) { return {circuit_of(a), detail::complement(numeral_of(a))}; }
+inline Symbol<bool> operator!(const Symbol<bool>& a) {
+  return {detail::Access::circuit(a), detail::complement(detail::Access::numeral(a))};
+}
 
 inline Symbol<bool> select(const Symbol<bool>& condition, const Symbol<bool>& if_true, const Symbol<bool>& if_false) {
   return (condition & if_true) | (if_false & !condition);

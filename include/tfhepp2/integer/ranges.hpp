@@ -66,6 +66,19 @@ inline std::vector<Numeral> linear_map(Circuit& circuit, std::span<const Numeral
   return rows;
 }
 
+template <class Result, class M, class R>
+auto rows_times(const M& matrix, const R& vector) {
+  std::vector<WideInteger> factors;
+  if constexpr (std::ranges::sized_range<const M>) factors.reserve(std::ranges::size(matrix));
+  for (const auto& factor : matrix) factors.push_back(exact(static_cast<std::ranges::range_value_t<M>>(factor)));
+  const std::size_t rows = factors.size() / std::max<std::size_t>(std::size(vector), 1);
+  require_size("matrix_product: the matrix", factors.size(), rows * std::size(vector));
+  const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
+    return linear_map(circuit, numerals, factors, shape);
+  };
+  return run_on_ranges<ResultOr<Result, R>>("matrix_product", rows, build, vector);
+}
+
 }  // namespace detail
 
 template <class Result = void, detail::IntegerRange R>
@@ -80,18 +93,11 @@ auto sum(const R& values) {
 }
 
 /// A clear matrix times an encrypted vector. `matrix` is its rows, end to end. Returns a `std::vector`.
-template <class Result = void, detail::ClearRange M, detail::IntegerRange R>
+/// A matrix that knows its columns goes to interop/eigen.hpp instead.
+template <class Result = void, class M, detail::IntegerRange R>
+  requires(!requires(const M& matrix) { matrix.cols(); } && detail::ClearRange<M>)
 auto matrix_product(const M& matrix, const R& vector) {
-  using namespace detail;
-  std::vector<WideInteger> factors;
-  if constexpr (std::ranges::sized_range<const M>) factors.reserve(std::ranges::size(matrix));
-  for (const auto& factor : matrix) factors.push_back(exact(static_cast<std::ranges::range_value_t<M>>(factor)));
-  const std::size_t rows = factors.size() / std::max<std::size_t>(std::size(vector), 1);
-  require_size("matrix_product: the matrix", factors.size(), rows * std::size(vector));
-  const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return linear_map(circuit, numerals, factors, shape);
-  };
-  return run_on_ranges<ResultOr<Result, R>>("matrix_product", rows, build, vector);
+  return detail::rows_times<Result>(matrix, vector);
 }
 
 /// The sum of the products of encrypted values with clear weights, or with other encrypted values.
@@ -101,7 +107,7 @@ auto dot(const R& values, const W& weights) {
   using namespace detail;
   require_size("dot", std::size(weights), std::size(values));
   if constexpr (ClearRange<W>) {
-    return std::move(matrix_product<Result>(weights, values)[0]);
+    return std::move(rows_times<Result>(weights, values)[0]);
   } else {
     const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
       Columns columns(circuit, shape.bits);

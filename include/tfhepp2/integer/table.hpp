@@ -127,23 +127,23 @@ class Table<In, Out, P> {
     });
   }
 
-  friend const auto& outputs_of(const Table& table) { return table.outputs_; }
+ private:
+  friend detail::Access;
 
-  /// For `ClientKey::encrypt`. Every output is kept, so that the table's shape says nothing of it.
-  friend EncryptedTable<In, Out, P> encrypt_object(const Table& table, const ClientKey<P>& client, Random& random) {
+  /// Every output is kept, so that the table's shape says nothing of it.
+  EncryptedTable<In, Out, P> encrypt_under(const ClientKey<P>& client, Random& random) const {
     using Result = EncryptedTable<In, Out, P>;
     const auto inputs = Types::inputs();
     if constexpr (Types::bits <= detail::tree_table_bits) {
-      return Result(client.key_id(), Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs,
-                                                              Wide::tree_function(inputs, table.planes_),
-                                                              client.ring_key(), random, Wide::tree_options));
+      return Result(client.key_id(),
+                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, Wide::tree_function(inputs, planes_),
+                                             client.ring_key(), random, Wide::tree_options));
     } else {
-      const auto packed = encrypt(Wide::packed(inputs, table.planes_), circuit_secrets(client).ring, random);
+      const auto packed = encrypt(Wide::packed(inputs, planes_), detail::Access::circuit_secrets(client).ring, random);
       return Result(client.key_id(), {packed.vectors().begin(), packed.vectors().end()});
     }
   }
 
- private:
   template <class Entry>
   void fill(const Entry& entry) {
     planes_.assign(Types::outputs, std::vector<std::uint8_t>(std::size_t{1} << Types::bits));
@@ -221,9 +221,8 @@ class EncryptedTable<In, Out, P> {
     }
   }
 
-  friend const auto& outputs_of(const EncryptedTable& table) { return table.outputs_; }
-
  private:
+  friend detail::Access;
   KeyId key_id_;
   detail::TableOutputs<P, true> outputs_;
 };
@@ -268,8 +267,8 @@ void lookup_batch(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> ou
   const std::size_t each = tables.size() == 1 ? out.size() : 1;
   for (std::size_t i = 0; i < tables.size(); ++i) {
     constexpr std::size_t width = ValueTraits<In, P>::blocks;
-    outputs_of(tables[i]).apply(engine, std::span(results).subspan(i, each),
-                                std::span(blocks).subspan(i * width, each * width));
+    Access::outputs(tables[i]).apply(engine, std::span(results).subspan(i, each),
+                                     std::span(blocks).subspan(i * width, each * width));
   }
   std::move(results.begin(), results.end(), out.begin());
 }
@@ -282,7 +281,7 @@ auto lookup_integers(const Function& function, const Encrypted<Values, P>&... va
     std::vector<const Block<P>*> blocks;
     (append_blocks(blocks, engine, values), ...);
     Encrypted<typename Function::Output, P> out;
-    outputs_of(function).apply(engine, std::span(&out, 1), blocks);
+    Access::outputs(function).apply(engine, std::span(&out, 1), blocks);
     return out;
   } else if constexpr (std::ranges::range<Function>) {
     return lookup_integers<In>(Table<In, std::ranges::range_value_t<Function>, P>(function), values...);

@@ -4,10 +4,10 @@
 
 #include <Eigen/Core>
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
+#include <type_traits>
 #include <vector>
 
 #include "tfhepp2/integer/ranges.hpp"
@@ -31,23 +31,23 @@ std::vector<typename Derived::Scalar> matrix_rows(const Eigen::MatrixBase<Derive
 
 /// `matrix_product` for any integer matrix or expression of Eigen. Throws `SizeError` unless the matrix has a column
 /// for each element, and at least one.
-template <class Result = void, class Derived, detail::IntegerRange R>
-auto multiply(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
-  return matrix_product<Result>(detail::matrix_rows(matrix, std::size(vector)), vector);
-}
-
-/// The same for bare LWE samples, with no bootstrap: a row of 2-norm v multiplies independent variances by v^2.
-template <std::same_as<void> = void, class Derived, std::ranges::contiguous_range R,
-          class Sample = std::ranges::range_value_t<R>>
-  requires requires(Sample& sample) { sample.add_to_phase(sample.body()); }
-std::vector<Sample> multiply(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
+///
+/// The vector may also be of bare LWE samples. They take no bootstrap: a row of 2-norm v multiplies independent
+/// variances by v^2.
+template <class Result = void, class Derived, std::ranges::sized_range R>
+auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
   const auto entries = detail::matrix_rows(matrix, std::size(vector));
-  std::vector<Sample> product(static_cast<std::size_t>(matrix.rows()));
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    product[i / std::size(vector)].add_scaled(std::data(vector)[i % std::size(vector)],
-                                              static_cast<std::int64_t>(entries[i]));
+  using Sample = std::ranges::range_value_t<R>;
+  if constexpr (requires(Sample& sample) { sample.add_to_phase(sample.body()); }) {
+    static_assert(std::is_void_v<Result>, "a product of bare samples has their type");
+    std::vector<Sample> product(static_cast<std::size_t>(matrix.rows()));
+    for (std::size_t row = 0, i = 0; row < product.size(); ++row) {
+      for (const Sample& sample : vector) product[row].add_scaled(sample, static_cast<std::int64_t>(entries[i++]));
+    }
+    return product;
+  } else {
+    return matrix_product<Result>(entries, vector);
   }
-  return product;
 }
 
 }  // namespace tfhepp2

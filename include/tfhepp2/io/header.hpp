@@ -26,6 +26,10 @@ inline constexpr std::uint32_t format_version = 1;
 
 namespace detail {
 
+inline void require_same_key(const KeyId& a, const KeyId& b) {
+  if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
+}
+
 /// These numbers are in files: never change or reuse one.
 enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the width of its field
   client_key = 1,
@@ -33,6 +37,11 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   ciphertext = 3,
   encrypted_table = 4,
   aes_key = 5,
+  seeded_ciphertext = 6,
+  list = 7,
+  public_key = 8,
+  compact_list = 9,
+  packed_list = 10,
   tlwe = 16,
   trlwe = 17,
   trlev = 18,
@@ -58,6 +67,11 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::ciphertext: return "a ciphertext";
     case ObjectType::encrypted_table: return "an encrypted table";
     case ObjectType::aes_key: return "an encrypted AES key";
+    case ObjectType::seeded_ciphertext: return "a seeded ciphertext";
+    case ObjectType::list: return "a list";
+    case ObjectType::public_key: return "a public key";
+    case ObjectType::compact_list: return "a compact list";
+    case ObjectType::packed_list: return "a packed list";
     case ObjectType::tlwe: return "a TLWE sample";
     case ObjectType::trlwe: return "a TRLWE sample";
     case ObjectType::trlev: return "a TRLev sample";

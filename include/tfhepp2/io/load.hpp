@@ -12,23 +12,26 @@
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/io/header.hpp"
 #include "tfhepp2/io/input.hpp"
+#include "tfhepp2/io/list.hpp"
 #include "tfhepp2/io/payload.hpp"
 
 namespace tfhepp2 {
 
 struct LoadOptions {
   /// The largest payload to accept. A file that declares more throws `SizeLimitError` before any of it is read.
+  /// So does one whose seeds or short words expand to more, when they reach the limit.
   std::uint64_t max_bytes = std::uint64_t{4} << 30U;
 };
 
 namespace detail {
 
-inline Header read_header(Input& input, ObjectType type, const Fingerprint& fingerprint, const LoadOptions& options) {
+template <class T>
+Header read_header(Input& input, const LoadOptions& options) {
   Header::Bytes bytes{};
   const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
-  if (header.type != type) throw WrongTypeError("expected " + type_name(type) + ", found " + type_name(header.type));
-  if (header.fingerprint != fingerprint) {
-    throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
+  require_type<T>(header.type);
+  if (header.fingerprint != Serializer<T>::fingerprint()) {
+    throw WrongParametersError("found " + type_name(header.type) + " that was made with other parameters");
   }
   if (header.payload_size > options.max_bytes) {
     throw SizeLimitError("the file declares " + std::to_string(header.payload_size) +
@@ -39,16 +42,15 @@ inline Header read_header(Input& input, ObjectType type, const Fingerprint& fing
 
 template <class T>
 T read_object(Input& input, const LoadOptions& options) {
-  using S = Serializer<T>;
-  const Header header = read_header(input, S::type, S::fingerprint(), options);
+  const Header header = read_header<T>(input, options);
   const Source source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
   input.mark(header.payload_size);
-  Reader check(header, source);
+  Reader check(header, source, options.max_bytes);
   check.skip();
   check.verify_checksum();
   input.rewind();
-  Reader reader(header, source);
-  T object = S::read(reader);
+  Reader reader(header, source, options.max_bytes);
+  T object = read_as<T>(reader, header.type);
   reader.verify_checksum();  // again, since a file can change between the passes
   return object;
 }

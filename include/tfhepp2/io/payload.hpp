@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "tfhepp2/base/buffer.hpp"
@@ -80,18 +81,26 @@ class Writer {
 /// Reads a payload and the checksum after it, and never reads past them.
 class Reader {
  public:
-  Reader(const Header& header, Source source)
-      : header_(header), source_(std::move(source)), left_(header.payload_size) {
+  Reader(const Header& header, Source source, std::uint64_t max_bytes)
+      : header_(header), source_(std::move(source)), left_(header.payload_size), max_bytes_(max_bytes) {
     const auto bytes = header.encode();
     hash_.Update(bytes.data(), bytes.size());
   }
 
   [[nodiscard]] const KeyId& key_id() const { return header_.key_id; }
-  [[nodiscard]] std::uint64_t left() const { return left_; }
 
   /// Call this before allocating room for `bytes` of the payload.
   void require(std::uint64_t bytes) const {
     if (bytes > left_) throw CorruptFileError("the payload is too short for " + type_name(header_.type));
+  }
+
+  /// Call this before expanding a part of the payload into `bytes` of memory.
+  void allow_expansion(std::uint64_t bytes) {
+    if (bytes > max_bytes_ - expanded_) {
+      throw SizeLimitError("the file expands to more than LoadOptions::max_bytes, which is " +
+                           std::to_string(max_bytes_));
+    }
+    expanded_ += bytes;
   }
 
   template <class T, std::size_t Extent>
@@ -147,16 +156,44 @@ class Reader {
   Header header_;
   Source source_;
   std::uint64_t left_;
+  std::uint64_t max_bytes_;
+  std::uint64_t expanded_ = 0;
   CryptoPP::SHA256 hash_;
 };
 
 /// How T is saved. A specialisation has `type`, `secret`, `fingerprint()`, `write(writer, object)` and `read(reader)`.
-/// An object with a `key_id()` has it recorded in the header.
+/// An object with a `key_id()` has it recorded in the header. If it also loads from a seeded form, there are `Seeded`,
+/// which has `expand()`, and `expanded_bytes`.
 template <class T>
 struct Serializer {
   static_assert(always_false<T>,
                 "this type cannot be saved or loaded; expanded keys and Fourier forms are rebuilt from their seeded "
                 "forms, and an Encrypted loads as a Ciphertext");
 };
+
+template <class T>
+concept LoadsFromSeeded = requires { typename Serializer<T>::Seeded; };
+
+/// Throws `WrongTypeError` unless an object of the type `found` loads as a T.
+template <class T>
+void require_type(ObjectType found) {
+  if constexpr (LoadsFromSeeded<T>) {
+    if (found == Serializer<typename Serializer<T>::Seeded>::type) return;
+  }
+  if (found != Serializer<T>::type)
+    throw WrongTypeError("expected " + type_name(Serializer<T>::type) + ", found " + type_name(found));
+}
+
+template <class T>
+T read_as(Reader& reader, ObjectType found) {
+  require_type<T>(found);
+  if constexpr (LoadsFromSeeded<T>) {
+    if (found != Serializer<T>::type) {
+      reader.allow_expansion(Serializer<T>::expanded_bytes);
+      return Serializer<typename Serializer<T>::Seeded>::read(reader).expand();
+    }
+  }
+  return Serializer<T>::read(reader);
+}
 
 }  // namespace tfhepp2::detail

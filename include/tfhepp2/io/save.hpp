@@ -10,36 +10,24 @@
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/io/atomic_file.hpp"
 #include "tfhepp2/io/header.hpp"
+#include "tfhepp2/io/list.hpp"
 #include "tfhepp2/io/payload.hpp"
 
 namespace tfhepp2 {
 namespace detail {
 
 template <class T>
-void write_object(const Sink& sink, const T& object) {
-  if constexpr (requires { object.ciphertext(); }) {
-    write_object(sink, object.ciphertext());
-  } else {
-    using S = Serializer<T>;
-    Writer counter;
-    S::write(counter, object);
-    Header header{S::type, S::fingerprint(), {}, counter.size()};
-    if constexpr (requires { object.key_id(); }) header.key_id = object.key_id();
-    const Header::Bytes bytes = header.encode();
-    Writer writer(sink);
-    writer.words(std::span(bytes));
-    S::write(writer, object);
-    writer.write_checksum();
-  }
-}
-
-template <class T>
-constexpr bool is_secret() {
-  if constexpr (requires(const T& object) { object.ciphertext(); }) {
-    return false;
-  } else {
-    return Serializer<T>::secret;
-  }
+void write_object(const Sink& sink, const T& given) {
+  using S = Serializer<Stored<T>>;
+  const Stored<T>& object = stored_form(given);
+  Writer counter;
+  S::write(counter, object);
+  const Header::Bytes bytes =
+      Header{S::type, S::fingerprint(), common_key_id(object).value_or(KeyId{}), counter.size()}.encode();
+  Writer writer(sink);
+  writer.words(std::span(bytes));
+  S::write(writer, object);
+  writer.write_checksum();
 }
 
 template <class T>
@@ -72,9 +60,11 @@ void save_to(std::ostream& stream, const T& object, bool /*secret*/) {
 }  // namespace detail
 
 /// Writes `object` to a path, atomically, or to a `std::ostream`. Throws `IoError`; an old file is then left whole.
+/// An `Encrypted` loads as a `Ciphertext`. A range is one object, which loads as a `std::vector`; it throws
+/// `KeyMismatchError` if it mixes client keys.
 template <class Target, class T>
 void save(Target&& path_or_stream, const T& object) {
-  static_assert(!detail::is_secret<T>(), "this object is a secret: write it with save_secret()");
+  static_assert(!detail::Serializer<detail::Stored<T>>::secret, "this object is a secret: write it with save_secret()");
   detail::save_to(path_or_stream, object, false);
 }
 

@@ -38,7 +38,7 @@ class TiledTable {
   using Word = typename To::Torus;
   static constexpr std::size_t rows = Words * G::levels;
   static constexpr std::size_t row_size = SampleOf<To>::word_count;
-  using Shape = TableShape<Word, rows, row_size, SwitchGadgetTraits<G, From, To>::packed>;
+  using Shape = TableShape<Word, rows, row_size, SwitchGadgetTraits<G, From, To>::trimmed>;
 
  public:
   static constexpr std::size_t stride = Shape::width;
@@ -52,7 +52,7 @@ class TiledTable {
       std::fill(words.begin(), words.end(), Word{});
       for (std::size_t row = first; row < first + size; ++row) {
         seeded.expand_row(words.first(row_size), first_row + row);
-        if constexpr (Shape::packed && compensates<To>(Compensation::mean)) compensate_packing(words.data());
+        if constexpr (Shape::trimmed && compensates<To>(Compensation::mean)) compensate_trimming(words.data());
         dispatch(simd_, [&](auto path) { set_row<Shape>(path, tiles_.data(), row, words.data()); });
       }
     });
@@ -84,8 +84,8 @@ class TiledTable {
   }
 
  private:
-  /// Packing rounds each mask word, so the mean of that error comes off the body first.
-  static void compensate_packing(Word* words) {
+  /// Trimming rounds each mask word, so the mean of that error comes off the body first.
+  static void compensate_trimming(Word* words) {
     constexpr Word step = Word{1} << (bits_of<Word> / 4);
     HalfSum<Word> mean;
     for (std::size_t i = 0; i < To::dimension; ++i) {

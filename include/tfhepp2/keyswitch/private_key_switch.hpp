@@ -85,7 +85,7 @@ template <class From, class To, class G, std::size_t Maps = 1>
 class PrivateKeySwitchKey {
   using Table = detail::DigitTable<From, To, G, From::dimension + 1>;
   using Out = detail::SampleOf<To>;
-  static_assert(!detail::SwitchGadgetTraits<G, From, To>::packed, "a private key switch takes no KeyWords::packed");
+  static_assert(!detail::SwitchGadgetTraits<G, From, To>::trimmed, "a private key switch takes no KeyWords::trimmed");
 
  public:
   using Seeded = SeededPrivateKeySwitchKey<From, To, G, Maps>;

@@ -67,8 +67,7 @@ void public_key_switch(detail::Batch<Tlwe<To>> out, const KeySwitchKey<From, To,
 /// maps.
 template <class From, RingParams Ring, class G>
 void public_key_switch(detail::Batch<Trlwe<Ring>> out, const KeySwitchKey<From, Ring, G>& key,
-                       detail::Batch<const Tlwe<From>> in,
-                       detail::Batch<const Polynomial<typename Ring::Torus, Ring::degree>> factors,
+                       detail::Batch<const Tlwe<From>> in, detail::Batch<const PolynomialOf<Ring>> factors,
                        Workspace& workspace) {
   detail::require_map("public_key_switch", out.size(), in.size(), factors.size());
   detail::switch_and_add(out, key, in, factors.size(), workspace, [&](auto& sum, const auto& term, std::size_t z) {

@@ -164,8 +164,8 @@ template <class G, class Ring>
 struct RingGadgetTraits : GadgetTraits<G, typename RingTraits<Ring>::Torus> {
   using Backend = typename RingTraits<Ring>::Backend;
   static_assert(Backend::exact || G::base_bits <= 30, "an FFT in doubles lacks the precision for base_bits above 30");
-  static_assert(RingGadgetTraits::value.key_words != KeyWords::packed || std::is_same_v<Backend, backend::Fft>,
-                "KeyWords::packed on a ring needs backend::Fft");
+  static_assert(RingGadgetTraits::value.key_words != KeyWords::trimmed || std::is_same_v<Backend, backend::Fft>,
+                "KeyWords::trimmed on a ring needs backend::Fft");
   static_assert(
       RingGadgetTraits::value.key_rows == KeyRows::per_level,
       "KeyRows::per_value needs scalar digits: a key that is multiplied by polynomials has one row per level");
@@ -192,15 +192,15 @@ constexpr LweShape key_shape() {
 template <class G, class From, class To>
 struct SwitchGadgetTraits : GadgetTraits<G, typename SampleTraits<To>::Torus> {
   using Word = typename To::Torus;
-  static constexpr bool packed = SwitchGadgetTraits::value.key_words == KeyWords::packed;
+  static constexpr bool trimmed = SwitchGadgetTraits::value.key_words == KeyWords::trimmed;
   static constexpr bool per_level = SwitchGadgetTraits::value.key_rows == KeyRows::per_level;
   static_assert(TorusWord<Word>, "a key switch leads to a torus word, not to a prime modulus");
   static_assert(IsModular<typename From::Torus> ? sizeof(Word) <= 8
                                                 : key_shape<To>().modulus_bits <= LweTraits<From>::value.modulus_bits,
                 "a key switch may narrow the torus word, but not widen it");
-  static_assert(!packed || sizeof(Word) <= 8, "KeyWords::packed in a key switch needs a torus of at most 64 bits");
-  static_assert(!packed || (per_level && !IsRing<To>),
-                "KeyWords::packed in a key switch needs KeyRows::per_level and an LWE output");
+  static_assert(!trimmed || sizeof(Word) <= 8, "KeyWords::trimmed in a key switch needs a torus of at most 64 bits");
+  static_assert(!trimmed || (per_level && !IsRing<To>),
+                "KeyWords::trimmed in a key switch needs KeyRows::per_level and an LWE output");
   static_assert(per_level || G::base_bits <= 16, "KeyRows::per_value needs base_bits of at most 16");
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Predicted sizes and times of a set. The times are a least-squares fit to this
-// library's AVX-512 kernels on one core of an AMD EPYC (Zen 4); docs/parameters.md has the method. They rank sets
-// well, and are no promise for another machine.
+// Predicted sizes and times of a set. The times are a least-squares fit to this library's AVX-512 kernels on one core
+// of an AMD EPYC (Zen 4); docs/parameters.md has the method. They rank sets well, and are no promise for another
+// machine.
 
 #include <cstddef>
 
@@ -47,7 +47,7 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
     const double time = keys * rows * columns * product;
     return {stored, stored * columns, time, time};
   }
-  const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::packed ? 6 : 8);
+  const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::trimmed ? 6 : 8);
   const double multiplications = shape.unfolding == 1 ? keys * rows * columns : (keys + steps) * rows * columns + keys;
   const bool wide = word == 8 && !detail::narrows_accumulator(shape);
   const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) +
@@ -73,9 +73,9 @@ constexpr Cost key_switch(const LweShape& from, const LweShape& to, const Gadget
   const double digits = rows * 3e-9;
   if (gadget.key_words == KeyWords::compressed) return {stored, stored, digits + full / 20e9, digits + full / 20e9};
   if (copies > 1) return {stored, full * copies, digits + full / 15e9, digits + full / 15e9};
-  const bool packed = gadget.key_words == KeyWords::packed;
-  const double memory = packed ? 0.75 * full : full;
-  const double arithmetic = full * (packed ? 0.0075e-9 : 0.0065e-9);
+  const bool trimmed = gadget.key_words == KeyWords::trimmed;
+  const double memory = trimmed ? 0.75 * full : full;
+  const double arithmetic = full * (trimmed ? 0.0075e-9 : 0.0065e-9);
   return {stored, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
 }
 

@@ -32,7 +32,7 @@ inline void describe_key(std::ostream& out, const LweShape& key) {
 }
 
 inline void describe_gadget(std::ostream& out, const GadgetShape& gadget) {
-  constexpr std::array words{"", ", packed key", ", compressed key"};
+  constexpr std::array words{"", ", trimmed key", ", compressed key"};
   constexpr std::array masks{"", ", SHAKE256 masks", ", xoroshiro masks (NOT secure)"};
   out << "gadget 2^" << gadget.base_bits << " x " << gadget.levels
       << (gadget.key_rows == KeyRows::per_value ? ", a row per digit value" : "")

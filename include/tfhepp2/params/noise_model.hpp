@@ -45,7 +45,7 @@ constexpr double fft_error(const RingShape& ring) {
   return ring.exact_products ? 0 : 1.45 * log2(static_cast<double>(ring.degree)) * 0x1p-106;
 }
 /// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
-inline constexpr double packing_error = 0.18 * 0x1p-74;
+inline constexpr double trimming_error = 0.18 * 0x1p-74;
 
 /// Whether noise of this variance leaves a message right at least 9,999 times in 10,000. Less does not compile.
 constexpr bool has_precision(double variance, double margin) { return 16 * variance <= square(margin); }
@@ -81,14 +81,14 @@ struct Terms {
 constexpr Terms key_switch(const LweShape& from, const LweShape& to, const GadgetShape& gadget,
                            Compensation compensation) {
   const double energy = static_cast<double>(from.dimension) * detail::digit_energy(gadget, to.modulus_bits);
-  // A packed key's rows are rounded with mean compensation when they are expanded.
-  const double packing = gadget.key_words == KeyWords::packed
-                             ? (1 + detail::mask_gain(to, Compensation::mean)) *
-                                   detail::rounding_variance(0.75 * to.modulus_bits, to.modulus_bits)
-                             : 0;
+  // A trimmed key's rows are rounded with mean compensation when they are expanded.
+  const double trimming = gadget.key_words == KeyWords::trimmed
+                              ? (1 + detail::mask_gain(to, Compensation::mean)) *
+                                    detail::rounding_variance(0.75 * to.modulus_bits, to.modulus_bits)
+                              : 0;
   return {energy * fresh(to),
           detail::mask_gain(from, compensation) * detail::rounding_variance(gadget.bits(), from.modulus_bits),
-          energy * packing + detail::rounding_variance(to.modulus_bits, from.modulus_bits)};
+          energy * trimming + detail::rounding_variance(to.modulus_bits, from.modulus_bits)};
 }
 
 /// What multiplying the digits of `polynomials` uniform polynomials by TRLev rows of variance `key_variance` adds.
@@ -97,7 +97,8 @@ constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget,
                                double key_variance) {
   const auto degree = static_cast<double>(ring.degree);
   const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget, ring.lwe.modulus_bits);
-  const double relative = detail::fft_error(ring) + (gadget.key_words == KeyWords::packed ? detail::packing_error : 0);
+  const double relative =
+      detail::fft_error(ring) + (gadget.key_words == KeyWords::trimmed ? detail::trimming_error : 0);
   return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }
 

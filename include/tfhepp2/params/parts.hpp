@@ -1,10 +1,9 @@
 #pragma once
 
-#include <type_traits>
-
 // Ready-made parts of parameter structs. Any struct with the same members serves as well.
 
 #include <cstddef>
+#include <type_traits>
 
 #include "tfhepp2/params/shapes.hpp"
 

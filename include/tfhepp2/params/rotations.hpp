@@ -22,6 +22,21 @@ constexpr double rotation_product(const RotationShape& shape, double message_squ
          (narrows_accumulator(shape) ? narrowing_variance(shape) : 0);
 }
 
+/// For each sum from -128 up, the first subset of a tag's `key_numbers` that has it, as a bit for each number, or -1.
+template <class Tag>
+inline constexpr std::array<int, 256> subsets_by_sum = [] {
+  constexpr auto numbers = Tag::key_numbers;
+  std::array<int, 256> first{};
+  first.fill(-1);
+  for (unsigned subset = 0; subset >> numbers.size() == 0; ++subset) {
+    int sum = 0;
+    for (std::size_t i = 0; i < numbers.size(); ++i) sum += (subset >> i & 1U) != 0 ? numbers[i] : 0;
+    const auto place = static_cast<unsigned>(sum + 128);
+    if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
+  }
+  return first;
+}();
+
 }  // namespace detail
 
 namespace rotation {
@@ -57,30 +72,10 @@ struct Ginx {
   static constexpr std::string_view key_format = "ginx";
   static constexpr std::array<int, sizeof...(U)> key_numbers{U...};
 
-  /// Calls `visit(subset, sum)` for each subset of U, which has a bit for each number.
-  template <class Visit>
-  static constexpr void for_each_subset(const Visit& visit) {
-    for (unsigned subset = 0; subset >> sizeof...(U) == 0; ++subset) {
-      int sum = 0;
-      for (std::size_t i = 0; i < sizeof...(U); ++i) sum += (subset >> i & 1U) != 0 ? key_numbers[i] : 0;
-      visit(subset, sum);
-    }
-  }
-
-  /// The first subset for each sum from -128 up, or -1.
-  static constexpr std::array<int, 256> subsets = [] {
-    std::array<int, 256> first{};
-    first.fill(-1);
-    for_each_subset([&](unsigned subset, int sum) {
-      const auto place = static_cast<unsigned>(sum + 128);
-      if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
-    });
-    return first;
-  }();
-
   static constexpr std::size_t key_count(const RotationShape& shape) { return shape.lwe.dimension * sizeof...(U); }
 
   static constexpr double variance(const RotationShape& shape) {
+    const auto& subsets = detail::subsets_by_sum<Ginx>;
     double ones = 0;
     double total = 0;
     for (std::size_t i = 0; i < subsets.size(); ++i) {

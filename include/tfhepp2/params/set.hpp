@@ -12,8 +12,6 @@
 
 namespace tfhepp2 {
 
-// namespace rotation
-
 /// The types `Lwe`, `Ring` and `RotationGadget`. Optionally `Rotation`, and `switched_modulus`: the power of two q to
 /// which inputs are rounded, by default 2N.
 template <class P>

@@ -43,7 +43,7 @@ struct RingShape {
 /// How a key that goes with a gadget is held in memory. The stored key is the same either way.
 enum class KeyWords : std::uint8_t {
   full,
-  packed,     ///< the top three quarters of each word: less memory to stream, for more noise
+  trimmed,    ///< the top three quarters of each word: less memory to stream, for more noise
   compressed  ///< the bodies alone: a key switch expands each mask from the seed as it goes
 };
 

@@ -27,7 +27,7 @@ class Engine {
 template <class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
 class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
   using Shape =
-      MatrixShape<N, Inputs * G::levels, Columns, GadgetTraits<G, Torus>::value.key_words == KeyWords::packed>;
+      MatrixShape<N, Inputs * G::levels, Columns, GadgetTraits<G, Torus>::value.key_words == KeyWords::trimmed>;
 
  public:
   using Element = double;
@@ -58,12 +58,10 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
   /// out += sum over m of (X^exponents[m] - 1) (digits of in) matrices[m], for at most `Most` adjacent matrices.
   template <std::size_t Most, class Word>
   void add_unfolded_product(Word* out, const Word* in, std::span<const std::size_t> exponents, const double* matrices,
-                            Upcoming upcoming, Workspace& workspace) {
-    const auto monomials = workspace.borrow<double>(128 * Most);
+                            Upcoming upcoming) {
     dispatch(simd_, [&](auto path) {
       add_monomial_products<Shape, G::base_bits, G::levels, Most>(path, out, in, exponents.data(), exponents.size(),
-                                                                  matrices, upcoming, digits_.data(), scratch_.data(),
-                                                                  monomials.data());
+                                                                  matrices, upcoming, digits_.data(), scratch_.data());
     });
   }
 

@@ -32,7 +32,7 @@ class Engine<backend::Ntt, T, N, G, Inputs, Columns> {
   /// out += sum over m of (X^exponents[m] - 1) (digits of in) matrices[m], for adjacent matrices.
   template <std::size_t Most>
   void add_unfolded_product(T* out, const T* in, std::span<const std::size_t> exponents, const Element* matrices,
-                            Upcoming upcoming, Workspace& /*workspace*/) {
+                            Upcoming upcoming) {
     run(out, in, exponents.data(), exponents.size(), matrices, upcoming);
   }
 

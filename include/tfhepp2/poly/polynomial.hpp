@@ -25,7 +25,7 @@ class Polynomial : public detail::Words<Polynomial<T, N>, T, N> {
 
 /// The plaintexts of a ring.
 template <class Ring>
-using PolynomialOf = Polynomial<typename detail::RingTraits<Ring>::Torus, Ring::degree>;
+using PolynomialOf = Polynomial<typename Ring::Torus, Ring::degree>;
 
 namespace detail {
 

@@ -66,9 +66,9 @@ class BlockEngine {
     std::fill_n(sign_vector_.words().data(), Ring::degree, A::from_fraction(1, table_bits<P> + 2));
     pool_.with_workspace([&](Workspace& workspace) {
       const Simd simd = key_.rotation.simd();
-      expand(trace_, further_keys(key).trace, workspace, simd);
-      expand(circuit_, further_keys(key).circuit, workspace, simd);
-      expand(loop_, further_keys(key).loop, workspace, simd);
+      expand(trace_, Access::further_keys(key).trace, workspace, simd);
+      expand(circuit_, Access::further_keys(key).circuit, workspace, simd);
+      expand(loop_, Access::further_keys(key).loop, workspace, simd);
     });
   }
 
@@ -77,7 +77,7 @@ class BlockEngine {
 
   /// Each throws `MissingKeyError` if the server key lacked it.
   [[nodiscard]] const auto& trace_key() const {
-    return require_key(trace_, "tables on integers need a server key from ClientKey::server_key()");
+    return require_key(trace_, "tables on integers and packed lists need a server key from ClientKey::server_key()");
   }
   [[nodiscard]] const auto& circuit_keys() const {
     return require_key(circuit_,

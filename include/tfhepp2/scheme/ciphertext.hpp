@@ -6,9 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/core/seeded_tlwes.hpp"
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/io/header.hpp"
+#include "tfhepp2/scheme/access.hpp"
 #include "tfhepp2/scheme/values.hpp"
 
 namespace tfhepp2 {
@@ -47,11 +49,26 @@ class Ciphertext {
   std::vector<Sample> blocks_;
 };
 
-namespace detail {
+/// A fresh encryption whose masks are a 32-byte seed, from `ClientKey::encrypt_seeded`. Its file also loads as a
+/// `Ciphertext`.
+template <class T, class P>
+class SeededCiphertext {
+ public:
+  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
+  [[nodiscard]] Ciphertext<T, P> expand() const { return {key_id_, blocks_.expand()}; }
 
-inline void require_same_key(const KeyId& a, const KeyId& b) {
-  if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
-}
+ private:
+  friend detail::Access;
+  friend detail::Serializer<SeededCiphertext>;
+
+  SeededCiphertext(const KeyId& key_id, detail::SeededTlwes<RestingLwe<P>> blocks)
+      : key_id_(key_id), blocks_(std::move(blocks)) {}
+
+  KeyId key_id_;
+  detail::SeededTlwes<RestingLwe<P>> blocks_;
+};
+
+namespace detail {
 
 /// For the objects that belong to a whole parameter set.
 template <ObjectType Type, bool Secret, class P>
@@ -70,9 +87,24 @@ inline void require_value_type(Reader& reader, const ValueType& expected) {
 }
 
 template <class T, class P>
+struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_ciphertext, false, P> {
+  static void write(Writer& writer, const SeededCiphertext<T, P>& ciphertext) {
+    write_value_type(writer, ValueTraits<T, P>::type);
+    ciphertext.blocks_.write(writer);
+  }
+
+  static SeededCiphertext<T, P> read(Reader& reader) {
+    require_value_type(reader, ValueTraits<T, P>::type);
+    return {reader.key_id(), {ValueTraits<T, P>::blocks, reader}};
+  }
+};
+
+template <class T, class P>
 struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, false, P> {
   using Traits = ValueTraits<T, P>;
   using Sample = typename Ciphertext<T, P>::Sample;
+  using Seeded = SeededCiphertext<T, P>;
+  static constexpr std::size_t expanded_bytes = Traits::blocks * Sample::word_count * sizeof(typename Sample::Torus);
   // The bounds are those of the type, whatever the computation was.
   static constexpr std::uint32_t largest = Traits::max;
   static constexpr auto squared_norm = static_cast<std::uint32_t>(square(Traits::norm) + 1e-9);

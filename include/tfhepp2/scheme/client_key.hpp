@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/random/random.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/encrypted.hpp"
+#include "tfhepp2/scheme/packing.hpp"
+#include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -78,13 +81,13 @@ class ClientKey {
       further.trace = detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace);
     if constexpr (detail::HasCircuitSet<P>) {
       if (keys != Keys::none) {
-        const auto own = circuit_secrets(*this);
+        const auto own = circuit_secrets();
         further.circuit = detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace);
         if (contains(keys, Keys::aes))
           further.loop = detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace);
       }
     }
-    return {key_id_, std::move(bootstrap_key), std::move(further)};
+    return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));
   }
 
   [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const {
@@ -96,28 +99,50 @@ class ClientKey {
     return server_key(keys, system);
   }
 
-  /// Encrypts a value or a `Table`.
+  /// A new public key, with which anyone can encrypt for this client.
+  [[nodiscard]] PublicKey<P> public_key(Random& random) const {
+    return detail::Access::construct<PublicKey<P>>(key_id_, ring_key_, detail::Entropy::draw(random));
+  }
+
+  [[nodiscard]] PublicKey<P> public_key() const {
+    Random system;
+    return public_key(system);
+  }
+
+  /// Encrypts a value into a `Ciphertext`, a `Table` into an `EncryptedTable`, or a range of either into a vector.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
-    if constexpr (requires { encrypt_object(value, *this, random); }) {
-      return encrypt_object(value, *this, random);
+    if constexpr (detail::List<T>) {
+      return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
+    } else if constexpr (detail::is_table<T>) {
+      return detail::Access::encrypt(value, *this, random);
     } else {
-      using Sample = Tlwe<RestingLwe<P>>;
-      const auto entropy = detail::Entropy::draw(random);
-      std::vector<Sample> blocks(detail::ValueTraits<T, P>::blocks);
-      for (std::size_t i = 0; i < blocks.size(); ++i) {
-        const auto message = detail::Arithmetic<typename Sample::Torus>::from_fraction(
-            detail::ValueTraits<T, P>::message(value, i), table_bits<P> + 1);
-        detail::encrypt_row(blocks[i], message, resting_key(), entropy, i);
-      }
-      return Ciphertext<T, P>(key_id_, std::move(blocks));
+      return encrypt_seeded(value, random).expand();
     }
   }
 
   template <class T>
-  [[nodiscard]] auto encrypt(const T& value_or_table) const {
+  [[nodiscard]] auto encrypt(const T& value) const {
     Random system;
-    return encrypt(value_or_table, system);
+    return encrypt(value, system);
+  }
+
+  /// Encrypts a value into a `SeededCiphertext`, which is small on the wire, or a range of them into a vector.
+  template <class T>
+  [[nodiscard]] auto encrypt_seeded(const T& value, Random& random) const {
+    if constexpr (detail::List<T>) {
+      return detail::map_list(value, [&](const auto& element) { return encrypt_seeded(element, random); });
+    } else {
+      const auto point = [&](std::size_t i) { return detail::block_point<P>(value, i); };
+      return detail::Access::construct<SeededCiphertext<T, P>>(
+          key_id_, detail::SeededTlwes<RestingLwe<P>>(detail::ValueTraits<T, P>::blocks, point, resting_key(), random));
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] auto encrypt_seeded(const T& value) const {
+    Random system;
+    return encrypt_seeded(value, system);
   }
 
   /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
@@ -130,8 +155,29 @@ class ClientKey {
     return decrypt_blocks<T>(value.key_id(),
                              [&](std::size_t i) -> const auto& { return detail::Access::blocks(value)[i].sample; });
   }
+  template <class T>
+  [[nodiscard]] T decrypt(const SeededCiphertext<T, P>& ciphertext) const {
+    return decrypt(ciphertext.expand());
+  }
+
+  /// The same for each value of a list.
+  template <detail::List Values>
+  [[nodiscard]] auto decrypt(const Values& values) const {
+    return detail::map_list(values, [&](const auto& value) { return decrypt(value); });
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> decrypt(const CompactList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id_);
+    return detail::map_indices(list.size(), [&](std::size_t i) { return decrypt(list.expand(i)); });
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id_);
+    return detail::unpack_values(list, ring_key_);
+  }
 
  private:
+  friend detail::Access;
   friend detail::Serializer<ClientKey>;
 
   // These labels decide the keys that a saved seed opens to: never change one.
@@ -143,11 +189,11 @@ class ClientKey {
   }
 
   /// Derived anew for each use, which is rare.
-  friend auto circuit_secrets(const ClientKey& key) {
+  [[nodiscard]] auto circuit_secrets() const {
     using C = typename P::CircuitSet;
     return detail::CircuitSecrets<C>{
-        TlweKey<typename C::Lwe>(key.master_.derive("circuit lwe key")),
-        TrlweKey<typename C::Ring>(TlweKey<detail::ExtractedOf<C>>(key.master_.derive("circuit ring key")))};
+        TlweKey<typename C::Lwe>(master_.derive("circuit lwe key")),
+        TrlweKey<typename C::Ring>(TlweKey<detail::ExtractedOf<C>>(master_.derive("circuit ring key")))};
   }
 
   template <class T, class BlockOf>

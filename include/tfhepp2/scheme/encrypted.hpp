@@ -8,63 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/scheme/access.hpp"
 #include "tfhepp2/scheme/block_engine.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
 namespace detail {
-
-template <class P>
-using SharedEngine = std::shared_ptr<const BlockEngine<P>>;
-
-/// The library's way into an `Encrypted`.
-struct Access {
-  /// Throws `EmptyError` on an empty value, as does `block`.
-  template <class Value>
-  static const auto& engine(const Value& value) {
-    if (value.empty())
-      throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
-    return value.engine_;
-  }
-
-  template <class Value>
-  static const auto& block(const Value& value) {
-    engine(value);
-    return value.blocks_[0];
-  }
-
-  template <class Value>
-  static auto blocks(const Value& value) {
-    engine(value);
-    return std::span(value.blocks_);
-  }
-
-  template <class Value, class P>
-  static Value make(SharedEngine<P> engine, std::vector<Block<P>> blocks) {
-    Value value;
-    value.engine_ = std::move(engine);
-    value.blocks_ = std::move(blocks);
-    return value;
-  }
-
-  /// Sets a value of one block, in its own storage if it has any. `sample` may be that storage.
-  template <class Value, class P>
-  static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample,
-                     std::uint64_t largest, double norm) {
-    value.blocks_.resize(1);
-    value.blocks_[0].sample = sample;
-    value.blocks_[0].largest = largest;
-    value.blocks_[0].norm = norm;
-    value.engine_ = engine;
-  }
-
-  /// For linear operations in place, on a value that is not empty.
-  template <class Value>
-  static auto& mutable_block(Value& value) {
-    return value.blocks_[0];
-  }
-};
 
 template <class Bool>
 Bool refuse_branch() {

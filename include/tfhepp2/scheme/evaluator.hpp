@@ -6,10 +6,13 @@
 #include <optional>
 #include <ranges>
 #include <span>
+#include <vector>
 
+#include "tfhepp2/io/list.hpp"
 #include "tfhepp2/scheme/encrypted.hpp"
 #include "tfhepp2/scheme/gates.hpp"
 #include "tfhepp2/scheme/lookup.hpp"
+#include "tfhepp2/scheme/packing.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 #include "tfhepp2/scheme/small_arithmetic.hpp"
 
@@ -17,7 +20,7 @@ namespace tfhepp2 {
 
 /// A server key, expanded. Threads may share an evaluator, and its copies share the expanded key.
 ///
-/// The operations below write into the caller's outputs, and once warm they allocate nothing. Each argument is one
+/// The gates and `lookup` write into the caller's outputs, and once warm they allocate nothing. Each argument is one
 /// value, or a contiguous range for a batch, which is faster per item and uses the evaluator's threads. An output may
 /// be any of its own inputs. Bad arguments throw `SizeError`, `EmptyError` or `KeyMismatchError` before any output is
 /// written.
@@ -42,6 +45,7 @@ class Evaluator {
   /// For the algorithms on bare samples.
   [[nodiscard]] const BootstrapKey<P>& bootstrap_key() const { return engine()->key(); }
 
+  /// Makes plain data computable. Throws `KeyMismatchError` if it is of another client key.
   template <class T>
   [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
     using Traits = detail::ValueTraits<T, P>;
@@ -50,6 +54,34 @@ class Evaluator {
     for (const auto& sample : ciphertext.blocks())
       blocks.push_back({sample, Traits::largest(blocks.size()), Traits::norm});
     return detail::Access::make<Encrypted<T, P>>(engine(), std::move(blocks));
+  }
+
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> bind(const SeededCiphertext<T, P>& ciphertext) const {
+    return bind(ciphertext.expand());
+  }
+
+  /// The same for each value of a list. Every value then takes a whole `Ciphertext` of memory, so check the `size()` of
+  /// a stranger's list first.
+  template <detail::List Ciphertexts>
+  [[nodiscard]] auto bind(const Ciphertexts& ciphertexts) const {
+    return detail::map_list(ciphertexts, [&](const auto& ciphertext) { return bind(ciphertext); });
+  }
+  template <class T>
+  [[nodiscard]] std::vector<Encrypted<T, P>> bind(const CompactList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id());
+    return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
+  }
+
+  /// Makes a range of results, or just one, small for the way back to the client. It adds `noise::packed_list<P>`.
+  template <class T>
+  [[nodiscard]] PackedList<T, P> pack(const Encrypted<T, P>& value) const {
+    return pack(std::span(&value, 1));
+  }
+  template <detail::List Values>
+  [[nodiscard]] auto pack(const Values& values) const {
+    using T = typename detail::EncryptedValue<std::ranges::range_value_t<const Values>>::Type;
+    return detail::pack_values<T>(*engine(), values);
   }
 
   /// A clear value in the form of an encrypted one. It hides nothing.

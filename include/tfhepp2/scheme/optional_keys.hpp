@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
+#include "tfhepp2/params/list_noise.hpp"
 
 namespace tfhepp2 {
 
@@ -28,9 +29,6 @@ constexpr Keys operator|(Keys a, Keys b) {
 constexpr bool contains(Keys keys, Keys wanted) { return (keys | wanted) == keys; }
 
 namespace detail {
-
-template <class P>
-concept HasTrace = requires { typename P::TraceGadget; };
 
 /// Stands for a key that a set does not have.
 struct NoKey {

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tfhepp2/scheme/access.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/optional_keys.hpp"
 
@@ -14,18 +15,22 @@ namespace tfhepp2 {
 template <class P>
 class ServerKey {
  public:
-  /// A key that is put together from a bootstrap key alone does all but tables on integers.
-  ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key, detail::SeededFurtherKeys<P> further = {})
-      : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)), further_(std::move(further)) {}
+  /// A key that is put together from a bootstrap key alone does all but tables on integers and packed lists.
+  ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key)
+      : ServerKey(key_id, std::move(bootstrap_key), {}) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
   [[nodiscard]] const SeededBootstrapKey<P>& bootstrap_key() const { return bootstrap_key_; }
   /// The optional keys that it holds.
   [[nodiscard]] Keys keys() const { return further_.keys(); }
 
-  friend const detail::SeededFurtherKeys<P>& further_keys(const ServerKey& key) { return key.further_; }
-
  private:
+  friend detail::Access;
+  friend detail::Serializer<ServerKey>;
+
+  ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key, detail::SeededFurtherKeys<P> further)
+      : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)), further_(std::move(further)) {}
+
   KeyId key_id_;
   SeededBootstrapKey<P> bootstrap_key_;
   detail::SeededFurtherKeys<P> further_;
@@ -45,7 +50,7 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
     };
     section(rotation_tag, key.bootstrap_key().rotation);
     section(key_switch_tag, key.bootstrap_key().key_switch);
-    [[maybe_unused]] const auto& [trace, circuit, loop] = further_keys(key);
+    [[maybe_unused]] const auto& [trace, circuit, loop] = key.further_;
     if constexpr (HasTrace<P>) {
       if (trace) section(trace_tag, *trace);
     }

@@ -63,13 +63,14 @@ class Table {
   /// No entry is larger.
   [[nodiscard]] unsigned largest() const { return largest_; }
 
-  /// For `ClientKey::encrypt`.
+ private:
+  friend detail::Access;
+
   template <class Client>
-  friend EncryptedTable<In, Out, P> encrypt_object(const Table& table, const Client& client, Random& random) {
-    return {client.key_id(), encrypt(table.vector_, client.ring_key(), random)};
+  EncryptedTable<In, Out, P> encrypt_under(const Client& client, Random& random) const {
+    return {client.key_id(), encrypt(vector_, client.ring_key(), random)};
   }
 
- private:
   PolynomialOf<typename P::Ring> vector_;
   unsigned largest_ = 0;
 };

@@ -134,6 +134,13 @@ struct ValueTraits<Small<Bits>, P> : OneBlock<Small<Bits>, Small<Bits>::max> {
   static constexpr double norm = 1;
 };
 
+/// The phase of block i of a value. No branch depends on the value.
+template <class P, class T>
+auto block_point(const T& value, std::size_t i) {
+  return Arithmetic<typename RestingLwe<P>::Torus>::from_fraction(ValueTraits<T, P>::message(value, i),
+                                                                  table_bits<P> + 1);
+}
+
 template <class T>
 inline constexpr bool is_small = false;
 template <unsigned Bits>

@@ -25,6 +25,7 @@ struct Gates {
   using RotationGadget = Gadget<18, 1>;
   using KeySwitchGadget = Gadget<2, 5>;
   using Encoding = Blocks<1, 0, 3>;
+  using TraceGadget = Gadget<15, 2>;
 };
 
 /// For tables of one bit.

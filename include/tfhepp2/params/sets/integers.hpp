@@ -26,7 +26,7 @@ struct Integers {
   };
   using Rotation = rotation::Unfolded<2>;
   using RotationGadget = Gadget<23, 1>;
-  using KeySwitchGadget = Gadget<3, 5, KeyWords::packed>;
+  using KeySwitchGadget = Gadget<3, 5, KeyWords::trimmed>;
   using Encoding = Blocks<2, 2, 5>;
   using TraceGadget = Gadget<15, 2>;
   using CircuitSet = Circuit;

@@ -24,8 +24,9 @@ struct Table3 {
   };
   using Rotation = rotation::Unfolded<2>;
   using RotationGadget = Gadget<23, 1>;
-  using KeySwitchGadget = Gadget<3, 5, KeyWords::packed>;
+  using KeySwitchGadget = Gadget<3, 5, KeyWords::trimmed>;
   using Encoding = Blocks<3, 0, 3>;
+  using TraceGadget = Gadget<15, 2>;
 };
 
 }  // namespace tfhepp2::params

@@ -23,8 +23,9 @@ struct Table5 {
     static constexpr std::size_t rank = 1;
   };
   using RotationGadget = Gadget<23, 1>;
-  using KeySwitchGadget = Gadget<3, 6, KeyWords::packed>;
+  using KeySwitchGadget = Gadget<3, 6, KeyWords::trimmed>;
   using Encoding = Blocks<5, 0, 3>;
+  using TraceGadget = Gadget<15, 2>;
 };
 
 }  // namespace tfhepp2::params

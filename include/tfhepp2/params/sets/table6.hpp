@@ -25,6 +25,7 @@ struct Table6 {
   using RotationGadget = Gadget<15, 2>;
   using KeySwitchGadget = Gadget<3, 6>;
   using Encoding = Blocks<6, 0, 3>;
+  using TraceGadget = Gadget<15, 2>;
 };
 
 }  // namespace tfhepp2::params

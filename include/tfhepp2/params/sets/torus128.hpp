@@ -23,7 +23,7 @@ struct Torus128 {
     static constexpr std::size_t rank = 1;
   };
   using RotationGadget = Gadget<24, 1>;
-  using KeySwitchGadget = Gadget<1, 15, KeyWords::packed>;
+  using KeySwitchGadget = Gadget<1, 15, KeyWords::trimmed>;
   using Encoding = Blocks<2, 2, 5>;
 };
 

@@ -5,7 +5,7 @@
 template <class S>
 struct Layout {
   static constexpr std::size_t block_size = width * complex_size;
-  static constexpr std::size_t pair_size = (S::packed ? 3 : 4) * width;
+  static constexpr std::size_t pair_size = (S::trimmed ? 3 : 4) * width;
   static constexpr std::size_t polynomials = S::rows > S::columns ? S::rows : S::columns;
   static constexpr std::size_t spectra = polynomials * Plan<S::degree>::padded_size;
   static_assert(spectra + 2 * polynomials * block_size + S::degree <= S::scratch_size);
@@ -18,9 +18,9 @@ struct Layout {
 
 template <class S>
 TFHEPP2_INLINE Held<2> load_pair(const double* from) {
-  if constexpr (S::packed) {
+  if constexpr (S::trimmed) {
     Vector<std::uint64_t> words[4];
-    load_packed<std::uint64_t>(words, from);
+    load_trimmed<std::uint64_t>(words, from);
     return {{{__builtin_bit_cast(Doubles, words[0]), __builtin_bit_cast(Doubles, words[1])},
              {__builtin_bit_cast(Doubles, words[2]), __builtin_bit_cast(Doubles, words[3])}}};
   } else {
@@ -68,8 +68,8 @@ void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t
   transform_polynomial<S::degree>(spectrum, coefficients, scale, scratch);
   for (std::size_t j = 0; j < Plan<S::degree>::vectors; j += 2) {
     double* pair = matrix + Layout<S>::pair(0, j, row, column);
-    if constexpr (S::packed) {
-      pack_words<std::uint64_t>(pair, spectrum + j * complex_size);
+    if constexpr (S::trimmed) {
+      trim_words<std::uint64_t>(pair, spectrum + j * complex_size);
     } else {
       __builtin_memcpy(pair, spectrum + j * complex_size, 4 * vector_bytes);
     }

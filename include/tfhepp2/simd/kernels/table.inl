@@ -5,7 +5,7 @@ template <class S>
 struct Strips {
   using Word = typename S::Torus;
   static constexpr std::size_t strip_width = 4 * lanes<Word>;
-  static constexpr std::size_t stored_width = (S::packed ? 3 : 4) * lanes<Word>;
+  static constexpr std::size_t stored_width = (S::trimmed ? 3 : 4) * lanes<Word>;
   static constexpr std::size_t count = S::width / strip_width;
   static constexpr std::size_t size = S::tile_rows * stored_width;
 };
@@ -16,8 +16,8 @@ void set_row(Path /*path*/, typename S::Torus* table, std::size_t row, const typ
   using L = Strips<S>;
   for (std::size_t strip = 0; strip < L::count; ++strip) {
     auto* to = table + (row / S::tile_rows * L::count + strip) * L::size + row % S::tile_rows * L::stored_width;
-    if constexpr (S::packed) {
-      pack_words<typename S::Torus>(to, words + strip * L::strip_width);
+    if constexpr (S::trimmed) {
+      trim_words<typename S::Torus>(to, words + strip * L::strip_width);
     } else {
       __builtin_memcpy(to, words + strip * L::strip_width, 4 * vector_bytes);
     }
@@ -34,10 +34,10 @@ TFHEPP2_INLINE void subtract_strip(Word* out, const Word* digits, const Word* st
   }
   for (std::size_t row = 0; row < S::tile_rows; ++row, strip += Strips<S>::stored_width) {
     Vector<Word> words[4];
-    if constexpr (S::packed) load_packed<Word>(words, strip);
+    if constexpr (S::trimmed) load_trimmed<Word>(words, strip);
     TFHEPP2_UNROLL
     for (std::size_t i = 0; i < 4; ++i) {
-      if constexpr (!S::packed) words[i] = load<Vector<Word>>(strip + i * lanes<Word>);
+      if constexpr (!S::trimmed) words[i] = load<Vector<Word>>(strip + i * lanes<Word>);
       if (i * vector_bytes % cache_line == 0) tick(ahead);
     }
     TFHEPP2_UNROLL

@@ -1,6 +1,29 @@
 // The step of an unfolded rotation: several matrices, each times X^e - 1 for its own e, are summed into one on the fly.
 // In the Fourier domain a monomial is a root of unity at each point, so it costs one multiplication.
 
+/// X^e on the points of a block, but for a factor that depends on the block. That leaves e modulo the number of points.
+class BlockMonomials {
+ public:
+  static const BlockMonomials& get() {
+    static const BlockMonomials monomials;
+    return monomials;
+  }
+  [[nodiscard]] const double* at(std::size_t exponent) const { return values_[exponent % points]; }
+
+ private:
+  static constexpr std::size_t points = width * width;
+
+  BlockMonomials() {
+    for (std::size_t i = 0; i < points * points; ++i) {
+      const std::size_t point = i % points;
+      double* lane = values_[i / points] + point / width * complex_size + point % width;
+      put_root(lane[0], lane[width], static_cast<long double>(i / points * point % points) / points);
+    }
+  }
+
+  alignas(cache_line) double values_[points][2 * points];
+};
+
 /// Mixes `Count` matrices.
 template <class S, std::size_t Count>
 struct MonomialMatrices {
@@ -9,9 +32,9 @@ struct MonomialMatrices {
   struct Term {
     const double* matrix;
     std::size_t exponent;
+    const double* monomial;
   };
   const Term* terms;
-  const double* monomials;  ///< per term, a block of X^e but for a factor that depends on the block
   const Roots<S::degree>* roots;
   const Plan<S::degree>* plan;
 
@@ -36,7 +59,7 @@ struct MonomialMatrices {
     for (std::size_t m = 0; m < Count; ++m) {
       const double* root = roots->at(plan->block_exponent(block) * terms[m].exponent);
       const Factor own = factor({broadcast(root[0]), broadcast(root[1])});
-      const Strided<1, const double> shared{monomials + m * Layout<S>::block_size};
+      const Strided<1, const double> shared{terms[m].monomial};
       const Complex minus_one{broadcast(-1), Doubles{}};
       entries.matrices[m] = terms[m].matrix;
       entries.weights[m] = {{multiply_add(shared[j], own, minus_one), multiply_add(shared[j + 1], own, minus_one)}};
@@ -46,24 +69,16 @@ struct MonomialMatrices {
 };
 
 /// out += sum over m < count of (X^exponents[m] - 1) (digits of in) matrices[m], for 1 <= count <= Most adjacent
-/// matrices. `monomials` is 128 doubles of scratch for each of `Most`.
+/// matrices.
 template <class S, unsigned BaseBits, unsigned Levels, std::size_t Most, class Word>
 void add_monomial_products(Path /*path*/, Word* out, const Word* in, const std::size_t* exponents, std::size_t count,
-                           const double* matrices, Upcoming upcoming, std::int32_t* digits, double* scratch,
-                           double* monomials) {
+                           const double* matrices, Upcoming upcoming, std::int32_t* digits, double* scratch) {
   using Mix = MonomialMatrices<S, Most>;
-  constexpr std::size_t points = width * width;
-  const auto& roots = Roots<S::degree>::get();
   typename Mix::Term terms[Most];
   for (std::size_t m = 0; m < Most; ++m) {
-    terms[m] = {m < count ? matrices + m * S::size : matrices, m < count ? exponents[m] : 0};  // X^0 - 1 is exactly 0
-    double* block = monomials + m * Layout<S>::block_size;
-    for (std::size_t point = 0; point < points; ++point) {
-      const double* root = roots.at(2 * S::degree / points * point * terms[m].exponent);
-      block[point / width * complex_size + point % width] = root[0];
-      block[point / width * complex_size + point % width + width] = root[1];
-    }
+    const std::size_t exponent = m < count ? exponents[m] : 0;  // X^0 - 1 is exactly 0
+    terms[m] = {m < count ? matrices + m * S::size : matrices, exponent, BlockMonomials::get().at(exponent)};
   }
-  const Mix mix{terms, monomials, &roots, &Plan<S::degree>::get()};
+  const Mix mix{terms, &Roots<S::degree>::get(), &Plan<S::degree>::get()};
   add_mixed_product<S, BaseBits, Levels, false>(out, in, 0, mix, upcoming, digits, scratch);
 }

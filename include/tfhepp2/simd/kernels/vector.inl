@@ -47,23 +47,23 @@ TFHEPP2_INLINE void interleave(V& a, V& b, std::index_sequence<Lane...> /*lanes*
   a = low;
 }
 
-/// Reads four vectors from the three that `pack_words` made of them. Each word's low quarter comes back as zero.
+/// Reads four vectors from the three that `trim_words` made of them. Each word's low quarter comes back as zero.
 template <class Word, class T>
-TFHEPP2_INLINE void load_packed(Vector<Word> (&words)[4], const T* from) {
+TFHEPP2_INLINE void load_trimmed(Vector<Word> (&words)[4], const T* from) {
   constexpr unsigned quarter = bits_of<Word> / 4;
   constexpr auto low = static_cast<Word>((Word{1} << quarter) - 1);
   words[3] = Vector<Word>{};
   TFHEPP2_UNROLL
   for (unsigned i = 0; i < 3; ++i) {
-    const auto packed = load<Vector<Word>>(from + i * lanes<T>);
-    words[i] = packed & static_cast<Word>(~low);
-    words[3] |= (packed & low) << (quarter * (i + 1));
+    const auto trimmed = load<Vector<Word>>(from + i * lanes<T>);
+    words[i] = trimmed & static_cast<Word>(~low);
+    words[3] |= (trimmed & low) << (quarter * (i + 1));
   }
 }
 
 /// Rounds four vectors to the top three quarters of each word and stores them as three.
 template <class Word, class T>
-TFHEPP2_INLINE void pack_words(T* to, const T* from) {
+TFHEPP2_INLINE void trim_words(T* to, const T* from) {
   constexpr unsigned quarter = bits_of<Word> / 4;
   constexpr auto low = static_cast<Word>((Word{1} << quarter) - 1);
   constexpr auto half = static_cast<Word>(Word{1} << (quarter - 1));

@@ -1,0 +1,60 @@
+// What it takes to make 1,000 32-bit numbers small on the wire, and how small they get.
+
+#include <cstdint>
+#include <numeric>
+#include <sstream>
+#include <vector>
+
+#include "operations.hpp"
+
+namespace bench {
+namespace {
+
+std::vector<std::uint32_t> numbers() {
+  std::vector<std::uint32_t> values(1000);
+  std::iota(values.begin(), values.end(), static_cast<std::uint32_t>(first_operand));
+  return values;
+}
+
+template <class Object>
+double saved_bytes(const Object& object) {
+  std::ostringstream file;
+  save(file, object);
+  return static_cast<double>(file.tellp());
+}
+
+/// Times `make()`, whose result must decrypt to the numbers, and returns that.
+template <class Make>
+auto time_list(benchmark::State& state, const Server& server, const Make& make) {
+  auto list = make();
+  for ([[maybe_unused]] auto iteration : state) list = make();
+  if (server.client.decrypt(list) != numbers()) state.SkipWithError("wrong result");
+  return list;
+}
+
+[[maybe_unused]] const bool registered = [] {
+  add_timed("lists/encrypt_seeded", 3, [](benchmark::State& state) {
+    const Server s;
+    state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return s.client.encrypt_seeded(numbers()); }));
+  });
+  add_timed("lists/encrypt_compact", 20, [](benchmark::State& state) {
+    const Server s;
+    const auto key = s.client.public_key();
+    state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return key.encrypt_compact(numbers()); }));
+    state.counters["key_bytes"] = saved_bytes(key);
+  });
+  add_timed("lists/bind", 3, [](benchmark::State& state) {
+    const Server s;
+    const auto compact = s.client.public_key().encrypt_compact(numbers());
+    time_list(state, s, [&] { return s.evaluator.bind(compact); });
+  });
+  add_timed("lists/pack", 3, [](benchmark::State& state) {
+    const Server s;
+    const auto results = s.evaluator.bind(s.client.encrypt(numbers()));
+    state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return s.evaluator.pack(results); }));
+  });
+  return true;
+}();
+
+}  // namespace
+}  // namespace bench

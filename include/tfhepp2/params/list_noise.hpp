@@ -1,0 +1,92 @@
+#pragma once
+
+// The noise of the lists that travel as ring samples, and with it the bits that their words keep.
+
+#include <algorithm>
+#include <numbers>
+
+#include "tfhepp2/params/noise.hpp"
+#include "tfhepp2/params/ring_noise.hpp"
+
+namespace tfhepp2 {
+
+namespace noise_model {
+
+/// An encryption under a public key: the key's noise times the ephemeral secret, the masks' noise times the secret, and
+/// the body's own.
+constexpr double public_encryption(const RingShape& ring) {
+  return (2 * detail::mask_gain(ring.lwe) + 1) * fresh(ring.lwe);
+}
+
+}  // namespace noise_model
+
+namespace detail {
+
+template <class P>
+concept HasTrace = requires { typename P::TraceGadget; };
+
+/// Samples of some variance, whose words are rounded to the fewest bits that keep them within a limit.
+struct Rounding {
+  unsigned bits = 1;
+  double variance = 0;
+  bool fits = false;
+
+  constexpr Rounding(const RingShape& ring, double before, double limit) {
+    for (;; ++bits) {
+      variance = before + mask_rounding(ring, bits).at_message();
+      fits = variance <= limit;
+      if (fits || bits >= ring.lwe.modulus_bits) return;
+    }
+  }
+};
+
+template <class P>
+inline constexpr bool rests_in_ring = [] {
+  static_assert(set_shape<P>.order == Order::key_switch_first && TorusWord<typename P::Ring::Torus>,
+                "public keys and packed lists need a set with the key switch first, and a ring on the torus");
+  return true;
+}();
+
+/// The blocks of one ring sample have correlated noise, which circuits do not expect. At 1/32 of a bootstrap's
+/// deviation, a sum of up to 1,024 of them still has no more than as many independent outputs of bootstraps.
+template <class P>
+struct CompactRounding {
+  static_assert(rests_in_ring<P>);
+  static constexpr RingShape ring = ring_shape<typename P::Ring>;
+  static constexpr Rounding value{ring, noise_model::public_encryption(ring), noise::bootstrap<P> / 1024};
+  static_assert(value.fits, "encryption under a public key of this set is too noisy, beside its bootstrap");
+};
+
+/// A slot holds what a table of the set could take, and is misread no more often.
+template <class P>
+struct PackedRounding {
+  static_assert(rests_in_ring<P>);
+  static_assert(HasTrace<P>, "packing a list needs a set with a TraceGadget, such as Gadget<15, 2>");
+  static constexpr RingShape ring = ring_shape<typename P::Ring>;
+  static constexpr double norm = std::max(set_shape<P>.encoding.max_norm, std::numbers::sqrt2);
+  static constexpr double trace =
+      noise_model::trace(ring, RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value).at_message();
+  static constexpr double input = noise_model::linear(noise::bootstrap<P>, norm);
+  static constexpr Rounding value{ring, trace, noise::budget<P>.at_rotation(norm) - input};
+  static_assert(value.fits, "the TraceGadget of this set is too noisy to pack a list");
+};
+
+}  // namespace detail
+
+namespace noise {
+
+/// A block that `PublicKey<P>` encrypted.
+template <class P>
+inline constexpr double public_encryption = detail::CompactRounding<P>::value.variance;
+
+/// What `Evaluator::pack` adds to a slot.
+template <class P>
+inline constexpr double packed_list = detail::PackedRounding<P>::value.variance;
+
+/// log2 of the probability that the client misreads a slot of a `PackedList`. It is at most `log2_failure<P>`.
+template <class P>
+inline constexpr double log2_packed_list_failure =
+    noise_model::log2_failure(detail::PackedRounding<P>::input + packed_list<P>, detail::exp2(-2.0 - table_bits<P>));
+
+}  // namespace noise
+}  // namespace tfhepp2

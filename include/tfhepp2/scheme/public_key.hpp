@@ -1,0 +1,127 @@
+#pragma once
+
+// Public-key encryption after Lyubashevsky, Peikert and Regev, in the module form. The key is k ring samples K_i of
+// zero. An encryption is the sum of the R_i K_i for an ephemeral secret R, with fresh noise on every coefficient. R and
+// the noise have the ring's own distributions, so the key and its encryptions are as hard as the ring's key.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/core/seeded_rows.hpp"
+#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/scheme/ring_lists.hpp"
+
+namespace tfhepp2 {
+
+/// Lets anyone encrypt for a client and its servers. `ClientKey::public_key` makes one. Threads may share it.
+///
+/// Operations draw fresh entropy from the system unless they are given a generator, and throw `EntropyError` if they
+/// get none. Each block has the variance `noise::public_encryption<P>`.
+template <class P>
+class PublicKey {
+  static_assert(detail::rests_in_ring<P>);
+  using Ring = typename P::Ring;
+  using Torus = typename Ring::Torus;
+  using Rows = detail::SeededSamples<Ring, Ring::rank>;
+  static constexpr std::size_t n = Ring::degree;
+  static constexpr std::size_t k = Ring::rank;
+
+ public:
+  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
+
+  /// Encrypts a range of values, or just one, into a list that is small on the wire.
+  template <class Values>
+  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
+    if constexpr (detail::List<Values>) {
+      using T = std::ranges::range_value_t<const Values>;
+      using Slots = detail::RoundedSlots<Ring>;
+      Slots slots(detail::CompactRounding<P>::value.bits);
+      detail::SecretBuffer<Torus> points(n);
+      std::size_t count = 0;
+      for (const T value : values) {
+        for (std::size_t i = 0; i < detail::ValueTraits<T, P>::blocks; ++i) {
+          points.data()[count++] = detail::block_point<P>(value, i);
+          if (count == n) append(slots, points.span().first(std::exchange(count, 0)), random);
+        }
+      }
+      if (count > 0) append(slots, points.span().first(count), random);
+      return detail::Access::construct<CompactList<T, P>>(key_id_, std::move(slots));
+    } else {
+      return encrypt_compact(std::span(&values, 1), random);
+    }
+  }
+
+  template <class Values>
+  [[nodiscard]] auto encrypt_compact(const Values& values) const {
+    Random system;
+    return encrypt_compact(values, system);
+  }
+
+  /// Encrypts a value into an ordinary `Ciphertext`, or a range of them into a vector.
+  template <class T>
+  [[nodiscard]] auto encrypt(const T& value, Random& random) const {
+    if constexpr (detail::List<T>) {
+      return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
+    } else {
+      return encrypt_compact(value, random).expand(0);
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] auto encrypt(const T& value) const {
+    Random system;
+    return encrypt(value, system);
+  }
+
+ private:
+  friend detail::Access;
+  friend detail::Serializer<PublicKey>;
+
+  PublicKey(const KeyId& key_id, Rows rows) : key_id_(key_id), rows_(std::move(rows)) {}
+
+  PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy)
+      : key_id_(key_id), rows_(entropy.mask) {
+    Workspace workspace;
+    detail::encrypt_rows<Ring>(rows_, key, entropy, workspace, [] { return [](auto /*plain*/, std::size_t) {}; });
+  }
+
+  /// Adds a ring sample with these points in its slots.
+  void append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const {
+    // Polynomial u of every row, end to end, for each u in turn.
+    detail::Buffer<Torus> columns((k + 1) * k * n);
+    Trlwe<Ring> sample;
+    for (std::size_t row = 0; row < k; ++row) {
+      rows_.expand_row(sample.words(), row);
+      for (std::size_t u = 0; u <= k; ++u)
+        std::copy_n(sample.words().data() + u * n, n, columns.data() + (u * k + row) * n);
+    }
+    const detail::SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ring>>::generate(random).coefficients());
+    typename detail::SecretProduct<n, k>::Scratch scratch;
+    const detail::SecretSeed noise_seed = detail::Entropy::draw_seed(random);
+    detail::Stream noise(noise_seed.bytes(), 0);
+    sample.set_zero();
+    for (std::size_t u = 0; u <= k; ++u)
+      ephemeral.add(sample.words().data() + u * n, columns.data() + u * k * n, 1, scratch);
+    detail::add_noise<Ring>(sample.words(), noise);
+    for (std::size_t i = 0; i < points.size(); ++i) sample.body()[i * slots.stride(points.size())] += points[i];
+    slots.append(sample, points.size());
+  }
+
+  KeyId key_id_;
+  Rows rows_;
+};
+
+template <class P>
+struct detail::Serializer<PublicKey<P>> : SetSerializer<ObjectType::public_key, false, P> {
+  using Rows = SeededSerializer<typename PublicKey<P>::Rows, ObjectType::public_key>;
+
+  static void write(Writer& writer, const PublicKey<P>& key) { Rows::write(writer, key.rows_); }
+  static PublicKey<P> read(Reader& reader) { return {reader.key_id(), Rows::read(reader)}; }
+};
+
+}  // namespace tfhepp2

@@ -1,0 +1,90 @@
+#pragma once
+
+// Lists of values in the coefficients of ring samples: a few bytes each, for the way to the server and the way back.
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/core/rounded_slots.hpp"
+#include "tfhepp2/params/list_noise.hpp"
+#include "tfhepp2/scheme/access.hpp"
+#include "tfhepp2/scheme/ciphertext.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// Values of the type T, each in `Slots` slots.
+template <class T, class P, std::size_t Slots>
+class RingList {
+  static_assert(rests_in_ring<P>);
+
+ public:
+  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
+  [[nodiscard]] std::size_t size() const { return slots_.size() / Slots; }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+ protected:
+  friend Access;
+
+  RingList(const KeyId& key_id, RoundedSlots<typename P::Ring> slots) : key_id_(key_id), slots_(std::move(slots)) {}
+
+ private:
+  KeyId key_id_;
+  RoundedSlots<typename P::Ring> slots_;
+};
+
+/// Two digits of an integer share a slot of a packed list, as they would share a block before its carry is taken out.
+template <class T, class P>
+inline constexpr std::size_t packed_slots = divide_up(ValueTraits<T, P>::blocks, 2);
+
+}  // namespace detail
+
+/// Values that `PublicKey::encrypt_compact` encrypted. `Evaluator::bind` expands them all, with no bootstrap.
+template <class T, class P>
+class CompactList : public detail::RingList<T, P, detail::ValueTraits<T, P>::blocks> {
+ public:
+  using CompactList::RingList::RingList;
+
+  /// One value as an ordinary ciphertext. Throws `RangeError` unless `index < size()`.
+  [[nodiscard]] Ciphertext<T, P> expand(std::size_t index) const {
+    detail::require_index("CompactList::expand: value", index, this->size());
+    constexpr std::size_t count = Ciphertext<T, P>::block_count;
+    std::vector<Tlwe<RestingLwe<P>>> blocks;
+    blocks.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) blocks.push_back(detail::Access::slots(*this).extract(index * count + i));
+    return {this->key_id(), std::move(blocks)};
+  }
+};
+
+/// Results that `Evaluator::pack` made small, for `ClientKey::decrypt`. They are too noisy to compute on.
+template <class T, class P>
+class PackedList : public detail::RingList<T, P, detail::packed_slots<T, P>> {
+ public:
+  using PackedList::RingList::RingList;
+};
+
+namespace detail {
+
+template <class L, ObjectType Type, class T, class P, std::size_t Slots>
+struct RingListSerializer : SetSerializer<Type, false, P> {
+  static void write(Writer& writer, const L& list) {
+    write_value_type(writer, ValueTraits<T, P>::type);
+    Access::slots(list).write(writer);
+  }
+
+  static L read(Reader& reader) {
+    require_value_type(reader, ValueTraits<T, P>::type);
+    return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots));
+  }
+};
+
+template <class T, class P>
+struct Serializer<CompactList<T, P>>
+    : RingListSerializer<CompactList<T, P>, ObjectType::compact_list, T, P, ValueTraits<T, P>::blocks> {};
+template <class T, class P>
+struct Serializer<PackedList<T, P>>
+    : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T, P>> {};
+
+}  // namespace detail
+}  // namespace tfhepp2

@@ -1,0 +1,108 @@
+// Every rank runs these cases in step, so none of them may stop one rank early.
+
+#include <tfhepp2/interop/mpi.hpp>
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/session.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using test::Tiny;
+
+const Cluster& world() {
+  static const Cluster cluster;
+  return cluster;
+}
+
+template <class T>
+std::vector<T> at_root(std::vector<T> values) {
+  return world().is_root() ? values : std::vector<T>{};
+}
+
+TEST_CASE("the root's server key computes on every rank, for empty, uneven and even batches") {
+  const Cluster& cluster = world();
+  CHECK(cluster.size() > 1);
+  const auto client = ClientKey<Tiny>::generate();  // each rank has another
+  int made = 0;
+  const Evaluator evaluator(cluster.broadcast([&] { return ++made, client.server_key(); }), {.threads = 1});
+  CHECK(made == (cluster.is_root() ? 1 : 0));
+  CHECK((evaluator.key_id() == client.key_id()) == cluster.is_root());
+
+  for (const int count : {0, 1, 6, 7}) {
+    std::vector<std::pair<SeededCiphertext<std::uint8_t, Tiny>, int>> jobs;
+    std::vector<std::pair<int, int>> expected;
+    for (int i = 0; i < count; ++i) {
+      jobs.emplace_back(client.encrypt_seeded(static_cast<std::uint8_t>(10 + i)), i);
+      expected.emplace_back((10 + i) * i, i % cluster.size());
+    }
+    std::vector<std::pair<int, int>> found;
+    for (const auto& [product, rank] : cluster.map(
+             jobs, [&](const auto& job) { return std::pair(evaluator.bind(job.first) * job.second, cluster.rank()); }))
+      found.emplace_back(client.decrypt(product), rank);
+    CHECK(found == at_root(expected));
+  }
+}
+
+TEST_CASE("clear values of every kind travel, large and empty ones too") {
+  std::vector<std::uint32_t> large(700'000);
+  std::iota(large.begin(), large.end(), 0U);
+  const std::tuple mixed{large, std::string("text"), std::array{1.5, -2.0}, UInt<100>(7), Small<3>(5), Keys::aes};
+  CHECK((world().broadcast([&] { return mixed; }) == mixed));
+  const std::vector<std::vector<std::uint32_t>> lists{{}, large, {3}, large};
+  CHECK((world().map(lists, [](auto list) { return list; }) == at_root(lists)));
+  CHECK(world().map(std::vector<std::tuple<>>(4), [](auto) { return 1; }) == at_root<int>({1, 1, 1, 1}));
+}
+
+TEST_CASE("an exception on one rank reaches all, and the cluster goes on") {
+  const Cluster& cluster = world();
+  const std::vector jobs{0, 1, 2, 3, 4, 5};
+  for (const int bad : jobs) {
+    int rank = -1;
+    bool nested = false;
+    try {
+      static_cast<void>(cluster.map(jobs, [&](int job) { return job == bad ? throw RangeError("no good") : job; }));
+    } catch (const RankError& error) {
+      rank = error.rank();
+      CHECK(error.what() == "on rank " + std::to_string(rank) + ": no good");
+      nested = test::message_of<RangeError>([&] { std::rethrow_if_nested(error); }) == "no good";
+    }
+    CHECK(rank == bad % cluster.size());
+    CHECK(nested == (rank == cluster.rank()));
+  }
+  const auto message = [](const auto& call) { return test::message_of<RankError>(call); };
+  CHECK(test::contains(message([&] { return cluster.broadcast([] { return load<ServerKey<Tiny>>("absent.key"); }); }),
+                       "on rank 0: cannot open"));
+  CHECK(test::contains(
+      message([&] { return cluster.map(std::vector<Ciphertext<bool, Tiny>>(2), [](auto) { return 0; }); }),
+      "on rank 0: an empty Ciphertext"));
+  CHECK(test::contains(message([&] { return cluster.map(jobs, [](int) { return Encrypted<bool, Tiny>{}; }); }),
+                       "on rank 0: an empty Encrypted"));
+  CHECK(message([&] { cluster.run([&] { return cluster.is_root() ? 0 : throw 7; }); }) ==
+        "on rank 1: an exception that is no std::exception");
+  CHECK(message([&] { cluster.run([] { throw std::runtime_error(std::string(5000, 'x')); }); }).size() < 1100);
+  CHECK(test::contains(message([&] {
+                         if (cluster.is_root()) return static_cast<void>(cluster.broadcast([] { return 1.0; }));
+                         static_cast<void>(cluster.broadcast([] { return 1; }));
+                       }),
+                       "disagree"));
+  CHECK(cluster.map(jobs, [](int job) { return job * job; }) == at_root<int>({0, 1, 4, 9, 16, 25}));
+}
+
+TEST_CASE("a cluster takes any communicator, down to one rank") {
+  static_cast<void>(world());
+  const Cluster alone(MPI_COMM_SELF);
+  CHECK(alone.map(std::array{1, 2}, [&](int job) { return job + alone.size(); }) == std::vector{2, 3});
+  CHECK_THROWS_AS(Cluster(MPI_COMM_NULL), MpiError);
+}
+
+}  // namespace

@@ -1,0 +1,110 @@
+// Format version 1, pinned by files that this library wrote. They never change: every later release must open them.
+// With TFHEPP2_ADD_GOLDEN set, the file of a new entry in the catalogue is written.
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <string>
+
+#include "support/catalogue.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/round_trip.hpp"
+#include "support/session.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using P = test::Golden;
+
+std::filesystem::path path_of(const std::string& name) {
+  return std::filesystem::path(TFHEPP2_SOURCE_DIR) / "test/golden/v1" / name;
+}
+
+std::string golden_bytes(const std::string& name, const std::string& fresh) {
+  if (std::getenv("TFHEPP2_ADD_GOLDEN") != nullptr && !exists(path_of(name)))
+    std::ofstream(path_of(name), std::ios::binary) << fresh;
+  return test::contents_of(path_of(name));
+}
+
+template <class T>
+T golden(const std::string& name) {
+  return load<T>(path_of(name + ".bin"));
+}
+
+void check_golden(const std::string& name, const std::string& fresh, std::string (*reload)(std::istream&)) {
+  INFO(name);
+  if (fresh.size() > 200'000) {  // too large to keep, so its checksum stands for it
+    const std::string checksum = fresh.substr(fresh.size() - test::checksum_size);
+    CHECK((golden_bytes(name + ".sum", checksum) == checksum));
+    return test::check_file(fresh, reload);
+  }
+  const std::string bytes = golden_bytes(name + ".bin", fresh);
+  test::check_file(bytes, reload);
+  if (name != "packed_list") CHECK((fresh == bytes));  // its words depend on the rounding of the server's FFT
+}
+
+TEST_CASE("every type has a golden file, which loads, saves unchanged, and is what its seed makes") {
+  std::set<std::string> types;
+  test::for_each_saved_type([&]<class T>(const char* name, const T& object) {
+    const std::string fresh = test::bytes_of(object);
+    types.insert(fresh.substr(12, 4));
+    check_golden(name, fresh, test::reload<T>);
+  });
+  for (std::uint32_t type = 0; type < 256; ++type) {
+    const bool known = !test::contains(detail::type_name(static_cast<detail::ObjectType>(type)), "unknown");
+    CHECK(types.contains(test::little_endian(type, 4)) == known);
+  }
+}
+
+TEST_CASE("the golden keys compute on the golden ciphertexts") {
+  const auto client = golden<ClientKey<P>>("client_key");
+  const Evaluator evaluator(golden<ServerKey<P>>("server_key"));
+  const auto bit = evaluator.bind(golden<Ciphertext<bool, P>>("bool"));
+  CHECK(client.decrypt(bit & bit));
+  CHECK(client.decrypt(evaluator.bind(golden<Ciphertext<Small<3>, P>>("small")) + 1) == 6);
+  CHECK(client.decrypt(evaluator.bind(golden<Ciphertext<Int<5>, P>>("integer")) + 1) == -10);
+  CHECK(client.decrypt(golden<Ciphertext<std::uint32_t, P>>("seeded")) == 0xdeadbeef);
+  CHECK(client.decrypt(golden<std::vector<Ciphertext<bool, P>>>("list")) == std::vector{true, false});
+  const std::vector<std::int8_t> values{-128, 5, 127};
+  CHECK(client.decrypt(golden<std::vector<Ciphertext<std::int8_t, P>>>("seeded_list")) == values);
+  CHECK(client.decrypt(golden<CompactList<std::int8_t, P>>("compact_list")) == values);
+  CHECK(client.decrypt(golden<PackedList<std::int8_t, P>>("packed_list")) == values);
+
+  const auto in = [&](auto value) { return evaluator.bind(golden<PublicKey<P>>("public_key").encrypt(value)); };
+  CHECK(client.decrypt(lookup(bit, golden<EncryptedTable<bool, Small<2>, P>>("small_table"))) == 3);
+  const auto tree = golden<EncryptedTable<UInt<3>, bool, P>>("tree_table");
+  CHECK(client.decrypt(lookup(in(UInt<3>(6)), tree) & !lookup(in(UInt<3>(5)), tree)));
+  const auto large = golden<EncryptedTable<UInt<9>, bool, P>>("large_table");
+  CHECK(client.decrypt(lookup(in(UInt<9>(300)), large) & !lookup(in(UInt<9>(44)), large)));
+}
+
+template <class... Sets>
+std::string fingerprints() {
+  return ((std::string(reinterpret_cast<const char*>(detail::set_fingerprint<Sets>().data()), 16)) + ...);
+}
+
+TEST_CASE("the named sets keep their numbers") {
+  using namespace params;
+  const auto further =
+      detail::fingerprint_of<Gates::TraceGadget, Integers::TraceGadget, Table2::TraceGadget, Table3::TraceGadget,
+                             Table4::TraceGadget, Table5::TraceGadget, Table6::TraceGadget, Nibbles::TraceGadget,
+                             Circuit::TraceGadget, Circuit::SchemeSwitchGadget, Circuit::CircuitGadget>();
+  const std::string fresh =
+      fingerprints<Gates, Integers, Circuit, Table2, Table3, Table4, Table5, Table6, Nibbles, PrimeGates, Torus128,
+                   variants::Chaining, variants::Circuit, variants::ManyLut, variants::MultiValue, variants::PubMux,
+                   variants::Sliced, variants::Tensor, variants::Trgsw>() +
+      std::string(further.begin(), further.end());
+  CHECK((golden_bytes("named_sets.sum", fresh) == fresh));
+
+  auto random = test::seeded_random(3);
+  const auto client = ClientKey<Integers>::generate(random);
+  golden_bytes("integers_client_key.bin", test::bytes_of(client));
+  golden_bytes("integers_seeded.bin", test::bytes_of(client.encrypt_seeded(std::uint32_t{1600}, random)));
+  CHECK(golden<ClientKey<Integers>>("integers_client_key")
+            .decrypt(golden<Ciphertext<std::uint32_t, Integers>>("integers_seeded")) == 1600);
+}
+
+}  // namespace

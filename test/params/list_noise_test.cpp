@@ -1,0 +1,77 @@
+#include <cstdint>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/params.hpp"
+#include "support/session.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using test::bytes_of;
+
+/// Its bootstrap is so quiet that a compact list keeps the noise of its encryption above that of its rounding.
+template <class Secret, std::size_t Rank, int Log2Stddev>
+using Quiet = test::Set<test::Lwe<test::U32, 9, -24>, test::Ring<test::U64, 256, Rank, Log2Stddev, Secret>,
+                        Gadget<4, 12>, Gadget<4, 4>>;
+
+/// Binary secrets tie the errors of one sample and of one key together, so few are taken of each.
+template <class P>
+test::Noise public_noise(std::size_t keys) {
+  auto random = test::seeded_random(1);
+  test::Noise noise;
+  for (std::size_t i = 0; i < keys; ++i) {
+    const auto client = ClientKey<P>::generate(random);
+    const auto list = client.public_key(random).encrypt_compact(std::vector<bool>(5000 / keys + 1), random);
+    for (std::size_t j = 0; j < list.size(); ++j)
+      noise.add(phase(list.expand(j).blocks()[0], client.resting_key()), std::uint64_t{0});
+  }
+  return noise;
+}
+
+TEMPLATE_TEST_CASE("encryption under a public key has the modelled noise", "", (Quiet<secret::Binary, 1, -40>),
+                   (Quiet<secret::Ternary, 2, -40>), params::Gates, params::Integers) {
+  const test::Noise noise = public_noise<TestType>(1000);
+  CHECK_NOISE(noise, noise::public_encryption<TestType>);
+  CHECK(noise::public_encryption<TestType> <= noise::bootstrap<TestType> / 1024);
+}
+
+TEMPLATE_TEST_CASE("a packed list has the modelled noise", "", params::insecure::TinyIntegers) {
+  test::Noise noise;
+  for (std::uint8_t seed = 0; seed < 200; ++seed) {
+    test::Session<TestType> s(seed);
+    const auto zeros = s.evaluator.bind(s.client.encrypt(std::vector<bool>(8), s.random));
+    for (std::size_t count = 5; count <= 8; ++count) {
+      detail::Access::slots(s.evaluator.pack(std::span(zeros).first(count)))
+          .for_each_phase(s.client.ring_key(), [&](std::uint64_t phase) { noise.add(phase, std::uint64_t{0}); });
+    }
+  }
+  CHECK_NOISE(noise, noise::packed_list<TestType>);
+}
+
+TEMPLATE_TEST_CASE("a named set's packed lists fail no more often than its bootstraps", "", params::Gates,
+                   params::Integers, params::Table2, params::Table3, params::Table4, params::Table5, params::Table6,
+                   params::Nibbles) {
+  CHECK(noise::log2_packed_list_failure<TestType> <= log2_failure<TestType>);
+  CHECK(noise::public_encryption<TestType> > noise::fresh<typename TestType::Ring>);
+}
+
+TEST_CASE("at full size, a thousand 32-bit numbers go there and back in under 100 KB each way") {
+  using P = params::Integers;
+  test::Session<P> s(1, {});
+  test::Inputs inputs(1);
+  std::vector<std::uint32_t> values(1000);
+  for (auto& value : values) value = inputs.word<std::uint32_t>();
+  const auto key = s.client.public_key(s.random);
+  const auto compact = key.encrypt_compact(values, s.random);
+  auto numbers = s.evaluator.bind(compact);
+  numbers[0] += numbers[1];
+  values[0] += values[1];
+  const std::string packed = bytes_of(s.evaluator.pack(numbers));
+  CHECK(s.client.decrypt(test::from_bytes<PackedList<std::uint32_t, P>>(packed)) == values);
+  CHECK(bytes_of(key).size() < 20'000);
+  CHECK(bytes_of(compact).size() < 100'000);
+  CHECK(packed.size() < 30'000);
+}
+
+}  // namespace

@@ -1,0 +1,104 @@
+#pragma once
+
+// One object of every type that can be saved. The golden files are these, so the parameters never change.
+
+#include <tfhepp2/tfhepp2.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "params.hpp"
+#include "sampling.hpp"
+
+namespace test {
+
+struct GoldenCircuit : Set<Lwe<U32, 1, -24>, Ring<U64, 256, 1, -50>, tfhepp2::Gadget<23, 1>, tfhepp2::Gadget<8, 2>,
+                           tfhepp2::Blocks<1>, tfhepp2::rotation::Cggi<>> {
+  using RotationGadget = tfhepp2::Gadget<15, 2>;
+  using TraceGadget = RotationGadget;
+  using SchemeSwitchGadget = RotationGadget;
+  using CircuitGadget = tfhepp2::Gadget<7, 2>;
+};
+
+struct Golden : Set<Lwe<U32, 3, -24>, Ring<U64, 256, 1, -50>, tfhepp2::Gadget<23, 1>, tfhepp2::Gadget<8, 2>,
+                    tfhepp2::Blocks<2, 2, 5>, tfhepp2::rotation::Unfolded<2>> {
+  using TraceGadget = tfhepp2::Gadget<23, 1>;
+  using CircuitSet = GoldenCircuit;
+};
+
+struct GoldenPrime {
+  using Torus = tfhepp2::Prime<27, 256>;
+  using Secret = tfhepp2::secret::Ternary;
+  static constexpr std::size_t degree = 256;
+  static constexpr std::size_t rank = 1;
+  static constexpr double noise_stddev = 0x1p-25;
+};
+
+inline tfhepp2::ClientKey<Golden> golden_client() {
+  auto random = seeded_random(1);
+  return tfhepp2::ClientKey<Golden>::generate(random);
+}
+
+/// Calls `visit(name, object)` for each. Add new ones at the end.
+template <class Visit>
+void for_each_saved_type(const Visit& visit) {
+  using namespace tfhepp2;
+  using P = Golden;
+  using Ring = P::Ring;
+  using G = Gadget<23, 1>;
+  using Narrow = test::Ring<U32, 256, 1, -25>;
+  using Short = test::Lwe<U32, 2, -25, secret::Gaussian<>>;
+  const auto client = golden_client();
+  const auto& ring_key = client.ring_key();
+  auto random = seeded_random(2);
+  const auto narrow_key = TrlweKey<Narrow>::generate(random);
+  const auto short_key = TlweKey<Short>::generate(random);
+  Workspace workspace;
+  const auto server_key = client.server_key(Keys::aes, random);
+  const Evaluator evaluator(server_key, {.threads = 1});
+  const auto public_key = client.public_key(random);
+  const std::array<std::int8_t, 3> values{-128, 5, 127};
+
+  visit("client_key", client);
+  visit("server_key", server_key);
+  visit("public_key", public_key);
+  visit("bool", client.encrypt(true, random));
+  visit("small", client.encrypt(Small<3>(5), random));
+  visit("integer", client.encrypt(Int<5>(-11), random));
+  visit("seeded", client.encrypt_seeded(std::uint32_t{0xdeadbeef}, random));
+  visit("list", client.encrypt(std::array{true, false}, random));
+  visit("seeded_list", client.encrypt_seeded(values, random));
+  visit("nested_list", client.encrypt_seeded(std::vector<std::vector<bool>>{{}, {true}}, random));
+  const auto compact = public_key.encrypt_compact(values, random);
+  visit("compact_list", compact);
+  visit("packed_list", evaluator.pack(evaluator.bind(compact)));
+  visit("small_table", client.encrypt(Table<bool, Small<2>, P>([](bool bit) { return bit ? 3 : 1; }), random));
+  visit("tree_table", client.encrypt(Table<UInt<3>, bool, P>([](UInt<3> x) { return x == 6; }), random));
+  visit("large_table", client.encrypt(Table<UInt<9>, bool, P>([](UInt<9> x) { return x == 300; }), random));
+  visit("aes_key", encrypt_aes_key(client, AesBlock{1, 2, 3}, KeySchedule::server, random));
+
+  visit("tlwe", encrypt(U32{1} << 30U, short_key, random));
+  visit("trlwe", encrypt_zero(narrow_key, random));
+  visit("prime_trlwe", encrypt_zero(TrlweKey<GoldenPrime>::generate(random), random));
+  visit("trlev", encrypt_trlev<Gadget<5, 2>>(1, narrow_key, random));
+  visit("trgsw", encrypt_trgsw<Gadget<5, 2>>(1, narrow_key, random));
+  visit("tlwe_key", short_key);
+  visit("trlwe_key", narrow_key);
+  visit("rotation_key", server_key.bootstrap_key().rotation);
+  visit("key_switch_key", server_key.bootstrap_key().key_switch);
+  visit("bootstrap_key", server_key.bootstrap_key());
+  visit("shake_switch_key",
+        SeededKeySwitchKey<Short, P::Lwe, Gadget<2, 2, KeyRows::per_value, Masks::shake256>>::generate(
+            short_key, client.lwe_key(), random, workspace));
+  visit("private_switch_key", SeededPrivateKeySwitchKey<Short, P::Lwe, Gadget<8, 2>, 2>::generate(
+                                  short_key, client.lwe_key(), std::array{3, -1}, random, workspace));
+  visit("ring_switch_key", SeededRingKeySwitchKey<Ring, Ring, G>::generate(ring_key, ring_key, random, workspace));
+  visit("automorphism_key", SeededAutomorphismKey<Ring, G, 5>::generate(ring_key, random, workspace));
+  visit("trace_key", SeededTraceKey<Narrow, Gadget<10, 1>>::generate(narrow_key, random, workspace));
+  visit("relinearization_key", SeededRelinearizationKey<Ring, G>::generate(ring_key, random, workspace));
+  visit("scheme_switch_key", SeededSchemeSwitchKey<Ring, G>::generate(ring_key, random, workspace));
+  visit("base_aware_key", SeededBaseAwareKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, random, workspace));
+}
+
+}  // namespace test
