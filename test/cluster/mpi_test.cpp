@@ -25,7 +25,7 @@ const Cluster& world() {
 }
 
 template <class T>
-std::vector<T> at_root(std::vector<T> values) {
+std::vector<T> at_root(const std::vector<T>& values) {
   return world().is_root() ? values : std::vector<T>{};
 }
 
@@ -57,7 +57,7 @@ TEST_CASE("clear values of every kind travel, large and empty ones too") {
   std::vector<std::uint32_t> large(700'000);
   std::iota(large.begin(), large.end(), 0U);
   const std::tuple mixed{large, std::string("text"), std::array{1.5, -2.0}, UInt<100>(7), Small<3>(5), Keys::aes};
-  CHECK((world().broadcast([&] { return mixed; }) == mixed));
+  CHECK((world().broadcast([&]() -> const auto& { return mixed; }) == mixed));
   const std::vector<std::vector<std::uint32_t>> lists{{}, large, {3}, large};
   CHECK((world().map(lists, [](auto list) { return list; }) == at_root(lists)));
   CHECK(world().map(std::vector<std::tuple<>>(4), [](auto) { return 1; }) == at_root<int>({1, 1, 1, 1}));
@@ -83,7 +83,7 @@ TEST_CASE("an exception on one rank reaches all, and the cluster goes on") {
   CHECK(test::contains(message([&] { return cluster.broadcast([] { return load<ServerKey<Tiny>>("absent.key"); }); }),
                        "on rank 0: cannot open"));
   CHECK(test::contains(
-      message([&] { return cluster.map(std::vector<Ciphertext<bool, Tiny>>(2), [](auto) { return 0; }); }),
+      message([&] { return cluster.map(std::vector<Ciphertext<bool, Tiny>>(2), [](const auto&) { return 0; }); }),
       "on rank 0: an empty Ciphertext"));
   CHECK(test::contains(message([&] { return cluster.map(jobs, [](int) { return Encrypted<bool, Tiny>{}; }); }),
                        "on rank 0: an empty Encrypted"));

@@ -11,8 +11,8 @@ using namespace tfhepp2;
 using test::bytes_of;
 
 /// Its bootstrap is so quiet that a compact list keeps the noise of its encryption above that of its rounding.
-template <class Secret, std::size_t Rank, int Log2Stddev>
-using Quiet = test::Set<test::Lwe<test::U32, 9, -24>, test::Ring<test::U64, 256, Rank, Log2Stddev, Secret>,
+template <class Secret, std::size_t Rank, std::size_t Dimension>
+using Quiet = test::Set<test::Lwe<test::U32, Dimension, -24>, test::Ring<test::U64, 256, Rank, -40, Secret>,
                         Gadget<4, 12>, Gadget<4, 4>>;
 
 /// Binary secrets tie the errors of one sample and of one key together, so few are taken of each.
@@ -29,8 +29,15 @@ test::Noise public_noise(std::size_t keys) {
   return noise;
 }
 
-TEMPLATE_TEST_CASE("encryption under a public key has the modelled noise", "", (Quiet<secret::Binary, 1, -40>),
-                   (Quiet<secret::Ternary, 2, -40>), params::Gates, params::Integers) {
+TEMPLATE_TEST_CASE("encryption under a public key has the noise that its security needs", "",
+                   (Quiet<secret::Binary, 1, 3>), (Quiet<secret::Ternary, 2, 5>)) {
+  const test::Noise noise = public_noise<TestType>(2500);
+  CHECK_NOISE(noise, noise::public_encryption<TestType>);
+  // So the check above fails without the key's noise or without the masks', each of which is half.
+  CHECK(noise_model::public_encryption(ring_shape<typename TestType::Ring>) > 0.6 * noise::public_encryption<TestType>);
+}
+
+TEMPLATE_TEST_CASE("at full size, a compact list has the modelled noise", "", params::Gates, params::Integers) {
   const test::Noise noise = public_noise<TestType>(1000);
   CHECK_NOISE(noise, noise::public_encryption<TestType>);
   CHECK(noise::public_encryption<TestType> <= noise::bootstrap<TestType> / 1024);

@@ -26,6 +26,8 @@ expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
 expect 0 "STD128, shortcut .* -52 .*STD128_OPT" fhew_noise 8
 expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" title <<<$'a<b\t1.5\nc\t3'
 expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
+"$source_folder/scripts/chart" | diff "$source_folder/docs/figures/comparison.svg" -
+"$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation/,/^$/p' "$source_folder/docs/performance.md" | grep .)
 expect 0 "The stroke is vertical" neural_network
 expect 0 "Table 3.*Figure 4.*Figure 3" tree_noise 16
 
