@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <numeric>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -61,6 +63,41 @@ TEST_CASE("clear values of every kind travel, large and empty ones too") {
   const std::vector<std::vector<std::uint32_t>> lists{{}, large, {3}, large};
   CHECK((world().map(lists, [](auto list) { return list; }) == at_root(lists)));
   CHECK(world().map(std::vector<std::tuple<>>(4), [](auto) { return 1; }) == at_root<int>({1, 1, 1, 1}));
+}
+
+TEST_CASE("pairs and arrays keep their kind, and other ranges become vectors") {
+  test::Session s;
+  const auto bits =
+      world().broadcast([&] { return std::pair(std::array{s.in(true), s.in(false)}, std::map<int, int>{{1, 2}}); });
+  CHECK(s.client.decrypt(bits.first) == std::vector{true, false});
+  CHECK(bits.second.at(0).second == 2);
+  const auto odd = std::views::iota(0, 6) | std::views::filter([](int x) { return x % 2 == 1; });
+  CHECK(world().broadcast([&]() -> const auto& { return odd; }) == std::vector{1, 3, 5});
+  CHECK(world().map(odd, [](int x) { return -x; }) == at_root<int>({-1, -3, -5}));
+}
+
+TEST_CASE("a call inside a call is refused, where it could hang") {
+  const Cluster& cluster = world();
+  const auto nested = [&] {
+    return cluster.is_root() ? throw RangeError("first") : cluster.broadcast([] { return 1; });
+  };
+  CHECK(test::message_of<RankError>([&] { cluster.run(nested); }) == "on rank 0: first");
+  CHECK(test::contains(test::message_of<RankError>([&] { cluster.run([&] { cluster.run([] {}); }); }), "may not call"));
+}
+
+// These two start MPI themselves, so cluster_programs.sh runs each in a program of its own.
+TEST_CASE("a rank that leaves on its own", "[.alone]") {
+  const auto leave = [] {
+    const Cluster cluster;
+    if (cluster.is_root()) throw RangeError("the root left");
+    cluster.run([] {});
+  };
+  FAIL(test::message_of<RangeError>(leave));
+}
+
+TEST_CASE("ranks that leave together end MPI", "[.together]") {
+  CHECK_THROWS_AS(Cluster().run([] { throw RangeError("all left"); }), RankError);
+  CHECK_THROWS_AS(Cluster(), MpiError);
 }
 
 TEST_CASE("an exception on one rank reaches all, and the cluster goes on") {

@@ -1,7 +1,11 @@
+#include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <string>
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/params.hpp"
 #include "support/session.hpp"
 
@@ -35,6 +39,30 @@ TEMPLATE_TEST_CASE("encryption under a public key has the noise that its securit
   CHECK_NOISE(noise, noise::public_encryption<TestType>);
   // So the check above fails without the key's noise or without the masks', each of which is half.
   CHECK(noise_model::public_encryption(ring_shape<typename TestType::Ring>) > 0.6 * noise::public_encryption<TestType>);
+}
+
+TEST_CASE("a public key has fresh noise, and so has the body of an encryption under it") {
+  using P = Quiet<secret::Binary, 1, 2>;
+  auto random = test::seeded_random(1);
+  test::Noise rows;
+  test::Noise bodies;
+  for (int i = 0; i < 20; ++i) {
+    const auto client = ClientKey<P>::generate(random);
+    const std::string file = bytes_of(client.public_key(random));
+    Seed seed{};
+    Trlwe<P::Ring> row;
+    std::memcpy(seed.data(), &file[test::header_size], sizeof seed);
+    std::memcpy(row.body().data(), &file[test::header_size + sizeof seed], row.body().size_bytes());
+    detail::expand_mask<Masks::aes>(row.mask(), seed, 0);
+    rows.add_all(phase(row, client.ring_key()), PolynomialOf<P::Ring>{});
+
+    // Under a key whose bodies are zero, a body is its noise alone.
+    const std::string hollow = test::with_payload(file, std::string(sizeof seed + row.body().size_bytes(), 0));
+    const auto list = test::from_bytes<PublicKey<P>>(hollow).encrypt_compact(std::vector<bool>(256), random);
+    for (std::size_t j = 0; j < list.size(); ++j) bodies.add(list.expand(j).blocks()[0].body(), std::uint64_t{0});
+  }
+  CHECK_NOISE(rows, noise::fresh<P::Ring>);
+  CHECK_NOISE(bodies, noise::fresh<P::Ring> + std::exp2(-2.0 * detail::CompactRounding<P>::value.bits) / 12);
 }
 
 TEMPLATE_TEST_CASE("at full size, a compact list has the modelled noise", "", params::Gates, params::Integers) {

@@ -28,7 +28,8 @@ TEST_CASE("one seed gives the same keys at any thread count and on every path", 
   const auto key_bytes = [](std::uint8_t seed, std::size_t threads) {
     auto random = test::seeded_random(seed);
     const auto client = ClientKey<Tiny>::generate(random);
-    return bytes_of(client) + bytes_of(client.server_key(random, threads));
+    const std::string server_key = bytes_of(client.server_key(Keys::aes, random, threads));
+    return bytes_of(client) + server_key + bytes_of(client.public_key(random));
   };
   CHECK(key_bytes(1, 1) == key_bytes(1, 2));
   CHECK(key_bytes(1, 1) == key_bytes(1, 7));

@@ -80,6 +80,10 @@ TEST_CASE("what a public key encrypts is an ordinary ciphertext") {
   CHECK(s.out(total) == 7);
   CHECK(s.client.decrypt(s.evaluator.pack(total)) == std::vector{Small<4>(7)});  // a sum is cleaned first
   CHECK(s.client.decrypt(key.encrypt(std::views::iota(-1, 2))) == std::vector{-1, 0, 1});
+  const auto odd = std::views::iota(0, 4) | std::views::filter([](int x) { return x % 2 == 1; });
+  CHECK(s.client.decrypt(key.encrypt_compact(odd)) == s.client.decrypt(s.client.encrypt(odd)));
+  CHECK(s.client.decrypt(s.evaluator.pack(both | std::views::filter([&](auto& x) { return s.out(x) == 7; }))).size() ==
+        1);
   CHECK(key.encrypt(true) != key.encrypt(true));
   CHECK(bytes_of(key) != bytes_of(s.client.public_key()));
 }
@@ -149,6 +153,13 @@ TEST_CASE("a list that lies, or expands past the limit, is refused") {
   const std::string compact = bytes_of(s.client.public_key().encrypt_compact(std::vector<std::uint8_t>(640)));
   for (const unsigned bits : {0U, 1U, 64U, 65U})
     CHECK_THROWS_AS(from_bytes<Compact>(with_number(compact, 67, bits, 1)), CorruptFileError);
+  const auto coarse = [&](std::size_t bits) {  // one value, with all of its bytes
+    const std::string start =
+        test::payload_of(compact).substr(0, 3) + test::little_endian(bits, 1) + test::little_endian(4, 8);
+    return test::with_payload(compact, start + std::string((260 * bits + 7) / 8, 0));
+  };
+  CHECK(from_bytes<Compact>(coarse(32)).size() == 1);
+  CHECK_THROWS_AS(from_bytes<Compact>(coarse(16)), CorruptFileError);
   for (const std::uint64_t slots : {0ULL, 2559ULL, 2564ULL, 1ULL << 62U}) {
     const std::string lie = with_number(compact, 68, slots, 8);
     CHECK(test::heap_use([&] { CHECK_THROWS_AS(from_bytes<Compact>(lie), CorruptFileError); }).largest < 65536);

@@ -28,10 +28,10 @@ class RoundedSlots {
 
   explicit RoundedSlots(unsigned bits) : dropped_(bits_of<Torus> - bits) {}
 
-  /// Reads what `write` wrote, which must be a multiple of `unit` slots.
-  RoundedSlots(Reader& reader, std::size_t unit) {
+  /// Reads what `write` wrote, which must be a multiple of `unit` slots, in words of `least_bits` or more.
+  RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits) {
     const unsigned bits = reader.number<std::uint8_t>();
-    if (bits == 0 || bits > bits_of<Torus>)
+    if (bits < least_bits || bits > bits_of<Torus>)
       throw CorruptFileError("a list has words of " + std::to_string(bits) + " bits");
     dropped_ = bits_of<Torus> - bits;
     auto left = reader.number<std::uint64_t>();

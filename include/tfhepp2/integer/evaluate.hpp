@@ -106,6 +106,14 @@ template <class A>
 using TracedArgument =
     std::conditional_t<std::is_void_v<typename ElementOf<A>::Set>, A, Symbol<typename ElementOf<A>::Value>>;
 
+/// A program keeps references to its operands.
+template <class R>
+inline constexpr bool holds_elements = [] {
+  static_assert(std::is_lvalue_reference_v<std::ranges::range_reference_t<const R>>,
+                "the range must hold its elements: put those of a lazy view into a vector first");
+  return true;
+}();
+
 /// Adds an argument to a program, and gives the function that makes its `TracedArgument` in a circuit.
 template <class P, class A>
 auto enter(Program<P>& program, const A& argument) {
@@ -117,6 +125,7 @@ auto enter(Program<P>& program, const A& argument) {
     const std::size_t number =
         program.template add<T>([kept = &argument]([[maybe_unused]] std::size_t copy) -> const Encrypted<T, P>& {
           if constexpr (EncryptedRange<A>) {
+            static_assert(holds_elements<A>);
             return std::ranges::begin(*kept)[static_cast<std::ptrdiff_t>(copy)];
           } else {
             return *kept;

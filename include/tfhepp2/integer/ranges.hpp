@@ -39,8 +39,7 @@ auto run_on_ranges(const char* what, std::size_t count, const Build& build, cons
   std::size_t operands = 0;
   const auto enter_all = [&]<class R>(const R& range) {
     using T = typename ElementOf<R>::Value;
-    static_assert(std::is_lvalue_reference_v<std::ranges::range_reference_t<const R>>,
-                  "the range must hold its elements");
+    static_assert(holds_elements<R>);
     for (const auto& value : range)
       operands = 1 + program.template add<T>([&](std::size_t) -> const Encrypted<T, P>& { return value; });
   };

@@ -2,6 +2,7 @@
 
 // Values as bytes, for another process of the same program.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <istream>
@@ -25,7 +26,12 @@ template <class T>
 concept PlainValue = std::is_arithmetic_v<T> || std::is_enum_v<T> || ClearInteger<T> || is_small<T>;
 
 template <class T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+inline constexpr bool is_array = false;
+template <class T, std::size_t Size>
+inline constexpr bool is_array<std::array<T, Size>> = true;
+
+/// This byte comes before each element of a list, whose length need not be known, and which may be of empty things.
+inline constexpr char more = 1;
 
 /// How a T is written, and the type that it is read as. By default as a file, which refuses a secret.
 template <class T>
@@ -53,38 +59,43 @@ struct Message<T> {
 };
 
 template <class T>
-  requires(List<T> && !TupleLike<T>)
+  requires(List<T> && !is_array<T>)
 struct Message<T> {
-  using Element = std::ranges::range_value_t<const T>;
+  using Element = std::ranges::range_value_t<T>;
   using Received = std::conditional_t<std::is_same_v<T, std::string>, T, std::vector<detail::Received<Element>>>;
 
   static void write(std::ostream& out, const T& list) {
-    Message<std::uint64_t>::write(out, std::ranges::size(list));
-    for (const Element& element : list) Message<Element>::write(out, element);
+    for (const Element& element : elements_of(list)) Message<Element>::write(out.put(more), element);
+    out.put(0);
   }
   static Received read(std::istream& in) {
     Received list;
-    for (auto left = Message<std::uint64_t>::read(in); left > 0; --left) list.push_back(Message<Element>::read(in));
+    while (Message<char>::read(in) == more) list.push_back(Message<Element>::read(in));
     return list;
   }
 };
 
-/// A pair, a tuple or an array keeps its type if its elements do, and otherwise becomes a tuple.
-template <class T, class Indices = std::make_index_sequence<std::tuple_size_v<T>>>
+/// A pair, a tuple or an array stays one.
+template <class T, class R, class Indices = std::make_index_sequence<std::tuple_size_v<T>>>
 struct TupleMessage;
-template <class T, std::size_t... I>
-struct TupleMessage<T, std::index_sequence<I...>> {
+template <class T, class R, std::size_t... I>
+struct TupleMessage<T, R, std::index_sequence<I...>> {
+  using Received = R;
   template <std::size_t Index>
   using Part = Message<std::remove_cvref_t<std::tuple_element_t<Index, T>>>;
-  using Received = std::conditional_t<(std::is_same_v<typename Part<I>::Received, std::tuple_element_t<I, T>> && ...),
-                                      T, std::tuple<typename Part<I>::Received...>>;
 
-  static void write(std::ostream& out, const T& parts) { (Part<I>::write(out, std::get<I>(parts)), ...); }
-  static Received read(std::istream& in) { return Received{Part<I>::read(in)...}; }
+  static void write([[maybe_unused]] std::ostream& out, [[maybe_unused]] const T& parts) {
+    (Part<I>::write(out, std::get<I>(parts)), ...);
+  }
+  static R read([[maybe_unused]] std::istream& in) { return R{Part<I>::read(in)...}; }
 };
 
-template <TupleLike T>
-struct Message<T> : TupleMessage<T> {};
+template <class A, class B>
+struct Message<std::pair<A, B>> : TupleMessage<std::pair<A, B>, std::pair<Received<A>, Received<B>>> {};
+template <class... Parts>
+struct Message<std::tuple<Parts...>> : TupleMessage<std::tuple<Parts...>, std::tuple<Received<Parts>...>> {};
+template <class T, std::size_t Size>
+struct Message<std::array<T, Size>> : TupleMessage<std::array<T, Size>, std::array<Received<T>, Size>> {};
 
 template <class T>
 std::string to_message(const T& value) {

@@ -9,8 +9,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <ranges>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -30,14 +32,17 @@ struct MpiError : Error {
 /// is nested in it.
 class RankError : public Error {
  public:
+  RankError(const RankError&) = default;  // and no move, which would leave one without its rank
+  RankError& operator=(const RankError&) = default;
   RankError(int rank, const std::string& message)
-      : Error("on rank " + std::to_string(rank) + ": " + message), rank_(rank) {}
+      : Error("on rank " + std::to_string(rank) + ": " + message), rank_(std::make_shared<int>(rank)) {}
 
   /// The lowest rank that threw.
-  [[nodiscard]] int rank() const noexcept { return rank_; }
+  [[nodiscard]] int rank() const noexcept { return *rank_; }
 
  private:
-  int rank_;
+  friend class Cluster;
+  std::shared_ptr<const int> rank_;  ///< shared, so that a cluster can tell whether its error is still about
 };
 
 namespace detail {
@@ -73,6 +78,8 @@ class MpiRuntime {
     if (owned_ && !mpi_has_ended()) MPI_Finalize();
   }
 
+  void leave_running() { owned_ = false; }
+
  private:
   bool owned_;
 };
@@ -81,10 +88,11 @@ class MpiRuntime {
 
 /// The ranks of a communicator, of which rank 0 is the root. Every rank makes the same calls in the same order, from
 /// the thread that started MPI. If a function that is given to one of them throws on any rank, the call throws
-/// `RankError` on all, and the cluster stays usable.
+/// `RankError` on all, and the cluster stays usable. Such a function may not call the cluster in turn.
 ///
 /// What travels is whatever `save` takes, clear numbers, strings, and ranges, pairs and tuples of those. An `Encrypted`
-/// arrives as a `Ciphertext`, and a range as a vector. Nothing is authenticated, and clear values travel in the clear.
+/// arrives as a `Ciphertext`, and a range other than an array as a vector. Nothing is authenticated, and clear values
+/// travel in the clear.
 class Cluster {
  public:
   /// Starts MPI if the program has not, and then ends it when it dies. Throws `MpiError`.
@@ -97,8 +105,14 @@ class Cluster {
   }
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
+  /// Ending MPI waits for the other ranks. So if an exception other than a `RankError` is leaving this one, MPI is left
+  /// running: the rank can report its error, and `mpirun` stops the others when it exits.
   ~Cluster() {
-    if (!detail::mpi_has_ended()) MPI_Comm_free(&communicator_);
+    if (std::uncaught_exceptions() > exceptions_ && shared_error_.expired()) {
+      runtime_.leave_running();
+    } else if (!detail::mpi_has_ended()) {
+      MPI_Comm_free(&communicator_);
+    }
   }
 
   [[nodiscard]] int rank() const noexcept { return rank_; }
@@ -113,6 +127,7 @@ class Cluster {
     if constexpr (std::is_void_v<Result>) {
       run([&] { return function(), true; });
     } else {
+      if (std::exchange(running_, true)) throw MpiError("a function that a Cluster runs may not call that Cluster");
       std::optional<Result> result;
       std::exception_ptr failure;
       try {
@@ -120,6 +135,7 @@ class Cluster {
       } catch (...) {
         failure = std::current_exception();
       }
+      running_ = false;
       share(failure);
       return std::move(*result);  // NOLINT(*-unchecked-optional-access): it has one, or `share` threw
     }
@@ -140,9 +156,9 @@ class Cluster {
   /// Calls `function(job)` for each of the root's `jobs`, job i on rank i modulo `size()`. The root gets a vector of
   /// the results in order. The other ranks' jobs are ignored, and they get an empty vector. A rank stops at its first
   /// exception, which is reported when the others have done their shares.
-  template <std::ranges::input_range Jobs, class Function>
+  template <detail::List Jobs, class Function>
   [[nodiscard]] auto map(const Jobs& jobs, Function&& function) const {
-    using Job = std::ranges::range_value_t<const Jobs>;
+    using Job = std::ranges::range_value_t<Jobs>;
     using Result = std::remove_cvref_t<std::invoke_result_t<Function&, detail::Received<Job>>>;
     static_assert(!std::is_void_v<Result>, "the function of Cluster::map must return a result");
     const auto ranks = static_cast<std::size_t>(size_);
@@ -152,7 +168,7 @@ class Cluster {
       shares.resize(is_root() ? ranks : 1);
       for (auto& share : shares) share.exceptions(std::ios_base::badbit);
       if (is_root()) {
-        for (const Job& job : jobs) append(shares[count++ % ranks], job);
+        for (const Job& job : detail::elements_of(jobs)) append(shares[count++ % ranks], job);
       }
       return detail::map_indices(shares.size(), [&](std::size_t i) { return std::move(shares[i]).str(); });
     });
@@ -175,12 +191,11 @@ class Cluster {
   }
 
  private:
-  /// A byte before each value lets an empty one count too.
   template <class T>
   static void append(std::ostream& out, const T& value) {
-    detail::Message<T>::write(out.put('+'), value);
+    detail::Message<T>::write(out.put(detail::more), value);
   }
-  static bool has_next(std::istream& in) { return in.get() == '+'; }
+  static bool has_next(std::istream& in) { return in.get() == detail::more; }
 
   /// MPI counts in `int`.
   template <class Transfer>
@@ -219,7 +234,9 @@ class Cluster {
     const auto error = [&](std::string_view message) {
       message.copy(text.data(), text.size() - 1);
       detail::check_mpi(MPI_Bcast(text.data(), text.size(), MPI_CHAR, first, communicator_));
-      return RankError(first, text.data());
+      RankError shared(first, text.data());
+      shared_error_ = shared.rank_;
+      return shared;
     };
     if (!failure) throw error("");
     try {
@@ -235,6 +252,9 @@ class Cluster {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
+  int exceptions_ = std::uncaught_exceptions();
+  mutable std::weak_ptr<const int> shared_error_;
+  mutable bool running_ = false;
 };
 
 }  // namespace tfhepp2

@@ -19,8 +19,18 @@ namespace tfhepp2::detail {
 template <class T>
 concept HasCiphertext = requires(const T& object) { object.ciphertext(); };
 
+/// A range that a function can take as a constant. A string literal is none, since its final zero would count.
 template <class T>
-concept List = std::ranges::input_range<const T> && !std::same_as<std::ranges::range_value_t<const T>, T>;
+concept List = (std::ranges::input_range<const T> ||
+                (std::ranges::view<T> && std::ranges::input_range<T> && std::copy_constructible<T>)) &&
+               !std::same_as<std::ranges::range_value_t<T>, T> &&
+               !(std::is_array_v<T> && std::same_as<std::ranges::range_value_t<T>, char>);
+
+/// What to iterate over. A view that changes as it is read, such as a filter, is copied.
+template <List T>
+std::conditional_t<std::ranges::input_range<const T>, const T&, T> elements_of(const T& list) {
+  return list;  // NOLINT(*-const-ref-from-parameter): callers use it within their loop
+}
 
 /// An `Encrypted` is stored as a `Ciphertext`, and any range as a vector.
 template <class T>
@@ -35,16 +45,16 @@ struct StoredOf<T> {
 };
 template <List T>
 struct StoredOf<T> {
-  using Type = std::vector<Stored<std::ranges::range_value_t<const T>>>;
+  using Type = std::vector<Stored<std::ranges::range_value_t<T>>>;
 };
 
 /// The vector of `function(element)` for each element of a range.
 template <List Elements, class Function>
 auto map_list(const Elements& elements, const Function& function) {
-  using Element = std::ranges::range_value_t<const Elements>;
+  using Element = std::ranges::range_value_t<Elements>;
   std::vector<std::remove_cvref_t<std::invoke_result_t<const Function&, const Element&>>> results;
   if constexpr (std::ranges::sized_range<const Elements>) results.reserve(std::ranges::size(elements));
-  for (const Element& element : elements) results.push_back(function(element));
+  for (const Element& element : elements_of(elements)) results.push_back(function(element));
   return results;
 }
 

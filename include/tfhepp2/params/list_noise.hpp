@@ -54,6 +54,8 @@ struct CompactRounding {
   static_assert(rests_in_ring<P>);
   static constexpr RingShape ring = ring_shape<typename P::Ring>;
   static constexpr Rounding value{ring, noise_model::public_encryption(ring), noise::bootstrap<P> / 1024};
+  /// A file with fewer declares more noise than a `Ciphertext` may have.
+  static constexpr unsigned least_bits = Rounding{ring, 0, noise::bootstrap<P>}.bits;
   static_assert(value.fits, "encryption under a public key of this set is too noisy, beside its bootstrap");
 };
 

@@ -80,7 +80,7 @@ class Evaluator {
   }
   template <detail::List Values>
   [[nodiscard]] auto pack(const Values& values) const {
-    using T = typename detail::EncryptedValue<std::ranges::range_value_t<const Values>>::Type;
+    using T = typename detail::EncryptedValue<std::ranges::range_value_t<Values>>::Type;
     return detail::pack_values<T>(*engine(), values);
   }
 

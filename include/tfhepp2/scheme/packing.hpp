@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/io/list.hpp"
 #include "tfhepp2/scheme/encrypted.hpp"
 #include "tfhepp2/scheme/ring_lists.hpp"
 
@@ -17,7 +18,8 @@ namespace tfhepp2::detail {
 
 template <class Value>
 struct EncryptedValue {
-  static_assert(always_false<Value>, "only Encrypted values are packed: bind a Ciphertext first");
+  static_assert(always_false<Value>,
+                "only Encrypted values are packed: bind a Ciphertext first, and flatten a list of lists");
 };
 template <class T, class P>
 struct EncryptedValue<Encrypted<T, P>> {
@@ -44,7 +46,7 @@ PackedList<T, P> pack_values(const BlockEngine<P>& engine, const Values& values)
     for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
     pending.clear();
   };
-  for (const Encrypted<T, P>& value : values) {
+  for (const Encrypted<T, P>& value : elements_of(values)) {
     require_same_key(value.key_id(), engine.key_id());
     const Ciphertext<T, P> ciphertext = value.ciphertext();
     const auto blocks = ciphertext.blocks();

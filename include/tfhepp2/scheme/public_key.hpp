@@ -38,12 +38,12 @@ class PublicKey {
   template <class Values>
   [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
     if constexpr (detail::List<Values>) {
-      using T = std::ranges::range_value_t<const Values>;
+      using T = std::ranges::range_value_t<Values>;
       using Slots = detail::RoundedSlots<Ring>;
       Slots slots(detail::CompactRounding<P>::value.bits);
       detail::SecretBuffer<Torus> points(n);
       std::size_t count = 0;
-      for (const T value : values) {
+      for (const T value : detail::elements_of(values)) {
         for (std::size_t i = 0; i < detail::ValueTraits<T, P>::blocks; ++i) {
           points.data()[count++] = detail::block_point<P>(value, i);
           if (count == n) append(slots, points.span().first(std::exchange(count, 0)), random);
@@ -52,6 +52,7 @@ class PublicKey {
       if (count > 0) append(slots, points.span().first(count), random);
       return detail::Access::construct<CompactList<T, P>>(key_id_, std::move(slots));
     } else {
+      static_assert(detail::ValueTraits<Values, P>::blocks > 0);
       return encrypt_compact(std::span(&values, 1), random);
     }
   }

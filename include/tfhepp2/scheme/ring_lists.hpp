@@ -66,7 +66,7 @@ class PackedList : public detail::RingList<T, P, detail::packed_slots<T, P>> {
 
 namespace detail {
 
-template <class L, ObjectType Type, class T, class P, std::size_t Slots>
+template <class L, ObjectType Type, class T, class P, std::size_t Slots, unsigned LeastBits>
 struct RingListSerializer : SetSerializer<Type, false, P> {
   static void write(Writer& writer, const L& list) {
     write_value_type(writer, ValueTraits<T, P>::type);
@@ -75,16 +75,16 @@ struct RingListSerializer : SetSerializer<Type, false, P> {
 
   static L read(Reader& reader) {
     require_value_type(reader, ValueTraits<T, P>::type);
-    return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots));
+    return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots, LeastBits));
   }
 };
 
 template <class T, class P>
-struct Serializer<CompactList<T, P>>
-    : RingListSerializer<CompactList<T, P>, ObjectType::compact_list, T, P, ValueTraits<T, P>::blocks> {};
+struct Serializer<CompactList<T, P>> : RingListSerializer<CompactList<T, P>, ObjectType::compact_list, T, P,
+                                                          ValueTraits<T, P>::blocks, CompactRounding<P>::least_bits> {};
 template <class T, class P>
 struct Serializer<PackedList<T, P>>
-    : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T, P>> {};
+    : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T, P>, 1> {};
 
 }  // namespace detail
 }  // namespace tfhepp2

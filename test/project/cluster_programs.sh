@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# usage: cluster_example.sh PROGRAM
-# Runs the example cluster_sum as a user would.
+# usage: cluster_programs.sh CLUSTER_SUM CLUSTER_TEST
+# Runs the example as a user would, and the tests that end their ranks.
 set -euo pipefail
 
 mpirun=$(dirname "$0")/mpirun.sh
 # shellcheck source=test/project/expect.sh
 source "$(dirname "$0")/expect.sh"
+
+expect 1 "the root left" timeout 60 "$mpirun" 2 "$2" '[alone]'
+expect 0 "All tests passed" "$mpirun" 3 "$2" '[together]'
 
 key=000102030405060708090a0b0c0d0e0f
 printf 'AAAAAAAAAAAAAAAABC' | openssl enc -aes-128-ctr -K "$key" -iv "$key" -out text.aes
