@@ -35,4 +35,10 @@ TEST_CASE("an Eigen matrix multiplies encrypted integers and bare samples") {
   CHECK(s.out(dot(values, Eigen::Vector3i(1, 0, 2))) == -82);
 }
 
+TEST_CASE("an Eigen vector, whose size is signed, serves as a clear array") {
+  test::Session s;
+  const Eigen::Vector3i array(-100, 4, 9);
+  CHECK(s.out(element_at(array, s.in(std::uint8_t{2}))) == 9);
+}
+
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iterator>
 #include <stdexcept>
 #include <string>
 
@@ -87,6 +88,12 @@ struct SizeLimitError : FormatError {
 };
 
 namespace detail {
+
+/// The number of elements in a caller's range, whose own size may be signed, as Eigen's is.
+template <class Range>
+constexpr std::size_t length_of(const Range& range) {
+  return static_cast<std::size_t>(std::ranges::size(range));
+}
 
 inline void require_size(const char* what, std::size_t actual, std::size_t expected) {
   if (actual != expected) {

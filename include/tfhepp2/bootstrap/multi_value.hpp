@@ -161,9 +161,9 @@ template <class P, std::ranges::sized_range Tables>
 void multi_value_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKey<P>& key,
                            detail::Batch<const detail::InputTlwe<P>> in, const Tables& tables,
                            typename P::Ring::Torus unit, Workspace& workspace) {
-  detail::require_size("multi_value_bootstrap", out.size(), in.size() * std::size(tables));
+  detail::require_size("multi_value_bootstrap", out.size(), in.size() * detail::length_of(tables));
   const auto finish = [&](std::size_t item, const auto& accumulator) {
-    std::size_t next = item * std::size(tables);
+    std::size_t next = item * detail::length_of(tables);
     for (const auto& table : tables) multi_value_extract(out[next++], accumulator, table);
   };
   detail::rotate_constant(key, in, unit, finish, workspace);

@@ -90,7 +90,7 @@ auto table_loader(const Tables& tables, std::size_t count) {
     static_assert(
         requires { requires TestVector<std::ranges::range_value_t<Tables>, Ring>; },
         "a table is a Polynomial or a Trlwe of the key's ring, or a range of them; see make_test_vector()");
-    require_size("the tables of a batch", std::size(tables), count);
+    require_size("the tables of a batch", length_of(tables), count);
     return [&tables](Trlwe<Ring>& accumulator, std::size_t item) { load_table(accumulator, std::data(tables)[item]); };
   }
 }

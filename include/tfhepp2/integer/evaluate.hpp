@@ -171,8 +171,8 @@ auto elementwise(const Function& function, const Arguments&... arguments) {
   std::optional<std::size_t> count;
   const auto measure = [&]<class A>(const A& argument) {
     if constexpr (detail::EncryptedRange<A>) {
-      detail::require_size("elementwise", std::size(argument), count.value_or(std::size(argument)));
-      count = std::size(argument);
+      detail::require_size("elementwise", detail::length_of(argument), count.value_or(detail::length_of(argument)));
+      count = detail::length_of(argument);
     }
   };
   (measure(arguments), ...);

@@ -34,7 +34,7 @@ template <class Result, class Build, class First, class... Rest>
 auto run_on_ranges(const char* what, std::size_t count, const Build& build, const First& first, const Rest&... rest) {
   using P = typename ElementOf<First>::Set;
   static_assert(ClearInteger<Result>, "the result must be of an integer type");
-  if (std::size(first) == 0) throw SizeError(std::string(what) + ": the range is empty");
+  if (length_of(first) == 0) throw SizeError(std::string(what) + ": the range is empty");
   Program<P> program(1);
   std::size_t operands = 0;
   const auto enter_all = [&]<class R>(const R& range) {
@@ -68,10 +68,10 @@ inline std::vector<Numeral> linear_map(Circuit& circuit, std::span<const Numeral
 template <class Result, class M, class R>
 auto rows_times(const M& matrix, const R& vector) {
   std::vector<WideInteger> factors;
-  if constexpr (std::ranges::sized_range<const M>) factors.reserve(std::ranges::size(matrix));
+  if constexpr (std::ranges::sized_range<const M>) factors.reserve(length_of(matrix));
   for (const auto& factor : matrix) factors.push_back(exact(static_cast<std::ranges::range_value_t<M>>(factor)));
-  const std::size_t rows = factors.size() / std::max<std::size_t>(std::size(vector), 1);
-  require_size("matrix_product: the matrix", factors.size(), rows * std::size(vector));
+  const std::size_t rows = factors.size() / std::max<std::size_t>(length_of(vector), 1);
+  require_size("matrix_product: the matrix", factors.size(), rows * length_of(vector));
   const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
     return linear_map(circuit, numerals, factors, shape);
   };
@@ -104,7 +104,7 @@ template <class Result = void, detail::IntegerRange R, std::ranges::sized_range 
   requires detail::ClearRange<W> || detail::IntegerRange<W>
 auto dot(const R& values, const W& weights) {
   using namespace detail;
-  require_size("dot", std::size(weights), std::size(values));
+  require_size("dot", length_of(weights), length_of(values));
   if constexpr (ClearRange<W>) {
     return std::move(rows_times<Result>(weights, values)[0]);
   } else {
@@ -134,7 +134,7 @@ auto element_at(const R& array, const Encrypted<I, P>& index) {
   using namespace detail;
   using T = std::ranges::range_value_t<R>;
   std::vector<Numeral> constants;
-  if constexpr (std::ranges::sized_range<const R>) constants.reserve(std::ranges::size(array));
+  if constexpr (std::ranges::sized_range<const R>) constants.reserve(length_of(array));
   for (const T value : array) constants.push_back(Numeral::constant(exact(value), integer_shape<T>));
   const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
     return std::array{detail::element_at(circuit, constants, numerals[0], shape)};

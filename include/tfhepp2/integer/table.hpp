@@ -121,7 +121,7 @@ class Table<In, Out, P> {
   /// Throws `SizeError` on another length.
   template <std::ranges::random_access_range Entries>
   explicit Table(const Entries& entries) {
-    detail::require_size("the entries of a table", std::size(entries), std::size_t{1} << Types::bits);
+    detail::require_size("the entries of a table", detail::length_of(entries), std::size_t{1} << Types::bits);
     fill([&](std::size_t index) -> std::ranges::range_value_t<Entries> {
       return std::ranges::begin(entries)[static_cast<std::ptrdiff_t>(index)];
     });

@@ -36,7 +36,7 @@ std::vector<typename Derived::Scalar> matrix_rows(const Eigen::MatrixBase<Derive
 /// variances by v^2.
 template <class Result = void, class Derived, std::ranges::sized_range R>
 auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
-  const auto entries = detail::matrix_rows(matrix, std::size(vector));
+  const auto entries = detail::matrix_rows(matrix, detail::length_of(vector));
   using Sample = std::ranges::range_value_t<R>;
   if constexpr (requires(Sample& sample) { sample.add_to_phase(sample.body()); }) {
     static_assert(std::is_void_v<Result>, "a product of bare samples has their type");

@@ -53,7 +53,7 @@ template <List Elements, class Function>
 auto map_list(const Elements& elements, const Function& function) {
   using Element = std::ranges::range_value_t<Elements>;
   std::vector<std::remove_cvref_t<std::invoke_result_t<const Function&, const Element&>>> results;
-  if constexpr (std::ranges::sized_range<const Elements>) results.reserve(std::ranges::size(elements));
+  if constexpr (std::ranges::sized_range<const Elements>) results.reserve(detail::length_of(elements));
   for (const Element& element : elements_of(elements)) results.push_back(function(element));
   return results;
 }

@@ -38,8 +38,8 @@ void select_leaf(Trlwe<Ring>& out, std::span<const FourierTrgsw<Ring, G>> select
 /// another number.
 template <class Ring, std::ranges::contiguous_range Selectors, std::ranges::sized_range Leaves>
 void cmux_tree(Trlwe<Ring>& out, const Selectors& selectors, const Leaves& leaves, Workspace& workspace) {
-  if (std::size(selectors) > 32) throw SizeError("cmux_tree: there are more than 32 selectors");
-  const auto load = detail::table_loader<Ring>(leaves, std::size_t{1} << std::size(selectors));
+  if (detail::length_of(selectors) > 32) throw SizeError("cmux_tree: there are more than 32 selectors");
+  const auto load = detail::table_loader<Ring>(leaves, std::size_t{1} << detail::length_of(selectors));
   detail::select_leaf(out, std::span<const std::ranges::range_value_t<Selectors>>(selectors), load, 0, workspace);
 }
 
@@ -102,8 +102,8 @@ template <class Ring, class Vector, std::ranges::contiguous_range Selectors>
 void vertical_lookup(detail::Batch<Tlwe<Extracted<Ring>>> out, const Selectors& selectors,
                      const PackedTable<Ring, Vector>& table, Workspace& workspace) {
   if (table.vectors().empty()) throw EmptyError("a packed table was used after it was moved from");
-  const std::size_t count = std::size(selectors) / table.bits();
-  detail::require_size("vertical_lookup: the selectors", std::size(selectors), count * table.bits());
+  const std::size_t count = detail::length_of(selectors) / table.bits();
+  detail::require_size("vertical_lookup: the selectors", detail::length_of(selectors), count * table.bits());
   detail::require_size("vertical_lookup: the outputs", out.size(), count * table.outputs());
   const unsigned rotating = table.bits() - detail::exact_log2(table.vectors().size());
   detail::for_each_item(count, workspace, [&](std::size_t item, Workspace& own) {

@@ -112,7 +112,7 @@ class Evaluator {
   template <class T>
   static auto as_span(T& one_or_many) {
     if constexpr (std::ranges::contiguous_range<T>) {
-      return std::span(std::ranges::data(one_or_many), std::ranges::size(one_or_many));
+      return std::span(std::ranges::data(one_or_many), detail::length_of(one_or_many));
     } else {
       return std::span<T>(&one_or_many, 1);
     }
