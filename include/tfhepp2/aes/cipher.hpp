@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tfhepp2/base/bit_mask.hpp"
 #include "tfhepp2/base/buffer.hpp"
 
 namespace tfhepp2 {
@@ -25,8 +26,8 @@ inline constexpr std::size_t schedule_bytes = 16 * (round_count + 1);
 constexpr std::uint8_t times(unsigned a, unsigned b) {
   unsigned product = 0;
   for (unsigned bit = 0; bit < 8; ++bit) {
-    product ^= a & (0 - (b >> bit & 1U));
-    a = a << 1U ^ (0x11bU & (0 - (a >> 7U & 1U)));
+    product ^= a & static_cast<unsigned>(bit_mask(b >> bit));
+    a = a << 1U ^ (0x11bU & static_cast<unsigned>(bit_mask(a >> 7U)));
   }
   return static_cast<std::uint8_t>(product);
 }

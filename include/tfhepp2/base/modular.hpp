@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tfhepp2/base/bit_mask.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/base/torus.hpp"
 
@@ -125,7 +126,7 @@ struct Arithmetic<Modular<Q>> {
   }
 
  private:
-  static constexpr std::uint64_t sign_mask(std::uint64_t x) { return 0 - (x >> 63U); }
+  static constexpr std::uint64_t sign_mask(std::uint64_t x) { return bit_mask(x >> 63U); }
   static constexpr std::uint64_t less_once(std::uint64_t x) { return x - (Q & ~sign_mask(x - Q)); }
   static constexpr T below_twice(std::uint64_t x) { return {static_cast<typename T::Word>(less_once(x))}; }
 };

@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 
+#include "tfhepp2/base/bit_mask.hpp"
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/core/trlwe.hpp"
@@ -31,7 +32,7 @@ namespace detail {
 /// 1 or 0, with no branch.
 constexpr std::int32_t is_zero(std::int32_t x) {
   const auto bits = static_cast<std::uint32_t>(x);
-  return static_cast<std::int32_t>((~bits & (bits - 1)) >> 31U);
+  return static_cast<std::int32_t>(bit_mask((~bits & (bits - 1)) >> 31U) & 1U);
 }
 
 /// The word that the library's strategies keep their accumulators in.

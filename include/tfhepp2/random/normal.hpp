@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tfhepp2/base/bit_mask.hpp"
 #include "tfhepp2/base/torus.hpp"
 
 namespace tfhepp2::detail {
@@ -17,13 +18,6 @@ inline constexpr unsigned normal_fraction_bits = 59;
 
 constexpr std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(static_cast<Uint128>(a) * b >> 64U);
-}
-
-/// All ones if the low bit is set, else zero. The optimiser cannot see that, so it cannot turn a use into a branch.
-inline std::uint64_t bit_mask(std::uint64_t bit) {
-  std::uint64_t mask = 0 - (bit & 1U);
-  __asm__("" : "+r"(mask));
-  return mask;
 }
 
 /// 2^64 ln((d + 1) / (d - 1)), by the series of atanh(1/d).
