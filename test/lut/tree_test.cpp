@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "support/session.hpp"
@@ -146,11 +147,13 @@ TEMPLATE_TEST_CASE("a packed table has each sample in its box, with the modelled
   test::Inputs inputs(1);
   Workspace workspace;
   test::Noise noise;
-  for (int round = 0; round < 10; ++round) {
+  // A box keeps only the few lowest frequencies of the secret, so a trace's variance differs by a fifth between keys.
+  const std::size_t key_count = std::is_same_v<TestType, TraceKey<R, Traced::TraceGadget>> ? 320 : 10;
+  for (std::size_t round = 0; round < key_count; ++round) {
     const auto ring = TrlweKey<R>::generate(random);
     using Seeded = typename TestType::Seeded;
     const TestType key(test::from_bytes<Seeded>(test::bytes_of(Seeded::generate(ring, random, workspace))), workspace);
-    Outputs<Traced> in(512);
+    Outputs<Traced> in(std::max<std::size_t>(5120 / key_count, 64));
     for (auto& sample : in) sample = inputs.uniform<Tlwe<Extracted<R>>>();
     std::vector<Trlwe<R>> out(in.size() / 4);
     pack_table<2>(out, key, in, workspace);
