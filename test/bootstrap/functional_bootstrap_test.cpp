@@ -99,10 +99,11 @@ TEMPLATE_TEST_CASE("a bootstrap's output has the modelled noise", "", Set<Order:
   CHECK_NOISE(noise, noise::bootstrap<P>);
 }
 
-/// Inputs, key switch and modulus switch each bring a fair share of too much noise.
+/// Inputs, key switch and modulus switch each bring a fair share of too much noise. The key switch has a base at
+/// which the model's digit energy is tight, since a count of failures magnifies any slack in a variance.
 template <Compensation C>
 struct Weak
-    : test::Set<test::Lwe<U32, 48, -13>, test::Ring<U64, 256, 1, -38>, Gadget<23, 1>, Gadget<2, 5>, Blocks<4, 0, 2>> {
+    : test::Set<test::Lwe<U32, 48, -15>, test::Ring<U64, 256, 1, -38>, Gadget<23, 1>, Gadget<5, 2>, Blocks<4, 0, 2>> {
   static constexpr Compensation compensation = C;
 };
 

@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/params.hpp"
 #include "support/sampling.hpp"
+#include "tfhepp2/params/noise_model.hpp"
 
 namespace {
 
@@ -74,6 +75,19 @@ TEMPLATE_TEST_CASE("small digits and short remainders have no bias", "", (Case<U
   // Only the word 1/2, which is its own negative, has no partner to cancel it.
   for (const double sum : sums) CHECK(std::abs(sum) <= 1U << G::base_bits);
   CHECK(remainders == 0);
+}
+
+TEMPLATE_TEST_CASE("the model's digit energy is an upper bound, by less than a half", "", (Case<U16, 1, 12>),
+                   (Case<U16, 2, 5>), (Case<U16, 3, 4>), (Case<U16, 5, 2>), (Case<U16, 7, 1>)) {
+  using G = typename TestType::G;
+  double energy = 0;
+  for (unsigned word = 0; word < 65536; ++word) {
+    if (word == 32768) continue;  // its own negative, which weighs nothing on longer words
+    for (const double digit : decompose<G>(static_cast<U16>(word))) energy += digit * digit / 65536;
+  }
+  const double modelled = detail::digit_energy(detail::GadgetTraits<G, U16>::value, 16);
+  CHECK(energy <= modelled);
+  CHECK(energy > modelled - 0.5);
 }
 
 TEST_CASE("half a sum is right where the sum itself would wrap") {

@@ -26,7 +26,8 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
 }
 
 /// The sum over the levels of the mean square of what multiplies a row: a digit, or 1 unless the digit is zero.
-/// Modulo a prime of `modulus_bits`, the top digit may be short.
+/// Modulo a prime of `modulus_bits`, the top digit may be short. Where ties follow the sign of the word, the top digit
+/// is less often at its extremes, and this is too high by less than 1/2.
 constexpr double digit_energy(const GadgetShape& gadget, double modulus_bits) {
   if (gadget.key_rows == KeyRows::per_value) return gadget.levels * (1 - exp2(-1.0 * gadget.base_bits));
   const double top_bits = std::min<double>(gadget.base_bits, modulus_bits - (gadget.levels - 1) * gadget.base_bits);
