@@ -21,6 +21,7 @@ function(tfhepp2_join output)
     file(STRINGS ${source} own REGEX "^#include")
     list(APPEND includes ${own})
     cmake_path(GET source STEM name)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/test)  # so that checkouts share ccache's entries
     string(APPEND bodies "namespace ${name} {\n#include \"${source}\"  // NOLINT(*-suspicious-include)\n}\n")
   endforeach()
   list(REMOVE_DUPLICATES includes)

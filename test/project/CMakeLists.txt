@@ -36,8 +36,9 @@ foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/docs/${name})
   file(MAKE_DIRECTORY ${folder})
-  add_custom_command(OUTPUT ${folder}/page.cpp DEPENDS ${page} snippets.awk VERBATIM
-    COMMAND awk -f ${here}/snippets.awk ${page} > ${folder}/page.cpp)
+  cmake_path(RELATIVE_PATH page BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative_page)
+  add_custom_command(OUTPUT ${folder}/page.cpp DEPENDS ${page} snippets.awk VERBATIM WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND awk -f ${here}/snippets.awk ${relative_page} > ${folder}/page.cpp)
   add_executable(doc_${name} ${folder}/page.cpp)
   tfhepp2_configure(doc_${name})
   target_compile_options(doc_${name} PRIVATE -UNDEBUG -O1)  # they run for less time than they compile
