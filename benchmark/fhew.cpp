@@ -67,7 +67,7 @@ void add_rotation(const std::string& name) {
   });
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_gate<Std128>("compare/fhew-ginx");
   add_gate<ByAp<Std128>>("compare/fhew-ap");
   add_gate<ByGinx<Std128>>("fhew/STD128/ginx");

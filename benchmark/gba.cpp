@@ -149,7 +149,7 @@ void by_gates(benchmark::State& state, Function function) {
       benchmark::Counter(static_cast<double>(evaluator.bootstrap_count()), benchmark::Counter::kAvgIterations);
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   const std::array<std::string, 6> names{"table6", "compare32", "relu8", "max8", "add8", "sigmoid8"};
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto function = static_cast<Function>(i);

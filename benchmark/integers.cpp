@@ -100,7 +100,7 @@ void add_aes(const std::string& name, std::size_t threads) {
   });
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_binary("u32-add", x32, y32, std::plus<>{}, 10);
   add_binary("u32-mul", x32, y32, std::multiplies<>{}, 2);
   add_binary("u32-lt", x32, y32, std::less<>{}, 15);

@@ -87,7 +87,7 @@ void add_products() {
   add(name + "/karatsuba", product<backend::Karatsuba, N>);
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_products<512>();
   add_products<2048>();
   add_products<16384>();

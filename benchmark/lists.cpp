@@ -32,7 +32,7 @@ auto time_list(benchmark::State& state, const Server& server, const Make& make) 
   return list;
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_timed("lists/encrypt_seeded", 3, [](benchmark::State& state) {
     const Server s;
     state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return s.client.encrypt_seeded(numbers()); }));

@@ -153,7 +153,7 @@ void chaining(benchmark::State& state, Simd simd) {
   f.expect(state, out, 0.75);
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   using enum TableLayout;
   add_row("compare/mosfhet-bootstrap", functional<P>, 50);
   add_row("compare/mosfhet-circuit", circuit<interleaved>, 10);

@@ -70,7 +70,7 @@ void add_base(const std::string& base) {
   add_block<P>("trama/" + base + "/block", TreeSharing::none, default_threads());
 }
 
-[[maybe_unused]] const bool registered = [] {
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_base<params::paper::Trama4>("4");
   add_base<params::paper::Trama8>("8");
   add_base<params::paper::Trama16>("16");

@@ -36,7 +36,7 @@ TEST_CASE("a callable is applied to every value, and its result sets the type", 
     CHECK(s.out(large & s.in(true)) == (m > 9));
     const Encrypted<Small<2>, Tiny> high = lookup(x, [](Nibble v) { return Small<2>(v / 4); });
     CHECK(s.out(high) == m / 4);
-    CHECK(s.out(lookup(large, [](bool v) { return v ? 13 : 2; })) == (m > 9 ? 13 : 2));
+    CHECK(s.out(lookup(large, [](bool v) { return v ? 13 : 2; })) == (m > 9 ? 13U : 2U));
   }
 }
 

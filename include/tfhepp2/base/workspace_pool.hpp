@@ -26,14 +26,14 @@ class WorkspacePool {
  private:
   struct Lease {
     explicit Lease(WorkspacePool& from) : pool(&from) {
-      const std::lock_guard lock(pool->mutex_);
+      const std::scoped_lock lock(pool->mutex_);
       if (pool->idle_.empty()) pool->idle_.emplace_back(pool->threads_);
       held.splice(held.begin(), pool->idle_, pool->idle_.begin());
     }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
-      const std::lock_guard lock(pool->mutex_);
+      const std::scoped_lock lock(pool->mutex_);
       pool->idle_.splice(pool->idle_.begin(), held);
     }
 

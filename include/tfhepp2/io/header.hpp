@@ -129,7 +129,7 @@ struct Header {
   static constexpr std::array<std::uint8_t, 8> magic{'t', 'f', 'h', 'e', 'p', 'p', '2', 0};
   static constexpr std::size_t checked_size = 56;
 
-  ObjectType type{};
+  ObjectType type{};  // NOLINT(*-enum-default-initialization): zero names no type
   Fingerprint fingerprint{};
   KeyId key_id{};
   std::uint64_t payload_size = 0;

@@ -61,7 +61,7 @@ class FftwTransform {
 
   static fftw_plan make_plan(int sign) {
     Buffer<double> arrays(2 * N);
-    const std::lock_guard lock(fftw_planner_mutex());
+    const std::scoped_lock lock(fftw_planner_mutex());
     fftw_plan plan =
         fftw_plan_dft_1d(N / 2, as_complex(arrays.data()), as_complex(arrays.data() + N), sign, FFTW_MEASURE);
     if (plan == nullptr) throw Error("FFTW could not plan a transform");
