@@ -26,6 +26,9 @@ if(tfhepp2_MISSING)
 endif()
 target_link_libraries(tfhepp2 INTERFACE tfhepp2::dependencies)
 
+include(cmake/tfhepp2Precompiled.cmake)
+tfhepp2_add_precompiled(${PROJECT_SOURCE_DIR}/src)
+
 if(TFHEPP2_INSTALL)
   include(cmake/Install.cmake)
 endif()

@@ -25,9 +25,8 @@ void keygen(benchmark::State& state) {
     client = ClientKey<P>::generate();
     evaluator.emplace(client->server_key(random, 1), EvaluatorOptions{.threads = 1});
   }
-  if (!client || !evaluator || !client->decrypt(evaluator->bind(client->encrypt(true)) & evaluator->constant(true))) {
-    state.SkipWithError("wrong result");
-  }
+  check(state,
+        client && evaluator && client->decrypt(evaluator->bind(client->encrypt(true)) & evaluator->constant(true)));
   state.counters["security_bits"] = security_bits<P>;
   state.counters["log2_failure"] = log2_failure<P>;
 }
@@ -50,7 +49,7 @@ void expand(benchmark::State& state) {
   const double before = resident_megabytes();
   const Evaluator<P> evaluator(key, {.threads = 1});
   const auto bit = evaluator.bind(client.encrypt(true));
-  if (!client.decrypt(bit & bit)) state.SkipWithError("wrong result");
+  check(state, client.decrypt(bit & bit));
   state.counters["resident_mb"] = resident_megabytes() - before;
 }
 
@@ -66,14 +65,14 @@ TFHEPP2_BENCHMARK("compare/nand", nand_gate<Gates, 1>);
 TFHEPP2_BENCHMARK("compare/nand-x64", nand_gate<Gates, 64>);
 TFHEPP2_BENCHMARK("compare/pbs4", table<Integers, 1>);
 TFHEPP2_BENCHMARK("compare/pbs4-x64", table<Integers, 64>);
-TFHEPP2_BENCHMARK("compare/keygen", keygen<Integers>);
+TFHEPP2_BENCHMARK("compare/keygen", keygen<Sized<Integers>>);
 
 TFHEPP2_BENCHMARK("two_threads/pbs4-same-x64", table<TfheRsIntegers, 64, 2>);
 TFHEPP2_BENCHMARK("two_threads/pbs4-x64", table<Integers, 64, 2>);
 TFHEPP2_BENCHMARK("two_threads/nand-x64", nand_gate<Gates, 64, 2>);
 
-TFHEPP2_BENCHMARK("expand/TfheRsIntegers", expand<TfheRsIntegers>);
-TFHEPP2_BENCHMARK("expand/Integers", expand<Integers>);
+TFHEPP2_BENCHMARK("expand/TfheRsIntegers", expand<Sized<TfheRsIntegers>>);
+TFHEPP2_BENCHMARK("expand/Integers", expand<Sized<Integers>>);
 
 }  // namespace
 }  // namespace bench

@@ -13,10 +13,13 @@ namespace {
 
 using namespace params::paper;
 
-template <class P>
+using TinyPrime = Fhew<FhewRow{8, 256, 256, 27, 14, 128, 7, 32}>;
+
+template <class Set>
 void add_gate(const std::string& name) {
+  using P = Sized<Set, TinyPrime>;
   add_timed(name, 60, [](benchmark::State& state) {
-    nand_gate<P, 1>(state);
+    time_nand<P>(state, 1, 1);
     state.counters["key_mb"] = RotationKey<P>::memory_bytes / 1e6;
   });
 }
@@ -37,8 +40,8 @@ void switch_key(benchmark::State& state) {
 /// STD128 with another LWE secret. Only its speed is of interest. A wide secret needs a finer modulus switch and a
 /// quieter key switch than that set has, so the gate is left out and the rotation alone is timed, on a noiseless phase.
 template <class S, class Strategy>
-struct WithSecret : Std128 {
-  struct Lwe : Std128::Lwe {
+struct WithSecret : Sized<Std128, TinyPrime> {
+  struct Lwe : Sized<Std128, TinyPrime>::Lwe {
     using Secret = S;
   };
   using Rotation = Strategy;
@@ -53,7 +56,8 @@ void add_rotation(const std::string& name) {
     std::vector<RotationInput<P>> in(8);
     for (auto& sample : in) {
       modulus_switch<1>(sample, f.input(0));
-      sample.words().back() = static_cast<std::uint16_t>((sample.body() - phase(sample, f.lwe)) % 2048);
+      sample.words().back() =
+          static_cast<std::uint16_t>((sample.body() - phase(sample, f.lwe)) % (2 * P::Ring::degree));
     }
     PolynomialOf<typename P::Ring> quarter;
     quarter[0] = to_torus<typename P::Ring::Torus>(0.25);
@@ -78,8 +82,8 @@ void add_rotation(const std::string& name) {
   add_gate<Std128ApOpt>("fhew/STD128_APOPT/ap");
   add_gate<Std128QOpt>("fhew/STD128Q_OPT/ternary");
   add_gate<params::PrimeGates>("set/PrimeGates");
-  add_timed("fhew/STD128/key-switch", 2000, switch_key<Std128>);
-  add_timed("fhew/STD128_OPT/key-switch", 2000, switch_key<Std128Opt>);
+  add_timed("fhew/STD128/key-switch", 2000, switch_key<Sized<Std128, TinyPrime>>);
+  add_timed("fhew/STD128_OPT/key-switch", 2000, switch_key<Sized<Std128Opt, TinyPrime>>);
 
   using rotation::Ap, rotation::Ginx;
   using Gaussian = secret::Gaussian<>;

@@ -10,6 +10,8 @@
 #include <functional>
 #include <string>
 
+#include "harness.hpp"
+
 namespace bench {
 
 using namespace tfhepp2;
@@ -36,7 +38,7 @@ struct Fixture {
   Output extracted(double turns) { return encrypt(to_torus<typename Ring::Torus>(turns), ring.extracted(), random); }
 
   static void expect(benchmark::State& state, double found, double turns, double margin = 1.0 / 32) {
-    if (std::abs(std::remainder(found - turns, 1.0)) > margin) state.SkipWithError("wrong result");
+    check(state, std::abs(std::remainder(found - turns, 1.0)) <= margin);
   }
   void expect(benchmark::State& state, const Output& sample, double turns) const {
     expect(state, to_real(phase(sample, ring.extracted())), turns);
@@ -74,7 +76,7 @@ using OnPath = void (*)(benchmark::State&, Simd);
 /// Registers a benchmark with a fixed count of iterations, so that it makes its keys once only.
 inline void add_timed(const std::string& name, int iterations, const std::function<void(benchmark::State&)>& function) {
   benchmark::RegisterBenchmark(name.c_str(), function)
-      ->Iterations(iterations)
+      ->Iterations(tiny ? 1 : iterations)
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);
 }

@@ -46,6 +46,11 @@ unsigned expected(Function function, unsigned a = x) {
   return sigmoid(a);
 }
 
+struct TinyDigits : params::insecure::TinyGates {
+  using Encoding = Blocks<2>;
+  using BaseAwareGadget = Gadget<8, 3>;
+};
+
 template <class P>
 void by_digits(benchmark::State& state, Function function, bool prune) {
   using Packing = BaseAwareKey<typename P::Ring, typename P::BaseAwareGadget, 2>;
@@ -79,7 +84,7 @@ void by_digits(benchmark::State& state, Function function, bool prune) {
   if (is_table) state.counters["rotations"] = static_cast<double>(tree.rotations());
 }
 
-using Gates = params::paper::TfheLibrary;
+using Gates = Sized<params::paper::TfheLibrary>;
 using Bit = Encrypted<bool, Gates>;
 using Bits = std::vector<Bit>;
 
@@ -144,7 +149,7 @@ void by_gates(benchmark::State& state, Function function) {
   for ([[maybe_unused]] auto iteration : state) out = gate_circuit(function, a, b);
   unsigned result = 0;
   for (std::size_t bit = 0; bit < out.size(); ++bit) result |= (client.decrypt(out[bit]) ? 1U : 0U) << bit;
-  if (result != expected(function)) state.SkipWithError("wrong result");
+  check(state, result == expected(function));
   state.counters["rotations"] =
       benchmark::Counter(static_cast<double>(evaluator.bootstrap_count()), benchmark::Counter::kAvgIterations);
 }
@@ -154,13 +159,14 @@ void by_gates(benchmark::State& state, Function function) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto function = static_cast<Function>(i);
     add_timed("gba/" + names[i] + "/5_5_6_2", 4,
-              [=](auto& state) { by_digits<params::paper::Gba5562>(state, function, true); });
+              [=](auto& state) { by_digits<Sized<params::paper::Gba5562, TinyDigits>>(state, function, true); });
     add_timed("gba/" + names[i] + "/6_4_6_3", 4,
-              [=](auto& state) { by_digits<params::paper::Gba6463>(state, function, true); });
+              [=](auto& state) { by_digits<Sized<params::paper::Gba6463, TinyDigits>>(state, function, true); });
     add_timed("gba/" + names[i] + "/gates", 4, [=](auto& state) { by_gates(state, function); });
   }
-  add_timed("gba/sigmoid8-unpruned/5_5_6_2", 2,
-            [](auto& state) { by_digits<params::paper::Gba5562>(state, Function::sigmoid8, false); });
+  add_timed("gba/sigmoid8-unpruned/5_5_6_2", 2, [](auto& state) {
+    by_digits<Sized<params::paper::Gba5562, TinyDigits>>(state, Function::sigmoid8, false);
+  });
   return true;
 }();
 

@@ -59,13 +59,14 @@ void table(benchmark::State& state) {
   const auto function = [](T v) { return static_cast<T>(std::rotl(static_cast<T>(1U * v * v), 3) ^ v * 167U); };
   const Table<T, T, Integers> built(function);
   const auto x = s.in(static_cast<T>(first_operand));
+  static_cast<void>(lookup(x, built));  // expands the further keys
   s.time(state, [&] { return lookup(x, built); }, s.equals(function(static_cast<T>(first_operand))));
   if (sizeof(T) > 1) state.counters["extra_key_mb"] = detail::CircuitKeys<Integers>::memory_bytes / 1e6;
 }
 
 /// From the extracted ring key to selectors in Fourier form, as a batch.
 void circuit_bootstraps(benchmark::State& state, Simd simd) {
-  using C = params::Circuit;
+  using C = Integers::CircuitSet;
   Fixture<C> f(simd);
   const auto key = f.make<BootstrapKey<C>>(f.lwe, f.ring);
   const auto embedding = f.make<EmbeddingKey<C>>(f.ring);
@@ -80,6 +81,7 @@ void circuit_bootstraps(benchmark::State& state, Simd simd) {
     benchmark::DoNotOptimize(to_fourier<C::Ring, C::CircuitGadget>(out, simd, f.workspace));
   });
   for (std::size_t i = 0; i < out.size(); ++i) f.expect_selector(state, out[i], i % 2 == 1);
+  state.counters["rotations"] = static_cast<double>(in.size());
   state.counters["security_bits"] = security_bits<C>;
   state.counters["log2_failure"] = noise::log2_circuit_failure<C, TableLayout::interleaved, 0>(32);
 }
@@ -119,9 +121,10 @@ void add_aes(const std::string& name, std::size_t threads) {
   add_terms("compare/sum256", 256, false);
   add_terms("compare/dot64", 64, true);
   for (const std::size_t count : {2400U, 4096U, 9216U}) {
-    add_terms("poster/" + std::to_string(count) + "/plain", count, true, {.smoothie = false, .head_start = false});
-    add_terms("poster/" + std::to_string(count) + "/smoothie", count, true, {.head_start = false});
-    add_terms("poster/" + std::to_string(count) + "/combined", count, true, {});
+    const std::size_t terms = tiny ? count / 100 : count;
+    add_terms("poster/" + std::to_string(count) + "/plain", terms, true, {.smoothie = false, .head_start = false});
+    add_terms("poster/" + std::to_string(count) + "/smoothie", terms, true, {.head_start = false});
+    add_terms("poster/" + std::to_string(count) + "/combined", terms, true, {});
   }
   add_row("compare/circuit-x64", circuit_bootstraps, 4);
   add_timed("compare/u8-lut", 25, table<std::uint8_t>);

@@ -5,13 +5,17 @@
 #include <tfhepp2/tfhepp2.hpp>
 
 #include <cstddef>
+#include <cstdlib>
 #include <string>
 #include <vector>
+
+#include "harness.hpp"
 
 namespace {
 
 using namespace tfhepp2;
-using P = params::paper::TfheRsIntegers;
+using bench::check;
+using P = bench::Sized<params::paper::TfheRsIntegers>;
 using G = P::RotationGadget;
 
 template <class B>
@@ -29,9 +33,18 @@ void product(benchmark::State& state, Simd simd) {
   detail::Stream({}, 0).fill(words.span());
   detail::Buffer<typename Engine::Element> factor(Engine::size);
   engine.set_entry(factor.data(), 0, 0, words.data() + N);
-  for ([[maybe_unused]] auto iteration : state) {
-    engine.add_product(words.data() + N, words.data(), factor.data(), {});
-    benchmark::ClobberMemory();
+  detail::Buffer<std::uint32_t> sum(N);
+  for ([[maybe_unused]] auto iteration : state) engine.add_product(sum.data(), words.data(), factor.data(), {});
+  // Some coefficients by the schoolbook. Each product may round one by a unit.
+  for (std::size_t k = 0; k < N; k += N / 8 - 1) {
+    std::uint32_t exact = 0;
+    for (std::size_t i = 0; i < N; ++i) {
+      const auto digit = static_cast<std::uint32_t>(decompose<Gadget<10, 1>>(words.data()[i])[0]);
+      exact += (i <= k ? digit : -digit) * words.data()[N + (k - i) % N];
+    }
+    const auto error =
+        static_cast<std::int32_t>(sum.data()[k] - exact * static_cast<std::uint32_t>(state.iterations()));
+    check(state, std::abs(std::int64_t{error}) <= state.iterations());
   }
 }
 
@@ -48,7 +61,7 @@ void external(benchmark::State& state, Simd simd) {
   Trlwe<Ring> out;
   external_product(out, one, in, workspace);
   for ([[maybe_unused]] auto iteration : state) external_product(out, one, in, workspace);
-  if (decode<4>(phase(out, key)[0]) != 5) state.SkipWithError("wrong result");
+  check(state, decode<4>(phase(out, key)[0]) == 5);
 }
 
 /// Back to back, so part of the key stays in the last-level cache; inside a bootstrap it comes from memory.
@@ -64,7 +77,7 @@ void switch_key(benchmark::State& state, Simd simd) {
   const std::vector in(Batch, encrypt(encode<std::uint64_t, 4>(5), from, random));
   std::vector<Tlwe<P::Lwe>> out(Batch);
   for ([[maybe_unused]] auto iteration : state) key_switch(out, key, in, workspace);
-  if (decode<4>(phase(out.back(), to)) != 5) state.SkipWithError("wrong result");
+  check(state, decode<4>(phase(out.back(), to)) == 5);
 }
 
 using Function = void (*)(benchmark::State&, Simd);
@@ -82,9 +95,10 @@ void add_each_path(const std::string& name, Function function) {
 template <std::size_t N>
 void add_products() {
   const std::string name = "product/" + std::to_string(N);
-  add_each_path(name, product<backend::Fft, N>);
-  add(name + "/fftw", product<backend::Fftw, N>);
-  add(name + "/karatsuba", product<backend::Karatsuba, N>);
+  constexpr std::size_t n = bench::tiny ? 256 : N;
+  add_each_path(name, product<backend::Fft, n>);
+  add(name + "/fftw", product<backend::Fftw, n>);
+  add(name + "/karatsuba", product<backend::Karatsuba, n>);
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)

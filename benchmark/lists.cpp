@@ -28,7 +28,7 @@ template <class Make>
 auto time_list(benchmark::State& state, const Server& server, const Make& make) {
   auto list = make();
   for ([[maybe_unused]] auto iteration : state) list = make();
-  if (server.client.decrypt(list) != numbers()) state.SkipWithError("wrong result");
+  check(state, server.client.decrypt(list) == numbers());
   return list;
 }
 

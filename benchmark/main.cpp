@@ -1,8 +1,11 @@
 #include <benchmark/benchmark.h>
 #include <tfhepp2/simd/path.hpp>
 
+#include <cstddef>
 #include <iostream>
 #include <string>
+
+#include "harness.hpp"
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
@@ -15,9 +18,9 @@ int main(int argc, char** argv) try {
   benchmark::AddCustomContext("tfhepp2_build", "NOT optimised, " __VERSION__);
 #endif
   benchmark::SetDefaultTimeUnit(benchmark::kMillisecond);
-  benchmark::RunSpecifiedBenchmarks();
+  const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
-  return 0;
+  return matched == 0 || bench::any_wrong ? 1 : 0;
 } catch (const tfhepp2::Error& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

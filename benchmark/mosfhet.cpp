@@ -9,7 +9,17 @@
 namespace bench {
 namespace {
 
-using P = params::paper::Mosfhet;
+struct TinyVariants : params::insecure::TinyGates {
+  using RotationGadget = Gadget<15, 2>;
+  using Encoding = Blocks<2>;
+  using RingSwitchGadget = Gadget<15, 2, KeyWords::compressed>;
+  using CircuitGadget = Gadget<7, 2>;
+  using TrgswGadget = CircuitGadget;
+  using PubMuxGadget = Gadget<1, 2>;
+  using RelinearizationGadget = RotationGadget;
+};
+
+using P = Sized<params::paper::Mosfhet, TinyVariants>;
 using Ring = P::Ring;
 using F = Fixture<P>;
 
@@ -176,7 +186,9 @@ void chaining(benchmark::State& state, Simd simd) {
   add_vector_rows("mosfhet/circuit-refined", circuit<interleaved, Refined>, 30);
   add_vector_rows("mosfhet/tensor-karatsuba", tensor<P, P::RelinearizationGadget, backend::Karatsuba>, 100);
   add_vector_rows("mosfhet/tensor-fft-64", tensor<P, P::RelinearizationGadget, backend::Fft>, 5000);
-  add_vector_rows("mosfhet/tensor-fft-32", tensor<params::paper::TfheLibrary, Gadget<8, 3>, backend::Fft>, 5000);
+  add_vector_rows(
+      "mosfhet/tensor-fft-32",
+      tensor<Sized<params::paper::TfheLibrary, P>, Sized<Gadget<8, 3>, P::RelinearizationGadget>, backend::Fft>, 5000);
   add_vector_rows("mosfhet/pub-mux", full_domain<separate, false>, 5);
   add_vector_rows("mosfhet/pub-mux-many-lut", full_domain<interleaved, false>, 5);
   add_vector_rows("mosfhet/tensor-full-domain", full_domain<separate, true>, 5);

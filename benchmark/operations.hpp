@@ -8,7 +8,7 @@
 
 namespace bench {
 
-using Integers = params::Integers;
+using Integers = Sized<params::Integers>;
 
 /// The operands of the comparison with other libraries.
 inline constexpr std::uint64_t first_operand = 0x9e3779b97f4a7c15;
@@ -29,9 +29,9 @@ struct Server {
     decltype(operation()) result;
     const std::uint64_t before = evaluator.bootstrap_count();
     for ([[maybe_unused]] auto iteration : state) result = operation();
-    if (!is_right(result)) state.SkipWithError("wrong result");
-    state.counters["bootstraps"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
-                                                      benchmark::Counter::kAvgIterations);
+    check(state, is_right(result));
+    state.counters["rotations"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
+                                                     benchmark::Counter::kAvgIterations);
     state.counters["security_bits"] = security_bits<Integers>;
     state.counters["log2_failure"] =
         evaluator.keys() == Keys::none ? log2_failure<Integers> : noise::log2_aes_failure<Integers>;

@@ -28,7 +28,7 @@ void one_bootstrap(benchmark::State& state) {
   auto digits = TreeAes<P>::encrypt_bytes(std::array<std::uint8_t, 1>{3}, f.ring, f.random);
   const auto identity = make_test_vector<typename P::Ring, table_bits<P>>(encode<std::uint64_t, table_bits<P>>);
   time(state, [&] { bootstrap<P>(digits[0], f.key, digits[0], identity, f.workspace); });
-  if (TreeAes<P>::decrypt_bytes(digits, f.ring)[0] != 3) state.SkipWithError("wrong result");
+  check(state, TreeAes<P>::decrypt_bytes(digits, f.ring)[0] == 3);
 }
 
 template <class P>
@@ -38,7 +38,7 @@ void one_table(benchmark::State& state) {
   const auto in = aes.encrypt_bytes(std::array<std::uint8_t, 1>{0x53}, f.ring, f.random);
   auto out = in;
   time(state, [&] { aes.substitute(out = in, f.key, f.packing, f.workspace); });
-  if (aes.decrypt_bytes(out, f.ring)[0] != 0xed) state.SkipWithError("wrong result");
+  check(state, aes.decrypt_bytes(out, f.ring)[0] == 0xed);
   state.counters["rotations"] = static_cast<double>(aes.table_rotations());
   state.counters["xor_rotations"] = static_cast<double>(aes.xor_rotations());
 }
@@ -57,7 +57,7 @@ void add_block(const std::string& name, TreeSharing sharing, std::size_t threads
       state.counters["rotations"] = static_cast<double>(aes.encrypt(digits, f.key, f.packing, round_keys, workspace));
       CryptoPP::AES::Encryption(key.data(), key.size()).ProcessBlock(block.data());
     }
-    if (aes.decrypt_bytes(digits, f.ring) != block) state.SkipWithError("wrong result");
+    check(state, aes.decrypt_bytes(digits, f.ring) == block);
     state.counters["security_bits"] = security_bits<P>;
     state.counters["log2_failure"] = aes.log2_failure();
   });
@@ -71,12 +71,12 @@ void add_base(const std::string& base) {
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
-  add_base<params::paper::Trama4>("4");
-  add_base<params::paper::Trama8>("8");
-  add_base<params::paper::Trama16>("16");
-  add_block<params::paper::Trama16>("compare/aes-tree", TreeSharing::shared);
-  add_block<params::paper::Trama16>("two_threads/aes-tree", TreeSharing::shared, 2);
-  add_block<params::Nibbles>("set/Nibbles-aes-tree", TreeSharing::shared);
+  add_base<Sized<params::paper::Trama4>>("4");
+  add_base<Sized<params::paper::Trama8>>("8");
+  add_base<Sized<params::paper::Trama16>>("16");
+  add_block<Sized<params::paper::Trama16>>("compare/aes-tree", TreeSharing::shared);
+  add_block<Sized<params::paper::Trama16>>("two_threads/aes-tree", TreeSharing::shared, 2);
+  add_block<Sized<params::Nibbles>>("set/Nibbles-aes-tree", TreeSharing::shared);
   return true;
 }();
 

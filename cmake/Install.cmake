@@ -6,8 +6,9 @@ write_basic_package_version_file(tfhepp2ConfigVersion.cmake COMPATIBILITY AnyNew
 install(DIRECTORY include/tfhepp2 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS tfhepp2 EXPORT tfhepp2Targets)
 install(EXPORT tfhepp2Targets NAMESPACE tfhepp2:: DESTINATION ${config_dir})
-install(FILES cmake/tfhepp2Config.cmake cmake/tfhepp2Dependencies.cmake
+install(FILES cmake/tfhepp2Config.cmake cmake/tfhepp2Dependencies.cmake cmake/tfhepp2Precompiled.cmake
   ${PROJECT_BINARY_DIR}/tfhepp2ConfigVersion.cmake DESTINATION ${config_dir})
+install(DIRECTORY src DESTINATION ${config_dir})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -10,12 +10,21 @@ if(TFHEPP2_WARNINGS_AS_ERRORS)
   list(APPEND TFHEPP2_WARNINGS -Werror)
 endif()
 
+target_compile_options(tfhepp2_precompiled PRIVATE ${TFHEPP2_WARNINGS})
+set_target_properties(tfhepp2_precompiled PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+
+# tfhepp2_configure(TARGET [HEADER_ONLY] [LEVEL -On])
 # Without a build type, programs get a plain -O2 and no -m flag: what a consumer would use.
 function(tfhepp2_configure target)
-  target_link_libraries(${target} PRIVATE tfhepp2::tfhepp2)
+  cmake_parse_arguments(PARSE_ARGV 1 arg HEADER_ONLY LEVEL "")
+  if(arg_HEADER_ONLY)
+    target_link_libraries(${target} PRIVATE tfhepp2::tfhepp2)
+  else()
+    target_link_libraries(${target} PRIVATE tfhepp2::precompiled)
+  endif()
   target_compile_options(${target} PRIVATE ${TFHEPP2_WARNINGS})
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
-    target_compile_options(${target} PRIVATE -O2)
+    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${arg_LEVEL}>,${arg_LEVEL},-O2>)
   endif()
 endfunction()
 

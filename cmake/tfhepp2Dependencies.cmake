@@ -3,10 +3,11 @@
 # The libraries are found by file, because their package names differ between systems.
 
 set(tfhepp2_MISSING "")
-find_path(TFHEPP2_CRYPTOPP_INCLUDE_DIR cryptopp/shake.h)
+find_path(TFHEPP2_CRYPTOPP_INCLUDE_DIR cryptopp/config.h)
 find_library(TFHEPP2_CRYPTOPP_LIBRARY cryptopp)
-if(NOT TFHEPP2_CRYPTOPP_INCLUDE_DIR OR NOT TFHEPP2_CRYPTOPP_LIBRARY)
-  set(tfhepp2_MISSING "tfhepp2 needs Crypto++ 8.1 or later (on Debian and Ubuntu: libcrypto++-dev)")
+# 8.3, the first release that compiles as C++20, is also the first with this header.
+if(NOT TFHEPP2_CRYPTOPP_LIBRARY OR NOT EXISTS "${TFHEPP2_CRYPTOPP_INCLUDE_DIR}/cryptopp/config_ver.h")
+  set(tfhepp2_MISSING "tfhepp2 needs Crypto++ 8.3 or later (on Debian and Ubuntu: libcrypto++-dev)")
   return()
 endif()
 

@@ -1,6 +1,6 @@
 // The client of the demo. It alone holds the secret key; FOLDER is all that it shares with demo_server.
 
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/client.hpp>
 
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,6 @@
 // The server of the demo. It computes on the files that demo_client left in FOLDER, and never sees a secret.
 
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/server.hpp>
 
 #include <chrono>
 #include <filesystem>

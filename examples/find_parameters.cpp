@@ -8,6 +8,7 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -24,7 +25,8 @@ using example::UsageError;
 constexpr std::string_view usage = R"(usage: find_parameters --message-bits BITS [OPTION VALUE]...
   --message-bits BITS        bits in a message
   --carry-bits BITS          further bits that a table reads (0)
-  --norm NORM                2-norm of the sums that enter a table (3, which adding Small values needs)
+  --norm NORM                2-norm of the sums that enter a table (3, which adding Small values needs;
+                             for 2 message and 2 carry bits 5, which integers need)
   --security BITS            least security (128)
   --failure RATE             most failures per bootstrap, as 2^-128, -128 or 1e-40 (2^-128)
   --torus BITS               the ring's word: 32, 64 or 128 (64)
@@ -39,6 +41,7 @@ constexpr std::string_view usage = R"(usage: find_parameters --message-bits BITS
 struct Options {
   example::Request request;
   std::string name = "MyParams";
+  bool has_norm = false;
 };
 
 double parse_failure(std::string_view text) {
@@ -61,7 +64,8 @@ unsigned parse_choice(std::string_view option, std::string_view value,
 std::string parse_name(std::string_view text) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   // A capital first letter rules out every keyword; a struct may not share the name of a member type.
-  constexpr std::array members{"Lwe", "Ring", "RotationGadget", "KeySwitchGadget", "Encoding", "Rotation"};
+  constexpr std::array members{"Lwe",      "Ring",     "RotationGadget", "KeySwitchGadget",
+                               "Encoding", "Rotation", "TraceGadget",    "CircuitSet"};
   if (text.empty() || std::isupper(static_cast<unsigned char>(text[0])) == 0 ||
       !std::all_of(text.begin(), text.end(), allowed) ||
       std::find(members.begin(), members.end(), text) != members.end()) {
@@ -79,6 +83,7 @@ void set_option(Options& options, std::string_view option, std::string_view valu
     request.encoding.carry_bits = parse_number(option, value, 0U, 12U);
   } else if (option == "--norm") {
     request.encoding.max_norm = parse_number(option, value, 1.0, 1e9);
+    options.has_norm = true;
   } else if (option == "--security") {
     request.security_bits = parse_number(option, value, 1.0, 1000.0);
   } else if (option == "--failure") {
@@ -102,6 +107,8 @@ void set_option(Options& options, std::string_view option, std::string_view valu
   }
 }
 
+bool holds_digits(const EncodingShape& encoding) { return encoding.message_bits == 2 && encoding.carry_bits == 2; }
+
 Options parse(const example::Arguments& arguments) {
   Options options;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -113,6 +120,7 @@ Options parse(const example::Arguments& arguments) {
     }
   }
   if (options.request.encoding.message_bits == 0) throw UsageError("--message-bits is required");
+  if (holds_digits(options.request.encoding) && !options.has_norm) options.request.encoding.max_norm = 5;
   return options;
 }
 
@@ -139,7 +147,7 @@ void print_encoding(const EncodingShape& encoding) {
   }
 }
 
-void print_struct(const std::string& name, const SetShape& set) {
+void print_struct(const std::string& name, const SetShape& set, const std::optional<GadgetShape>& trace) {
   const RotationShape& rotation = set.rotation;
   std::cout << "struct " << name << " {\n  struct Lwe {\n";
   print_key(rotation.lwe);
@@ -158,6 +166,7 @@ void print_struct(const std::string& name, const SetShape& set) {
   print_gadget("RotationGadget", rotation.gadget);
   print_gadget("KeySwitchGadget", set.key_switch);
   print_encoding(set.encoding);
+  if (trace) print_gadget("TraceGadget", *trace);
   if (set.compensation == Compensation::none) {
     std::cout << "  static constexpr auto compensation = tfhepp2::Compensation::none;\n";
   }
@@ -185,8 +194,12 @@ void find(const example::Arguments& arguments) {
         "failure "
         "rate, a wider torus or looser limits");
   }
-  print_struct(options.name, *set);
-  std::istringstream report(describe(*set, noise_model::blind_rotation(set->rotation), set->rotation.key_count()));
+  const auto trace = example::ParameterSearch::trace_gadget(*set);
+  print_struct(options.name, *set, trace);
+  if (holds_digits(set->encoding) && set->encoding.max_norm < 5)
+    std::cout << "// Integers need a --norm of 5 or more, so this set is for bits and Small values only.\n";
+  std::istringstream report(
+      describe(*set, noise_model::blind_rotation(set->rotation), set->rotation.key_count(), trace));
   for (std::string line; std::getline(report, line);) std::cout << "// " << line << '\n';
 }
 

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 
 #include <tfhepp2/interop/eigen.hpp>
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/server.hpp>
 
 #include <algorithm>
 #include <array>

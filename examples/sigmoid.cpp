@@ -1,6 +1,6 @@
 // The sigmoid of encrypted fixed-point numbers, by a table of 8 bits and one of 16, and its error.
 
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/server.hpp>
 
 #include <algorithm>
 #include <cmath>

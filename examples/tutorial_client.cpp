@@ -1,4 +1,5 @@
-#include <tfhepp2/tfhepp2.hpp>
+#include <iostream>
+#include <tfhepp2/client.hpp>
 using namespace tfhepp2;
 using P = params::Integers;
 

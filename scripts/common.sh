@@ -18,7 +18,7 @@ has_package() {
   case $1 in
     g++) has_command "${CXX:-c++}" ;;
     make) has_command make || has_command ninja ;;
-    libcrypto++-dev) has_header cryptopp/shake.h ;;
+    libcrypto++-dev) has_header cryptopp/config_ver.h ;;
     libfftw3-dev) has_header fftw3.h ;;
     libeigen3-dev) has_header eigen3/Eigen/Core || has_header Eigen/Core ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
@@ -26,6 +26,7 @@ has_package() {
     qemu-user) has_command qemu-x86_64 ;;
     g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
     openmpi-bin) has_command mpirun ;;
+    python3-venv) python3 -c "import ensurepip" &>/dev/null ;;
     ninja-build) has_command ninja ;;
     lib*) [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]] ;;
     *) has_command "$1" ;;
@@ -61,7 +62,7 @@ require_toolchain() {
 
 require_tests() {
   require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev catch2 openssl "$@"
-  if has_apt; then require ccache valgrind libopenmpi-dev openmpi-bin; fi
+  if has_apt; then require ccache valgrind libbenchmark-dev libopenmpi-dev openmpi-bin; fi
 }
 
 # configure NAME [CMAKE_ARGUMENT]...: sets up the folder $build_root/NAME.

@@ -3,12 +3,32 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(catch_main STATIC support/main.cpp)
   target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_compile_options(catch_main PRIVATE -O0)
 else()
   add_library(catch_main ALIAS Catch2::Catch2WithMain)
 endif()
 
-add_library(heap_watch OBJECT support/heap.cpp)
-tfhepp2_configure(heap_watch)
+add_library(stand_ins OBJECT support/entropy.cpp support/heap.cpp)
+tfhepp2_configure(stand_ins HEADER_ONLY)
+
+set(TFHEPP2_TEST_LEVEL -O1 CACHE STRING "How the tests are optimised; most run for less time than they compile")
+
+# tfhepp2_configure_test(TARGET [HEADER_ONLY]): the tests that link the precompiled library also share one parse of it.
+function(tfhepp2_configure_test target)
+  tfhepp2_configure(${target} LEVEL ${TFHEPP2_TEST_LEVEL} ${ARGN})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_compile_definitions(${target} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE -UNDEBUG)
+  if(NOT ARGN AND NOT target STREQUAL parsed_headers)
+    target_precompile_headers(${target} REUSE_FROM parsed_headers)
+  endif()
+endfunction()
+
+file(CONFIGURE OUTPUT parsed_headers.cpp CONTENT "")
+add_library(parsed_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/parsed_headers.cpp)
+tfhepp2_configure_test(parsed_headers)
+target_link_libraries(parsed_headers PRIVATE Catch2::Catch2)
+target_precompile_headers(parsed_headers PRIVATE <tfhepp2/tfhepp2.hpp> <random> <thread> support/catch.hpp)
 
 # tfhepp2_join(OUTPUT SOURCE...): writes one source that holds them all, each in a namespace of its own. Most of a test's
 # compile time goes to the library's templates, which are then instantiated once.
@@ -29,23 +49,18 @@ function(tfhepp2_join output)
   file(CONFIGURE OUTPUT ${output} CONTENT "${includes}\n${bodies}" @ONLY)
 endfunction()
 
-# tfhepp2_add_test(NAME [LABEL label] SOURCES source...): a labelled test is built only when it is asked for by name.
+# tfhepp2_add_test(NAME [HEADER_ONLY] [LABEL label] SOURCES source...): a labelled test is built only on request.
 function(tfhepp2_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" LABEL SOURCES)
-  add_executable(${name})
-  set(folders ${arg_SOURCES})
-  list(TRANSFORM folders REPLACE "^(.*/)?([^/]+)/[^/]+$" "\\2")
-  list(REMOVE_DUPLICATES folders)
-  foreach(folder IN LISTS folders)
-    set(sources ${arg_SOURCES})
-    list(FILTER sources INCLUDE REGEX "(^|/)${folder}/[^/]+$")
-    tfhepp2_join(${PROJECT_BINARY_DIR}/test/joined/${name}/${folder}.cpp ${sources})
-    target_sources(${name} PRIVATE ${PROJECT_BINARY_DIR}/test/joined/${name}/${folder}.cpp)
-  endforeach()
-  tfhepp2_configure(${name})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/test)
-  target_compile_definitions(${name} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE catch_main heap_watch tfhepp2::fftw Eigen3::Eigen)
+  cmake_parse_arguments(PARSE_ARGV 1 arg HEADER_ONLY LABEL SOURCES)
+  set(joined ${PROJECT_BINARY_DIR}/test/joined/${name}.cpp)
+  tfhepp2_join(${joined} ${arg_SOURCES})
+  add_executable(${name} ${joined})
+  if(arg_HEADER_ONLY)
+    tfhepp2_configure_test(${name} HEADER_ONLY)
+  else()
+    tfhepp2_configure_test(${name})
+  endif()
+  target_link_libraries(${name} PRIVATE catch_main stand_ins tfhepp2::fftw Eigen3::Eigen)
   # Every test runs with 256 KiB of stack, which is then the default of its threads too.
   add_test(NAME ${name} COMMAND sh -c "ulimit -s 256 && exec \"$0\" --warn NoAssertions" $<TARGET_FILE:${name}>)
   if(arg_LABEL)
@@ -66,16 +81,15 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS full/*_test.cpp)
 tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
 
-# What runs under the other compilers, the sanitizers and other CPUs.
+# What runs under the sanitizers and on other CPUs. These use the tiny sets alone, and show that the headers suffice.
 file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
   poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
-tfhepp2_add_test(smoke_test LABEL smoke SOURCES ${sources})
-tfhepp2_add_test(threads_test LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp aes/threads_test.cpp)
+tfhepp2_add_test(smoke_test HEADER_ONLY LABEL smoke SOURCES ${sources})
+tfhepp2_add_test(threads_test HEADER_ONLY LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp aes/threads_test.cpp)
 
 if(MPI_CXX_FOUND)
   add_executable(cluster_test cluster/mpi_test.cpp)
-  tfhepp2_configure(cluster_test)
-  target_include_directories(cluster_test PRIVATE .)
+  tfhepp2_configure_test(cluster_test)
   target_link_libraries(cluster_test PRIVATE catch_main MPI::MPI_CXX)
   foreach(ranks 2 3)
     add_test(NAME cluster_${ranks} COMMAND ${PROJECT_SOURCE_DIR}/test/project/mpirun.sh ${ranks}
@@ -87,8 +101,7 @@ endif()
 
 # For scripts/fuzz, in a Clang build with sanitizers.
 add_executable(load_fuzzer EXCLUDE_FROM_ALL fuzz/load_fuzzer.cpp)
-tfhepp2_configure(load_fuzzer)
-target_include_directories(load_fuzzer PRIVATE .)
+tfhepp2_configure_test(load_fuzzer HEADER_ONLY)
 target_compile_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
 target_link_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
 

@@ -47,6 +47,25 @@ class ParameterSearch {
   [[nodiscard]] bool knows_keys() const { return !lwe_keys_.empty(); }
   [[nodiscard]] const std::optional<tfhepp2::SetShape>& best() const { return best_; }
 
+  /// The `TraceGadget` of fewest levels with which a set packs lists, and packs a table for less noise than a rotation
+  /// adds; failing that, one that packs lists alone, if there is any.
+  static std::optional<tfhepp2::GadgetShape> trace_gadget(const tfhepp2::SetShape& set) {
+    namespace model = tfhepp2::noise_model;
+    const tfhepp2::RingShape& ring = set.rotation.ring;
+    const auto budget = model::budget(set, model::blind_rotation(set.rotation));
+    const auto in_table = [&](const GadgetShape& gadget) {
+      return model::times_box(model::trace(ring, gadget), ring.degree >> set.encoding.table_bits());
+    };
+    std::optional<GadgetShape> for_lists;
+    for (unsigned levels = 1; levels <= 8; ++levels) {
+      const GadgetShape gadget = with_best_base({0, levels}, widest_base(ring, levels), in_table);
+      if (!tfhepp2::detail::packed_rounding(set, budget, gadget).fits) continue;
+      if (in_table(gadget) <= budget.rotation) return gadget;
+      if (!for_lists) for_lists = gadget;
+    }
+    return for_lists;
+  }
+
  private:
   using Cost = tfhepp2::cost_model::Cost;
   using GadgetShape = tfhepp2::GadgetShape;
@@ -95,11 +114,15 @@ class ParameterSearch {
     return gadget;
   }
 
+  static unsigned widest_base(const tfhepp2::RingShape& ring, unsigned levels) {
+    return std::min((static_cast<unsigned>(ring.lwe.modulus_bits) - 1) / levels, ring.exact_products ? 127U : 30U);
+  }
+
   /// The ways to rotate in a ring. The best base does not depend on n.
   [[nodiscard]] std::vector<tfhepp2::RotationShape> rotations(const tfhepp2::RingShape& ring) const {
     std::vector<tfhepp2::RotationShape> found;
     for (unsigned levels = 1; levels <= 8; ++levels) {
-      const unsigned most_bits = std::min((request_.torus_bits - 1) / levels, ring.exact_products ? 127U : 30U);
+      const unsigned most_bits = widest_base(ring, levels);
       for (unsigned unfolding = 1; unfolding <= request_.max_unfolding; ++unfolding) {
         for (const KeyWords words : {KeyWords::full, KeyWords::trimmed}) {
           if (words == KeyWords::trimmed && ring.exact_products) continue;

@@ -1,26 +1,20 @@
 #pragma once
 
-// The whole library, but for the FFTW back end in poly/fftw.hpp and the headers in interop/.
+// The whole library, but for the FFTW back end in poly/fftw.hpp and the headers in interop/. An application compiles
+// sooner with client.hpp or server.hpp.
 
 #include "tfhepp2/aes/aes.hpp"
 #include "tfhepp2/aes/tree_aes.hpp"
-#include "tfhepp2/base/version.hpp"
 #include "tfhepp2/bootstrap/full_domain_chaining.hpp"
 #include "tfhepp2/bootstrap/full_domain_pub_mux.hpp"
 #include "tfhepp2/bootstrap/full_domain_tensor.hpp"
 #include "tfhepp2/bootstrap/sliced_bootstrap.hpp"
-#include "tfhepp2/integer/ranges.hpp"
-#include "tfhepp2/integer/table.hpp"
-#include "tfhepp2/io/load.hpp"
-#include "tfhepp2/io/save.hpp"
 #include "tfhepp2/keyswitch/packing_key_switch.hpp"
 #include "tfhepp2/keyswitch/ring_key_switch.hpp"
 #include "tfhepp2/lut/digit_functions.hpp"
 #include "tfhepp2/params/describe.hpp"
 #include "tfhepp2/params/sets/circuit.hpp"
-#include "tfhepp2/params/sets/gates.hpp"
 #include "tfhepp2/params/sets/insecure/tiny.hpp"
-#include "tfhepp2/params/sets/integers.hpp"
 #include "tfhepp2/params/sets/nibbles.hpp"
 #include "tfhepp2/params/sets/paper/fhew.hpp"
 #include "tfhepp2/params/sets/paper/gba.hpp"
@@ -43,3 +37,4 @@
 #include "tfhepp2/params/sets/variants/sliced.hpp"
 #include "tfhepp2/params/sets/variants/tensor.hpp"
 #include "tfhepp2/params/sets/variants/trgsw.hpp"
+#include "tfhepp2/server.hpp"

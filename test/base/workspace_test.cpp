@@ -1,6 +1,7 @@
 #include "tfhepp2/base/workspace.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <string>
@@ -80,5 +81,29 @@ TEST_CASE("a forked child can use threads after its parent has", "[fork]") {
   CHECK(test::in_child_process(count_items) == "10");
   CHECK(count_items() == "10");
 }
+
+#ifdef _OPENMP
+int own_to_thread = 0;  // NOLINT(*-avoid-non-const-global-variables)
+#pragma omp threadprivate(own_to_thread)
+
+TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child has threads of its own", "[fork]") {
+#pragma omp parallel num_threads(2)
+  own_to_thread = 1 + omp_get_thread_num();
+  const auto on_two_threads = [] {
+    std::array<std::thread::id, 2> threads;
+    std::atomic<int> arrived = 0;
+    Workspace(2).for_each_run(2, 1, [&](std::size_t first, std::size_t /*size*/, Workspace& /*own*/) {
+      threads.at(first) = std::this_thread::get_id();
+      for (++arrived; arrived < 2;) std::this_thread::yield();
+    });
+    return std::string(threads[0] != threads[1] ? "two" : "one");
+  };
+  CHECK(test::in_child_process(on_two_threads) == "two");
+  int total = 0;
+#pragma omp parallel num_threads(2) reduction(+ : total)
+  total += own_to_thread;
+  CHECK(total == 3);
+}
+#endif
 
 }  // namespace

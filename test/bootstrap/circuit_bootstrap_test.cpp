@@ -48,6 +48,7 @@ void check_circuit_bootstrap() {
           const std::array operands{inputs.uniform<Trlwe<Ring>>(), inputs.uniform<Trlwe<Ring>>()};
           Trlwe<Ring> chosen;
           cmux(chosen, FourierSelector<P>(out[i]), operands[1], operands[0], keys.workspace);
+          REQUIRE(std::abs(to_real(phase(chosen - operands[bits[i]], keys.ring)[0])) < 1.0 / 32);
           measured.add_all(phase(chosen, keys.ring), phase(operands[bits[i]], keys.ring));
         }
       },

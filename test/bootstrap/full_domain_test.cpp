@@ -92,7 +92,7 @@ TEMPLATE_TEST_CASE("PubMux reads the full domain", "", On64, Traced, On128) {
   const auto worst = measure_tables<P>(pub_mux<P, TableLayout::separate>, [] { return Entries{0, 3, 2, 3}; });
   if (P::PubMuxGadget::levels == 1) test::check_variance<P>(worst, noise::pub_mux_full_domain<P>);
   const auto usual = measure_tables<P>(pub_mux<P, TableLayout::interleaved>, random_entries());
-  if (test::measured_closely<P>()) {
+  if (test::measures_variance<P>()) {
     CHECK(std::max(worst.variance(), usual.variance()) < 1.15 * noise::pub_mux_full_domain<P>);
     CHECK(usual.variance() > noise::blind_rotation<P>);
   }

@@ -9,6 +9,7 @@
 #include <ranges>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -85,7 +86,7 @@ TEST_CASE("a call inside a call is refused, where it could hang") {
   CHECK(test::contains(test::message_of<RankError>([&] { cluster.run([&] { cluster.run([] {}); }); }), "may not call"));
 }
 
-// These two start MPI themselves, so cluster_programs.sh runs each in a program of its own.
+// These three start MPI themselves, so cluster_programs.sh runs each in a program of its own.
 TEST_CASE("a rank that leaves on its own", "[.alone]") {
   const auto leave = [] {
     const Cluster cluster;
@@ -98,6 +99,15 @@ TEST_CASE("a rank that leaves on its own", "[.alone]") {
 TEST_CASE("ranks that leave together end MPI", "[.together]") {
   CHECK_THROWS_AS(Cluster().run([] { throw RangeError("all left"); }), RankError);
   CHECK_THROWS_AS(Cluster(), MpiError);
+}
+
+TEST_CASE("a program that may have one thread only gets one by default", "[.single]") {
+  int granted = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &granted);
+  const std::size_t before = default_threads();
+  CHECK(Cluster().run(default_threads) == (granted == MPI_THREAD_SINGLE ? 1 : before));
+  CHECK(default_threads() == before);
+  MPI_Finalize();
 }
 
 TEST_CASE("an exception on one rank reaches all, and the cluster goes on") {
@@ -140,6 +150,36 @@ TEST_CASE("a cluster takes any communicator, down to one rank") {
   const Cluster alone(MPI_COMM_SELF);
   CHECK(alone.map(std::array{1, 2}, [&](int job) { return job + alone.size(); }) == std::vector{2, 3});
   CHECK_THROWS_AS(Cluster(MPI_COMM_NULL), MpiError);
+}
+
+TEST_CASE("a communicator that joins two groups, or cannot be copied, is refused") {
+  const int side = world().is_root() ? 0 : 1;
+  MPI_Comm group = MPI_COMM_NULL;
+  MPI_Comm both = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, side, 0, &group);
+  MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, 1 - side, 0, &both);
+  CHECK(test::contains(test::message_of<MpiError>([&] { Cluster{both}; }), "intercommunicator"));
+
+  int attribute = 0;
+  const auto refuse_copy = [](MPI_Comm, int, void*, void*, void*, int*) -> int { return MPI_ERR_OTHER; };
+  MPI_Comm_create_keyval(refuse_copy, MPI_COMM_NULL_DELETE_FN, &attribute, nullptr);
+  MPI_Comm_set_attr(group, attribute, nullptr);
+  CHECK_THROWS_AS(Cluster(group), MpiError);
+
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_get_errhandler(group, &handler);
+  CHECK(handler == MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_free(&both);
+  MPI_Comm_free(&group);
+}
+
+TEST_CASE("only the thread that started MPI may use a cluster") {
+  const Cluster& cluster = world();
+  std::array<std::string, 2> messages;
+  std::thread([&] {
+    messages = {test::message_of<MpiError>([&] { cluster.run([] {}); }), test::message_of<MpiError>([] { Cluster{}; })};
+  }).join();
+  for (const auto& message : messages) CHECK(test::contains(message, "only the thread that started MPI"));
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 
 #include "support/clear_circuit.hpp"
 #include "support/sampling.hpp"
+#include "tfhepp2/integer/columns.hpp"
 
 namespace {
 

@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/params.hpp"
 #include "support/session.hpp"
+#include "tfhepp2/integer/head_start.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {

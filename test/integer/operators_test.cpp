@@ -5,9 +5,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <numeric>
+#include <optional>
+#include <ostream>
 #include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -77,7 +81,9 @@ TEMPLATE_TEST_CASE("random programs equal native arithmetic", "[quick]", std::ui
     if (step % 2 == 0) values[fresh] = step % 10 == 0 ? s.evaluator.constant(clear[fresh]) : s.in(clear[fresh]);
     const unsigned a = inputs.below(clear.size());
     const unsigned b = inputs.below(clear.size());
-    const int other = static_cast<int>(inputs.below(700)) - 300;
+    // A plain int that is shifted must fit in the amount's type.
+    const int any = static_cast<int>(inputs.below(700)) - 300;
+    const int other = step / 14 % 3 == 2 && (step % 14 == 8 || step % 14 == 9) ? wrapped<T>(any) : any;
     const unsigned operation = step % 14;
     const unsigned form = step / 14 % 3;
     values[a] = form == 0   ? encrypted_step<T>(operation, values[a], values[b])
@@ -244,6 +250,141 @@ TEST_CASE("integer operations refuse empty and foreign operands") {
   CHECK_THROWS_AS(select(other.in(true), x, x), KeyMismatchError);
   CHECK_THROWS_AS((x * Encrypted<unsigned, Tiny>{}), EmptyError);
   CHECK(s.cost([&] { static_cast<void>(x + x); }) == 16);
+}
+
+template <class T, class Value>
+inline constexpr bool holds = std::is_same_v<Value, Encrypted<T, Tiny>>;
+
+TEST_CASE("a clear value keeps its bits when an encrypted amount shifts or rotates it") {
+  Session s;
+  const auto by = [&](unsigned amount) { return s.in(static_cast<std::uint8_t>(amount)); };
+  CHECK(s.out(std::uint32_t{1} << by(20)) == 1048576);
+  CHECK(s.out(std::uint32_t{100000} >> by(1)) == 50000);
+  CHECK(s.out(rotl(std::uint32_t{0x80000001}, by(1))) == 3);
+  CHECK(s.out(rotr(std::uint32_t{0x100}, by(4))) == 16);
+  CHECK(s.out(std::int64_t{-100000} >> by(3)) == -12500);
+  CHECK(s.out(rotl(std::uint8_t{0x81}, s.in(1U))) == 3);
+  STATIC_REQUIRE(holds<std::uint8_t, decltype(rotl(std::uint8_t{}, s.in(1U)))>);
+  STATIC_REQUIRE(holds<UInt<9>, decltype(UInt<9>{} << by(0))>);
+
+  // An amount that is as wide gives its type, and so does any amount to a plain int.
+  STATIC_REQUIRE(holds<unsigned, decltype(std::uint8_t{} << s.in(1U))>);
+  STATIC_REQUIRE(holds<std::int8_t, decltype(std::uint8_t{} << s.in(std::int8_t{}))>);
+  CHECK(s.out(by(0x2c) & (1 << by(3))) == 8);
+  CHECK(s.out(rotr(1, by(1))) == 128);
+  CHECK(test::message_of<RangeError>([&] { 100000 >> by(1); }) == "100000 does not fit in UInt<8>");
+  CHECK_THROWS_AS(rotl(-1, by(1)), RangeError);
+  CHECK_THROWS_AS(evaluate([](const auto& k) { return 256 << k; }, by(1)), RangeError);
+}
+
+TEST_CASE("a flag counts as 0 or 1 in sums, products and shifts") {
+  Session s;
+  const auto x = s.in(std::int16_t{-1234});
+  for (const bool set : {false, true}) {
+    const int one = set ? 1 : 0;
+    const auto flag = select(s.in(true), s.in(set), s.in(!set));  // the noisiest that a flag gets
+    CHECK(s.cost([&] { CHECK(s.out(x * flag) == -1234 * one); }) == 8);
+    CHECK(s.out(flag * x) == -1234 * one);
+    CHECK(s.out(flag * 3) == 3 * one);
+    CHECK(s.out(x >> flag) == -1234 >> one);
+    CHECK(s.out(5 << flag) == 5 << one);
+    CHECK(s.out(flag - x) == one + 1234);
+    CHECK(s.out(x * set) == -1234 * one);
+    auto total = x;
+    CHECK(s.out(total += flag) == one - 1234);
+    CHECK(s.out(total *= flag) == (one - 1234) * one);
+  }
+  STATIC_REQUIRE(holds<std::int16_t, decltype(s.in(true) * x)>);
+  STATIC_REQUIRE(holds<unsigned, decltype(s.in(true) * 3U)>);
+  CHECK(s.out(x << s.in(Small<3>(2))) == -4936);
+
+  test::Inputs inputs(1);
+  std::vector<bool> clear(300);
+  std::generate(clear.begin(), clear.end(), [&] { return inputs.below(10) > 0; });
+  const auto flags = s.evaluator.bind(s.client.encrypt(clear, s.random));
+  const auto count = static_cast<std::uint32_t>(std::count(clear.begin(), clear.end(), true));
+  REQUIRE(count > 255);
+  CHECK(s.out(sum(flags)) == count);
+  CHECK(s.out(sum<std::uint8_t>(flags)) == count % 256);
+  const std::array two{s.in(false), s.in(true)};
+  CHECK(s.out(dot(two, std::array{x + 1, x})) == -1234);
+  CHECK(s.out(dot(two, std::array{5, 70000})) == 70000);
+}
+
+TEST_CASE("a clear condition selects among values of any type, for nothing") {
+  Session s;
+  Session other(2);
+  const auto x = s.in(7U);
+  const auto y = s.in(9U);
+  const std::vector<bool> conditions{true, false};
+  CHECK(s.cost([&] {
+    CHECK(s.out(select(true, x, y)) == 7);
+    CHECK(s.out(select(conditions[1], x, y)) == 9);
+    CHECK(s.out(select(0, x, 4)) == 4);
+    CHECK(s.out(select(false, true, s.in(false))) == false);
+    CHECK(s.out(select(true, Small<3>(6), s.in(Small<3>(1)))) == 6);
+    CHECK(s.out(evaluate([](const auto& a, bool first) { return select(first, 3, a); }, x, false)) == 7);
+  }) == 0);
+  CHECK_THROWS_AS(select(true, x, other.in(1U)), KeyMismatchError);
+  CHECK_THROWS_AS(select(true, s.in(true), other.in(true)), KeyMismatchError);
+  CHECK_THROWS_AS(select(true, s.in(true), Encrypted<bool, Tiny>{}), EmptyError);
+}
+
+TEST_CASE("pairs and tuples decrypt part by part") {
+  Session s;
+  const auto x = s.in(47U);
+  CHECK(s.client.decrypt(divmod(x, 10)) == std::pair{4U, 7U});
+  const std::tuple nested{x.ciphertext(), std::pair{s.in(true), std::vector{x, x + 1}}};
+  CHECK(s.client.decrypt(nested) == std::tuple{47U, std::pair{true, std::vector{47U, 48U}}});
+}
+
+TEST_CASE("a symbol works in the call that received it, and nowhere else") {
+  Session s;
+  const auto x = s.in(std::uint8_t{5});
+  using Byte = Symbol<std::uint8_t>;
+  using Function = std::function<Byte(Byte)>;
+  // Each call runs on the same stack, so its circuit has the address of the one before.
+  const auto run = [&](const Function& function) { return s.out(evaluate(function, x)); };
+  std::optional<Byte> kept;
+  CHECK(run([&](const Byte& a) { return kept.emplace(a + 1); }) == 6);
+  REQUIRE(kept);
+  const Byte stale = kept.value();  // NOLINT(*-unchecked-optional-access)
+  CHECK_THROWS_AS(run([&](const Byte& a) { return a + stale; }), EmptyError);
+  CHECK_THROWS_AS(run([&](const Byte&) -> const Byte& { return stale; }), EmptyError);
+  CHECK_THROWS_AS(stale + 1, EmptyError);
+  CHECK_THROWS_AS(run([&](const Byte& a) { return run([&](const Byte& b) { return a + b; }) + a; }), EmptyError);
+  CHECK_THROWS_AS(run([](Byte a) {
+                    const Byte b = std::move(a);
+                    return a + b;  // NOLINT(*-use-after-move)
+                  }),
+                  EmptyError);
+  CHECK(run([](Byte a) {
+          Byte& same = a;
+          a = std::move(same);
+          return a + a;
+        }) == 10);
+}
+
+TEST_CASE("a matrix with a shape refuses a vector of another length") {
+  Session s;
+  const auto vector = s.evaluator.bind(s.client.encrypt(std::array{1, 10, 100}));
+  const std::array flat{1, 2, 3, 4, 5, 6};
+  const std::vector expected{321, 654};
+  CHECK(s.client.decrypt(matrix_product(flat, 2, vector)) == expected);
+  CHECK(s.client.decrypt(matrix_product(std::vector<std::vector<int>>{{1, 2, 3}, {4, 5, 6}}, vector)) == expected);
+  CHECK(test::message_of<SizeError>([&] { matrix_product(flat, 3, vector); }) ==
+        "matrix_product: 6 entries do not make 3 rows of 3, the length of the vector");
+  CHECK_THROWS_AS(matrix_product(std::vector<std::vector<int>>{{1, 2}, {3, 4}, {5, 6}}, vector), SizeError);
+  CHECK_THROWS_AS(matrix_product(flat, 0, std::span(vector).first(0)), SizeError);
+}
+
+template <class T>
+concept Printable = requires(std::ostream& out, const T& value) { out << value; };
+
+TEST_CASE("a test framework that asks is told that encrypted values do not print") {
+  STATIC_REQUIRE(!Printable<Encrypted<bool, Tiny>>);
+  STATIC_REQUIRE(!Printable<Encrypted<int, Tiny>>);
+  STATIC_REQUIRE(!Printable<Ciphertext<int, Tiny>>);
 }
 
 }  // namespace

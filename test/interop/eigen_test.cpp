@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -31,6 +32,8 @@ TEST_CASE("an Eigen matrix multiplies encrypted integers and bare samples") {
   }
   CHECK_THROWS_AS(matrix_product(transposed, values), SizeError);
   CHECK_THROWS_AS(matrix_product(transposed, samples), SizeError);
+  CHECK_THROWS_AS(matrix_product(Eigen::MatrixXi(2, 0), std::span(values).first(0)), SizeError);
+  CHECK_THROWS_AS(matrix_product(Eigen::MatrixXi(2, 0), std::span(samples).first(0)), SizeError);
   CHECK_THROWS_AS(matrix_product(clear, values), SizeError);  // a column is no row
   CHECK(s.out(dot(values, Eigen::Vector3i(1, 0, 2))) == -82);
 }

@@ -1,10 +1,16 @@
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <iterator>
 #include <string>
+#include <thread>
 
 #include "support/catch.hpp"
 #include "support/process.hpp"
@@ -76,6 +82,115 @@ TEST_CASE("a stream that fails gives IoError, whether or not it throws itself") 
   std::ofstream throwing;
   throwing.exceptions(std::ios::badbit | std::ios::failbit);
   CHECK_THROWS_AS(save(throwing, bit), IoError);
+}
+
+std::string descriptor_path(int descriptor) { return "/dev/fd/" + std::to_string(descriptor); }
+
+TEST_CASE("a path that names an open descriptor is written in place", "[fork]") {
+  const test::TemporaryFolder folder;
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  const int flags = GENERATE(O_APPEND, O_TRUNC);  // as the shell's >> and >
+  std::ofstream(folder / "log") << "old";
+  fs::create_symlink("/dev/stdout", folder / "link");
+  CHECK(test::in_child_process([&] {
+          const int log = ::open((folder / "log").c_str(), O_WRONLY | flags);
+          ::dup2(log, STDOUT_FILENO);
+          save("/dev/stdout", bit);
+          save(folder / "link", bit);
+          save(descriptor_path(log), bit);
+          return std::to_string(::write(log, "end", 3));
+        }) == "3");
+  CHECK((contents_of(folder / "log") ==
+         (flags == O_APPEND ? "old" : "") + bytes_of(bit) + bytes_of(bit) + bytes_of(bit) + "end"));
+  CHECK(files_in(folder) == 2);
+}
+
+TEST_CASE("a secret that is written through a descriptor makes its file private") {
+  const test::TemporaryFolder folder;
+  const int file = ::open((folder / "client.key").c_str(), O_WRONLY | O_CREAT, 0644);
+  const auto client = ClientKey<Tiny>::generate();
+  save_secret(descriptor_path(file), client);
+  ::close(file);
+  CHECK(fs::status(folder / "client.key").permissions() == owner_only);
+  CHECK(load<ClientKey<Tiny>>(folder / "client.key").key_id() == client.key_id());
+  CHECK_THROWS_AS(save_secret(descriptor_path(file), client), IoError);
+}
+
+TEST_CASE("a socket that does not block gets every byte") {
+  const auto key = ClientKey<Tiny>::generate().server_key(Keys::aes);
+  std::array<int, 2> ends{};
+  REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
+  const int least = 1;
+  ::setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &least, sizeof least);
+  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  std::string received;
+  std::jthread reader([&] { received = test::read_to_end(ends[1]); });
+  CHECK_NOTHROW(save(descriptor_path(ends[0]), key));
+  ::close(ends[0]);
+  reader.join();
+  ::close(ends[1]);
+  CHECK((received == bytes_of(key)));
+}
+
+TEST_CASE("a closed pipe gives IoError, and the program's own signals are as they were", "[fork]") {
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  const auto into_closed_pipe = [&] {
+    static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+    std::array<int, 2> ends{};
+    if (::pipe(ends.data()) != 0) return std::string("no pipe");
+    ::dup2(ends[1], STDOUT_FILENO);
+    ::close(ends[0]);
+    std::string messages = test::message_of<IoError>([&] { save("/dev/stdout", bit); });
+    messages += "; " + test::message_of<IoError>([&] { save(std::cout, bit); });
+    sigset_t blocked;
+    ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    return messages + (sigismember(&blocked, SIGPIPE) == 0 ? "" : "; still blocked");
+  };
+  CHECK(test::in_child_process(into_closed_pipe) ==
+        "cannot write '/dev/stdout': Broken pipe; cannot write to the stream");
+}
+
+TEST_CASE("only a path that leads to nothing counts as absent") {
+  const test::TemporaryFolder folder;
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  fs::create_symlink("new.ct", folder / "dangling.ct");
+  save(folder / "dangling.ct", bit);
+  CHECK(contents_of(folder / "new.ct") == bytes_of(bit));
+  // The system gives up after 40 links in all. Here half of them lead to the folder, and the rest to the file.
+  fs::create_symlink(".", folder / "here");
+  fs::path path = folder.path();
+  std::string next = "new.ct";
+  for (int link = 0; link < 25; ++link) {
+    path /= "here";
+    fs::create_symlink(next, folder.path() / std::to_string(link));
+    next = std::to_string(link);
+  }
+  CHECK(
+      test::contains(test::message_of<IoError>([&] { save(path / next, bit); }), "Too many levels of symbolic links"));
+}
+
+TEST_CASE("another user's link in a shared folder is not followed, and their pipe gets no secret") {
+  const test::TemporaryFolder folder;
+  const auto client = ClientKey<Tiny>::generate();
+  fs::permissions(folder.path(), fs::perms::all | fs::perms::sticky_bit);
+  std::ofstream(folder / "ours") << "old";
+  fs::create_symlink("ours", folder / "link");
+  REQUIRE(::mkfifo((folder / "pipe").c_str(), 0666) == 0);
+  const int reader = ::open((folder / "pipe").c_str(), O_RDONLY | O_NONBLOCK);
+  save_secret(folder / "pipe", client);
+  CHECK(test::read_to_end(reader) == bytes_of(client));
+
+  constexpr uid_t stranger = 54321;
+  if (::lchown((folder / "link").c_str(), stranger, stranger) == 0 &&
+      ::chown((folder / "pipe").c_str(), stranger, stranger) == 0) {
+    CHECK_THROWS_AS(save(folder / "link", client.encrypt(true)), IoError);
+    CHECK(contents_of(folder / "ours") == "old");
+    CHECK(test::contains(test::message_of<IoError>([&] { save_secret(folder / "pipe", client); }), "another user"));
+    CHECK(test::read_to_end(reader).empty());
+  } else {
+    WARN("Only the superuser can give files to another user, so the rest of this test is left out.");
+  }
+  ::close(reader);
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <sstream>
+#include <string>
 
 #include "support/catch.hpp"
+#include "support/params.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -55,13 +57,77 @@ TEST_CASE("describe reports on sound sets and on others") {
   std::ostringstream sound;
   describe<Integers>(sound);
   for (const char* part : {"N = 2048, k = 1", "128 bits of security", "2 message and 2 carry bits, 2-norm 5",
-                           "at most 2^-128", "MB stored", "ms in a batch", "LWE.Parameters(n=2048, q=2**64"}) {
+                           "at most 2^-128", "MB stored", "TraceGadget   gadget 2^15 x 2", "\n  LWE key       n = 616,",
+                           "ms in a batch", "LWE.Parameters(n=2048, q=2**64"}) {
     CAPTURE(sound.str(), part);
     CHECK(test::contains(sound.str(), part));
   }
   std::ostringstream tiny;
   describe<insecure::TinyGates>(tiny);
-  CHECK(test::contains(tiny.str(), "security unknown"));
+  CHECK(test::contains(tiny.str(), "security unknown: the dimension is below 450"));
+  CHECK(test::contains(tiny.str(), "TraceGadget   none"));
+  CHECK(test::contains(tiny.str(), "CircuitSet    none"));
+}
+
+template <class P>
+std::string description() {
+  std::ostringstream text;
+  describe<P>(text);
+  return text.str();
+}
+
+template <int Log2Stddev, class Torus = test::U32>
+struct WithLweNoise : Integers {
+  using Lwe = test::Lwe<Torus, 836, Log2Stddev>;
+};
+struct WeakMasks : Integers {
+  using KeySwitchGadget = Gadget<3, 5, Masks::insecure_xoroshiro>;
+};
+
+TEST_CASE("describe says why a security level is unknown") {
+  CHECK(test::contains(description<WithLweNoise<test::noiseless>>(), "unknown: there is no noise"));
+  CHECK(test::contains(description<WithLweNoise<-31>>(), "unknown: the deviation is below 3.19 units"));
+  CHECK(test::contains(description<WithLweNoise<-50, test::U64>>(), "unknown: too little noise for this dimension"));
+  CHECK(test::contains(description<WeakMasks>(), "unknown: those of a key switch are not cryptographic"));
+}
+
+struct Nested : Integers {
+  struct CircuitSet : insecure::TinyCircuit {};
+};
+struct WithoutCircuits : Integers {
+  using CircuitSet = void;
+};
+/// None of these is a misspelling.
+struct WithHelpers : Integers {
+  using Order = tfhepp2::Order;
+  static constexpr Order order = Order::rotation_first;
+  using Rotations = rotation::Cggi<>;
+  using Rotation = Rotations;
+  static constexpr int ordering = 3;
+};
+
+TEST_CASE("a set may nest its CircuitSet, drop it, or keep helpers under names like those of its members") {
+  STATIC_REQUIRE(security_bits<Nested> == 0);
+  CHECK(test::contains(description<Nested>(), "\n  LWE key       n = 9,"));
+  STATIC_REQUIRE(!detail::HasCircuitSet<WithoutCircuits>);
+  STATIC_REQUIRE(security_bits<WithoutCircuits> >= 128);
+  STATIC_REQUIRE((set_shape<WithHelpers>.order == Order::rotation_first && rotation_shape<WithHelpers>.unfolding == 1));
+}
+
+// The figures of docs/security.md. Under mean compensation the rounding of the switches is the same for all binary
+// keys.
+TEST_CASE("a key three deviations out fails more often than the average one") {
+  constexpr SetShape set = set_shape<Integers>;
+  constexpr auto budget = noise::budget<Integers>;
+  constexpr double total = budget.at_rotation(5);
+  // A rotation's noise is nearly proportional to the weight of the ring key, whose relative deviation is 1 / sqrt(N).
+  const double heavy = 3 / std::sqrt(2048.0);
+  // A key switch adds up the squared errors of its 5 N rows, whose sum has the relative deviation sqrt(2 / 5 N).
+  const auto terms = noise_model::key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch, set.compensation);
+  const double loud = 3 * std::sqrt(2 / (5 * 2048.0)) * (terms.key + terms.arithmetic);
+  const double excess = std::hypot(loud, heavy * 25 * budget.rotation);
+  CHECK(std::round(noise_model::log2_failure(total + excess, 1.0 / 64)) == -127);
+  CHECK(std::round(noise_model::log2_failure(total * (1 + heavy), 1.0 / 64)) == -120);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ source "$(dirname "$0")/expect.sh"
 
 expect 1 "the root left" timeout 60 "$mpirun" 2 "$2" '[alone]'
 expect 0 "All tests passed" "$mpirun" 3 "$2" '[together]'
+expect 0 "All tests passed" "$mpirun" 2 env OMP_NUM_THREADS=3 "$2" '[single]'
 
 key=000102030405060708090a0b0c0d0e0f
 printf 'AAAAAAAAAAAAAAAABC' | openssl enc -aes-128-ctr -K "$key" -iv "$key" -out text.aes

@@ -1,24 +1,30 @@
 #!/usr/bin/env bash
 # usage: compile_errors.sh COMPILER [FLAG]...
 # Compiles each case of compile_errors.txt after that file's preamble. The first error must be the one that it names.
+# An "only error" must also have no other after it, and no list of candidates.
 set -euo pipefail
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-compile=("$@" -std=c++20)
+compile=("$@" -std=c++20 -DTFHEPP2_PRECOMPILED)  # nothing is linked, and each case has less to instantiate
 
 awk -v work="$work" 'BEGIN { out = work "/preamble.hpp" }
-  /^\/\/ error: / { close(out); out = sprintf("%s/%03d.cpp", work, ++count) }
+  /^\/\/ (only )?error: / { close(out); out = sprintf("%s/%03d.cpp", work, ++count) }
   { print > out }' "$(dirname "$0")/compile_errors.txt"
 # The preamble must compile. Precompiling it also makes each case quick.
 "${compile[@]}" -x c++-header "$work/preamble.hpp" -o "$work/preamble.hpp.gch"
 
 status=0
 for case in "$work"/*.cpp; do
-  expected=$(sed -n '1s|^// error: ||p' "$case")
-  first=$("${compile[@]}" -include "$work/preamble.hpp" -fsyntax-only "$case" 2>&1 | grep -m1 'error' || true)
-  [[ $first == *"$expected"* ]] && continue
-  printf 'This case:\n%s\ngave: %s\n\n' "$(cat "$case")" "${first:-no error}"
+  heading=$(head -n 1 "$case")
+  stop=-Wfatal-errors
+  if [[ $heading == '// only '* ]]; then stop=-Wno-fatal-errors; fi
+  output=$("${compile[@]}" "$stop" -include "$work/preamble.hpp" -fsyntax-only "$case" 2>&1 || true)
+  errors=$(grep 'error: ' <<<"$output" || true)
+  if [[ ${errors%%$'\n'*} == *"${heading#*error: }"* ]]; then
+    [[ $heading != '// only '* || ($errors != *$'\n'* && $output != *candidate*) ]] && continue
+  fi
+  printf 'This case:\n%s\ngave: %s\n\n' "$(cat "$case")" "${errors:-no error}"
   status=1
 done
 exit "$status"

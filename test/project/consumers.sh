@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# usage: consumers.sh installed|archive|fetched|pkg-config SOURCE_FOLDER COMPILER
-# Builds and runs the tutorial outside the tree, in one of the ways that a user may take the library.
+# usage: consumers.sh installed|archive|fetched|pkg-config|old-cryptopp SOURCE_FOLDER COMPILER
+# Builds and runs programs outside the tree, in one of the ways that a user may take the library.
 set -euo pipefail
 
 way=$1 source_folder=$2
@@ -22,42 +22,51 @@ install_and_move() {
   mv installed moved
 }
 
+# consume TARGETS [CMAKE_ARGUMENT]...
 consume() {
-  cmake -S consumer -B built "${options[@]}" "$@"
-  cmake --build built
+  local targets
+  read -ra targets <<<"$1"
+  cmake -S consumer -B built "${options[@]}" "${@:2}"
+  cmake --build built --target "${targets[@]}"
 }
 
+# Only the first way runs a default set, so the others need no optimiser, which is most of the time of a build.
 case $way in
   installed)
     install_and_move
-    consume -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_CXX_FLAGS="-O2 -ffast-math"
+    consume 'tutorial_client tutorial_server' -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_CXX_FLAGS="-O2 -ffast-math"
+    built/tutorial_client
+    built/tutorial_server
+    [[ $(built/tutorial_client decrypt) == 1600 ]]
     ;;
   archive)
     configure_library
     (cd library && cpack >/dev/null)
     tar -xzf library/tfhepp2-*.tar.gz
-    consume -DCMAKE_PREFIX_PATH="$(echo "$work"/tfhepp2-*)" -DCMAKE_CXX_FLAGS=-O1
+    consume two_sets -DCMAKE_PREFIX_PATH="$(echo "$work"/tfhepp2-*)" -DLIBRARY=tfhepp2::precompiled -DCMAKE_CXX_FLAGS=-O0
+    [[ $(built/two_sets) == "10 9" ]]
     ;;
   fetched)
     git init -q -b main repository
-    cp -r "$source_folder"/{CMakeLists.txt,cmake,include} repository
+    cp -r "$source_folder"/{CMakeLists.txt,cmake,include,src} repository
     git -C repository add .
     git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm library
-    consume -DLIBRARY_URL="file://$work/repository" -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS=-O1
-    cmake --build built --target two_sets
-    [[ $(built/two_sets) == "10 9" ]]
+    consume two_sets -DLIBRARY_URL="file://$work/repository" -DTFHEPP2_USE_OPENMP=OFF
+    [[ $(built/two_sets) == "10 9" && -z $(find built -name 'libtfhepp2*') ]]
     ;;
   pkg-config)
     install_and_move
     read -ra flags < <(PKG_CONFIG_PATH=$work/moved/share/pkgconfig pkg-config --cflags --libs 'tfhepp2 >= 1.0')
-    mkdir built
-    for program in tutorial_{client,server}; do
-      "$CXX" -std=c++20 -O1 -fopenmp "consumer/$program.cpp" -o "built/$program" "${flags[@]}"
-    done
+    "$CXX" -std=c++20 -fopenmp consumer/{gates,table}.cpp -o two_sets "${flags[@]}"
+    [[ $(./two_sets) == "10 9" ]]
+    ;;
+  old-cryptopp)
+    mkdir -p old/cryptopp
+    echo '#define CRYPTOPP_VERSION 820' >old/cryptopp/config.h
+    output=$(cmake -S "$source_folder" -B library -DTFHEPP2_CRYPTOPP_INCLUDE_DIR="$work/old" 2>&1) && exit 1
+    [[ $output == *"needs Crypto++ 8.3 or later"* ]]
+    output=$("$CXX" -std=c++20 -E -Iold -I"$source_folder/include" consumer/gates.cpp 2>&1 >/dev/null) && exit 1
+    [[ $output == *"needs Crypto++ 8.3 or later"* ]]
     ;;
   *) sed -n '2,3s/^# //p' "$0" >&2; exit 2 ;;
 esac
-
-built/tutorial_client
-built/tutorial_server
-[[ $(built/tutorial_client decrypt) == 1600 ]]

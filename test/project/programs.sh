@@ -52,6 +52,7 @@ expect 2 "--norm must be a number .* not ''" find_parameters --message-bits 2 --
 expect 2 "--torus must be one of 32, 64, 128" find_parameters --message-bits 2 --torus 48
 expect 1 "no set with a ring degree up to 16384" find_parameters --message-bits 12
 expect 1 "at most 192 bits" find_parameters --message-bits 1 --security 500
+expect 0 "Blocks<2, 2, 3>.*Integers need a --norm of 5" find_parameters --message-bits 2 --carry-bits 2 --norm 3 --max-unfolding 1
 expect 0 "allow_low_security = true.*allow_high_failure = true" find_parameters --message-bits 1 --security 112 --failure 1e-9
 
 expect 0 "LWE.Parameters\(n=630, q=2\*\*32" describe_sets paper::TfheLibrary

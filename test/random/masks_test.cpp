@@ -17,7 +17,7 @@ using detail::MaskExpander;
 constexpr Seed seed{1,  2,  3,  4,  5,  6,  7,  8,  9,  200, 11, 12, 13, 14, 15, 16,
                     17, 18, 19, 20, 21, 22, 23, 24, 25, 26,  27, 28, 29, 30, 31, 255};
 
-TEST_CASE("vectorised AES-CTR equals Crypto++'s, at every length and on every path") {
+TEST_CASE("vectorised AES-CTR equals Crypto++'s, at every length and on every path", "[masks]") {
   for (const Simd simd : test::supported_paths()) {
     for (const std::size_t size : {1U, 15U, 16U, 255U, 512U, 513U, 5000U}) {
       const std::uint64_t row = size * 0x0123456789abU;

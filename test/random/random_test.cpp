@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/entropy.hpp"
+#include "support/heap.hpp"
 #include "support/process.hpp"
 #include "support/sampling.hpp"
 #include "tfhepp2/random/stream.hpp"
@@ -101,14 +103,26 @@ TEST_CASE("a seeded generator refuses to work in a forked child", "[fork]") {
 }
 
 // Sanitizers need descriptors of their own.
-TEST_CASE("failing entropy throws", "[fork][descriptors]") {
+TEST_CASE("entropy needs neither a file nor a descriptor", "[fork][descriptors]") {
   const auto without_descriptors = [] {
     const rlimit none{0, 0};
     ::setrlimit(RLIMIT_NOFILE, &none);
     Random random;
-    return test::message_of<EntropyError>([&] { next_mask(random); });
+    return std::string(next_mask(random) != next_mask(random) ? "fresh" : "repeated");
   };
-  CHECK(test::contains(test::in_child_process(without_descriptors), "gave no entropy"));
+  CHECK(test::in_child_process(without_descriptors) == "fresh");
+}
+
+TEST_CASE("failing entropy throws") {
+  Random random;
+  const auto draw = [&] { test::without_entropy([&] { next_mask(random); }); };
+  CHECK(test::contains(test::message_of<EntropyError>(draw), "gave no entropy"));
+}
+
+TEST_CASE("a stream leaves no copy of itself on the heap") {
+  detail::Stream stream(Seed{1}, 0);
+  std::vector<std::uint8_t> bytes(100'003);
+  CHECK(test::heap_use([&] { stream.fill(std::span(bytes)); }).allocations == 0);
 }
 
 }  // namespace

@@ -45,6 +45,15 @@ inline std::string contents_of(const std::filesystem::path& path) {
   return text.str();
 }
 
+inline std::string read_to_end(int descriptor) {
+  std::string bytes;
+  std::array<char, 4096> chunk{};
+  for (ssize_t size = 0; (size = ::read(descriptor, chunk.data(), chunk.size())) > 0;) {
+    bytes.append(chunk.data(), static_cast<std::size_t>(size));
+  }
+  return bytes;
+}
+
 /// What `body()` returns in a forked child. Throws if the child does not end normally within a minute.
 inline std::string in_child_process(const std::function<std::string()>& body) {
   std::array<int, 2> ends{};
@@ -61,11 +70,7 @@ inline std::string in_child_process(const std::function<std::string()>& body) {
     ::_exit(::write(ends[1], result.data(), result.size()) == static_cast<ssize_t>(result.size()) ? 0 : 1);
   }
   ::close(ends[1]);
-  std::string result;
-  std::array<char, 4096> chunk{};
-  for (ssize_t size = 0; (size = ::read(ends[0], chunk.data(), chunk.size())) > 0;) {
-    result.append(chunk.data(), static_cast<std::size_t>(size));
-  }
+  std::string result = read_to_end(ends[0]);
   ::close(ends[0]);
   int status = 0;
   if (child < 0 || ::waitpid(child, &status, 0) != child || status != 0) throw std::runtime_error("the child failed");

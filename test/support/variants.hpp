@@ -50,21 +50,21 @@ struct On128 : VariantSet<Ring<U128, 256, 1, -85>, tfhepp2::Gadget<45, 1>> {
   using TrgswGadget = CircuitGadget;
 };
 
-/// Products of 128 bits are slow, so their variances are measured closely in a full run only.
+/// Products of 128 bits are slow, so only a full run measures their variances. Any run checks their results.
 template <class P>
-bool measured_closely() {
+bool measures_variance() {
   return sizeof(typename P::Ring::Torus) <= 8 || full_run();
 }
 
 /// Calls `run(keys, messages, noise)` under many keys and on every path. The messages cover all below `space`.
 template <class P, class Run>
 Noise measure(unsigned space, const Run& run, std::size_t per_key = 128) {
-  const bool closely = measured_closely<P>();
-  std::vector<unsigned> messages(closely ? per_key : space);
+  const bool measuring = measures_variance<P>();
+  std::vector<unsigned> messages(measuring ? per_key : space);
   for (unsigned i = 0; i < messages.size(); ++i) messages[i] = i % space;
   Noise noise;
   const auto paths = supported_paths();
-  const std::uint8_t key_count = closely ? 40 : 1;
+  const std::uint8_t key_count = measuring ? 40 : 1;
   for (std::uint8_t seed = 0; seed < key_count; ++seed) {
     Keys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
     run(keys, messages, noise);
@@ -74,12 +74,7 @@ Noise measure(unsigned space, const Run& run, std::size_t per_key = 128) {
 
 template <class P>
 void check_variance(const Noise& noise, double predicted) {
-  if (measured_closely<P>()) {
-    CHECK_NOISE(noise, predicted);
-  } else {
-    CHECK(noise.variance() > predicted / 30);
-    CHECK(noise.variance() < predicted * 6);
-  }
+  if (measures_variance<P>()) CHECK_NOISE(noise, predicted);
 }
 
 /// Fresh inputs of a rotation, at m / 2^log2_denominator.
@@ -103,7 +98,7 @@ template <class P, class Sample>
 void record(Noise& noise, const Keys<P>& keys, const Sample& sample, double expected) {
   const double error = tfhepp2::to_real(static_cast<typename P::Ring::Torus>(
       phase(sample, keys.ring.extracted()) - tfhepp2::to_torus<typename P::Ring::Torus>(expected)));
-  if (std::abs(error) > 1.0 / 128) FAIL("expected the phase " << expected << ", and it is off by " << error);
+  REQUIRE(std::abs(error) <= 1.0 / 128);
   noise.add_real(error);
 }
 

@@ -31,7 +31,7 @@ template <class P>
 class Aes {
   using Rounds = detail::aes::Rounds<P>;
   using Byte = Encrypted<std::uint8_t, P>;
-  static_assert(noise::log2_aes_failure<P> <= -64 || detail::AllowsHighFailure<P>,
+  static_assert(detail::allows_failure<P>(noise::log2_aes_failure<P>),
                 "a bootstrap of AES on this set's CircuitSet fails more often than 2^-64. A set for experiments can "
                 "say allow_high_failure");
 

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "tfhepp2/aes/cipher.hpp"
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/keyswitch/embedding.hpp"
 #include "tfhepp2/lut/tree_lookup.hpp"
 
@@ -80,28 +81,28 @@ class TreeAes {
 
   explicit TreeAes(TreeSharing sharing = TreeSharing::shared)
       : sharing_(sharing),
-        xor_{two_digit_table<P>(std::bit_xor<>{})},
-        tables_{make_tables({false}), make_tables({true})} {}
+        xor_(Trees{two_digit_table<P>(std::bit_xor<>{})}),
+        tables_({make_tables({false}), make_tables({true})}) {}
 
   /// The rotations of an XOR of two bytes, and of the S-box on one.
-  [[nodiscard]] std::size_t xor_rotations() const { return digits_per_byte * xor_[0].rotations(); }
-  [[nodiscard]] std::size_t table_rotations() const { return rotations(tables_[0].box); }
+  [[nodiscard]] std::size_t xor_rotations() const { return digits_per_byte * xor_->front().rotations(); }
+  [[nodiscard]] std::size_t table_rotations() const { return rotations(tables_->front().box); }
 
   /// log2 of the probability that the noisiest digit is misread.
   [[nodiscard]] double log2_failure() const {
-    double worst = xor_[0].template variance<EmbeddingKey<P>>();
-    for (const Tables& tables : tables_) {
+    double worst = xor_->front().template log2_failure<EmbeddingKey<P>>();
+    for (const Tables& tables : *tables_) {
       for (const auto* trees : {&tables.box, &tables.multiples}) {
-        for (const Tree<P>& tree : *trees) worst = std::max(worst, tree.template variance<EmbeddingKey<P>>());
+        for (const Tree<P>& tree : *trees) worst = std::max(worst, tree.template log2_failure<EmbeddingKey<P>>());
       }
     }
-    return noise_model::log2_failure(worst + noise::switches<P>, detail::padded_margin(bits));
+    return worst;
   }
 
   /// The S-box on each byte, in place.
   void substitute(Bytes& bytes, const BootstrapKey<P>& key, const EmbeddingKey<P>& packing,
                   Workspace& workspace) const {
-    bytes = Run{this, &key, &packing, &workspace}.apply(tables_[0].box, bytes);
+    bytes = Run{this, &key, &packing, &workspace}.apply(tables_->front().box, bytes);
   }
 
   /// Encrypts or decrypts whole blocks in place, over the workspace's threads, and returns the rotations that it took.
@@ -199,7 +200,7 @@ class TreeAes {
     Bytes exclusive_or(std::span<const Sample> a, std::span<const Sample> b) {
       Bytes pairs;
       for (std::size_t i = 0; i < 2 * a.size(); ++i) pairs.push_back((i % 2 == 0 ? a : b)[i / 2]);
-      return apply(aes->xor_, pairs);
+      return apply(*aes->xor_, pairs);
     }
 
     /// What each byte of a mixed column gets from the byte `distance` below it.
@@ -232,7 +233,7 @@ class TreeAes {
       detail::require_size("the round keys", round_keys.size(), detail::aes::schedule_bytes * digits_per_byte);
       const std::size_t count = blocks.size() / digits_per_byte / 16 * 16;
       detail::require_size("AES blocks", blocks.size(), count * digits_per_byte);
-      const Tables& tables = aes->tables_[direction.inverse ? 1 : 0];
+      const Tables& tables = (*aes->tables_)[direction.inverse ? 1 : 0];
       const auto add_key = [&](const Bytes& state, std::size_t round) {
         return exclusive_or(state, gathered(round_keys, count, [&](std::size_t i) {
                               return 16 * (direction.inverse ? round_count - round : round) + i % 16;
@@ -252,8 +253,8 @@ class TreeAes {
   };
 
   TreeSharing sharing_;
-  Trees xor_;
-  std::array<Tables, 2> tables_;
+  detail::Owned<Trees> xor_;
+  detail::Owned<std::array<Tables, 2>> tables_;
 };
 
 }  // namespace tfhepp2

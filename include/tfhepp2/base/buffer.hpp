@@ -89,7 +89,7 @@ class Buffer {
   }
 
   [[nodiscard]] T* checked() const {
-    if (data_ == nullptr) throw EmptyError("an object was used after it was moved from");
+    if (data_ == nullptr) fail_moved();
     return data_;
   }
 

@@ -95,17 +95,29 @@ constexpr std::size_t length_of(const Range& range) {
   return static_cast<std::size_t>(std::ranges::size(range));
 }
 
+// The checks below stand in thousands of places, so their messages are built apart from them.
+
+[[noreturn, gnu::cold]] inline void fail_size(const char* what, std::size_t actual, std::size_t expected) {
+  throw SizeError(std::string(what) + ": expected " + std::to_string(expected) + " elements, got " +
+                  std::to_string(actual));
+}
+
+[[noreturn, gnu::cold]] inline void fail_index(const char* what, std::size_t index, std::size_t count) {
+  throw RangeError(std::string(what) + " " + std::to_string(index) + " is not below " + std::to_string(count));
+}
+
+[[noreturn, gnu::cold]] inline void fail_overlap(const char* what) {
+  throw SizeError(std::string(what) + ": the output overlaps an input at an offset");
+}
+
+[[noreturn, gnu::cold]] inline void fail_moved() { throw EmptyError("an object was used after it was moved from"); }
+
 inline void require_size(const char* what, std::size_t actual, std::size_t expected) {
-  if (actual != expected) {
-    throw SizeError(std::string(what) + ": expected " + std::to_string(expected) + " elements, got " +
-                    std::to_string(actual));
-  }
+  if (actual != expected) fail_size(what, actual, expected);
 }
 
 inline void require_index(const char* what, std::size_t index, std::size_t count) {
-  if (index >= count) {
-    throw RangeError(std::string(what) + " " + std::to_string(index) + " is not below " + std::to_string(count));
-  }
+  if (index >= count) fail_index(what, index, count);
 }
 
 /// Lets a `static_assert` fire only when its template is instantiated.

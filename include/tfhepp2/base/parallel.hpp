@@ -1,13 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <exception>
+#include <thread>
 
 #ifdef _OPENMP
 #include <omp.h>
 #include <pthread.h>
 #endif
+
+#include "tfhepp2/base/function_ref.hpp"
 
 namespace tfhepp2 {
 
@@ -22,33 +24,45 @@ inline std::size_t default_threads() {
 
 namespace detail {
 
-#if defined(_OPENMP) && !defined(KMP_VERSION_MAJOR)
-// A forked child hangs in its first parallel region if it inherits libgomp's thread pool, so the pool is released
-// before each fork. LLVM's runtime needs no help.
-inline const int fork_handler = ::pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#ifdef _OPENMP
+
+/// Whether this thread is the one that a forked child inherits. libgomp takes it to lead the parent's pool of threads,
+/// and would wait for them for ever. LLVM's runtime sees to that itself.
+inline thread_local bool leads_lost_pool = false;
+
+#ifndef KMP_VERSION_MAJOR
+inline const int fork_handler = ::pthread_atfork(nullptr, nullptr, [] { leads_lost_pool = true; });
 #endif
 
-/// Calls `body(index, thread)` for each index below `count`, with `thread` below `threads`.
-/// One exception, if any is thrown, reaches the caller once the other calls have ended.
-template <class Body>
-void parallel_for(std::size_t count, [[maybe_unused]] std::size_t threads, const Body& body) {
-#ifdef _OPENMP
-  if (const auto team = static_cast<int>(std::min(count, threads)); team > 1) {
-    std::exception_ptr failure;
+/// `parallel_for` on a team of two threads or more.
+inline void run_team(std::size_t count, FunctionRef<void(std::size_t)> body) {
+  const auto team = static_cast<int>(count);
+  std::exception_ptr failure;
+  const auto lead = [&] {
 #pragma omp parallel for num_threads(team) schedule(dynamic) default(shared)
     for (std::size_t index = 0; index < count; ++index) {
       try {
-        body(index, static_cast<std::size_t>(omp_get_thread_num()));
+        body(index);
       } catch (...) {
 #pragma omp critical(tfhepp2_parallel_for)
         failure = std::current_exception();
       }
     }
-    if (failure) std::rethrow_exception(failure);
-    return;
-  }
+  };
+  // A new thread gets a new pool.
+  leads_lost_pool ? std::thread(lead).join() : lead();
+  if (failure) std::rethrow_exception(failure);
+}
+
 #endif
-  for (std::size_t index = 0; index < count; ++index) body(index, std::size_t{0});
+
+/// Calls `body(index)` for each index below `count`, on as many threads.
+/// One exception, if any is thrown, reaches the caller once the other calls have ended.
+inline void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
+#ifdef _OPENMP
+  if (count > 1) return run_team(count, body);
+#endif
+  for (std::size_t index = 0; index < count; ++index) body(index);
 }
 
 }  // namespace detail

@@ -14,6 +14,7 @@
 
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/base/parallel.hpp"
 
@@ -26,7 +27,7 @@ namespace tfhepp2 {
 class Workspace {
   struct Slot {
     const void* type;
-    std::shared_ptr<void> owner;
+    std::unique_ptr<void, void (*)(void*)> owner{nullptr, nullptr};
     void* data = nullptr;
     std::size_t size = 0;
     bool lent = false;
@@ -64,16 +65,8 @@ class Workspace {
   /// Lends `count` default-constructible objects, the first aligned to a cache line.
   template <class T>
   Loan<T> borrow(std::size_t count = 1) {
-    auto found = std::find_if(slots_.begin(), slots_.end(),
-                              [](const auto& slot) { return slot->type == &type_tag<T> && !slot->lent; });
-    if (found == slots_.end()) found = slots_.insert(found, std::make_unique<Slot>(Slot{&type_tag<T>, nullptr}));
-    Slot& slot = **found;
-    if (slot.size < count) {
-      auto buffer = std::make_shared<detail::Buffer<T>>(count);
-      slot.data = buffer->data();
-      slot.size = count;
-      slot.owner = std::move(buffer);
-    }
+    Slot& slot = free_slot(&type_tag<T>);
+    if (slot.size < count) grow<T>(slot, count);
     return Loan<T>(slot, count);
   }
 
@@ -81,6 +74,30 @@ class Workspace {
   /// `body(first, size, workspace)` with a single-threaded workspace that is that thread's alone.
   template <class Body>
   void for_each_run(std::size_t count, std::size_t longest, const Body& body) {
+    spread(count, longest, [&](std::size_t first, std::size_t size, Workspace& own) { body(first, size, own); });
+  }
+
+ private:
+  template <class T>
+  static inline char type_tag = 0;  // not const: a linker may fold equal constants
+
+  [[gnu::noinline]] Slot& free_slot(const void* type) {
+    for (const auto& slot : slots_) {
+      if (slot->type == type && !slot->lent) return *slot;
+    }
+    return *slots_.emplace_back(std::make_unique<Slot>(Slot{type}));
+  }
+
+  template <class T>
+  [[gnu::cold]] static void grow(Slot& slot, std::size_t count) {
+    auto* buffer = new detail::Buffer<T>(count);
+    slot.owner = {buffer, [](void* owned) { delete static_cast<detail::Buffer<T>*>(owned); }};
+    slot.data = buffer->data();
+    slot.size = count;
+  }
+
+  [[gnu::noinline]] void spread(std::size_t count, std::size_t longest,
+                                detail::FunctionRef<void(std::size_t, std::size_t, Workspace&)> body) {
     if (longest == 0) throw RangeError("for_each_run: a run holds at least one item");
     const std::size_t runs = std::min(count, detail::round_up(detail::divide_up(count, longest), threads_));
     if (threads_ > 1 && workers_.size() < std::min(runs, threads_)) workers_.resize(std::min(runs, threads_));
@@ -88,17 +105,13 @@ class Workspace {
     // The others go to whichever is free, since cores differ in speed.
     const std::size_t team = std::min(runs, threads_);
     std::atomic<std::size_t> next = team;
-    detail::parallel_for(team, team, [&](std::size_t worker, std::size_t /*thread*/) {
+    detail::parallel_for(team, [&](std::size_t worker) {
       for (std::size_t run = worker; run < runs; run = next++) {
         const std::size_t first = run * (count / runs) + std::min(run, count % runs);
         body(first, count / runs + (run < count % runs ? 1 : 0), threads_ > 1 ? workers_[worker] : *this);
       }
     });
   }
-
- private:
-  template <class T>
-  static inline char type_tag = 0;  // not const: a linker may fold equal constants
 
   std::size_t threads_;
   std::vector<std::unique_ptr<Slot>> slots_;
@@ -156,7 +169,7 @@ void require_matching(const char* what, std::span<Out> out, std::span<In> in) {
     const std::less<const Out*> before;
     if (out.data() != in.data() && before(out.data(), in.data() + in.size()) &&
         before(in.data(), out.data() + out.size())) {
-      throw SizeError(std::string(what) + ": the output overlaps an input at an offset");
+      fail_overlap(what);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/bootstrap/ap.hpp"
 #include "tfhepp2/bootstrap/ginx.hpp"
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
@@ -74,14 +75,11 @@ class RotationKey {
           seeded.expand_row(words, sample * detail::trgsw_rows<P> + row);
         })) {}
 
-  [[nodiscard]] std::span<const Sample> samples() const {
-    if (samples_.empty()) throw EmptyError("a rotation key was used after it was moved from");
-    return samples_;
-  }
+  [[nodiscard]] std::span<const Sample> samples() const { return *samples_; }
   [[nodiscard]] Simd simd() const { return samples()[0].simd(); }
 
  private:
-  std::vector<Sample> samples_;
+  detail::Owned<std::vector<Sample>> samples_;
 };
 
 /// The input of a blind rotation with the parameters P.

@@ -102,31 +102,37 @@ constexpr double log2_circuit_failure(double depth) {
 
 }  // namespace noise
 
-/// `out[i]` encrypts the bit `function(i, m)`, m being the message of `in[i]` of `Bits` bits; by default, its lowest
-/// bit. With `Bits = 0` there is no padding bit either, and the phases 0 and 1/2 give 0 and 1.
-/// The rows have the variance `noise::circuit_bootstrap<P>`. Throws `SizeError` if the lengths differ.
-template <TableLayout Layout = TableLayout::interleaved, unsigned Bits = 1, class P, class Function = detail::LowestBit>
-void circuit_bootstrap(detail::Batch<Selector<P>> out, const RotationKey<P>& key, const EmbeddingKey<P>& embedding,
-                       const MaskRowKey<P>& mask_rows, detail::Batch<const detail::InputTlwe<P>> in,
-                       Workspace& workspace, const Function& function = {}) {
+namespace detail {
+
+template <class P, class G = typename P::CircuitGadget>
+inline constexpr bool selects_a_bit = [] {
+  static_assert(
+      G::base_bits * G::levels < Arithmetic<typename P::Ring::Torus>::modulus_bits &&
+          has_precision(noise::selected_cmux<P>().total(), padded_margin(1)),
+      "the circuit bootstrap lacks the precision on this set: one CMUX under its output would lose a bit. Take "
+      "a quieter rotation, finer gadgets or a wider torus");
+  return true;
+}();
+
+/// `circuit_bootstrap`, for callers that judge the failure rate of their whole use of it.
+template <TableLayout Layout, unsigned Bits, class P, class Function = LowestBit>
+void make_selectors(Batch<Selector<P>> out, const RotationKey<P>& key, const EmbeddingKey<P>& embedding,
+                    const MaskRowKey<P>& mask_rows, Batch<const InputTlwe<P>> in, Workspace& workspace,
+                    const Function& function = {}) {
   using Ring = typename P::Ring;
   using Torus = typename Ring::Torus;
   using G = typename P::CircuitGadget;
-  static_assert(
-      G::base_bits * G::levels < detail::Arithmetic<Torus>::modulus_bits &&
-          detail::has_precision(noise::selected_cmux<P>().total(), detail::padded_margin(1)),
-      "the circuit bootstrap lacks the precision on this set: one CMUX under its output would lose a bit. Take "
-      "a quieter rotation, finer gadgets or a wider torus");
-  detail::require_matching("circuit_bootstrap", out, in);
-  workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
-    const auto levels = own.borrow<detail::OutputTlwe<P>>(size * G::levels);
+  static_assert(selects_a_bit<P>);
+  require_matching("circuit_bootstrap", out, in);
+  workspace.for_each_run(in.size(), rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+    const auto levels = own.borrow<OutputTlwe<P>>(size * G::levels);
     const auto body_rows = own.borrow<Trlwe<Ring>>(levels.size());
     const auto rows = own.borrow<Trlwe<Ring>>(levels.size());
     const auto half_weight = [](std::size_t level) -> Torus { return gadget_weight<G, Torus>(level) / 2; };
     const auto entry = [&](std::size_t i, std::size_t level, unsigned m) {
-      return function(first + i, m) ? half_weight(level) : detail::Arithmetic<Torus>::negate(half_weight(level));
+      return function(first + i, m) ? half_weight(level) : Arithmetic<Torus>::negate(half_weight(level));
     };
-    detail::evaluate_tables<detail::CircuitTables<P, Layout, Bits>>(levels, key, in.subspan(first, size), entry, own);
+    evaluate_tables<CircuitTables<P, Layout, Bits>>(levels, key, in.subspan(first, size), entry, own);
     for (std::size_t i = 0; i < levels.size(); ++i) levels[i].add_to_phase(half_weight(i % G::levels));
 
     const auto store = [&](std::span<const Trlwe<Ring>> from, std::size_t u) {
@@ -138,7 +144,7 @@ void circuit_bootstrap(detail::Batch<Selector<P>> out, const RotationKey<P>& key
     key_switch(body_rows, embedding, levels, own);
     store(body_rows, Ring::rank);
     for (std::size_t u = 0; u < Ring::rank; ++u) {
-      if constexpr (detail::SwitchesSchemes<P>) {
+      if constexpr (SwitchesSchemes<P>) {
         scheme_switch(rows, mask_rows, u, body_rows, own);
       } else {
         private_key_switch(rows, mask_rows, u, levels, own);
@@ -146,6 +152,21 @@ void circuit_bootstrap(detail::Batch<Selector<P>> out, const RotationKey<P>& key
       store(rows, u);
     }
   });
+}
+
+}  // namespace detail
+
+/// `out[i]` encrypts the bit `function(i, m)`, m being the message of `in[i]` of `Bits` bits; by default, its lowest
+/// bit. With `Bits = 0` there is no padding bit either, and the phases 0 and 1/2 give 0 and 1.
+/// The rows have the variance `noise::circuit_bootstrap<P>`. Throws `SizeError` if the lengths differ.
+template <TableLayout Layout = TableLayout::interleaved, unsigned Bits = 1, class P, class Function = detail::LowestBit>
+void circuit_bootstrap(detail::Batch<Selector<P>> out, const RotationKey<P>& key, const EmbeddingKey<P>& embedding,
+                       const MaskRowKey<P>& mask_rows, detail::Batch<const detail::InputTlwe<P>> in,
+                       Workspace& workspace, const Function& function = {}) {
+  static_assert(detail::allows_failure<P>(noise::log2_circuit_failure<P, Layout, Bits>(1)),
+                "the circuit bootstrap fails more often than 2^-64 on this set. Take fewer bits, a quieter rotation or "
+                "finer gadgets. A set for experiments can say allow_high_failure");
+  detail::make_selectors<Layout, Bits>(out, key, embedding, mask_rows, in, workspace, function);
 }
 
 }  // namespace tfhepp2

@@ -30,6 +30,9 @@ void chaining_full_domain_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, co
   using A = detail::Arithmetic<typename Ring::Torus>;
   constexpr unsigned bits = table_bits<P>;
   constexpr auto half_shift = A::from_fraction((1 << bits) - 1, bits + 2);
+  static_assert(detail::allows_failure<P>(noise::log2_chaining_failure<P>),
+                "the chaining full-domain bootstrap fails more often than 2^-64 on this set. Take fewer bits or a "
+                "quieter key switch. A set for experiments can say allow_high_failure");
   detail::require_matching("chaining_full_domain_bootstrap", out, in);
   const auto table_of = detail::per_item<FullDomainTable<P>>("the tables of a batch", tables, in.size());
   workspace.for_each_run(in.size(), detail::bootstrap_run, [&](std::size_t first, std::size_t size, Workspace& own) {

@@ -55,6 +55,9 @@ void pub_mux_full_domain_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, con
                     detail::has_precision(noise::pub_mux_full_domain<P>, detail::padded_margin(bits - 1)),
                 "the PubMux full-domain bootstrap lacks the precision on this set: take a smaller base for the "
                 "PubMuxGadget, finer gadgets elsewhere or a wider torus");
+  static_assert(detail::allows_failure<P>(noise::log2_pub_mux_failure<P, Layout>),
+                "the PubMux full-domain bootstrap fails more often than 2^-64 on this set. Take fewer bits, finer "
+                "gadgets or TableLayout::separate. A set for experiments can say allow_high_failure");
   detail::require_matching("pub_mux_full_domain_bootstrap", out, in);
   const auto table_of = detail::per_item<FullDomainTable<P>>("the tables of a batch", tables, in.size());
   workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {

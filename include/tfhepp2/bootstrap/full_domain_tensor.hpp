@@ -52,6 +52,9 @@ void tensor_full_domain_bootstrap(
       detail::has_precision(noise::tensor_full_domain<P>, detail::padded_margin(bits - 1)),
       "the tensor full-domain bootstrap lacks the precision on this set: the product amplifies the rotation's "
       "noise beyond the messages. Take fewer bits, a quieter rotation or a wider torus");
+  static_assert(detail::allows_failure<P>(noise::log2_tensor_failure<P, Layout>),
+                "the tensor full-domain bootstrap fails more often than 2^-64 on this set. Take fewer bits, a quieter "
+                "rotation or TableLayout::separate. A set for experiments can say allow_high_failure");
   detail::require_matching("tensor_full_domain_bootstrap", out, in);
   const auto table_of = detail::per_item<FullDomainTable<P>>("the tables of a batch", tables, in.size());
   workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {

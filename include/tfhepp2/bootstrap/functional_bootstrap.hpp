@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/bootstrap/blind_rotation.hpp"
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
 #include "tfhepp2/bootstrap/test_vector.hpp"
@@ -21,11 +23,18 @@ using OutputTlwe = Tlwe<ExtractedOf<P>>;
 template <class P>
 using InputTlwe = Tlwe<typename P::Lwe>;
 
+template <class P>
+using InputOf = std::type_identity_t<FunctionRef<const InputTlwe<P>&(std::size_t)>>;
+template <class P>
+using LoadAccumulator = std::type_identity_t<FunctionRef<void(Trlwe<typename P::Ring>&, std::size_t)>>;
+template <class P>
+using FinishAccumulator = std::type_identity_t<FunctionRef<void(std::size_t, const Trlwe<typename P::Ring>&)>>;
+
 /// What every bootstrap variant shares. For each item below `count`: switches the sample `input(item)` to multiples of
 /// 2^Theta steps, rotates what `load(accumulator, item)` wrote, and calls `finish(item, accumulator)`.
-template <unsigned Theta = 0, class P, class Input, class Load, class Finish>
-void rotate_each(const RotationKey<P>& key, std::size_t count, const Input& input, const Load& load,
-                 const Finish& finish, Workspace& workspace) {
+template <unsigned Theta = 0, class P>
+void rotate_each(const RotationKey<P>& key, std::size_t count, InputOf<P> input, LoadAccumulator<P> load,
+                 FinishAccumulator<P> finish, Workspace& workspace) {
   using Ring = typename P::Ring;
   constexpr unsigned theta = std::max(Theta, rotation_shape<P>.theta);
   // Half a multiple less makes each coefficient serve the phases from its own up, so that every box is centred.
@@ -75,11 +84,16 @@ struct SeededBootstrapKey {
   KeySwitch key_switch;
 
   static SeededBootstrapKey generate(const TlweKey<typename P::Lwe>& lwe_key,
-                                     const TrlweKey<typename P::Ring>& ring_key, Random& random, Workspace& workspace) {
-    return {Rotation::generate(lwe_key, ring_key, random, workspace),
-            KeySwitch::generate(ring_key.extracted(), lwe_key, random, workspace)};
-  }
+                                     const TrlweKey<typename P::Ring>& ring_key, Random& random, Workspace& workspace);
 };
+
+template <class P>
+SeededBootstrapKey<P> SeededBootstrapKey<P>::generate(const TlweKey<typename P::Lwe>& lwe_key,
+                                                      const TrlweKey<typename P::Ring>& ring_key, Random& random,
+                                                      Workspace& workspace) {
+  return {Rotation::generate(lwe_key, ring_key, random, workspace),
+          KeySwitch::generate(ring_key.extracted(), lwe_key, random, workspace)};
+}
 
 template <class P>
 struct detail::Serializer<SeededBootstrapKey<P>>
@@ -106,9 +120,12 @@ struct BootstrapKey {
   Rotation rotation;
   KeySwitch key_switch;
 
-  BootstrapKey(const SeededBootstrapKey<P>& seeded, Workspace& workspace, Simd simd = default_simd())
-      : rotation(seeded.rotation, workspace, simd), key_switch(seeded.key_switch, workspace, simd) {}
+  BootstrapKey(const SeededBootstrapKey<P>& seeded, Workspace& workspace, Simd simd = default_simd());
 };
+
+template <class P>
+BootstrapKey<P>::BootstrapKey(const SeededBootstrapKey<P>& seeded, Workspace& workspace, Simd simd)
+    : rotation(seeded.rotation, workspace, simd), key_switch(seeded.key_switch, workspace, simd) {}
 
 namespace detail {
 

@@ -115,6 +115,9 @@ template <class Lut, class P, class Tables>
 void many_lut_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKey<P>& key,
                         detail::Batch<const detail::InputTlwe<P>> in, const Tables& tables, Workspace& workspace) {
   static_assert(Lut::vectors == 1, "TableLayout::separate has no single test vector: use functional_bootstrap");
+  static_assert(detail::allows_failure<P>(noise::log2_many_lut_failure<Lut, P>()),
+                "this many-LUT bootstrap fails more often than 2^-64 on this set. Take fewer tables or fewer bits. A "
+                "set for experiments can say allow_high_failure");
   detail::require_size("many_lut_bootstrap", out.size(), in.size() * Lut::count);
   const auto load = detail::table_loader<typename P::Ring>(tables, in.size());
   detail::rotate_tables<Lut>(

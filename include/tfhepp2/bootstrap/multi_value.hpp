@@ -6,6 +6,7 @@
 // short sum of extractions.
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,8 @@
 #include <span>
 #include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/bootstrap/functional_bootstrap.hpp"
 #include "tfhepp2/bootstrap/variant_noise.hpp"
 
@@ -65,24 +68,27 @@ class FactoredTable {
       if (copies / 2 > box / 4) throw RangeError("this table's entries are too far apart for Scaling::spread");
       lost_steps_ = std::max(lost_steps_, copies / 2);
       for (std::size_t i = 0; i < copies; ++i) {
-        terms_.push_back({(box / 2 - m * box + i - copies / 2) % (2 * n), step / static_cast<std::int64_t>(copies)});
+        terms_->push_back({(box / 2 - m * box + i - copies / 2) % (2 * n), step / static_cast<std::int64_t>(copies)});
       }
     }
+    find_gains();
   }
 
   /// The variance of an output, from `noise::accumulator<P>`.
   [[nodiscard]] double variance(const noise_model::RingNoise& accumulator) const {
-    double white = 0;
-    double smooth = 0;
-    for (const Term& a : terms_) {
-      white += detail::square(static_cast<double>(a.weight));
-      for (const Term& b : terms_) {
-        const std::size_t lag = std::min((a.index - b.index) % (2 * n), (b.index - a.index) % (2 * n));
-        smooth +=
-            static_cast<double>(a.weight) * static_cast<double>(b.weight) * (1 - 2.0 * static_cast<double>(lag) / n);
-      }
-    }
-    return white * accumulator.white + smooth * accumulator.smooth;
+    terms_.require();
+    return white_gain_ * accumulator.white + smooth_gain_ * accumulator.smooth;
+  }
+
+  /// log2 of the probability that this table fails on the set P, with an entry of 1 at the torus point `unit`: that it
+  /// misreads a bootstrap's output, or that its own is off by half a unit.
+  template <class P>
+  [[nodiscard]] double log2_failure(typename Ring::Torus unit) const {
+    const double half_unit = std::abs(to_real(unit)) / 2;
+    // Outputs that are finer than the inputs are there to be decrypted, not to be read by a rotation.
+    const double output = variance(noise::accumulator<P>) + (half_unit >= margin() ? noise::switches<P> : 0);
+    return std::max(noise_model::log2_failure(noise::blind_rotation<P> + noise::switches<P>, margin()),
+                    noise_model::log2_failure(output, half_unit));
   }
 
   /// Half the width of the phases that give each entry.
@@ -93,8 +99,9 @@ class FactoredTable {
   /// The entry that an accumulator of `multi_value_rotate` selects, times its unit.
   friend void multi_value_extract(Tlwe<Extracted<Ring>>& out, const Trlwe<Ring>& accumulator,
                                   const FactoredTable& table) {
+    const auto& terms = *table.terms_;
     out.set_zero();
-    for (const Term& term : table.terms_) detail::add_extracted(out, accumulator, term.index, term.weight);
+    for (const Term& term : terms) detail::add_extracted(out, accumulator, term.index, term.weight);
   }
 
  private:
@@ -103,7 +110,22 @@ class FactoredTable {
     std::int64_t weight;
   };
 
-  std::vector<Term> terms_;
+  /// Smooth noise has the correlation 1 - 2 lag / N between coefficients that lie `lag` apart.
+  void find_gains() {
+    const detail::DefaultFloatingPoint environment;
+    for (const Term& a : *terms_) {
+      white_gain_ += detail::square(static_cast<double>(a.weight));
+      for (const Term& b : *terms_) {
+        const std::size_t lag = std::min((a.index - b.index) % (2 * n), (b.index - a.index) % (2 * n));
+        smooth_gain_ +=
+            static_cast<double>(a.weight) * static_cast<double>(b.weight) * (1 - 2.0 * static_cast<double>(lag) / n);
+      }
+    }
+  }
+
+  detail::Owned<std::vector<Term>> terms_;
+  double white_gain_ = 0;
+  double smooth_gain_ = 0;
   std::size_t lost_steps_ = 0;
 };
 
@@ -145,23 +167,33 @@ void rotate_constant(const RotationKey<P>& key, std::span<const InputTlwe<P>> in
 }  // namespace detail
 
 /// The half of a multi-value bootstrap that all tables share. An entry of 1 will stand at the torus point `unit`.
-/// Throws `SizeError` if the lengths differ, and `RangeError` if `unit` is an odd word.
+/// It cannot see the tables, so check their `log2_failure` yourself. Throws `SizeError` if the lengths differ, and
+/// `RangeError` if `unit` is an odd word, or so small that even the quietest table would fail more often than the set
+/// allows.
 template <class P>
 void multi_value_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const RotationKey<P>& key,
                         detail::Batch<const detail::InputTlwe<P>> in, typename P::Ring::Torus unit,
                         Workspace& workspace) {
   detail::require_matching("multi_value_rotate", accumulators, in);
+  detail::require_allowed_failure<P>("a multi-value bootstrap with this unit", [&] {
+    return noise_model::log2_failure(noise::blind_rotation<P>, std::abs(to_real(unit)) / 2);
+  });
   detail::rotate_constant(
       key, in, unit, [&](std::size_t item, const auto& rotated) { accumulators[item] = rotated; }, workspace);
 }
 
 /// Both halves: `out[i * tables.size() + j]` gets `unit` times the entry of `tables[j]` for `in[i]`. `tables` is a
-/// range of `FactoredTable`. Throws `SizeError` unless each input has an output for each table.
+/// range of `FactoredTable`. Throws `SizeError` unless each input has an output for each table, and `RangeError` if a
+/// table would fail more often than the set allows.
 template <class P, std::ranges::sized_range Tables>
 void multi_value_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKey<P>& key,
                            detail::Batch<const detail::InputTlwe<P>> in, const Tables& tables,
                            typename P::Ring::Torus unit, Workspace& workspace) {
   detail::require_size("multi_value_bootstrap", out.size(), in.size() * detail::length_of(tables));
+  for (const auto& table : tables) {
+    detail::require_allowed_failure<P>("a table of this multi-value bootstrap",
+                                       [&] { return table.template log2_failure<P>(unit); });
+  }
   const auto finish = [&](std::size_t item, const auto& accumulator) {
     std::size_t next = item * detail::length_of(tables);
     for (const auto& table : tables) multi_value_extract(out[next++], accumulator, table);

@@ -22,7 +22,7 @@ namespace noise {
 
 /// log2 of the probability that the slice is misread, in an input of the given variance under the LWE key.
 template <Slice S, class P>
-constexpr double log2_sliced_failure(double variance = blind_rotation<P> + budget<P>.key_switch) {
+constexpr double log2_sliced_failure(double variance = blind_rotation<P> + detail::key_switch_variance<P>()) {
   constexpr double rounding = modulus_switch<typename P::Lwe, P::Ring::degree, detail::RotationTraits<P>::compensation,
                                              std::max(S.theta, rotation_shape<P>.theta)>;
   return noise_model::log2_failure(detail::exp2(2.0 * S.kappa) * variance + rounding,
@@ -40,6 +40,9 @@ void sliced_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKe
                 "this slice lacks the precision: bits + below + theta must be less than log2 of the ring degree");
   static_assert(S.kappa + S.bits + S.below + 2 <= A::modulus_bits && S.kappa < 63,
                 "this slice lacks the precision: the message does not fit in the LWE word");
+  static_assert(detail::allows_failure<P>(noise::log2_sliced_failure<S, P>()),
+                "this sliced bootstrap fails more often than 2^-64 on this set. Take a message of fewer bits. A set "
+                "for experiments can say allow_high_failure");
   detail::require_matching("sliced_bootstrap", out, in);
   // The bits below the slice only ever add, so the middle of their range goes to the middle of a box.
   constexpr auto offset = A::from_fraction(1 - (std::int64_t{1} << S.below), S.bits + S.below + 2);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "tfhepp2/bootstrap/functional_bootstrap.hpp"
 #include "tfhepp2/bootstrap/variant_noise.hpp"
@@ -22,14 +23,44 @@ inline constexpr double trgsw_lookup =
                                   blind_rotation<P>, Compensation::none)
         .total();
 
-/// For a set with a `TrgswGadget`. The rows' smooth noise has about two degrees of freedom each, so its share of the
-/// output is a short sum of products.
+}  // namespace noise
+
+namespace detail {
+
+/// log2 of the probability that noise of this variance passes `margin`, if it includes that of so many TRGSW lookups.
+/// The rows' smooth noise has about two degrees of freedom each, so its share of a lookup is a short sum of products.
+template <class P, class G>
+constexpr double log2_lookups_failure(double variance, double lookups, double margin) {
+  if (lookups == 0 || noise::blind_rotation<P> == 0) return noise_model::log2_failure(variance, margin);
+  const double products = lookups * noise::trgsw_lookup<P, G> * noise::accumulator<P>.smooth / noise::blind_rotation<P>;
+  return noise_model::log2_failure(std::max(variance - products, 0.0), products,
+                                   lookups * 2 * Trgsw<typename P::Ring, G>::row_count, margin);
+}
+
+/// `trgsw_bootstrap`, for callers that judge the failure rate of their whole use of it.
+template <class G, class P>
+void rotate_gadget(std::span<Trgsw<typename P::Ring, G>> out, const RotationKey<P>& key,
+                   std::span<const InputTlwe<P>> in, Workspace& workspace) {
+  using Ring = typename P::Ring;
+  constexpr std::size_t rows = Trgsw<Ring, G>::row_count;
+  const auto load = [](Trlwe<Ring>& accumulator, std::size_t i) {
+    accumulator.set_zero();
+    add_gadget_row<Ring, G>(accumulator.words(), std::array{1}, i % rows);
+  };
+  const auto finish = [&](std::size_t i, const Trlwe<Ring>& accumulator) {
+    std::copy(accumulator.words().begin(), accumulator.words().end(), out[i / rows].row(i % rows).begin());
+  };
+  rotate_each(key, in.size() * rows, each_of(in, rows), load, finish, workspace);
+}
+
+}  // namespace detail
+
+namespace noise {
+
+/// For tables of the set's own width, by default with its `TrgswGadget`.
 template <class P, class G = typename P::TrgswGadget>
-inline constexpr double log2_trgsw_failure = [] {
-  const double products = trgsw_lookup<P, G> * accumulator<P>.smooth / blind_rotation<P>;
-  return noise_model::log2_failure(trgsw_lookup<P, G> - products + fresh<typename P::Ring> + switches<P>, products,
-                                   2.0 * Trgsw<typename P::Ring, G>::row_count, detail::padded_margin(table_bits<P>));
-}();
+inline constexpr double log2_trgsw_failure = detail::log2_lookups_failure<P, G>(
+    trgsw_lookup<P, G> + fresh<typename P::Ring> + switches<P>, 1, detail::padded_margin(detail::message_bits<P>()));
 
 }  // namespace noise
 
@@ -38,20 +69,15 @@ inline constexpr double log2_trgsw_failure = [] {
 template <class G, class P>
 void trgsw_bootstrap(detail::Batch<Trgsw<typename P::Ring, G>> out, const RotationKey<P>& key,
                      detail::Batch<const detail::InputTlwe<P>> in, Workspace& workspace) {
-  using Ring = typename P::Ring;
-  constexpr std::size_t rows = Trgsw<Ring, G>::row_count;
-  static_assert(detail::has_precision(noise::trgsw_lookup<P, G>, detail::padded_margin(1)),
-                "the TRGSW bootstrap lacks the precision on this set: its output could not select even one bit. Take a "
-                "quieter rotation, another gadget or a wider torus");
+  constexpr double margin = detail::padded_margin(detail::message_bits<P>());
+  static_assert(detail::log2_lookups_failure<P, G>(noise::trgsw_lookup<P, G>, 1, margin) <= detail::log2(1e-4),
+                "the TRGSW bootstrap lacks the precision on this set: its output could not select from a table of the "
+                "set's width. Take fewer bits, a quieter rotation, another gadget or a wider torus");
+  static_assert(detail::allows_failure<P>(noise::log2_trgsw_failure<P, G>),
+                "the TRGSW bootstrap fails more often than 2^-64 on this set. Take fewer bits, a quieter rotation or "
+                "another gadget. A set for experiments can say allow_high_failure");
   detail::require_matching("trgsw_bootstrap", out, in);
-  const auto load = [](Trlwe<Ring>& accumulator, std::size_t i) {
-    accumulator.set_zero();
-    detail::add_gadget_row<Ring, G>(accumulator.words(), std::array{1}, i % rows);
-  };
-  const auto finish = [&](std::size_t i, const Trlwe<Ring>& accumulator) {
-    std::copy(accumulator.words().begin(), accumulator.words().end(), out[i / rows].row(i % rows).begin());
-  };
-  detail::rotate_each(key, in.size() * rows, detail::each_of(in, rows), load, finish, workspace);
+  detail::rotate_gadget<G, P>(out, key, in, workspace);
 }
 
 /// `out[j]` gets the entry of table j that `monomial`, an output of `trgsw_bootstrap`, selects. `tables` is as for

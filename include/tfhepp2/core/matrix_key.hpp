@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/core/fourier.hpp"
 #include "tfhepp2/core/seeded_rows.hpp"
 #include "tfhepp2/core/trgsw.hpp"
@@ -84,12 +85,9 @@ class MatrixKey {
         })) {}
 
  private:
-  [[nodiscard]] const Matrix& matrix(std::size_t index) const {
-    if (matrices_.empty()) throw EmptyError("a key was used after it was moved from");
-    return matrices_[index];
-  }
+  [[nodiscard]] const Matrix& matrix(std::size_t index) const { return (*matrices_)[index]; }
 
-  std::vector<Matrix> matrices_;
+  Owned<std::vector<Matrix>> matrices_;
 };
 
 }  // namespace tfhepp2::detail

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <ranges>
 #include <tuple>
@@ -12,26 +13,29 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/integer/program.hpp"
 
 namespace tfhepp2 {
 
+namespace detail {
+
+/// The circuit that one call of a traced function writes. The call owns it, so a `Symbol` can tell when that has ended.
+using Trace = std::shared_ptr<Circuit*>;
+
+}  // namespace detail
+
 /// What the function of `evaluate` or `elementwise` gets in place of an `Encrypted<T, P>`. It has the same operators,
-/// which write a circuit down instead of running it. It is valid during that call only.
+/// which write a circuit down instead of running it. Using it after that call, or after a move, throws `EmptyError`.
 template <class T>
-class Symbol {
- public:
-  Symbol(detail::Circuit& circuit, detail::Numeral numeral) : circuit_(&circuit), numeral_(std::move(numeral)) {}
-
-  template <std::same_as<bool> Bool>
-  explicit operator Bool() const {
-    return detail::refuse_branch<Bool>();
-  }
-
+class Symbol : public detail::isolated::NoBranching<T> {
  private:
   friend detail::Access;
-  detail::Circuit* circuit_;
-  detail::Numeral numeral_;
+
+  Symbol(const detail::Trace& trace, detail::Numeral numeral) : trace_(trace), numeral_(std::move(numeral)) {}
+
+  detail::Owned<std::weak_ptr<detail::Circuit*>> trace_;
+  detail::Owned<detail::Numeral> numeral_;
 };
 
 namespace detail {
@@ -66,6 +70,15 @@ struct ElementOf : Argument<A> {};
 template <EncryptedRange A>
 struct ElementOf<A> : Argument<std::ranges::range_value_t<A>> {};
 
+/// The trace of a symbol, which must still be running, and be `expected` if that is set.
+template <class T>
+Trace trace_of(const Symbol<T>& symbol, const Trace& expected = nullptr) {
+  Trace trace = Access::trace(symbol).lock();
+  if (!trace || (expected && trace != expected))
+    throw EmptyError("a Symbol was used outside the call that received it");
+  return trace;
+}
+
 template <class... Types>
 struct FirstNotVoid {
   using Type = void;
@@ -85,10 +98,8 @@ struct Traced {
 template <class T, class P>
 struct Traced<Symbol<T>, P> {
   using Result = Encrypted<T, P>;
-  static void write(Circuit& circuit, const Symbol<T>& symbol) {
-    if (&detail::Access::circuit(symbol) != &circuit)
-      throw EmptyError("a Symbol was used outside the call that received it");
-    Program<P>::template write<T>(circuit, detail::Access::numeral(symbol));
+  static void write(const Trace& trace, const Symbol<T>& symbol) {
+    Program<P>::template write<T>(**trace_of(symbol, trace), Access::numeral(symbol));
   }
   static Result take(Program<P>& program, std::size_t copy) { return program.template take<T>(copy); }
 };
@@ -96,8 +107,8 @@ struct Traced<Symbol<T>, P> {
 template <template <class...> class Tuple, class... T, class P>
 struct Traced<Tuple<Symbol<T>...>, P> {
   using Result = Tuple<Encrypted<T, P>...>;
-  static void write(Circuit& circuit, const Tuple<Symbol<T>...>& symbols) {
-    std::apply([&](const Symbol<T>&... each) { (Traced<Symbol<T>, P>::write(circuit, each), ...); }, symbols);
+  static void write(const Trace& trace, const Tuple<Symbol<T>...>& symbols) {
+    std::apply([&](const Symbol<T>&... each) { (Traced<Symbol<T>, P>::write(trace, each), ...); }, symbols);
   }
   static Result take(Program<P>& program, std::size_t copy) { return {program.template take<T>(copy)...}; }
 };
@@ -119,7 +130,7 @@ template <class P, class A>
 auto enter(Program<P>& program, const A& argument) {
   using T = typename ElementOf<A>::Value;
   if constexpr (std::is_void_v<typename ElementOf<A>::Set>) {
-    return [kept = &argument](Circuit& /*circuit*/) -> const A& { return *kept; };
+    return [kept = &argument](const Trace& /*trace*/) -> const A& { return *kept; };
   } else {
     static_assert(std::is_same_v<typename ElementOf<A>::Set, P>, "the operands belong to different parameter sets");
     const std::size_t number =
@@ -131,7 +142,9 @@ auto enter(Program<P>& program, const A& argument) {
             return *kept;
           }
         });
-    return [&program, number](Circuit& circuit) { return Symbol<T>(circuit, program.read(circuit, number)); };
+    return [&program, number](const Trace& trace) {
+      return Access::construct<Symbol<T>>(trace, program.read(**trace, number));
+    };
   }
 }
 
@@ -145,7 +158,8 @@ auto run_copies(std::size_t copies, const Function& function, const Arguments&..
   Program<P> program(copies);
   const std::tuple makers{enter(program, arguments)...};
   program.run([&](Circuit& circuit) {
-    std::apply([&](const auto&... make) { Outputs::write(circuit, std::invoke(function, make(circuit)...)); }, makers);
+    const auto trace = std::make_shared<Circuit*>(&circuit);
+    std::apply([&](const auto&... make) { Outputs::write(trace, std::invoke(function, make(trace)...)); }, makers);
   });
   results.reserve(copies);
   for (std::size_t copy = 0; copy < copies; ++copy) results.push_back(Outputs::take(program, copy));

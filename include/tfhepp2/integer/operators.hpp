@@ -11,8 +11,10 @@
 #include <utility>
 
 #include "tfhepp2/integer/arithmetic.hpp"
+#include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/evaluate.hpp"
 #include "tfhepp2/integer/shifts.hpp"
+#include "tfhepp2/scheme/small_arithmetic.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -27,6 +29,23 @@ template <class A, class B>
 concept IntegerOperands =
     (SecretInteger<A> && (SecretInteger<B> || ClearInteger<B>)) || (ClearInteger<A> && SecretInteger<B>);
 
+template <class A>
+concept SecretFlag = std::same_as<ValueOf<A>, bool>;
+
+template <class A>
+concept AnyInteger = SecretInteger<A> || ClearInteger<A>;
+
+/// In a sum or a product with an integer, a flag counts as 0 or 1.
+template <class A, class B>
+concept ArithmeticOperands =
+    IntegerOperands<A, B> || (SecretFlag<A> && AnyInteger<B>) || (AnyInteger<A> && SecretFlag<B>) ||
+    (SecretInteger<A> && std::same_as<B, bool>) || (std::same_as<A, bool> && SecretInteger<B>);
+
+/// An amount may be of any type.
+template <class A, class B>
+concept ShiftOperands =
+    (SecretInteger<A> && (IsSecret<B> || ClearInteger<B> || std::same_as<B, bool>)) || (ClearInteger<A> && IsSecret<B>);
+
 /// The clear type of the first secret operand.
 template <class... Operands>
 using FirstValue = typename FirstNotVoid<ValueOf<Operands>...>::Type;
@@ -39,13 +58,46 @@ struct Common {
   using Type = FirstValue<A, B>;
 };
 
+template <class A>
+using TypeOf = std::conditional_t<IsSecret<A>, ValueOf<A>, A>;
+
+/// Beside a flag, an integer keeps its type, whether it is clear or not.
+template <class A, class B>
+struct ArithmeticResult : Common<A, B> {};
+template <class A, SecretFlag B>
+struct ArithmeticResult<A, B> {
+  using Type = TypeOf<A>;
+};
+template <SecretFlag A, AnyInteger B>
+struct ArithmeticResult<A, B> {
+  using Type = TypeOf<B>;
+};
+
+/// Whether a clear value takes the type of the encrypted amount that moves it. A plain `int` does, as literals are, so
+/// that `x & (1 << k)` has one type. Any other does if nothing is lost by it, which holds for a shift in a type as
+/// wide.
+template <class A, class B, bool Rotates>
+concept TakesAmountType =
+    ClearInteger<A> && SecretInteger<B> &&
+    (std::same_as<A, int> || (!Rotates && integer_shape<ValueOf<B>>.bits >= integer_shape<A>.bits));
+
+template <class A, class B, bool Rotates>
+using ShiftResult = std::conditional_t<TakesAmountType<A, B, Rotates>, ValueOf<B>, TypeOf<A>>;
+
+/// Throws `RangeError` on a plain `int` that does not fit in the type T that it takes.
+template <class T, class A>
+const A& shifted_value(const A& value) {
+  if constexpr (std::same_as<A, int>) narrow_to<T>(exact(value));
+  return value;  // NOLINT(*-const-ref-from-parameter): it is used within the caller's expression
+}
+
 /// A clear operand takes the shape of the secret one if it fits, and otherwise keeps its exact value.
 template <class A>
 Numeral operand_numeral(const A& operand, IntegerShape beside) {
   if constexpr (IsSecret<A>) {
     return detail::Access::numeral(operand);
-  } else if constexpr (std::is_same_v<A, bool>) {
-    return Numeral::bit(Wire::constant(operand ? 1 : 0));
+  } else if constexpr (std::is_same_v<A, bool> || is_small<A>) {
+    return Numeral::constant(WideInteger::of(static_cast<unsigned>(operand)), numeral_shape<A>);
   } else {
     const WideInteger value = exact(operand);
     return Numeral::constant(value, value.wrapped(beside) == value ? beside : value.shape());
@@ -61,21 +113,18 @@ auto apply_numerals(const Operation& operation, const Operands&... operands) {
     return evaluate([&](const auto&... symbols) { return apply_numerals<T, Results...>(operation, symbols...); },
                     operands...);
   } else {
-    Circuit* circuit = nullptr;
+    Trace trace;
     const auto find = [&]<class A>(const A& operand) {
-      if constexpr (IsSecret<A>) {
-        if (circuit != nullptr && circuit != &detail::Access::circuit(operand))
-          throw EmptyError("a Symbol was used outside the call that received it");
-        circuit = &detail::Access::circuit(operand);
-      }
+      if constexpr (IsSecret<A>) trace = trace_of(operand, trace);
     };
     (find(operands), ...);
-    auto numerals = operation(*circuit, operand_numeral(operands, numeral_shape<T>)..., numeral_shape<T>);
+    auto numerals = operation(**trace, operand_numeral(operands, numeral_shape<T>)..., numeral_shape<T>);
     if constexpr (sizeof...(Results) == 1) {
-      return Symbol<Results...>(*circuit, std::move(numerals));
+      return Access::construct<Symbol<Results...>>(trace, std::move(numerals));
     } else {
-      return std::apply([&](const auto&... numeral) { return std::pair{Symbol<Results>(*circuit, numeral)...}; },
-                        numerals);
+      return std::apply(
+          [&](const auto&... numeral) { return std::pair{Access::construct<Symbol<Results>>(trace, numeral)...}; },
+          numerals);
     }
   }
 }
@@ -112,24 +161,27 @@ struct Doubled<T> {
 }  // namespace detail
 
 // `c` is the circuit, `x` and `y` are the operands, and `s` is the shape of T.
-#define TFHEPP2_BINARY(name, value, results, ...)                                                                    \
+#define TFHEPP2_BINARY(name, Operands, value, results, first, ...)                                                   \
   template <class A, class B>                                                                                        \
-    requires detail::IntegerOperands<A, B>                                                                           \
+    requires detail::Operands<A, B>                                                                                  \
   auto name(const A& a, const B& b) {                                                                                \
     using T = TFHEPP2_EXPAND value;                                                                                  \
     using namespace detail;                                                                                          \
     return apply_numerals<T, TFHEPP2_EXPAND results>(                                                                \
         [](Circuit& c, const Numeral& x, const Numeral& y, [[maybe_unused]] IntegerShape s) { return __VA_ARGS__; }, \
-        a, b);                                                                                                       \
+        first, b);                                                                                                   \
   }
 #define TFHEPP2_EXPAND(...) __VA_ARGS__
 #define TFHEPP2_SAME(name, results, ...) \
-  TFHEPP2_BINARY(name, (typename detail::Common<A, B>::Type), results, __VA_ARGS__)
-#define TFHEPP2_SHIFT(name, ...) TFHEPP2_BINARY(name, (detail::FirstValue<A, B>), (T), __VA_ARGS__)
+  TFHEPP2_BINARY(name, IntegerOperands, (typename detail::Common<A, B>::Type), results, a, __VA_ARGS__)
+#define TFHEPP2_ARITHMETIC(name, ...) \
+  TFHEPP2_BINARY(name, ArithmeticOperands, (typename detail::ArithmeticResult<A, B>::Type), (T), a, __VA_ARGS__)
+#define TFHEPP2_SHIFT(name, rotates, ...) \
+  TFHEPP2_BINARY(name, ShiftOperands, (detail::ShiftResult<A, B, rotates>), (T), shifted_value<T>(a), __VA_ARGS__)
 
-TFHEPP2_SAME(operator+, (T), add(c, x, y, s, 1))
-TFHEPP2_SAME(operator-, (T), add(c, x, y, s, -1))
-TFHEPP2_SAME(operator*, (T), detail::multiply(c, x, y, s))
+TFHEPP2_ARITHMETIC(operator+, add(c, x, y, s, 1))
+TFHEPP2_ARITHMETIC(operator-, add(c, x, y, s, -1))
+TFHEPP2_ARITHMETIC(operator*, detail::multiply(c, x, y, s))
 TFHEPP2_SAME(operator/, (T), divide(c, x, y, s).quotient)
 TFHEPP2_SAME(operator%, (T), divide(c, x, y, s).remainder)
 TFHEPP2_SAME(operator&, (T), bitwise(c, x, y, s, std::bit_and<>{}))
@@ -144,11 +196,10 @@ TFHEPP2_SAME(operator>=, (bool), Numeral::bit(compare(c, x, y, {0, 1, 1})))
 TFHEPP2_SAME(min, (T), extreme(c, x, y, s, false))
 TFHEPP2_SAME(max, (T), extreme(c, x, y, s, true))
 
-// The amount may be of any integer type.
-TFHEPP2_SHIFT(operator<<, shift(c, x, y, s, true))
-TFHEPP2_SHIFT(operator>>, shift(c, x, y, s, false))
-TFHEPP2_SHIFT(rotl, detail::rotate(c, x, y, s, true))
-TFHEPP2_SHIFT(rotr, detail::rotate(c, x, y, s, false))
+TFHEPP2_SHIFT(operator<<, false, shift(c, x, y, s, true))
+TFHEPP2_SHIFT(operator>>, false, shift(c, x, y, s, false))
+TFHEPP2_SHIFT(rotl, true, detail::rotate(c, x, y, s, true))
+TFHEPP2_SHIFT(rotr, true, detail::rotate(c, x, y, s, false))
 
 /// The quotient and the remainder, for the price of one.
 TFHEPP2_SAME(divmod, (T, T), [&](const Division& d) { return std::array{d.quotient, d.remainder}; }(divide(c, x, y, s)))
@@ -162,6 +213,7 @@ TFHEPP2_SAME(overflowing_mul, (T, bool), reported(c, detail::multiply(c, x, y, p
 TFHEPP2_SAME(widening_mul, (typename Doubled<T>::Type), detail::multiply(c, x, y, {2 * s.bits, s.is_signed}))
 
 #undef TFHEPP2_SHIFT
+#undef TFHEPP2_ARITHMETIC
 #undef TFHEPP2_SAME
 #undef TFHEPP2_EXPAND
 #undef TFHEPP2_BINARY
@@ -192,22 +244,22 @@ TFHEPP2_UNARY(countl_zero, count_zeros(c, x, true))
 TFHEPP2_UNARY(countr_zero, count_zeros(c, x, false))
 #undef TFHEPP2_UNARY
 
-#define TFHEPP2_COMPOUND(assignment, op)       \
-  template <detail::SecretInteger A, class B>  \
-    requires detail::IntegerOperands<A, B>     \
-  A& operator assignment(A & a, const B & b) { \
-    return a = a op b;                         \
+#define TFHEPP2_COMPOUND(assignment, op, Operands) \
+  template <detail::SecretInteger A, class B>      \
+    requires detail::Operands<A, B>                \
+  A& operator assignment(A & a, const B & b) {     \
+    return a = a op b;                             \
   }
-TFHEPP2_COMPOUND(+=, +)
-TFHEPP2_COMPOUND(-=, -)
-TFHEPP2_COMPOUND(*=, *)
-TFHEPP2_COMPOUND(/=, /)
-TFHEPP2_COMPOUND(%=, %)
-TFHEPP2_COMPOUND(&=, &)
-TFHEPP2_COMPOUND(|=, |)
-TFHEPP2_COMPOUND(^=, ^)
-TFHEPP2_COMPOUND(<<=, <<)
-TFHEPP2_COMPOUND(>>=, >>)
+TFHEPP2_COMPOUND(+=, +, ArithmeticOperands)
+TFHEPP2_COMPOUND(-=, -, ArithmeticOperands)
+TFHEPP2_COMPOUND(*=, *, ArithmeticOperands)
+TFHEPP2_COMPOUND(/=, /, IntegerOperands)
+TFHEPP2_COMPOUND(%=, %, IntegerOperands)
+TFHEPP2_COMPOUND(&=, &, IntegerOperands)
+TFHEPP2_COMPOUND(|=, |, IntegerOperands)
+TFHEPP2_COMPOUND(^=, ^, IntegerOperands)
+TFHEPP2_COMPOUND(<<=, <<, ShiftOperands)
+TFHEPP2_COMPOUND(>>=, >>, ShiftOperands)
 #undef TFHEPP2_COMPOUND
 
 template <detail::SecretInteger A>
@@ -255,6 +307,26 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
       condition, if_true, if_false);
 }
 
+/// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap.
+template <std::convertible_to<bool> C, class A, class B>
+  requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && !detail::Mistaken<A, B> &&
+           !detail::Mistaken<C, A, B>)
+auto select(const C& condition, const A& if_true, const B& if_false) {
+  using namespace detail;
+  using T = typename Common<A, B>::Type;
+  const auto chosen = static_cast<bool>(condition);
+  if constexpr (!ClearInteger<T> && (IsEncrypted<A> || IsEncrypted<B>)) {  // these work on any set
+    const auto& secret = std::get<IsEncrypted<A> ? 0 : 1>(std::tie(if_true, if_false));
+    std::array both{beside(secret, if_true), beside(secret, if_false)};
+    require_same_key(both[0].key_id(), both[1].key_id());
+    return std::move(both[chosen ? 0 : 1]);
+  } else {
+    return apply_numerals<T, T>(
+        [&](Circuit& c, const Numeral& x, const Numeral& y, IntegerShape s) { return resize(c, chosen ? x : y, s); },
+        if_true, if_false);
+  }
+}
+
 // The gates, inside `evaluate` and `elementwise`.
 #define TFHEPP2_SYMBOL_GATE(name, function)                                                                  \
   template <class A, class B>                                                                                \
@@ -276,7 +348,7 @@ TFHEPP2_SYMBOL_GATE(operator==, equal_to)
 #undef TFHEPP2_SYMBOL_GATE
 
 inline Symbol<bool> operator!(const Symbol<bool>& a) {
-  return {detail::Access::circuit(a), detail::complement(detail::Access::numeral(a))};
+  return detail::Access::construct<Symbol<bool>>(detail::trace_of(a), detail::complement(detail::Access::numeral(a)));
 }
 
 inline Symbol<bool> select(const Symbol<bool>& condition, const Symbol<bool>& if_true, const Symbol<bool>& if_false) {

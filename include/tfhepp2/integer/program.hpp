@@ -8,12 +8,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/integer/numeral.hpp"
 #include "tfhepp2/integer/schedule.hpp"
 #include "tfhepp2/scheme/encrypted.hpp"
@@ -145,8 +146,8 @@ class Program {
 
   /// Adds an operand, of which `value_of(copy)` is an `Encrypted` that outlives the program, and returns its number.
   /// Throws `EmptyError` or `KeyMismatchError`.
-  template <class T, class ValueOf>
-  std::size_t add(const ValueOf& value_of) {
+  template <class T>
+  std::size_t add(FunctionRef<const Encrypted<T, P>&(std::size_t)> value_of) {
     operands_.push_back({inputs_[0].size(), numeral_shape<T>, is_small<T>});
     for (std::size_t copy = 0; copy < copies_; ++copy) {
       const Encrypted<T, P>* value = &value_of(copy);
@@ -163,17 +164,7 @@ class Program {
   }
 
   /// An operand inside the circuit.
-  Numeral read(Circuit& circuit, std::size_t number) const {
-    const auto [first, shape, small] = operands_[number];
-    Numeral numeral{{}, shape};
-    for (unsigned i = 0; i < shape.digits(); ++i) {
-      const int mask = (1 << shape.digit_bits(i)) - 1;
-      numeral.digits.push_back(
-          small ? circuit.lookup(input(circuit, first), [&](int value) { return value >> (2 * i) & mask; })
-                : input(circuit, first + i));
-    }
-    return numeral;
-  }
+  Numeral read(Circuit& circuit, std::size_t number) const;
 
   /// Makes a numeral the next output of the circuit, as a T.
   template <class T>
@@ -182,33 +173,11 @@ class Program {
       const Wire upper = numeral.digits.size() > 1 ? numeral.digits[1] : Wire{};
       circuit.output(circuit.lookup(upper, numeral.digits[0], [](int a, int b) { return 4 * a + b; }));
     } else {
-      for (const Wire& digit : numeral.digits) circuit.output(digit, ValueTraits<T, P>::norm);
+      output(circuit, numeral, ValueTraits<T, P>::norm);
     }
   }
 
-  void run(const std::function<void(Circuit&)>& build) {
-    const Circuit circuit = plan(circuit_model<P>(engine_->options(), engine_->threads()), copies_, build);
-    const Schedule schedule(circuit);
-    outputs_.resize(copies_);
-    // Enough copies to fill the batches of every thread, but no more than about a quarter of a gigabyte.
-    const std::size_t threads = engine_->threads();
-    const std::size_t together = std::clamp(16384 / (schedule.rotations + 1), threads, bootstrap_run * threads);
-    for (std::size_t first = 0; first < copies_; first += together) {
-      const std::size_t count = std::min(together, copies_ - first);
-      std::vector<const Block<P>*> inputs;
-      for (std::size_t copy = first; copy < first + count; ++copy)
-        inputs.insert(inputs.end(), inputs_[copy].begin(), inputs_[copy].end());
-      const CircuitRun<P> finished(circuit, schedule, *engine_, inputs, count);
-      for (std::size_t copy = 0; copy < count; ++copy) {
-        for (const Wire& wire : circuit.outputs()) {
-          Block<P>& block = outputs_[first + copy].emplace_back();
-          finished.read(block.sample, wire, copy);
-          block.largest = static_cast<std::uint64_t>(wire.high);
-          block.norm = std::sqrt(circuit.noise(wire));
-        }
-      }
-    }
-  }
+  void run(FunctionRef<void(Circuit&)> build);
 
   /// The next output of one copy.
   template <class T>
@@ -248,5 +217,44 @@ class Program {
   std::deque<Block<P>> refreshed_;
   std::vector<std::deque<Block<P>>> outputs_;
 };
+
+template <class P>
+Numeral Program<P>::read(Circuit& circuit, std::size_t number) const {
+  const auto [first, shape, small] = operands_[number];
+  Numeral numeral{{}, shape};
+  for (unsigned i = 0; i < shape.digits(); ++i) {
+    const int mask = (1 << shape.digit_bits(i)) - 1;
+    numeral.digits.push_back(
+        small ? circuit.lookup(input(circuit, first), [&](int value) { return value >> (2 * i) & mask; })
+              : input(circuit, first + i));
+  }
+  return numeral;
+}
+
+template <class P>
+void Program<P>::run(FunctionRef<void(Circuit&)> build) {
+  const DefaultFloatingPoint environment;
+  const Circuit circuit = plan(circuit_model<P>(engine_->options(), engine_->threads()), copies_, build);
+  const Schedule schedule(circuit);
+  outputs_.resize(copies_);
+  // Enough copies to fill the batches of every thread, but no more than about a quarter of a gigabyte.
+  const std::size_t threads = engine_->threads();
+  const std::size_t together = std::clamp(16384 / (schedule.rotations + 1), threads, bootstrap_run * threads);
+  for (std::size_t first = 0; first < copies_; first += together) {
+    const std::size_t count = std::min(together, copies_ - first);
+    std::vector<const Block<P>*> inputs;
+    for (std::size_t copy = first; copy < first + count; ++copy)
+      inputs.insert(inputs.end(), inputs_[copy].begin(), inputs_[copy].end());
+    const CircuitRun<P> finished(circuit, schedule, *engine_, inputs, count);
+    for (std::size_t copy = 0; copy < count; ++copy) {
+      for (const Wire& wire : circuit.outputs()) {
+        Block<P>& block = outputs_[first + copy].emplace_back();
+        finished.read(block.sample, wire, copy);
+        block.largest = static_cast<std::uint64_t>(wire.high);
+        block.norm = std::sqrt(circuit.noise(wire));
+      }
+    }
+  }
+}
 
 }  // namespace tfhepp2::detail

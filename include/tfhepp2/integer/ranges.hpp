@@ -1,12 +1,13 @@
 #pragma once
 
 // Operations on whole ranges of encrypted integers. Carries are propagated once, at the end. `Result` is the type of
-// the result, by default that of the elements; a wider one keeps what would wrap. An empty range has no key, so it
-// throws `SizeError`, as do lengths that disagree.
+// the result, by default that of the elements, or `std::uint32_t` where they are all flags; a wider one keeps what
+// would wrap. An empty range has no key, so it throws `SizeError`, as do lengths that disagree.
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <span>
 #include <string>
@@ -22,11 +23,18 @@ namespace detail {
 template <class R>
 concept IntegerRange = EncryptedRange<R> && ClearInteger<typename ElementOf<R>::Value>;
 
+/// Encrypted integers, or flags that count as 0 and 1.
+template <class R>
+concept NumberRange = IntegerRange<R> || (EncryptedRange<R> && std::same_as<typename ElementOf<R>::Value, bool>);
+
 template <class R>
 concept ClearRange = std::ranges::input_range<R> && ClearInteger<std::ranges::range_value_t<R>>;
 
-template <class Result, class R>
-using ResultOr = std::conditional_t<std::is_void_v<Result>, typename ElementOf<R>::Value, Result>;
+template <class R>
+using IntegerElement = std::conditional_t<IntegerRange<R>, typename ElementOf<R>::Value, void>;
+
+template <class Result, class... Ranges>
+using ResultOr = typename FirstNotVoid<Result, IntegerElement<Ranges>..., std::uint32_t>::Type;
 
 /// `count` results of `build(circuit, numerals, shape)`, where `numerals` is the elements of all the ranges, end to
 /// end.
@@ -56,65 +64,88 @@ auto run_on_ranges(const char* what, std::size_t count, const Build& build, cons
   return results;
 }
 
-inline std::vector<Numeral> linear_map(Circuit& circuit, std::span<const Numeral> numerals,
-                                       std::span<const WideInteger> factors, IntegerShape shape) {
-  Smoothie smoothie(circuit, numerals, shape);
-  std::vector<Numeral> rows;
-  for (std::size_t first = 0; first < factors.size(); first += numerals.size())
-    rows.push_back(smoothie.dot(factors.subspan(first, numerals.size())));
-  return rows;
+template <class R>
+std::vector<WideInteger> exact_entries(const R& range) {
+  std::vector<WideInteger> entries;
+  if constexpr (std::ranges::sized_range<const R>) entries.reserve(length_of(range));
+  for (const auto& entry : range) entries.push_back(exact(static_cast<std::ranges::range_value_t<R>>(entry)));
+  return entries;
 }
 
-template <class Result, class M, class R>
-auto rows_times(const M& matrix, const R& vector) {
-  std::vector<WideInteger> factors;
-  if constexpr (std::ranges::sized_range<const M>) factors.reserve(length_of(matrix));
-  for (const auto& factor : matrix) factors.push_back(exact(static_cast<std::ranges::range_value_t<M>>(factor)));
-  const std::size_t rows = factors.size() / std::max<std::size_t>(length_of(vector), 1);
-  require_size("matrix_product: the matrix", factors.size(), rows * length_of(vector));
+/// `entries` is so many rows, end to end.
+template <class Result, class R>
+auto rows_times(const char* what, std::span<const WideInteger> entries, std::size_t rows, const R& vector) {
+  if (const std::size_t columns = length_of(vector);
+      columns > 0 && (entries.size() % columns != 0 || entries.size() / columns != rows)) {
+    throw SizeError(std::string(what) + ": " + std::to_string(entries.size()) + " entries do not make " +
+                    std::to_string(rows) + " rows of " + std::to_string(columns) + ", the length of the vector");
+  }
   const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return linear_map(circuit, numerals, factors, shape);
+    return linear_map(circuit, numerals, entries, shape);
   };
-  return run_on_ranges<ResultOr<Result, R>>("matrix_product", rows, build, vector);
+  return run_on_ranges<ResultOr<Result, R>>(what, rows, build, vector);
 }
+
+/// A matrix that knows its columns goes to interop/eigen.hpp.
+template <class M>
+concept FlatMatrix = !requires(const M& matrix) { matrix.cols(); } && ClearRange<M>;
 
 }  // namespace detail
 
-template <class Result = void, detail::IntegerRange R>
+/// The sum of encrypted integers, or the number of encrypted flags that are set.
+template <class Result = void, detail::NumberRange R>
 auto sum(const R& values) {
   using namespace detail;
   const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    Columns columns(circuit, shape.bits);
-    for (const Numeral& numeral : numerals) add_numeral(circuit, columns, numeral);
-    return std::array{std::move(columns).numeral()};
+    return std::array{sum_of(circuit, numerals, shape)};
   };
   return std::move(run_on_ranges<ResultOr<Result, R>>("sum", 1, build, values)[0]);
 }
 
-/// A clear matrix times an encrypted vector. `matrix` is its rows, end to end. Returns a `std::vector`.
-/// A matrix that knows its columns goes to interop/eigen.hpp instead.
-template <class Result = void, class M, detail::IntegerRange R>
-  requires(!requires(const M& matrix) { matrix.cols(); } && detail::ClearRange<M>)
+/// A clear matrix, as a range of rows, times an encrypted vector. Returns a `std::vector`.
+template <class Result = void, std::ranges::input_range M, detail::NumberRange R>
+  requires detail::ClearRange<std::ranges::range_value_t<M>>
 auto matrix_product(const M& matrix, const R& vector) {
-  return detail::rows_times<Result>(matrix, vector);
+  std::vector<detail::WideInteger> entries;
+  std::size_t rows = 0;
+  for (const auto& row : matrix) {
+    const auto own = detail::exact_entries(row);
+    detail::require_size("matrix_product: a row", own.size(), detail::length_of(vector));
+    entries.insert(entries.end(), own.begin(), own.end());
+    ++rows;
+  }
+  return detail::rows_times<Result>("matrix_product", entries, rows, vector);
+}
+
+/// The same for a matrix that is so many `rows`, end to end.
+template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
+auto matrix_product(const M& matrix, std::size_t rows, const R& vector) {
+  return detail::rows_times<Result>("matrix_product", detail::exact_entries(matrix), rows, vector);
+}
+
+/// The same with as many rows as the entries make. A vector of the wrong length goes unnoticed if that divides their
+/// number, so prefer the forms above.
+template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
+auto matrix_product(const M& matrix, const R& vector) {
+  const auto entries = detail::exact_entries(matrix);
+  const std::size_t rows = detail::divide_up(entries.size(), std::max<std::size_t>(detail::length_of(vector), 1));
+  return detail::rows_times<Result>("matrix_product", entries, rows, vector);
 }
 
 /// The sum of the products of encrypted values with clear weights, or with other encrypted values.
-template <class Result = void, detail::IntegerRange R, std::ranges::sized_range W>
-  requires detail::ClearRange<W> || detail::IntegerRange<W>
+template <class Result = void, detail::NumberRange R, std::ranges::sized_range W>
+  requires detail::ClearRange<W> || detail::NumberRange<W>
 auto dot(const R& values, const W& weights) {
   using namespace detail;
   require_size("dot", length_of(weights), length_of(values));
   if constexpr (ClearRange<W>) {
-    return std::move(rows_times<Result>(weights, values)[0]);
+    return std::move(rows_times<Result>("dot", exact_entries(weights), 1, values)[0]);
   } else {
     const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-      Columns columns(circuit, shape.bits);
-      for (std::size_t i = 0; i < numerals.size() / 2; ++i)
-        add_product(circuit, columns, numerals[i], numerals[numerals.size() / 2 + i]);
-      return std::array{std::move(columns).numeral()};
+      const std::size_t half = numerals.size() / 2;
+      return std::array{sum_of_products(circuit, numerals.first(half), numerals.last(half), shape)};
     };
-    return std::move(run_on_ranges<ResultOr<Result, R>>("dot", 1, build, values, weights)[0]);
+    return std::move(run_on_ranges<ResultOr<Result, R, W>>("dot", 1, build, values, weights)[0]);
   }
 }
 

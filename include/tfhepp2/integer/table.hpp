@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/integer/wide_table.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
 #include "tfhepp2/scheme/lookup.hpp"
@@ -82,7 +83,6 @@ struct TableOutputs {
   void apply(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> out,
              std::span<const Block<P>* const> in) const {
     using Sample = typename BlockEngine<P>::Sample;
-    if (outputs.empty()) throw EmptyError("a table was used after it was moved from");
     const std::vector<Sample> samples = table ? table->apply(*engine, in) : std::vector<Sample>{};
     for (std::size_t item = 0; item < out.size(); ++item) {
       std::vector<Block<P>> blocks;
@@ -136,17 +136,17 @@ class Table<In, Out, P> {
     const auto inputs = Types::inputs();
     if constexpr (Types::bits <= detail::tree_table_bits) {
       return Result(client.key_id(),
-                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, Wide::tree_function(inputs, planes_),
+                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, Wide::tree_function(inputs, *planes_),
                                              client.ring_key(), random, Wide::tree_options));
     } else {
-      const auto packed = encrypt(Wide::packed(inputs, planes_), detail::Access::circuit_secrets(client).ring, random);
+      const auto packed = encrypt(Wide::packed(inputs, *planes_), detail::Access::circuit_secrets(client).ring, random);
       return Result(client.key_id(), {packed.vectors().begin(), packed.vectors().end()});
     }
   }
 
   template <class Entry>
   void fill(const Entry& entry) {
-    planes_.assign(Types::outputs, std::vector<std::uint8_t>(std::size_t{1} << Types::bits));
+    planes_->assign(Types::outputs, std::vector<std::uint8_t>(std::size_t{1} << Types::bits));
     for (std::size_t index = 0; index >> Types::bits == 0; ++index) {
       const auto result = entry(index);
       detail::WideInteger value;
@@ -162,21 +162,21 @@ class Table<In, Out, P> {
         throw RangeError("the table's entry " + value.to_string() + " does not fit in " +
                          detail::ValueTraits<Out, P>::type.name());
       for (std::size_t i = 0; i < Types::outputs; ++i)
-        planes_[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
+        (*planes_)[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
     }
     typename Wide::Planes distinct;
-    for (const auto& plane : planes_) {
-      auto& output = outputs_.outputs.emplace_back();
+    for (const auto& plane : *planes_) {
+      auto& output = outputs_->outputs.emplace_back();
       output.largest = *std::max_element(plane.begin(), plane.end());
       if (*std::min_element(plane.begin(), plane.end()) == output.largest) continue;
       output.computed = static_cast<std::size_t>(std::find(distinct.begin(), distinct.end(), plane) - distinct.begin());
       if (output.computed == distinct.size()) distinct.push_back(plane);
     }
-    if (!distinct.empty()) outputs_.table = std::make_shared<const Wide>(Types::inputs(), distinct);
+    if (!distinct.empty()) outputs_->table = std::make_shared<const Wide>(Types::inputs(), distinct);
   }
 
-  typename Wide::Planes planes_;
-  detail::TableOutputs<P, false> outputs_;
+  detail::Owned<typename Wide::Planes> planes_;
+  detail::Owned<detail::TableOutputs<P, false>> outputs_;
 };
 
 /// Such a table that the server can apply but not read. `ClientKey::encrypt` makes one from a `Table`.
@@ -199,13 +199,13 @@ class EncryptedTable<In, Out, P> {
   /// Adopts the `vectors()` of another. Throws `SizeError` unless there are `vector_count()`.
   EncryptedTable(const KeyId& key_id, std::vector<Vector> vectors) : key_id_(key_id) {
     for (std::size_t i = 0; i < Types::outputs; ++i)
-      outputs_.outputs.push_back({i, detail::ValueTraits<Out, P>::largest(i)});
+      outputs_->outputs.push_back({i, detail::ValueTraits<Out, P>::largest(i)});
     if constexpr (is_tree) {
-      outputs_.table = std::make_shared<const Wide>(
+      outputs_->table = std::make_shared<const Wide>(
           Types::inputs(), Types::outputs,
           Tree<P>::from_vectors(Types::inputs().radices(), Types::outputs, std::move(vectors), Wide::tree_options));
     } else {
-      outputs_.table = std::make_shared<const Wide>(
+      outputs_->table = std::make_shared<const Wide>(
           Types::inputs(), Types::outputs, typename Wide::Packed(Types::bits, Types::outputs, std::move(vectors)));
     }
   }
@@ -213,18 +213,17 @@ class EncryptedTable<In, Out, P> {
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
 
   [[nodiscard]] std::span<const Vector> vectors() const {
-    if (!outputs_.table) throw EmptyError("a table was used after it was moved from");
     if constexpr (is_tree) {
-      return detail::require_key(outputs_.table->tree(), "no tree").vectors();
+      return detail::require_key(outputs_->table->tree(), "no tree").vectors();
     } else {
-      return detail::require_key(outputs_.table->packed(), "no packed table").vectors();
+      return detail::require_key(outputs_->table->packed(), "no packed table").vectors();
     }
   }
 
  private:
   friend detail::Access;
   KeyId key_id_;
-  detail::TableOutputs<P, true> outputs_;
+  detail::Owned<detail::TableOutputs<P, true>> outputs_;
 };
 
 namespace detail {

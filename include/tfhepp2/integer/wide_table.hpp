@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/wide_integer.hpp"
 #include "tfhepp2/lut/tree_lookup.hpp"
 #include "tfhepp2/lut/vertical_packing.hpp"
@@ -27,7 +28,7 @@ inline constexpr unsigned widest_table_bits = 16;
 /// Whether a method fails no more often than the set, or than 2^-128.
 template <class P>
 constexpr bool reliable(double log2_rate) {
-  return log2_rate <= std::max(log2_failure<P>, -128.0);
+  return log2_rate <= std::max(log2_failure<P>, -128.0) + 1e-6;  // the set's own rate may be summed in another order
 }
 
 /// The bits of each input block. Together, the first block's lowest, they are the index of an entry.
@@ -85,20 +86,7 @@ class WideTable {
   }
 
   /// A clear table, in every method that takes it. Throws `RangeError` if the set is too noisy for all of them.
-  WideTable(TableInputs inputs, const Planes& planes) : inputs_(std::move(inputs)), outputs_(planes.size()) {
-    if (inputs_.block_bits.size() <= 2) {
-      for (const auto& plane : planes)
-        direct_.push_back(
-            make_test_vector<Ring, 4>([&](unsigned m) { return encode<Torus, 4>(plane[m % plane.size()]); }));
-      return;
-    }
-    for (const bool prune : {true, false}) {
-      if (tree_ || inputs_.bits() > tree_table_bits) break;
-      adopt(Tree<P>(inputs_.radices(), outputs_, tree_function(inputs_, planes), {.output_bits = 2, .prune = prune}));
-    }
-    if constexpr (HasCircuitSet<P>) adopt(packed(inputs_, planes));
-    require_method();
-  }
+  WideTable(TableInputs inputs, const Planes& planes);
 
   /// A table in one given form.
   template <class Form>
@@ -112,21 +100,7 @@ class WideTable {
   [[nodiscard]] const std::optional<Packed>& packed() const { return packed_; }
 
   /// The clean blocks of each output, for each item's input blocks.
-  [[nodiscard]] std::vector<Sample> apply(const BlockEngine<P>& engine, std::span<const Block<P>* const> in) const {
-    const std::size_t blocks = inputs_.block_bits.size();
-    const std::size_t count = in.size() / blocks;
-    std::vector<Sample> out(count * outputs_);
-    const bool by_packing =
-        packed_ &&
-        (!tree_ || (engine.keys() != Keys::none && packing_cost() < static_cast<double>(tree_->rotations())));
-    const std::size_t together = (by_packing ? 4 : 16) * engine.threads();
-    for (std::size_t first = 0; first < count; first += together) {
-      const auto inputs = in.subspan(first * blocks, std::min(together, count - first) * blocks);
-      const auto results = std::span(out).subspan(first * outputs_, inputs.size() / blocks * outputs_);
-      by_packing ? apply_packed(engine, results, inputs) : apply_tree(engine, results, inputs);
-    }
-    return out;
-  }
+  [[nodiscard]] std::vector<Sample> apply(const BlockEngine<P>& engine, std::span<const Block<P>* const> in) const;
 
  private:
   static PolynomialOf<Ring> cleaning_vector() {
@@ -134,12 +108,13 @@ class WideTable {
   }
 
   void adopt(Tree<P> tree) {
-    const double variance = tree.template variance<Trace>(noise_model::linear(noise::bootstrap<P>, 5));
-    if (reliable<P>(noise_model::log2_failure(variance + noise::switches<P>, padded_margin(2))))
+    const DefaultFloatingPoint environment;
+    if (reliable<P>(tree.template log2_failure<Trace>(noise_model::linear(noise::bootstrap<P>, 5))))
       tree_ = std::move(tree);
   }
 
   void adopt(Packed table) {
+    const DefaultFloatingPoint environment;
     using Keys = CircuitKeys<P>;
     if (reliable<P>(std::max(Keys::log2_into_failure, Keys::log2_back_failure(inputs_.bits()))))
       packed_ = std::move(table);
@@ -202,5 +177,40 @@ class WideTable {
   std::optional<Tree<P>> tree_;
   std::optional<Packed> packed_;
 };
+
+template <class P, bool Hidden>
+WideTable<P, Hidden>::WideTable(TableInputs inputs, const Planes& planes)
+    : inputs_(std::move(inputs)), outputs_(planes.size()) {
+  if (inputs_.block_bits.size() <= 2) {
+    for (const auto& plane : planes)
+      direct_.push_back(
+          make_test_vector<Ring, 4>([&](unsigned m) { return encode<Torus, 4>(plane[m % plane.size()]); }));
+    return;
+  }
+  for (const bool prune : {true, false}) {
+    if (tree_ || inputs_.bits() > tree_table_bits) break;
+    adopt(Tree<P>(inputs_.radices(), outputs_, tree_function(inputs_, planes), {.output_bits = 2, .prune = prune}));
+  }
+  if constexpr (HasCircuitSet<P>) adopt(packed(inputs_, planes));
+  require_method();
+}
+
+template <class P, bool Hidden>
+std::vector<OutputTlwe<P>> WideTable<P, Hidden>::apply(const BlockEngine<P>& engine,
+                                                       std::span<const Block<P>* const> in) const {
+  const DefaultFloatingPoint environment;
+  const std::size_t blocks = inputs_.block_bits.size();
+  const std::size_t count = in.size() / blocks;
+  std::vector<Sample> out(count * outputs_);
+  const bool by_packing =
+      packed_ && (!tree_ || (engine.keys() != Keys::none && packing_cost() < static_cast<double>(tree_->rotations())));
+  const std::size_t together = (by_packing ? 4 : 16) * engine.threads();
+  for (std::size_t first = 0; first < count; first += together) {
+    const auto inputs = in.subspan(first * blocks, std::min(together, count - first) * blocks);
+    const auto results = std::span(out).subspan(first * outputs_, inputs.size() / blocks * outputs_);
+    by_packing ? apply_packed(engine, results, inputs) : apply_tree(engine, results, inputs);
+  }
+  return out;
+}
 
 }  // namespace tfhepp2::detail

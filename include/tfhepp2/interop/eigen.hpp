@@ -15,11 +15,12 @@
 namespace tfhepp2 {
 namespace detail {
 
-/// The entries of an integer matrix, row after row. Throws `SizeError` unless it has so many columns.
+/// The entries of an integer matrix, row after row. Throws `SizeError` unless it has so many columns, and at least one.
 template <class Derived>
 std::vector<typename Derived::Scalar> matrix_rows(const Eigen::MatrixBase<Derived>& matrix, std::size_t columns) {
   static_assert(NativeInteger<typename Derived::Scalar>, "the matrix must hold integers: quantise it, and cast<int>()");
   require_size("the vector that a matrix multiplies", columns, static_cast<std::size_t>(matrix.cols()));
+  if (columns == 0) throw SizeError("matrix_product: the range is empty");
   const auto& entries = matrix.eval();
   std::vector<typename Derived::Scalar> rows;
   rows.reserve(static_cast<std::size_t>(entries.size()));
@@ -46,7 +47,7 @@ auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
     }
     return product;
   } else {
-    return matrix_product<Result>(entries, vector);
+    return matrix_product<Result>(entries, static_cast<std::size_t>(matrix.rows()), vector);
   }
 }
 

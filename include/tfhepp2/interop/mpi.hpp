@@ -19,6 +19,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/parallel.hpp"
 #include "tfhepp2/interop/message.hpp"
 
 namespace tfhepp2 {
@@ -61,7 +62,8 @@ inline bool mpi_has_ended() {
   return ended != 0;
 }
 
-/// Starts MPI unless the program has, and then ends it too.
+/// Starts MPI unless the program has, and then ends it too. `MPI_THREAD_SINGLE` allows a process no second thread, so
+/// at that level `default_threads()` is 1 meanwhile.
 class MpiRuntime {
  public:
   MpiRuntime() {
@@ -71,17 +73,53 @@ class MpiRuntime {
     int level = 0;
     if (started == 0) check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level));
     owned_ = started == 0;
+    check_mpi(MPI_Query_thread(&level_));
+#ifdef _OPENMP
+    if (level_ == MPI_THREAD_SINGLE) omp_set_num_threads(1);
+#endif
   }
   MpiRuntime(const MpiRuntime&) = delete;
   MpiRuntime& operator=(const MpiRuntime&) = delete;
   ~MpiRuntime() {
+#ifdef _OPENMP
+    if (level_ == MPI_THREAD_SINGLE) omp_set_num_threads(static_cast<int>(threads_before_));
+#endif
     if (owned_ && !mpi_has_ended()) MPI_Finalize();
+  }
+
+  /// Throws `MpiError` unless the thread level lets this thread call MPI.
+  void require_thread() const {
+    int is_main = 0;
+    check_mpi(MPI_Is_thread_main(&is_main));
+    if (is_main == 0 && level_ < MPI_THREAD_SERIALIZED)
+      throw MpiError("below MPI_THREAD_SERIALIZED, only the thread that started MPI may use a Cluster");
   }
 
   void leave_running() { owned_ = false; }
 
  private:
   bool owned_;
+  int level_ = MPI_THREAD_SINGLE;
+  [[maybe_unused]] std::size_t threads_before_ = default_threads();
+};
+
+/// Until the end of the scope, errors on a communicator come back as codes. By default they abort the program.
+class ReturnedErrors {
+ public:
+  explicit ReturnedErrors(MPI_Comm communicator) : communicator_(communicator) {
+    check_mpi(MPI_Comm_get_errhandler(communicator, &before_));
+    MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
+  }
+  ReturnedErrors(const ReturnedErrors&) = delete;
+  ReturnedErrors& operator=(const ReturnedErrors&) = delete;
+  ~ReturnedErrors() {
+    MPI_Comm_set_errhandler(communicator_, before_);
+    MPI_Errhandler_free(&before_);
+  }
+
+ private:
+  MPI_Comm communicator_;
+  MPI_Errhandler before_ = MPI_ERRHANDLER_NULL;
 };
 
 }  // namespace detail
@@ -95,11 +133,16 @@ class MpiRuntime {
 /// travel in the clear.
 class Cluster {
  public:
-  /// Starts MPI if the program has not, and then ends it when it dies. Throws `MpiError`.
+  /// Starts MPI if the program has not, and then ends it when it dies. Throws `MpiError`, as on an intercommunicator.
   explicit Cluster(MPI_Comm communicator = MPI_COMM_WORLD) {
     if (communicator == MPI_COMM_NULL) throw MpiError("a Cluster needs a communicator, not MPI_COMM_NULL");
-    detail::check_mpi(MPI_Comm_dup(communicator, &communicator_));
-    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN);
+    runtime_.require_thread();
+    const detail::ReturnedErrors on_world(MPI_COMM_WORLD);  // which hears of a handle that is no communicator
+    const detail::ReturnedErrors on_given(communicator);
+    int joins_groups = 0;
+    detail::check_mpi(MPI_Comm_test_inter(communicator, &joins_groups));
+    if (joins_groups != 0) throw MpiError("a Cluster needs one group of ranks: merge an intercommunicator first");
+    detail::check_mpi(MPI_Comm_dup(communicator, &communicator_));  // the copy keeps MPI_ERRORS_RETURN
     MPI_Comm_rank(communicator_, &rank_);
     MPI_Comm_size(communicator_, &size_);
   }
@@ -127,6 +170,7 @@ class Cluster {
     if constexpr (std::is_void_v<Result>) {
       run([&] { return function(), true; });
     } else {
+      runtime_.require_thread();
       if (std::exchange(running_, true)) throw MpiError("a function that a Cluster runs may not call that Cluster");
       std::optional<Result> result;
       std::exception_ptr failure;

@@ -2,6 +2,8 @@
 
 // The 64-byte header of every file; docs/file-format.md is the reference.
 
+#include "tfhepp2/base/cryptopp.hpp"
+
 #include <cryptopp/sha.h>
 
 #include <algorithm>

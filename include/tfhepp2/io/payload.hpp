@@ -2,6 +2,8 @@
 
 // What a type's serializer writes to and reads from. Both sides hash all that passes.
 
+#include "tfhepp2/base/cryptopp.hpp"
+
 #include <cryptopp/sha.h>
 
 #include <algorithm>
@@ -174,19 +176,27 @@ struct Serializer {
 template <class T>
 concept LoadsFromSeeded = requires { typename Serializer<T>::Seeded; };
 
-/// Throws `WrongTypeError` unless an object of the type `found` loads as a T.
-template <class T>
-void require_type(ObjectType found) {
-  if constexpr (LoadsFromSeeded<T>) {
-    if (found == Serializer<typename Serializer<T>::Seeded>::type) return;
+/// The types of object that load as one type: its own, and its seeded form's if it has one.
+struct AcceptedTypes {
+  ObjectType own;
+  ObjectType seeded;
+
+  /// Throws `WrongTypeError` on any other.
+  [[gnu::noinline]] void require(ObjectType found) const {
+    if (found != own && found != seeded)
+      throw WrongTypeError("expected " + type_name(own) + ", found " + type_name(found));
   }
-  if (found != Serializer<T>::type)
-    throw WrongTypeError("expected " + type_name(Serializer<T>::type) + ", found " + type_name(found));
+};
+
+template <class T>
+constexpr AcceptedTypes accepted_types() {
+  if constexpr (LoadsFromSeeded<T>) return {Serializer<T>::type, Serializer<typename Serializer<T>::Seeded>::type};
+  return {Serializer<T>::type, Serializer<T>::type};
 }
 
 template <class T>
 T read_as(Reader& reader, ObjectType found) {
-  require_type<T>(found);
+  accepted_types<T>().require(found);
   if constexpr (LoadsFromSeeded<T>) {
     if (found != Serializer<T>::type) {
       reader.allow_expansion(Serializer<T>::expanded_bytes);

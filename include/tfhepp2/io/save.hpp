@@ -7,8 +7,9 @@
 #include <span>
 #include <string>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/error.hpp"
-#include "tfhepp2/io/atomic_file.hpp"
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/io/header.hpp"
 #include "tfhepp2/io/list.hpp"
 #include "tfhepp2/io/payload.hpp"
@@ -16,62 +17,46 @@
 namespace tfhepp2 {
 namespace detail {
 
-template <class T>
-void write_object(const Sink& sink, const T& given) {
+/// Writes a whole object, from its header to its checksum.
+using WriteObject = FunctionRef<void(const Sink&)>;
+
+TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret);
+TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool secret);
+
+/// `header` gets its size from the payload.
+TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload);
+
+template <class Target, class T>
+void save_to(Target& target, const T& given, bool secret) {
   using S = Serializer<Stored<T>>;
-  const Stored<T>& object = stored_form(given);
-  Writer counter;
-  S::write(counter, object);
-  const Header::Bytes bytes =
-      Header{S::type, S::fingerprint(), common_key_id(object).value_or(KeyId{}), counter.size()}.encode();
-  Writer writer(sink);
-  writer.words(std::span(bytes));
-  S::write(writer, object);
-  writer.write_checksum();
-}
-
-template <class T>
-void save_to(const std::filesystem::path& path, const T& object, bool secret) {
-  AtomicFile file(path, secret);
-  write_object([&](std::span<const std::uint8_t> bytes) { file.write(bytes); }, object);
-  file.commit();
-}
-
-template <class T>
-void save_to(std::ostream& stream, const T& object, bool /*secret*/) {
-  const auto checked = [&](const auto& call) {
-    try {
-      call();
-    } catch (const std::exception& error) {  // the stream may be set to throw
-      throw IoError(std::string("cannot write to the stream: ") + error.what());
-    }
-    if (!stream) throw IoError("cannot write to the stream");
+  const auto write = [&](const Sink& sink) {
+    const Stored<T>& object = stored_form(given);
+    write_object(sink, {S::type, S::fingerprint(), common_key_id(object).value_or(KeyId{})},
+                 [&](Writer& writer) { S::write(writer, object); });
   };
-  write_object(
-      [&](std::span<const std::uint8_t> bytes) {
-        checked([&] {
-          stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
-        });
-      },
-      object);
-  checked([&] { stream.flush(); });
+  write_to(target, write, secret);
 }
 
 }  // namespace detail
 
-/// Writes `object` to a path, atomically, or to a `std::ostream`. Throws `IoError`; an old file is then left whole.
-/// An `Encrypted` loads as a `Ciphertext`. A range is one object, which loads as a `std::vector`; it throws
-/// `KeyMismatchError` if it mixes client keys.
+/// Writes `object` to a path, atomically, or to a `std::ostream`. Throws `IoError`; an old file is then left whole. A
+/// path that names a pipe, a device or an open descriptor is written in place. An `Encrypted` loads as a `Ciphertext`.
+/// A range is one object, which loads as a `std::vector`; it throws `KeyMismatchError` if it mixes client keys.
 template <class Target, class T>
 void save(Target&& path_or_stream, const T& object) {
   static_assert(!detail::Serializer<detail::Stored<T>>::secret, "this object is a secret: write it with save_secret()");
   detail::save_to(path_or_stream, object, false);
 }
 
-/// As `save`, for secrets too. The file is readable by its owner alone, and is not encrypted.
+/// As `save`, for secrets too. The file is readable by its owner alone, and is not encrypted. A pipe or a device of
+/// another user is refused.
 template <class Target, class T>
 void save_secret(Target&& path_or_stream, const T& object) {
   detail::save_to(path_or_stream, object, true);
 }
 
 }  // namespace tfhepp2
+
+#ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/io/save.inl"
+#endif

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/keyswitch/digit_table.hpp"
@@ -79,20 +80,28 @@ class KeySwitchKey {
   /// `out` may be `in` where the types allow it. Throws `SizeError` if they differ in length or overlap at an offset.
   friend void key_switch(detail::Batch<Out> out, const KeySwitchKey& key, detail::Batch<const Tlwe<From>> in,
                          Workspace& workspace, Compensation compensation = Compensation::mean) {
-    if constexpr (detail::IsModular<typename From::Torus>) {
-      const auto lifted = workspace.borrow<Tlwe<detail::OnTorus<From>>>(in.size());
-      for (std::size_t i = 0; i < in.size(); ++i) {
-        std::transform(in[i].words().begin(), in[i].words().end(), lifted[i].words().begin(),
-                       detail::Arithmetic<typename From::Torus>::to_word);
-      }
-      detail::switch_by_table<G, To, Table, detail::OnTorus<From>>(out, key.table_, lifted, 1, workspace, compensation);
-    } else {
-      detail::switch_by_table<G, To>(out, key.table_, in, 1, workspace, compensation);
-    }
+    key.apply(out, in, workspace, compensation);
   }
 
  private:
+  void apply(std::span<Out> out, std::span<const Tlwe<From>> in, Workspace& workspace, Compensation compensation) const;
+
   Table table_;
 };
+
+template <class From, class To, class G>
+void KeySwitchKey<From, To, G>::apply(std::span<Out> out, std::span<const Tlwe<From>> in, Workspace& workspace,
+                                      Compensation compensation) const {
+  if constexpr (detail::IsModular<typename From::Torus>) {
+    const auto lifted = workspace.borrow<Tlwe<detail::OnTorus<From>>>(in.size());
+    for (std::size_t i = 0; i < in.size(); ++i) {
+      std::transform(in[i].words().begin(), in[i].words().end(), lifted[i].words().begin(),
+                     detail::Arithmetic<typename From::Torus>::to_word);
+    }
+    detail::switch_by_table<G, To, Table, detail::OnTorus<From>>(out, table_, lifted, 1, workspace, compensation);
+  } else {
+    detail::switch_by_table<G, To>(out, table_, in, 1, workspace, compensation);
+  }
+}
 
 }  // namespace tfhepp2

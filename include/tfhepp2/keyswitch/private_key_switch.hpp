@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/keyswitch/digit_table.hpp"
 #include "tfhepp2/params/noise_model.hpp"
@@ -93,8 +94,8 @@ class PrivateKeySwitchKey {
 
   PrivateKeySwitchKey(const SeededPrivateKeySwitchKey<From, To, G, Maps>& seeded, Workspace& workspace,
                       Simd simd = default_simd()) {
-    tables_.reserve(Maps);
-    for (std::size_t z = 0; z < Maps; ++z) tables_.emplace_back(seeded, z * Seeded::row_count / Maps, workspace, simd);
+    tables_->reserve(Maps);
+    for (std::size_t z = 0; z < Maps; ++z) tables_->emplace_back(seeded, z * Seeded::row_count / Maps, workspace, simd);
   }
 
   /// Each output gets f of the next `Maps` inputs. Throws `SizeError` unless there are that many for each.
@@ -125,16 +126,15 @@ class PrivateKeySwitchKey {
  private:
   void apply(std::span<Out> out, std::size_t map, std::span<const Tlwe<From>> in, std::size_t stride,
              Workspace& workspace) const {
-    if (tables_.empty()) throw EmptyError("a key was used after it was moved from");
     const auto compensated = workspace.borrow<Tlwe<From>>(out.size());
     for (std::size_t c = 0; c < out.size(); ++c) {
       compensated[c] = in[c * stride];
       compensated[c].body() = detail::compensated_body<G>(in[c * stride], Compensation::mean);
     }
-    detail::apply_table(out, tables_[map], [&](std::size_t c) { return compensated[c].words().data(); }, workspace);
+    detail::apply_table(out, (*tables_)[map], [&](std::size_t c) { return compensated[c].words().data(); }, workspace);
   }
 
-  std::vector<Table> tables_;
+  detail::Owned<std::vector<Table>> tables_;
 };
 
 }  // namespace tfhepp2

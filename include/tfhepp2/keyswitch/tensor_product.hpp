@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/core/matrix_key.hpp"
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
@@ -57,6 +58,7 @@ struct TensorTerms<backend::Fft, Ring, Bits> {
   using Shape = MatrixShape<n, 1, Ring::rank + 1>;
 
   static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd, Workspace& workspace) {
+    const DefaultFloatingPoint environment;
     const auto doubles = workspace.borrow<double>(Shape::size + Shape::scratch_size + n);
     double* scratch = doubles.data() + Shape::size;
     double* reals = scratch + Shape::scratch_size;

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "tfhepp2/bootstrap/functional_bootstrap.hpp"
+#include "tfhepp2/bootstrap/variant_noise.hpp"
 
 namespace tfhepp2 {
 
@@ -18,6 +19,9 @@ template <class P, class Select, class Tables, class Emit>
 void chain(const BootstrapKey<P>& key, std::size_t count, std::size_t steps, const Select& select, const Tables& tables,
            const Emit& emit, Workspace& workspace) {
   using Ring = typename P::Ring;
+  static_assert(detail::allows_failure<P>(detail::log2_misreading<P>(noise::blind_rotation<P>, table_bits<P>)),
+                "a step of a chain fails more often than 2^-64 on this set. Take fewer bits. A set for experiments can "
+                "say allow_high_failure");
   const auto load = detail::table_loader<Ring>(tables, steps);
   workspace.for_each_run(count, detail::bootstrap_run, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto states = own.borrow<detail::OutputTlwe<P>>(size);

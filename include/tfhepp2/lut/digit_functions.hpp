@@ -3,7 +3,8 @@
 // The functions of Guimaraes, Borin and Aranha, "Revisiting the Functional Bootstrap in TFHE", on numbers in base
 // B = 2^table_bits with no carry space. Digits are under the extracted ring key, the least significant first. Outputs
 // keep their inputs' noise and gain more, so refresh them before a second use. All throw `SizeError` on unequal or
-// empty spans, and outputs may be inputs. For everyday arithmetic, see `Encrypted`.
+// empty spans, and refuse a set that does not allow their failure rate. Outputs may be inputs. For everyday arithmetic,
+// see `Encrypted`.
 
 #include <algorithm>
 #include <cstddef>
@@ -24,6 +25,18 @@ using Digits = Batch<const OutputTlwe<P>>;
 inline void require_digits(const char* what, std::size_t a, std::size_t b) {
   if (a == 0) throw SizeError(std::string(what) + ": a number needs at least one digit");
   require_size(what, b, a);
+}
+
+/// Throws `RangeError` if the set does not allow the failure rate of a digit that went through so many selections.
+template <class P, class Packing>
+void require_selections(const char* what, std::size_t selections) {
+  require_allowed_failure<P>(what, [&] {
+    // A selector is the difference of two digits, whose deviations may add.
+    const double selector = noise_model::linear(noise::blind_rotation<P>, 2);
+    const double each = noise::table_packing<table_bits<P>, Packing> + noise::blind_rotation<P>;
+    return log2_misreading<P>(std::max(selector, noise::blind_rotation<P> + static_cast<double>(selections) * each),
+                              table_bits<P>);
+  });
 }
 
 template <class P>
@@ -62,6 +75,7 @@ template <class P, class Packing>
 void compare_digits(detail::OutputTlwe<P>& out, const BootstrapKey<P>& key, const Packing& packing, detail::Digits<P> a,
                     detail::Digits<P> b, Workspace& workspace) {
   detail::require_digits("compare_digits", a.size(), b.size());
+  detail::require_selections<P, Packing>("compare_digits on so many digits", a.size());
   const auto work = workspace.borrow<detail::OutputTlwe<P>>(2);
   auto& verdict = work[0];
   verdict.set_zero();
@@ -79,6 +93,7 @@ template <class P, class Packing>
 void relu_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, const Packing& packing,
                  detail::Digits<P> in, Workspace& workspace) {
   detail::require_digits("relu_digits", in.size(), out.size());
+  detail::require_selections<P, Packing>("relu_digits", 1);
   const auto entry = [&](auto& sample, std::size_t i, std::size_t top) {
     if (!detail::is_negative_digit<P>(top)) sample = in[i];
   };
@@ -91,6 +106,7 @@ void max_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>&
                 detail::Digits<P> a, detail::Digits<P> b, Workspace& workspace) {
   static_assert(table_bits<P> >= 2, "max_digits needs digits of at least 2 bits");
   detail::require_digits("max_digits", a.size(), out.size());
+  detail::require_selections<P, Packing>("max_digits on so many digits", a.size() + 2);
   const auto verdict = workspace.borrow<detail::OutputTlwe<P>>();
   compare_digits(verdict[0], key, packing, a, b, workspace);
   // Each negative operand turns the unsigned verdict around.
@@ -110,6 +126,12 @@ template <class P>
 void add_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, detail::Digits<P> a,
                 detail::Digits<P> b, Workspace& workspace) {
   constexpr std::int64_t base = std::int64_t{1} << table_bits<P>;
+  // An output is two digits, which may be the same one, and the carry in, less `base` extractions of the carry out.
+  constexpr double variance =
+      5 * noise::blind_rotation<P> + base * (noise::accumulator<P>.white + base * noise::accumulator<P>.smooth);
+  static_assert(detail::allows_failure<P>(detail::log2_misreading<P>(variance, table_bits<P>)),
+                "add_digits fails more often than 2^-64 on this set. Take fewer bits or a quieter rotation. A set for "
+                "experiments can say allow_high_failure");
   detail::require_digits("add_digits", a.size(), b.size());
   detail::require_matching("add_digits", out, a);
   detail::require_matching("add_digits", out, b);

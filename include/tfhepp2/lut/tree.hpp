@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/bootstrap/multi_value.hpp"
 #include "tfhepp2/bootstrap/trgsw_bootstrap.hpp"
 #include "tfhepp2/keyswitch/table_packing.hpp"
@@ -57,8 +58,8 @@ class Tree {
       : Tree(std::move(radices), outputs, options) {
     for (std::size_t output = 0; output < outputs; ++output) {
       std::vector<Plan::Value> leaves;
-      detail::for_each_input(radices_, [&](auto digits) { leaves.push_back({0, checked(function(digits, output))}); });
-      plan_.add_output(std::move(leaves), radices_, 0);
+      detail::for_each_input(*radices_, [&](auto digits) { leaves.push_back({0, checked(function(digits, output))}); });
+      plan_->add_output(std::move(leaves), *radices_, 0);
     }
     finish(options.scaling);
   }
@@ -68,13 +69,13 @@ class Tree {
   static Tree from_vectors(std::vector<unsigned> radices, std::size_t outputs, std::vector<Trlwe<Ring>> vectors,
                            const TreeOptions& options = {}) {
     Tree tree(std::move(radices), outputs, options);
-    const std::size_t each = detail::table_size(tree.radices_, outputs, 1U << bits) / tree.radices_[0];
+    const std::size_t each = detail::table_size(*tree.radices_, outputs, 1U << bits) / (*tree.radices_)[0];
     detail::require_size("the vectors of an encrypted tree", vectors.size(), outputs * each);
-    tree.vectors_ = std::move(vectors);
+    *tree.vectors_ = std::move(vectors);
     for (std::size_t output = 0; output < outputs; ++output) {
       std::vector<Plan::Value> leaves(each);
-      for (std::size_t i = 0; i < each; ++i) leaves[i] = tree.plan_.given(output * each + i);
-      tree.plan_.add_output(std::move(leaves), tree.radices_, 1);
+      for (std::size_t i = 0; i < each; ++i) leaves[i] = tree.plan_->given(output * each + i);
+      tree.plan_->add_output(std::move(leaves), *tree.radices_, 1);
     }
     tree.finish(options.scaling);
     return tree;
@@ -98,16 +99,16 @@ class Tree {
     return vectors;
   }
 
-  [[nodiscard]] std::size_t inputs() const { return radices_.size(); }
-  [[nodiscard]] std::size_t outputs() const { return plan_.outputs().size(); }
+  [[nodiscard]] std::size_t inputs() const { return radices_->size(); }
+  [[nodiscard]] std::size_t outputs() const { return plan_->outputs().size(); }
 
   /// What `from_vectors` was given.
-  [[nodiscard]] std::span<const Trlwe<Ring>> vectors() const { return vectors_; }
+  [[nodiscard]] std::span<const Trlwe<Ring>> vectors() const { return *vectors_; }
 
   /// The blind rotations of one lookup.
   [[nodiscard]] std::size_t rotations() const {
     std::size_t count = 0;
-    for (const Level& level : levels_)
+    for (const Level& level : *levels_)
       count += (level.has_clear ? 1 : 0) + (level.by_trgsw ? trgsw_rows() : level.selects.size());
     return count;
   }
@@ -117,24 +118,40 @@ class Tree {
   [[nodiscard]] double variance(double input_variance = noise::blind_rotation<P>) const {
     // Inputs may be equal, so the deviations of the terms of a sum are added.
     std::vector<double> deviations;
-    for (const Plan::Node& node : plan_.nodes()) {
+    for (const Plan::Node& node : plan_->nodes()) {
       double deviation = 0;
       if (node.kind == Plan::Kind::linear) {
         deviation = deviations[node.base] + std::abs(static_cast<double>(slope(node))) * std::sqrt(input_variance);
       } else if (node.kind == Plan::Kind::clear) {
-        deviation =
-            deviations[node.base] + std::sqrt(factored_[slots_[deviations.size()]].variance(noise::accumulator<P>));
+        deviation = deviations[node.base] +
+                    std::sqrt((*factored_)[(*slots_)[deviations.size()]].variance(noise::accumulator<P>));
       } else if (node.kind != Plan::Kind::zero) {
         for (const Plan::Value& entry : node.entries) deviation = std::max(deviation, deviations[entry.node]);
         const double vector = node.kind == Plan::Kind::given ? noise::fresh<Ring> : noise::table_packing<bits, Packing>;
         deviation = std::sqrt(deviation * deviation + vector +
-                              (levels_[node.digit].by_trgsw ? trgsw_variance() : noise::blind_rotation<P>));
+                              ((*levels_)[node.digit].by_trgsw ? trgsw_variance() : noise::blind_rotation<P>));
       }
       deviations.push_back(deviation);
     }
     double worst = 0;
-    for (const Plan::Value& output : plan_.outputs()) worst = std::max(worst, deviations[output.node]);
+    for (const Plan::Value& output : plan_->outputs()) worst = std::max(worst, deviations[output.node]);
     return worst * worst;
+  }
+
+  /// log2 of the probability that a lookup misreads such an input, or that the set's bootstrap misreads an output.
+  template <class Packing>
+  [[nodiscard]] double log2_failure(double input_variance = noise::blind_rotation<P>) const {
+    double margin = detail::padded_margin(bits);
+    for (const auto& table : *factored_) margin = std::min(margin, table.margin());
+    const double input = noise_model::log2_failure(input_variance + noise::switches<P>, margin);
+    const double output = variance<Packing>(input_variance) + noise::switches<P>;
+    if constexpr (detail::HasTrgswGadget<P>) {
+      const auto lookups = static_cast<double>(std::ranges::count_if(*levels_, &Level::by_trgsw));
+      return std::max(input, detail::log2_lookups_failure<P, typename P::TrgswGadget>(
+                                 output, lookups, detail::padded_margin(output_bits_)));
+    } else {
+      return std::max(input, noise_model::log2_failure(output, detail::padded_margin(output_bits_)));
+    }
   }
 
  private:
@@ -149,8 +166,8 @@ class Tree {
   };
 
   Tree(std::vector<unsigned> radices, std::size_t outputs, const TreeOptions& options)
-      : radices_(std::move(radices)), output_bits_(options.output_bits.value_or(bits)), plan_(options.prune) {
-    detail::table_size(radices_, outputs, 1U << bits);
+      : radices_(std::move(radices)), output_bits_(options.output_bits.value_or(bits)), plan_(Plan(options.prune)) {
+    detail::table_size(*radices_, outputs, 1U << bits);
     if (output_bits_ > bits) throw RangeError("a tree's output_bits are at most the set's table bits");
   }
 
@@ -182,31 +199,32 @@ class Tree {
   }
 
   void finish(Scaling scaling) {
-    levels_.resize(radices_.size());
-    for (const Plan::Node& node : plan_.nodes()) {
+    levels_->resize(radices_->size());
+    for (const Plan::Node& node : plan_->nodes()) {
       if (node.kind == Plan::Kind::clear) {
-        levels_[node.digit].has_clear = true;
-        slots_.push_back(factored_.size());
-        factored_.emplace_back(
+        (*levels_)[node.digit].has_clear = true;
+        slots_->push_back(factored_->size());
+        factored_->emplace_back(
             [&](std::size_t m) { return node.entries[std::min(m, node.entries.size() - 1)].offset - centre(node); },
             scaling);
       } else if (node.kind == Plan::Kind::select || node.kind == Plan::Kind::given) {
-        levels_[node.digit].selects.push_back(slots_.size());
-        slots_.push_back(stored_++);
+        (*levels_)[node.digit].selects.push_back(slots_->size());
+        slots_->push_back(stored_++);
       } else {
-        slots_.push_back(0);
+        slots_->push_back(0);
       }
     }
-    for (Level& level : levels_) level.by_trgsw = trgsw_rows() > 0 && level.selects.size() > trgsw_rows();
+    for (Level& level : *levels_) level.by_trgsw = trgsw_rows() > 0 && level.selects.size() > trgsw_rows();
   }
 
-  std::vector<unsigned> radices_;
+  detail::Owned<std::vector<unsigned>> radices_;
   unsigned output_bits_;
-  Plan plan_;
-  std::vector<Trlwe<Ring>> vectors_;
-  std::vector<FactoredTable<Ring, bits>> factored_;
-  std::vector<Level> levels_;
-  std::vector<std::size_t> slots_;  ///< per node: its factored table, or its place among the stored results
+  detail::Owned<Plan> plan_;
+  detail::Owned<std::vector<Trlwe<Ring>>> vectors_;
+  detail::Owned<std::vector<FactoredTable<Ring, bits>>> factored_;
+  detail::Owned<std::vector<Level>> levels_;
+  /// Per node: its factored table, or its place among the stored results.
+  detail::Owned<std::vector<std::size_t>> slots_;
   std::size_t stored_ = 0;
 };
 

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/bootstrap/test_vector.hpp"
 #include "tfhepp2/core/external_product.hpp"
 #include "tfhepp2/lut/tree_plan.hpp"
@@ -57,14 +58,14 @@ class PackedTable {
     for (std::size_t index = 0; index >> bits == 0; ++index) {
       const std::size_t first = index * stride();
       for (std::size_t output = 0; output < outputs; ++output)
-        vectors_[first / Ring::degree][first % Ring::degree + output] = function(index, output);
+        (*vectors_)[first / Ring::degree][first % Ring::degree + output] = function(index, output);
     }
   }
 
   /// Adopts the `vectors()` of such a table. Throws `SizeError` on another number of them.
   PackedTable(unsigned bits, std::size_t outputs, std::vector<Vector> vectors)
       : bits_(bits), outputs_(outputs), vectors_(std::move(vectors)) {
-    detail::require_size("the vectors of a packed table", vectors_.size(), vector_count(bits, outputs));
+    detail::require_size("the vectors of a packed table", vectors_->size(), vector_count(bits, outputs));
   }
 
   static std::size_t vector_count(unsigned bits, std::size_t outputs) {
@@ -78,12 +79,12 @@ class PackedTable {
   [[nodiscard]] std::size_t outputs() const { return outputs_; }
   /// Coefficients from one entry to the next.
   [[nodiscard]] std::size_t stride() const { return std::bit_ceil(outputs_); }
-  [[nodiscard]] std::span<const Vector> vectors() const { return vectors_; }
+  [[nodiscard]] std::span<const Vector> vectors() const { return *vectors_; }
 
  private:
   unsigned bits_;
   std::size_t outputs_;
-  std::vector<Vector> vectors_;
+  detail::Owned<std::vector<Vector>> vectors_;
 };
 
 /// The same table, hidden from the server.
@@ -101,7 +102,6 @@ PackedTable<Ring, Trlwe<Ring>> encrypt(const PackedTable<Ring>& table, const Trl
 template <class Ring, class Vector, std::ranges::contiguous_range Selectors>
 void vertical_lookup(detail::Batch<Tlwe<Extracted<Ring>>> out, const Selectors& selectors,
                      const PackedTable<Ring, Vector>& table, Workspace& workspace) {
-  if (table.vectors().empty()) throw EmptyError("a packed table was used after it was moved from");
   const std::size_t count = detail::length_of(selectors) / table.bits();
   detail::require_size("vertical_lookup: the selectors", detail::length_of(selectors), count * table.bits());
   detail::require_size("vertical_lookup: the outputs", out.size(), count * table.outputs());

@@ -14,6 +14,7 @@
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/params/parts.hpp"
 #include "tfhepp2/params/shapes.hpp"
+#include "tfhepp2/params/spelling.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -39,7 +40,7 @@ concept RingParams =
 
 /// `base_bits` and `levels`. Optionally `key_words`, `key_rows` and `masks`.
 template <class G>
-concept GadgetParams = requires { G::base_bits + G::levels; };
+concept GadgetParams = detail::IsGadget<G>;
 
 /// `message_bits`, `carry_bits` and `max_norm`.
 template <class E>
@@ -50,9 +51,8 @@ namespace detail {
 template <class P>
 constexpr auto secret_tag() {
   if constexpr (requires { typename P::Secret; }) {
-    static_assert(
-        requires { SecretShape(P::Secret::shape); },
-        "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
+    static_assert(IsSecretTag<typename P::Secret>,
+                  "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
     return typename P::Secret{};
   } else {
     return secret::Binary{};
@@ -61,7 +61,7 @@ constexpr auto secret_tag() {
 
 /// What LWE and ring structs have in common.
 template <class P>
-struct SampleTraits {
+struct SampleTraits : SampleSpelling<P> {
   static_assert(HasTorus<P>, "the parameter struct needs a type Torus");
   static_assert(HasStddev<P> || HasBound<P>, "the parameter struct needs a noise_stddev or a noise_bound");
   static_assert(!(HasStddev<P> && HasBound<P>), "give either noise_stddev or noise_bound, not both");
@@ -94,9 +94,8 @@ struct SampleTraits {
 template <class P>
 constexpr auto backend_tag() {
   if constexpr (requires { typename P::Backend; }) {
-    static_assert(
-        requires { P::Backend::exact; },
-        "Backend must be backend::Fft, backend::Fftw, backend::Ntt or backend::Karatsuba");
+    static_assert(IsBackendTag<typename P::Backend>,
+                  "Backend must be backend::Fft, backend::Fftw, backend::Ntt or backend::Karatsuba");
     return typename P::Backend{};
   } else if constexpr (IsModular<typename P::Torus>) {
     return backend::Ntt{};
@@ -141,7 +140,7 @@ struct LweTraits : SampleTraits<P> {
 
 /// A gadget, as used on words of the type `Torus`.
 template <class G, class Torus>
-struct GadgetTraits {
+struct GadgetTraits : GadgetSpelling<G> {
   static_assert(GadgetParams<G>, "a gadget needs base_bits and levels");
   static_assert(G::base_bits >= 1, "a gadget needs base_bits of at least 1");
   static_assert(G::levels >= 1, "a gadget needs at least one level");

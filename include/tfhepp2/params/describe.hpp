@@ -6,10 +6,14 @@
 #include <iomanip>
 #include <iostream>
 #include <locale>
+#include <optional>
 #include <sstream>
 #include <string>
+#include <string_view>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/params/cost_model.hpp"
+#include "tfhepp2/params/list_noise.hpp"
 #include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/params/security.hpp"
 
@@ -27,7 +31,11 @@ inline void describe_key(std::ostream& out, const LweShape& key) {
   if (const double bits = security::bits(key); bits > 0) {
     out << std::floor(10 * bits) / 10 << " bits of security\n";
   } else {
-    out << "security unknown\n";
+    const std::string_view reason = beyond_security_data(key);
+    out << "security unknown: "
+        << (reason.empty() ? "too little noise for this dimension, weaker than any problem that the model was fitted to"
+                           : reason)
+        << '\n';
   }
 }
 
@@ -39,10 +47,25 @@ inline void describe_gadget(std::ostream& out, const GadgetShape& gadget) {
       << words.at(static_cast<std::size_t>(gadget.key_words)) << masks.at(static_cast<std::size_t>(gadget.masks));
 }
 
+/// A line for the gadget with which a set packs results and tables, and what that adds.
+inline std::string describe_trace(const RingShape& ring, const std::optional<GadgetShape>& gadget) {
+  const DefaultFloatingPoint environment;
+  if (!gadget) return "TraceGadget   none, so no packed lists and no tables on integers\n";
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  out << "TraceGadget   ";
+  describe_gadget(out, *gadget);
+  out << ", variance " << std::setprecision(3) << noise_model::trace(ring, *gadget).at_message() << '\n';
+  return out.str();
+}
+
 }  // namespace detail
 
-/// The report of `describe<P>()` for a set given as values, with what its rotation strategy states.
-inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count) {
+/// The report of `describe<P>()` for a set given as values, with what its rotation strategy states and its
+/// `TraceGadget`.
+inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
+                            const std::optional<GadgetShape>& trace = std::nullopt) {
+  const detail::DefaultFloatingPoint environment;
   const RotationShape& rotation = set.rotation;
   const EncodingShape& encoding = set.encoding;
   const auto budget = noise_model::budget(set, rotation_variance);
@@ -63,9 +86,9 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
   out << (rotation.ring.exact_products ? ", exact products" : "") << "\nkey switch    ";
   detail::describe_gadget(out, set.key_switch);
   out << (switch_first ? ", before" : ", after") << " the rotation"
-      << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches") << "\nencoding      "
-      << encoding.message_bits << " message and " << encoding.carry_bits << " carry bits, 2-norm " << encoding.max_norm
-      << "\nvariance      ";
+      << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches") << '\n'
+      << detail::describe_trace(rotation.ring, trace) << "encoding      " << encoding.message_bits << " message and "
+      << encoding.carry_bits << " carry bits, 2-norm " << encoding.max_norm << "\nvariance      ";
   out << std::setprecision(3) << "rotation " << budget.rotation << ", key switch " << budget.key_switch
       << ", modulus switch " << budget.modulus_switch << "\nnoise budget  " << total << " at that 2-norm: ";
   const double key_switch = switch_first ? budget.key_switch : 0;
@@ -84,11 +107,32 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
   return out.str();
 }
 
+namespace detail {
+
+template <class P>
+std::string describe_own_keys() {
+  std::optional<GadgetShape> trace;
+  if constexpr (HasTrace<P>) trace = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
+  return describe(set_shape<P>, noise::blind_rotation<P>, RotationTraits<P>::key_count, trace) +
+         (UsesWeakMasks<P> ? "masks         security unknown: those of a key switch are not cryptographic\n" : "");
+}
+
+}  // namespace detail
+
 /// Prints a set's security, noise budget, failure rate, key sizes and predicted time, and the input with which
-/// lattice-estimator checks its two keys. It works on sets that `ClientKey` refuses, too.
+/// lattice-estimator checks its two keys; and then the same for its `CircuitSet`. It works on sets that `ClientKey`
+/// refuses, too.
 template <class P>
 void describe(std::ostream& out = std::cout) {
-  out << describe(set_shape<P>, noise::blind_rotation<P>, detail::RotationTraits<P>::key_count);
+  static_assert(detail::checked_circuit_set<P>);
+  out << detail::describe_own_keys<P>();
+  if constexpr (detail::HasCircuitSet<P>) {
+    out << "CircuitSet    for Keys::large_tables and Keys::aes; its keys count towards the set's security\n";
+    std::istringstream lines(detail::describe_own_keys<typename P::CircuitSet>());
+    for (std::string line; std::getline(lines, line);) out << "  " << line << '\n';
+  } else {
+    out << "CircuitSet    none, so no Keys::large_tables and no Keys::aes\n";
+  }
 }
 
 }  // namespace tfhepp2

@@ -59,17 +59,22 @@ struct CompactRounding {
   static_assert(value.fits, "encryption under a public key of this set is too noisy, beside its bootstrap");
 };
 
-/// A slot holds what a table of the set could take, and is misread no more often.
+/// The 2-norm of what a slot of a packed list holds: whatever a table of the set could take.
+constexpr double packed_norm(const SetShape& set) { return std::max(set.encoding.max_norm, std::numbers::sqrt2); }
+
+/// Such a slot is misread no more often than that table would misread it.
+constexpr Rounding packed_rounding(const SetShape& set, const noise_model::Budget& budget, const GadgetShape& trace) {
+  return {set.rotation.ring, noise_model::trace(set.rotation.ring, trace).at_message(),
+          budget.at_rotation(packed_norm(set)) - noise_model::linear(budget.output(), packed_norm(set))};
+}
+
 template <class P>
 struct PackedRounding {
   static_assert(rests_in_ring<P>);
   static_assert(HasTrace<P>, "packing a list needs a set with a TraceGadget, such as Gadget<15, 2>");
-  static constexpr RingShape ring = ring_shape<typename P::Ring>;
-  static constexpr double norm = std::max(set_shape<P>.encoding.max_norm, std::numbers::sqrt2);
-  static constexpr double trace =
-      noise_model::trace(ring, RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value).at_message();
-  static constexpr double input = noise_model::linear(noise::bootstrap<P>, norm);
-  static constexpr Rounding value{ring, trace, noise::budget<P>.at_rotation(norm) - input};
+  static constexpr double input = noise_model::linear(noise::bootstrap<P>, packed_norm(set_shape<P>));
+  static constexpr Rounding value = packed_rounding(set_shape<P>, noise::budget<P>,
+                                                    RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value);
   static_assert(value.fits, "the TraceGadget of this set is too noisy to pack a list");
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 
 #include "tfhepp2/params/concepts.hpp"
 #include "tfhepp2/params/noise_model.hpp"
@@ -65,17 +66,45 @@ namespace detail {
 template <class G>
 concept HasWeakMasks = requires { requires G::masks == Masks::insecure_xoroshiro; };
 
+template <class P>
+concept UsesWeakMasks = HasWeakMasks<typename P::KeySwitchGadget> || HasWeakMasks<typename P::RingSwitchGadget>;
+
+template <class P>
+concept AllowsLowSecurity = requires { requires P::allow_low_security; };
+
+template <class P>
+concept AllowsHighFailure = requires { requires P::allow_high_failure; };
+
+/// Whether a set accepts an operation that fails at this rate.
+template <class P>
+constexpr bool allows_failure(double log2_rate) {
+  return log2_rate <= -64 || AllowsHighFailure<P>;
+}
+
 /// A second set, on which the first does its circuit bootstraps.
 template <class P>
-concept HasCircuitSet = requires { typename P::CircuitSet; };
+concept HasCircuitSet = SetParams<typename P::CircuitSet> && GadgetParams<typename P::CircuitSet::CircuitGadget>;
+
+template <class P>
+inline constexpr bool checked_circuit_set = [] {
+  static_assert(
+      HasCircuitSet<P> || !requires { requires !std::is_void_v<typename P::CircuitSet>; },
+      "a CircuitSet must be a whole set with a CircuitGadget, such as params::Circuit, or void for none");
+  return true;
+}();
+
+/// Of the set's own two keys.
+template <class P>
+constexpr double own_security() {
+  if (UsesWeakMasks<P>) return 0;
+  return std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
+}
 
 template <class P>
 constexpr double set_security() {
-  if (requires { requires HasWeakMasks<typename P::KeySwitchGadget>; }) return 0;
-  if (requires { requires HasWeakMasks<typename P::RingSwitchGadget>; }) return 0;
-  const double own = std::min(security::bits(rotation_shape<P>.lwe), security::bits(rotation_shape<P>.ring.lwe));
-  if constexpr (HasCircuitSet<P>) return std::min(own, set_security<typename P::CircuitSet>());
-  return own;
+  static_assert(checked_circuit_set<P>);
+  if constexpr (HasCircuitSet<P>) return std::min(own_security<P>(), own_security<typename P::CircuitSet>());
+  return own_security<P>();
 }
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <numbers>
 
 #include "tfhepp2/base/math.hpp"
@@ -159,12 +160,14 @@ constexpr double blind_rotation(const RotationShape& shape) { return blind_rotat
 
 /// log2 of the probability that Gaussian noise of this variance exceeds `margin` in size.
 constexpr double log2_failure(double variance, double margin) {
+  if (variance <= 0) return -std::numeric_limits<double>::max();
   return detail::log2_erfc(margin / detail::sqrt(2 * variance));
 }
 
 /// An upper bound on the same, where part of the noise is no Gaussian but a sum of `terms` products of two Gaussians,
 /// whose tails are far heavier. This is Chernoff's bound.
 constexpr double log2_failure(double gaussian_variance, double product_variance, double terms, double margin) {
+  if (gaussian_variance + product_variance <= 0) return log2_failure(0, margin);
   const auto exponent = [&](double t) {
     return 1 + (t * gaussian_variance / 2 - margin) * t * std::numbers::log2e -
            terms / 2 * detail::log2(1 - t * t * product_variance / terms);

@@ -13,6 +13,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/math.hpp"
@@ -54,7 +55,6 @@ constexpr double security_formula(const SecurityFit& fit, double dimension, doub
 /// Nothing argues the other way, so a problem that is easier than the data in any respect is unknown.
 constexpr double security_model(const SecurityFit& fit, std::span<const SecurityAnchor> anchors, SecretKind secret,
                                 double dimension, double log2_noise) {
-  if (dimension < security_min_dimension || log2_noise < security_min_log2_noise) return 0;
   const double fitted = security_formula(fit, std::min(dimension, security_max_dimension), std::min(log2_noise, 0.0));
   if (fitted < fit.least_bits) return 0;
   // Whatever the formula puts above the cap reduces from a problem that it puts at the cap, where there is data.
@@ -77,6 +77,23 @@ constexpr bool security_covers(const SecretShape& secret) {
 }
 
 constexpr bool is_positive_and_finite(double x) { return x > 0 && x <= std::numeric_limits<double>::max(); }
+
+/// In what respect a problem is easier than all the data, or nothing if it is in none.
+constexpr std::string_view beyond_security_data(const LweShape& shape) {
+  if (!security_covers(shape.secret)) return "the secret is sparse, biased or narrower than a ternary one";
+  if (!is_positive_and_finite(shape.noise_stddev)) return "there is no noise";
+  // The modulus enters only here. Lattice attacks scale the secret up to the noise and then see just sigma / q, as
+  // the data confirms (ternary from 2^14, binary from 2^32, up to 2^64); a wider modulus counts as 2^64. Noise of very
+  // few units is another matter: it invites algebraic and combinatorial attacks, which were not estimated.
+  if (!is_positive_and_finite(shape.modulus_bits) || shape.modulus_bits < security_min_modulus_bits)
+    return "the modulus is below 2^14";
+  const double log2_noise = log2(shape.noise_stddev);
+  constexpr double min_log2_units = log2(security_min_noise_units) - security_log2_tolerance;
+  if (log2_noise + shape.modulus_bits < min_log2_units) return "the deviation is below 3.19 units of the word";
+  if (log2_noise < security_min_log2_noise) return "the deviation is below 2^-62";
+  if (static_cast<double>(shape.dimension) < security_min_dimension) return "the dimension is below 450";
+  return {};
+}
 
 /// The shortest text that Python reads back as x.
 inline std::string python_number(double x) {
@@ -112,18 +129,8 @@ namespace tfhepp2::security {
 /// A lower estimate of the classical security of `shape` in bits, or 0 if it is unknown. More dimension or more
 /// relative noise never lowers it. Bounded uniform noise counts as Gaussian noise of the same deviation.
 [[nodiscard]] constexpr double bits(const LweShape& shape) {
-  if (!detail::security_covers(shape.secret)) return 0;
-  if (!detail::is_positive_and_finite(shape.noise_stddev) || !detail::is_positive_and_finite(shape.modulus_bits)) {
-    return 0;
-  }
-  // The modulus enters only here. Lattice attacks scale the secret up to the noise and then see just sigma / q, as
-  // the data confirms (ternary from 2^14, binary from 2^32, up to 2^64); a wider modulus counts as 2^64. Noise of very
-  // few units is another matter: it invites algebraic and combinatorial attacks, which were not estimated.
+  if (!detail::beyond_security_data(shape).empty()) return 0;
   const double log2_noise = detail::log2(shape.noise_stddev);
-  constexpr double min_log2_units = detail::log2(detail::security_min_noise_units) - detail::security_log2_tolerance;
-  if (shape.modulus_bits < detail::security_min_modulus_bits || log2_noise + shape.modulus_bits < min_log2_units) {
-    return 0;
-  }
   const bool binary = shape.secret.kind == SecretKind::binary;
   return detail::security_model(binary ? detail::binary_security_fit : detail::ternary_security_fit,
                                 detail::security_anchors, binary ? SecretKind::binary : SecretKind::ternary,

@@ -9,6 +9,7 @@
 #include "tfhepp2/params/concepts.hpp"
 #include "tfhepp2/params/rotations.hpp"
 #include "tfhepp2/params/shapes.hpp"
+#include "tfhepp2/params/spelling.hpp"
 
 namespace tfhepp2 {
 
@@ -40,7 +41,7 @@ constexpr auto rotation_tag() {
 }
 
 template <class P>
-struct RotationTraits {
+struct RotationTraits : SetSpelling<P> {
   static_assert(requires { typename P::Lwe; }, "a parameter set needs a type Lwe");
   static_assert(requires { typename P::Ring; }, "a parameter set needs a type Ring");
   static_assert(requires { typename P::RotationGadget; }, "a parameter set needs a type RotationGadget");

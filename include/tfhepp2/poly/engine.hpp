@@ -5,6 +5,7 @@
 #include <span>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/params/concepts.hpp"
 #include "tfhepp2/simd/dispatch.hpp"
@@ -12,7 +13,8 @@
 namespace tfhepp2::detail {
 
 /// How a back end multiplies the gadget digits of `Inputs` polynomials by a matrix of `Inputs * G::levels` rows and
-/// `Columns` columns of torus polynomials. An engine borrows its scratch from a workspace and has:
+/// `Columns` columns of torus polynomials. An engine is a local variable of one thread, borrows its scratch from a
+/// workspace, and has:
 ///
 /// - `Element` and `size`: a matrix in the back end's own form is `size` elements;
 /// - `set_entry(matrix, row, column, polynomial)`;
@@ -74,6 +76,7 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
     });
   }
 
+  DefaultFloatingPoint environment_;
   Simd simd_;
   Workspace::Loan<double> scratch_;
   Workspace::Loan<std::int32_t> digits_;

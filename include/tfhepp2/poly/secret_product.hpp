@@ -6,6 +6,7 @@
 #include <span>
 
 #include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/base/torus.hpp"
 #include "tfhepp2/simd/dispatch.hpp"
@@ -33,6 +34,7 @@ class SecretProduct {
   };
 
   explicit SecretProduct(std::span<const std::int32_t, Rank * N> secret) {
+    const DefaultFloatingPoint environment;
     SecretBuffer<double> scratch(Shape::scratch_size);
     for (std::size_t p = 0; p < Rank; ++p) {
       transform_entry<Shape>(portable::Path{}, spectrum_.data(), p, 0, secret.data() + p * N,
@@ -52,6 +54,7 @@ class SecretProduct {
       for (unsigned shift = 0; shift + limb_bits < bits; shift += limb_bits) sum += half << shift;
       return sum;
     }();
+    const DefaultFloatingPoint environment;
     std::int32_t* limbs = scratch.limbs.data();
     std::uint64_t* sums = scratch.sums.data();
     for (unsigned shift = 0; shift < bits; shift += limb_bits) {

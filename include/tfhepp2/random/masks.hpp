@@ -3,6 +3,8 @@
 // The generators that expand a public seed into the masks of a key. Each row has its own stream, which is the same on
 // every machine and SIMD path; docs/file-format.md defines them.
 
+#include "tfhepp2/base/cryptopp.hpp"
+
 #include <cryptopp/shake.h>
 
 #include <algorithm>

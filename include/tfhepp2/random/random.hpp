@@ -1,14 +1,17 @@
 #pragma once
 
-#include <cryptopp/osrng.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <system_error>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/random/seed.hpp"
 
 namespace tfhepp2 {
@@ -37,7 +40,7 @@ class Random {
     std::atomic<std::uint64_t> draws{0};
     pid_t process = ::getpid();
   };
-  std::unique_ptr<Seeded> seeded_;
+  detail::Owned<std::unique_ptr<Seeded>> seeded_;
 };
 
 namespace detail {
@@ -48,18 +51,15 @@ struct Entropy {
   SecretSeed noise;
 
   static SecretSeed draw_seed(Random& random) {
-    if (const auto& seeded = random.seeded_) {
+    if (const auto& seeded = *random.seeded_) {
       if (seeded->process != ::getpid()) {
         throw EntropyError("a seeded generator was inherited across fork() and would repeat its parent's output");
       }
       return seeded->root.derive("draw", seeded->draws++);
     }
     SecretSeed seed;
-    try {
-      CryptoPP::OS_GenerateRandomBlock(false, seed.bytes().data(), seed.bytes().size());
-    } catch (const CryptoPP::Exception& error) {
-      throw EntropyError(std::string("the operating system gave no entropy: ") + error.what());
-    }
+    if (::getentropy(seed.bytes().data(), seed.bytes().size()) != 0)
+      throw EntropyError("the operating system gave no entropy: " + std::generic_category().message(errno));
     return seed;
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tfhepp2/base/cryptopp.hpp"
+
 #include <cryptopp/shake.h>
 
 #include <array>

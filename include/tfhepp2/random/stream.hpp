@@ -1,12 +1,13 @@
 #pragma once
 
+#include "tfhepp2/base/cryptopp.hpp"
+
 #include <cryptopp/aes.h>
 #include <cryptopp/modes.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "tfhepp2/base/endian.hpp"
@@ -30,9 +31,8 @@ class Stream {
   /// Ask for many words at a time: each call has a fixed cost.
   template <class T, std::size_t Extent>
   void fill(std::span<T, Extent> words) {
-    auto* bytes = reinterpret_cast<std::uint8_t*>(words.data());
-    std::memset(bytes, 0, words.size_bytes());
-    cipher_.ProcessString(bytes, words.size_bytes());
+    // Encrypting zeros in place gives the same bytes, but Crypto++ 8.6 then leaves them in a block that it frees.
+    cipher_.GenerateBlock(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
     swap_if_big_endian(words);
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/params/set.hpp"
 
@@ -27,7 +28,7 @@ struct Access {
   }
 
   template <class Key>
-  static const auto& further_keys(const Key& server_key) {
+  static auto& further_keys(Key& server_key) {
     return server_key.further_;
   }
 
@@ -48,22 +49,22 @@ struct Access {
 
   template <class AnyTable>
   static const auto& outputs(const AnyTable& table) {
-    return table.outputs_;
+    return *table.outputs_;
   }
 
   template <class RingList>
   static const auto& slots(const RingList& list) {
-    return list.slots_;
+    return *list.slots_;
   }
 
   template <class AnySymbol>
-  static auto& circuit(const AnySymbol& symbol) {
-    return *symbol.circuit_;
+  static const auto& trace(const AnySymbol& symbol) {
+    return *symbol.trace_;
   }
 
   template <class AnySymbol>
   static const auto& numeral(const AnySymbol& symbol) {
-    return symbol.numeral_;
+    return *symbol.numeral_;
   }
 
   // The rest is for an `Encrypted`.
@@ -78,21 +79,20 @@ struct Access {
 
   template <class Value>
   static const auto& block(const Value& value) {
-    engine(value);
-    return value.blocks_[0];
+    return blocks(value).front();
   }
 
   template <class Value>
   static auto blocks(const Value& value) {
     engine(value);
-    return std::span(value.blocks_);
+    return std::span(*value.blocks_);
   }
 
   template <class Value, class P>
   static Value make(SharedEngine<P> engine, std::vector<Block<P>> blocks) {
     Value value;
     value.engine_ = std::move(engine);
-    value.blocks_ = std::move(blocks);
+    *value.blocks_ = std::move(blocks);
     return value;
   }
 
@@ -100,17 +100,18 @@ struct Access {
   template <class Value, class P>
   static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample,
                      std::uint64_t largest, double norm) {
-    value.blocks_.resize(1);
-    value.blocks_[0].sample = sample;
-    value.blocks_[0].largest = largest;
-    value.blocks_[0].norm = norm;
+    if (value.empty()) value.blocks_ = Owned(std::vector<Block<P>>(1));
+    Block<P>& own = value.blocks_->front();
+    own.sample = sample;
+    own.largest = largest;
+    own.norm = norm;
     value.engine_ = engine;
   }
 
   /// For linear operations in place, on a value that is not empty.
   template <class Value>
   static auto& mutable_block(Value& value) {
-    return value.blocks_[0];
+    return value.blocks_->front();
   }
 };
 

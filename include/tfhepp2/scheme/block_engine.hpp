@@ -54,38 +54,15 @@ class BlockEngine {
     return Arithmetic<typename Sample::Torus>::from_fraction(numerator, log2_denominator);
   }
 
-  BlockEngine(const ServerKey<P>& key, const EvaluatorOptions& options)
-      : key_id_(key.key_id()),
-        options_(options),
-        pool_(options.threads.value_or(default_threads())),
-        key_(pool_.with_workspace([&](Workspace& workspace) {
-          return BootstrapKey<P>(key.bootstrap_key(), workspace, options.simd ? *options.simd : default_simd());
-        })),
-        keys_(key.keys()),
-        padding_vector_(make_test_vector<Ring, table_bits<P>>([](unsigned /*m*/) { return A::from_fraction(-1, 2); })) {
-    std::fill_n(sign_vector_.words().data(), Ring::degree, A::from_fraction(1, table_bits<P> + 2));
-    pool_.with_workspace([&](Workspace& workspace) {
-      const Simd simd = key_.rotation.simd();
-      expand(trace_, Access::further_keys(key).trace, workspace, simd);
-      expand(circuit_, Access::further_keys(key).circuit, workspace, simd);
-      expand(loop_, Access::further_keys(key).loop, workspace, simd);
-    });
-  }
+  BlockEngine(const ServerKey<P>& key, const EvaluatorOptions& options);
 
   [[nodiscard]] const EvaluatorOptions& options() const { return options_; }
   [[nodiscard]] Keys keys() const { return keys_; }
 
-  /// Each throws `MissingKeyError` if the server key lacked it.
-  [[nodiscard]] const auto& trace_key() const {
-    return require_key(trace_, "tables on integers and packed lists need a server key from ClientKey::server_key()");
-  }
-  [[nodiscard]] const auto& circuit_keys() const {
-    return require_key(circuit_,
-                       "a table of more than 8 bits needs a server key made by server_key(Keys::large_tables)");
-  }
-  [[nodiscard]] const auto& loop_key() const {
-    return require_key(loop_, "AES needs a server key made by server_key(Keys::aes)");
-  }
+  /// Each expands its key on the first call, and throws `MissingKeyError` if the server key lacked it.
+  [[nodiscard]] const typename TraceOf<P>::Key& trace_key() const;
+  [[nodiscard]] const typename CircuitOf<P>::Key& circuit_keys() const;
+  [[nodiscard]] const typename CircuitOf<P>::Loop& loop_key() const;
 
   /// Calls `use(workspace)`, which does so many blind rotations.
   template <class Use>
@@ -106,7 +83,7 @@ class BlockEngine {
     for_each_run(count, bootstrap_run / Terms, [&](std::size_t first, std::size_t size, Workspace& workspace) {
       const auto samples = workspace.borrow<Sample>(size * Terms);
       for (std::size_t i = 0; i < samples.size(); ++i) prepare(samples[i], first + i / Terms, i % Terms);
-      refresh(samples, sign_vector_, workspace);
+      refresh(samples, table_loader<Ring>(sign_vector_, size), workspace);
       for (Sample& sample : samples) sample.add_to_phase(fraction(1, table_bits<P> + 2));
       for (std::size_t i = 0; i < size; ++i) finish(first + i, samples.subspan(i * Terms, Terms));
     });
@@ -125,7 +102,7 @@ class BlockEngine {
         samples[i] = in(first + i).sample;
         if (in(first + i).overflows()) paddings[overflowing++] = samples[i];
       }
-      refresh(paddings.first(overflowing), padding_vector_, workspace);
+      refresh(paddings.first(overflowing), table_loader<Ring>(padding_vector_, size), workspace);
       for (std::size_t i = 0, next = 0; i < size; ++i) {
         if (in(first + i).overflows()) (samples[i] += paddings[next++]).add_to_phase(fraction(1, 2));
       }
@@ -142,23 +119,58 @@ class BlockEngine {
     pool_.with_workspace([&](Workspace& workspace) { workspace.for_each_run(count, longest, body); });
   }
 
-  template <class Tables>
-  void refresh(std::span<Sample> samples, const Tables& tables, Workspace& workspace) const {
-    bootstrap<P>(samples, key_, samples, tables, workspace);
-    bootstraps_.fetch_add(samples.size(), std::memory_order_relaxed);
-  }
+  void refresh(std::span<Sample> samples, LoadAccumulator<P> tables, Workspace& workspace) const;
 
   KeyId key_id_;
   EvaluatorOptions options_;
   mutable WorkspacePool pool_;
   BootstrapKey<P> key_;
   Keys keys_;
-  std::optional<typename TraceOf<P>::Key> trace_;
-  std::optional<typename CircuitOf<P>::Key> circuit_;
-  std::optional<typename CircuitOf<P>::Loop> loop_;
+  LazyKey<typename TraceOf<P>::Key> trace_;
+  LazyKey<typename CircuitOf<P>::Key> circuit_;
+  LazyKey<typename CircuitOf<P>::Loop> loop_;
   PolynomialOf<Ring> sign_vector_;
   PolynomialOf<Ring> padding_vector_;
   mutable std::atomic<std::uint64_t> bootstraps_{0};
 };
+
+template <class P>
+BlockEngine<P>::BlockEngine(const ServerKey<P>& key, const EvaluatorOptions& options)
+    : key_id_(key.key_id()),
+      options_(options),
+      pool_(options.threads.value_or(default_threads())),
+      key_(pool_.with_workspace([&](Workspace& workspace) {
+        return BootstrapKey<P>(key.bootstrap_key(), workspace, options.simd ? *options.simd : default_simd());
+      })),
+      keys_(key.keys()),
+      trace_(Access::further_keys(key).trace),
+      circuit_(Access::further_keys(key).circuit),
+      loop_(Access::further_keys(key).loop),
+      padding_vector_(make_test_vector<Ring, table_bits<P>>([](unsigned /*m*/) { return A::from_fraction(-1, 2); })) {
+  std::fill_n(sign_vector_.words().data(), Ring::degree, A::from_fraction(1, table_bits<P> + 2));
+}
+
+template <class P>
+const typename TraceOf<P>::Key& BlockEngine<P>::trace_key() const {
+  return trace_.get(pool_, key_.rotation.simd(),
+                    "tables on integers and packed lists need a server key from ClientKey::server_key()");
+}
+
+template <class P>
+const typename CircuitOf<P>::Key& BlockEngine<P>::circuit_keys() const {
+  return circuit_.get(pool_, key_.rotation.simd(),
+                      "a table of more than 8 bits needs a server key made by server_key(Keys::large_tables)");
+}
+
+template <class P>
+const typename CircuitOf<P>::Loop& BlockEngine<P>::loop_key() const {
+  return loop_.get(pool_, key_.rotation.simd(), "AES needs a server key made by server_key(Keys::aes)");
+}
+
+template <class P>
+void BlockEngine<P>::refresh(std::span<Sample> samples, LoadAccumulator<P> tables, Workspace& workspace) const {
+  bootstrap<P>(samples, key_, samples, tables, workspace);
+  bootstraps_.fetch_add(samples.size(), std::memory_order_relaxed);
+}
 
 }  // namespace tfhepp2::detail

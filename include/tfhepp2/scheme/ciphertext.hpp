@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/core/seeded_tlwes.hpp"
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/core/tlwe.hpp"
@@ -29,15 +30,18 @@ class Ciphertext {
   /// or of an integer's digit in base 4, the least significant first, with no more noise than a bootstrap leaves.
   /// Throws `SizeError` unless there are `block_count`.
   Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
-    detail::require_size("the blocks of a ciphertext", blocks_.size(), block_count);
+    detail::require_size("the blocks of a ciphertext", blocks_->size(), block_count);
   }
 
-  [[nodiscard]] bool empty() const noexcept { return blocks_.empty(); }
+  [[nodiscard]] bool empty() const noexcept { return blocks_.get() == nullptr || blocks_.get()->empty(); }
   [[nodiscard]] const KeyId& key_id() const { return filled().key_id_; }
-  [[nodiscard]] std::span<const Sample> blocks() const { return filled().blocks_; }
+  [[nodiscard]] std::span<const Sample> blocks() const { return *filled().blocks_; }
 
   /// Whether two ciphertexts are the same data, not whether they hold the same value.
-  friend bool operator==(const Ciphertext&, const Ciphertext&) = default;
+  friend bool operator==(const Ciphertext& a, const Ciphertext& b) {
+    if (a.empty() || b.empty()) return a.empty() == b.empty();
+    return a.key_id_ == b.key_id_ && *a.blocks_ == *b.blocks_;
+  }
 
  private:
   [[nodiscard]] const Ciphertext& filled() const {
@@ -46,7 +50,7 @@ class Ciphertext {
   }
 
   KeyId key_id_{};
-  std::vector<Sample> blocks_;
+  detail::Owned<std::vector<Sample>> blocks_;
 };
 
 /// A fresh encryption whose masks are a 32-byte seed, from `ClientKey::encrypt_seeded`. Its file also loads as a

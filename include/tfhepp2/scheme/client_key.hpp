@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,15 +17,6 @@
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
-namespace detail {
-
-template <class P>
-concept AllowsLowSecurity = requires { requires P::allow_low_security; };
-template <class P>
-concept AllowsHighFailure = requires { requires P::allow_high_failure; };
-
-}  // namespace detail
-
 /// The client's secret: one master seed, from which each key derives under its own label. Move-only, and wiped when it
 /// dies. Threads may share it.
 ///
@@ -42,7 +34,7 @@ class ClientKey {
                 "this parameter set has under 128 bits of security; describe<P>() shows which key is weak. A set for "
                 "experiments can say allow_low_security");
   static_assert(
-      log2_failure<P> <= -64 || detail::AllowsHighFailure<P>,
+      detail::allows_failure<P>(log2_failure<P>),
       "a bootstrap of this parameter set fails more often than 2^-64; describe<P>() shows its noise budget. A "
       "set for experiments can say allow_high_failure");
 
@@ -71,32 +63,15 @@ class ClientKey {
 
   /// A new server key, with the optional `keys`. All server keys of one client key work on the same ciphertexts.
   /// Throws `RangeError` if the set has no `CircuitSet` for those.
-  [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const {
-    if (keys != Keys::none && !detail::HasCircuitSet<P>)
-      throw RangeError("optional keys need a set with a CircuitSet, such as params::Integers");
-    Workspace workspace(threads);
-    auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
-    detail::SeededFurtherKeys<P> further;
-    if constexpr (detail::HasTrace<P>)
-      further.trace = detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace);
-    if constexpr (detail::HasCircuitSet<P>) {
-      if (keys != Keys::none) {
-        const auto own = circuit_secrets();
-        further.circuit = detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace);
-        if (contains(keys, Keys::aes))
-          further.loop = detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace);
-      }
-    }
-    return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));
-  }
-
-  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const {
-    return server_key(Keys::none, random, threads);
-  }
-
-  [[nodiscard]] ServerKey<P> server_key(Keys keys = Keys::none) const {
+  [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const;
+  [[nodiscard]] ServerKey<P> server_key(Keys keys) const {
     Random system;
     return server_key(keys, system);
+  }
+  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const;
+  [[nodiscard]] ServerKey<P> server_key() const {
+    Random system;
+    return server_key(system);
   }
 
   /// A new public key, with which anyone can encrypt for this client.
@@ -165,6 +140,15 @@ class ClientKey {
   [[nodiscard]] auto decrypt(const Values& values) const {
     return detail::map_list(values, [&](const auto& value) { return decrypt(value); });
   }
+  /// The same for each part of a pair or a tuple, such as `divmod` and `evaluate` give.
+  template <class A, class B>
+  [[nodiscard]] auto decrypt(const std::pair<A, B>& parts) const {
+    return std::make_pair(decrypt(parts.first), decrypt(parts.second));
+  }
+  template <class... Parts>
+  [[nodiscard]] auto decrypt(const std::tuple<Parts...>& parts) const {
+    return std::apply([&](const auto&... part) { return std::make_tuple(this->decrypt(part)...); }, parts);
+  }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const CompactList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id_);
@@ -180,13 +164,7 @@ class ClientKey {
   friend detail::Access;
   friend detail::Serializer<ClientKey>;
 
-  // These labels decide the keys that a saved seed opens to: never change one.
-  explicit ClientKey(detail::SecretSeed master)
-      : master_(std::move(master)),
-        lwe_key_(master_.derive("lwe key")),
-        ring_key_(TlweKey<Extracted<Ring>>(master_.derive("ring key"))) {
-    std::copy_n(master_.derive("key id").bytes().begin(), key_id_.size(), key_id_.begin());
-  }
+  explicit ClientKey(detail::SecretSeed master);
 
   /// Derived anew for each use, which is rare.
   [[nodiscard]] auto circuit_secrets() const {
@@ -208,6 +186,44 @@ class ClientKey {
   TrlweKey<Ring> ring_key_;
   KeyId key_id_{};
 };
+
+// These labels, and those of `circuit_secrets`, decide the keys that a saved seed opens to: never change one.
+template <class P>
+ClientKey<P>::ClientKey(detail::SecretSeed master)
+    : master_(std::move(master)),
+      lwe_key_(master_.derive("lwe key")),
+      ring_key_(TlweKey<Extracted<Ring>>(master_.derive("ring key"))) {
+  std::copy_n(master_.derive("key id").bytes().begin(), key_id_.size(), key_id_.begin());
+}
+
+template <class P>
+ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t threads) const {
+  if (keys == Keys::none) return server_key(random, threads);
+  if constexpr (detail::HasCircuitSet<P>) {
+    ServerKey<P> key = server_key(random, threads);
+    auto& further = detail::Access::further_keys(key);
+    Workspace workspace(threads);
+    const auto own = circuit_secrets();
+    further.circuit =
+        detail::shared(detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace));
+    if (contains(keys, Keys::aes))
+      further.loop = detail::shared(
+          detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace));
+    return key;
+  } else {
+    throw RangeError("optional keys need a set with a CircuitSet, such as params::Integers");
+  }
+}
+
+template <class P>
+ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const {
+  Workspace workspace(threads);
+  auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
+  detail::SeededFurtherKeys<P> further;
+  if constexpr (detail::HasTrace<P>)
+    further.trace = detail::shared(detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace));
+  return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));
+}
 
 template <class P>
 struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, true, P> {

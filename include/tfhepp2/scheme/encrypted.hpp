@@ -8,29 +8,21 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/scheme/access.hpp"
 #include "tfhepp2/scheme/block_engine.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/mistakes.hpp"
+#include "tfhepp2/scheme/no_branching.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
-namespace detail {
-
-template <class Bool>
-Bool refuse_branch() {
-  static_assert(always_false<Bool>,
-                "the server cannot branch on an encrypted value: use select(condition, a, b), or decrypt it");
-  return false;
-}
-
-}  // namespace detail
-
 /// An encrypted T that can be computed on. It shares ownership of its evaluator's keys, so it cannot dangle.
 ///
 /// Operations never change their inputs, so threads may share a const value. They throw `KeyMismatchError` on operands
 /// of different client keys, and `EmptyError` on a default-constructed or moved-from one.
 template <class T, class P>
-class Encrypted {
+class Encrypted : public detail::isolated::NoBranching<T> {
   using Traits = detail::ValueTraits<T, P>;
   static_assert(Traits::blocks > 0);
 
@@ -44,10 +36,11 @@ class Encrypted {
     std::vector<Tlwe<RestingLwe<P>>> samples;
     for (const auto& block : detail::Access::blocks(*this)) samples.push_back(block.sample);
     if constexpr (detail::is_small<T>) {
-      if (blocks_[0].largest > Traits::max || blocks_[0].norm > Traits::norm) {
+      const auto& block = blocks_->front();
+      if (block.largest > Traits::max || block.norm > Traits::norm) {
         const Table<T, T, P> identity([](T value) { return value; });
         engine_->lookup(
-            1, [&](std::size_t) -> const auto& { return blocks_[0]; },
+            1, [&](std::size_t) -> const auto& { return block; },
             [&](std::size_t) -> const auto& { return identity.test_vector(); },
             [&](std::size_t, const auto& sample) { samples[0] = sample; });
       }
@@ -55,15 +48,10 @@ class Encrypted {
     return {key_id(), std::move(samples)};
   }
 
-  template <std::same_as<bool> Bool>
-  explicit operator Bool() const {
-    return detail::refuse_branch<Bool>();
-  }
-
  private:
   friend detail::Access;
   detail::SharedEngine<P> engine_;
-  std::vector<detail::Block<P>> blocks_;
+  detail::Owned<std::vector<detail::Block<P>>> blocks_;
 };
 
 namespace detail {

@@ -4,11 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
 
+#include "tfhepp2/base/workspace_pool.hpp"
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
 #include "tfhepp2/params/list_noise.hpp"
 
@@ -74,13 +77,7 @@ struct CircuitKeys {
     typename Back::Seeded back;
 
     static Seeded generate(const TlweKey<typename P::Lwe>& lwe, const TrlweKey<typename P::Ring>& ring,
-                           const CircuitSecrets<C>& own, Random& random, Workspace& workspace) {
-      return {SeededRotationKey<C>::generate(own.lwe, own.ring, random, workspace),
-              EmbeddingKey<C>::Seeded::generate(own.ring, random, workspace),
-              MaskRowKey<C>::Seeded::generate(own.ring, random, workspace),
-              Into::Seeded::generate(ring.extracted(), own.lwe, random, workspace),
-              Back::Seeded::generate(own.ring.extracted(), lwe, random, workspace)};
-    }
+                           const CircuitSecrets<C>& own, Random& random, Workspace& workspace);
   };
 
   RotationKey<C> rotation;
@@ -89,12 +86,7 @@ struct CircuitKeys {
   Into into;
   Back back;
 
-  CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd simd)
-      : rotation(seeded.rotation, workspace, simd),
-        embedding(seeded.embedding, workspace, simd),
-        mask_rows(seeded.mask_rows, workspace, simd),
-        into(seeded.into, workspace, simd),
-        back(seeded.back, workspace, simd) {}
+  CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd simd);
 
   /// The bits of clean blocks, at the phases 0 and 1/2. Scaling takes a low bit there, and the high bit round the
   /// torus. That one takes a bootstrap, for each block i that `has_two(i)`.
@@ -122,11 +114,11 @@ struct CircuitKeys {
   template <class Key, class Samples>
   Selectors selectors(const Key& key, const Samples& bits, Workspace& workspace) const {
     const auto switched = workspace.borrow<InputTlwe<C>>(bits.size());
-    const auto rows = workspace.borrow<Selector<C>>(bits.size());
     key_switch(switched, key, bits, workspace);
-    circuit_bootstrap<TableLayout::interleaved, 0>(rows, rotation, embedding, mask_rows, switched, workspace);
-    return to_fourier<typename C::Ring, typename C::CircuitGadget>(rows, rotation.simd(), workspace);
+    return selectors(switched, workspace);
   }
+
+  Selectors selectors(std::span<const InputTlwe<C>> switched, Workspace& workspace) const;
 
   /// The way back: bootstraps outputs of CMUXes on the set P, with `tables` as for `functional_bootstrap`.
   template <class Tables>
@@ -137,6 +129,31 @@ struct CircuitKeys {
     functional_bootstrap(out, key, switched, tables, workspace);
   }
 };
+
+template <class P>
+auto CircuitKeys<P>::Seeded::generate(const TlweKey<typename P::Lwe>& lwe, const TrlweKey<typename P::Ring>& ring,
+                                      const CircuitSecrets<C>& own, Random& random, Workspace& workspace) -> Seeded {
+  return {SeededRotationKey<C>::generate(own.lwe, own.ring, random, workspace),
+          EmbeddingKey<C>::Seeded::generate(own.ring, random, workspace),
+          MaskRowKey<C>::Seeded::generate(own.ring, random, workspace),
+          Into::Seeded::generate(ring.extracted(), own.lwe, random, workspace),
+          Back::Seeded::generate(own.ring.extracted(), lwe, random, workspace)};
+}
+
+template <class P>
+CircuitKeys<P>::CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd simd)
+    : rotation(seeded.rotation, workspace, simd),
+      embedding(seeded.embedding, workspace, simd),
+      mask_rows(seeded.mask_rows, workspace, simd),
+      into(seeded.into, workspace, simd),
+      back(seeded.back, workspace, simd) {}
+
+template <class P>
+auto CircuitKeys<P>::selectors(std::span<const InputTlwe<C>> switched, Workspace& workspace) const -> Selectors {
+  const auto rows = workspace.borrow<Selector<C>>(switched.size());
+  make_selectors<TableLayout::interleaved, 0>(rows, rotation, embedding, mask_rows, switched, workspace);
+  return to_fourier<typename C::Ring, typename C::CircuitGadget>(rows, rotation.simd(), workspace);
+}
 
 /// The type of each further key of a set. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
 template <class P>
@@ -150,6 +167,7 @@ struct TraceOf<P> {
 
 template <class P>
 struct CircuitOf {
+  static_assert(checked_circuit_set<P>);
   using Key = NoKey;
   using Loop = NoKey;
 };
@@ -159,22 +177,46 @@ struct CircuitOf<P> {
   using Loop = typename BootstrapKey<typename P::CircuitSet>::KeySwitch;
 };
 
+/// The stored form of a key that may be absent. It is shared, so that an evaluator can keep it without a copy.
+template <class Key>
+using SharedSeeded = std::shared_ptr<const typename Key::Seeded>;
+
+template <class Seeded>
+std::shared_ptr<const Seeded> shared(Seeded key) {
+  return std::make_shared<const Seeded>(std::move(key));
+}
+
 template <class P>
 struct SeededFurtherKeys {
-  std::optional<typename TraceOf<P>::Key::Seeded> trace;
-  std::optional<typename CircuitOf<P>::Key::Seeded> circuit;
-  std::optional<typename CircuitOf<P>::Loop::Seeded> loop;
+  SharedSeeded<typename TraceOf<P>::Key> trace;
+  SharedSeeded<typename CircuitOf<P>::Key> circuit;
+  SharedSeeded<typename CircuitOf<P>::Loop> loop;
 
   [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
 };
 
+/// A key that is expanded when it is first used, so that a program neither compiles nor holds what it never uses.
 template <class Key>
-void expand(std::optional<Key>& key, const std::optional<typename Key::Seeded>& seeded, Workspace& workspace,
-            Simd simd) {
-  if constexpr (!std::is_same_v<Key, NoKey>) {
-    if (seeded) key.emplace(*seeded, workspace, simd);
+class LazyKey {
+ public:
+  explicit LazyKey(SharedSeeded<Key> seeded) : seeded_(std::move(seeded)) {}
+
+  /// Throws `MissingKeyError`, with the message `need`, if there is none.
+  const Key& get(WorkspacePool& pool, Simd simd, const char* need) const {
+    const std::scoped_lock lock(mutex_);
+    if constexpr (!std::is_same_v<Key, NoKey>) {
+      if (seeded_) pool.with_workspace([&](Workspace& workspace) { key_.emplace(*seeded_, workspace, simd); });
+      seeded_ = nullptr;
+    }
+    if (!key_) throw MissingKeyError(need);
+    return *key_;
   }
-}
+
+ private:
+  mutable std::mutex mutex_;
+  mutable SharedSeeded<Key> seeded_;
+  mutable std::optional<Key> key_;
+};
 
 template <class Key>
 const Key& require_key(const std::optional<Key>& key, const char* need) {

@@ -85,37 +85,43 @@ class PublicKey {
 
   PublicKey(const KeyId& key_id, Rows rows) : key_id_(key_id), rows_(std::move(rows)) {}
 
-  PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy)
-      : key_id_(key_id), rows_(entropy.mask) {
-    Workspace workspace;
-    detail::encrypt_rows<Ring>(rows_, key, entropy, workspace, [] { return [](auto /*plain*/, std::size_t) {}; });
-  }
+  PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy);
 
   /// Adds a ring sample with these points in its slots.
-  void append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const {
-    // Polynomial u of every row, end to end, for each u in turn.
-    detail::Buffer<Torus> columns((k + 1) * k * n);
-    Trlwe<Ring> sample;
-    for (std::size_t row = 0; row < k; ++row) {
-      rows_.expand_row(sample.words(), row);
-      for (std::size_t u = 0; u <= k; ++u)
-        std::copy_n(sample.words().data() + u * n, n, columns.data() + (u * k + row) * n);
-    }
-    const detail::SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ring>>::generate(random).coefficients());
-    typename detail::SecretProduct<n, k>::Scratch scratch;
-    const detail::SecretSeed noise_seed = detail::Entropy::draw_seed(random);
-    detail::Stream noise(noise_seed.bytes(), 0);
-    sample.set_zero();
-    for (std::size_t u = 0; u <= k; ++u)
-      ephemeral.add(sample.words().data() + u * n, columns.data() + u * k * n, 1, scratch);
-    detail::add_noise<Ring>(sample.words(), noise);
-    for (std::size_t i = 0; i < points.size(); ++i) sample.body()[i * slots.stride(points.size())] += points[i];
-    slots.append(sample, points.size());
-  }
+  void append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const;
 
   KeyId key_id_;
   Rows rows_;
 };
+
+template <class P>
+PublicKey<P>::PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy)
+    : key_id_(key_id), rows_(entropy.mask) {
+  Workspace workspace;
+  detail::encrypt_rows<Ring>(rows_, key, entropy, workspace, [] { return [](auto /*plain*/, std::size_t) {}; });
+}
+
+template <class P>
+void PublicKey<P>::append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const {
+  // Polynomial u of every row, end to end, for each u in turn.
+  detail::Buffer<Torus> columns((k + 1) * k * n);
+  Trlwe<Ring> sample;
+  for (std::size_t row = 0; row < k; ++row) {
+    rows_.expand_row(sample.words(), row);
+    for (std::size_t u = 0; u <= k; ++u)
+      std::copy_n(sample.words().data() + u * n, n, columns.data() + (u * k + row) * n);
+  }
+  const detail::SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ring>>::generate(random).coefficients());
+  typename detail::SecretProduct<n, k>::Scratch scratch;
+  const detail::SecretSeed noise_seed = detail::Entropy::draw_seed(random);
+  detail::Stream noise(noise_seed.bytes(), 0);
+  sample.set_zero();
+  for (std::size_t u = 0; u <= k; ++u)
+    ephemeral.add(sample.words().data() + u * n, columns.data() + u * k * n, 1, scratch);
+  detail::add_noise<Ring>(sample.words(), noise);
+  for (std::size_t i = 0; i < points.size(); ++i) sample.body()[i * slots.stride(points.size())] += points[i];
+  slots.append(sample, points.size());
+}
 
 template <class P>
 struct detail::Serializer<PublicKey<P>> : SetSerializer<ObjectType::public_key, false, P> {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/core/rounded_slots.hpp"
 #include "tfhepp2/params/list_noise.hpp"
 #include "tfhepp2/scheme/access.hpp"
@@ -20,8 +21,11 @@ class RingList {
   static_assert(rests_in_ring<P>);
 
  public:
-  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-  [[nodiscard]] std::size_t size() const { return slots_.size() / Slots; }
+  [[nodiscard]] const KeyId& key_id() const {
+    slots_.require();
+    return key_id_;
+  }
+  [[nodiscard]] std::size_t size() const { return slots_.get() == nullptr ? 0 : slots_->size() / Slots; }
   [[nodiscard]] bool empty() const { return size() == 0; }
 
  protected:
@@ -31,7 +35,7 @@ class RingList {
 
  private:
   KeyId key_id_;
-  RoundedSlots<typename P::Ring> slots_;
+  Owned<RoundedSlots<typename P::Ring>> slots_;
 };
 
 /// Two digits of an integer share a slot of a packed list, as they would share a block before its carry is taken out.
@@ -48,11 +52,12 @@ class CompactList : public detail::RingList<T, P, detail::ValueTraits<T, P>::blo
 
   /// One value as an ordinary ciphertext. Throws `RangeError` unless `index < size()`.
   [[nodiscard]] Ciphertext<T, P> expand(std::size_t index) const {
+    const auto& slots = detail::Access::slots(*this);
     detail::require_index("CompactList::expand: value", index, this->size());
     constexpr std::size_t count = Ciphertext<T, P>::block_count;
     std::vector<Tlwe<RestingLwe<P>>> blocks;
     blocks.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) blocks.push_back(detail::Access::slots(*this).extract(index * count + i));
+    for (std::size_t i = 0; i < count; ++i) blocks.push_back(slots.extract(index * count + i));
     return {this->key_id(), std::move(blocks)};
   }
 };

@@ -44,39 +44,12 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
   // These tags are in files: never change or reuse one.
   enum Tag : std::uint8_t { rotation_tag = 1, key_switch_tag, trace_tag, circuit_tag, loop_tag };
 
-  static void write(Writer& writer, const ServerKey<P>& key) {
-    const auto section = [&](Tag tag, const auto&... parts) {
-      writer.section(tag, [&](Writer& to) { (write_part(to, parts), ...); });
-    };
-    section(rotation_tag, key.bootstrap_key().rotation);
-    section(key_switch_tag, key.bootstrap_key().key_switch);
-    [[maybe_unused]] const auto& [trace, circuit, loop] = key.further_;
-    if constexpr (HasTrace<P>) {
-      if (trace) section(trace_tag, *trace);
-    }
-    if constexpr (HasCircuitSet<P>) {
-      if (circuit)
-        section(circuit_tag, circuit->rotation, circuit->embedding, circuit->mask_rows, circuit->into, circuit->back);
-      if (loop) section(loop_tag, *loop);
-    }
-  }
+  static void write(Writer& writer, const ServerKey<P>& key);
 
-  static ServerKey<P> read(Reader& reader) {
-    std::optional<Rotation> rotation;
-    std::optional<KeySwitch> key_switch;
-    SeededFurtherKeys<P> further;
-    reader.sections([&](std::uint32_t tag) {
-      return (tag == rotation_tag && read_once(reader, rotation)) ||
-             (tag == key_switch_tag && read_once(reader, key_switch)) ||
-             (tag == trace_tag && read_once(reader, further.trace)) ||
-             (tag == circuit_tag && read_once(reader, further.circuit)) ||
-             (tag == loop_tag && read_once(reader, further.loop));
-    });
-    if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
-    return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, std::move(further)};
-  }
+  static ServerKey<P> read(Reader& reader);
 
  private:
+  /// Returns whether the set has such a key.
   template <class Key>
   static bool read_once(Reader& reader, std::optional<Key>& key) {
     if (key) throw CorruptFileError("the server key repeats a section");
@@ -90,5 +63,40 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
     return key.has_value();
   }
 };
+
+template <class P>
+void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>& key) {
+  const auto section = [&](Tag tag, const auto&... parts) {
+    writer.section(tag, [&](Writer& to) { (write_part(to, parts), ...); });
+  };
+  section(rotation_tag, key.bootstrap_key().rotation);
+  section(key_switch_tag, key.bootstrap_key().key_switch);
+  [[maybe_unused]] const auto& [trace, circuit, loop] = key.further_;
+  if constexpr (HasTrace<P>) {
+    if (trace) section(trace_tag, *trace);
+  }
+  if constexpr (HasCircuitSet<P>) {
+    if (circuit)
+      section(circuit_tag, circuit->rotation, circuit->embedding, circuit->mask_rows, circuit->into, circuit->back);
+    if (loop) section(loop_tag, *loop);
+  }
+}
+
+template <class P>
+ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
+  std::optional<Rotation> rotation;
+  std::optional<KeySwitch> key_switch;
+  std::optional<typename TraceOf<P>::Key::Seeded> trace;
+  std::optional<typename CircuitOf<P>::Key::Seeded> circuit;
+  std::optional<typename CircuitOf<P>::Loop::Seeded> loop;
+  reader.sections([&](std::uint32_t tag) {
+    return (tag == rotation_tag && read_once(reader, rotation)) ||
+           (tag == key_switch_tag && read_once(reader, key_switch)) || (tag == trace_tag && read_once(reader, trace)) ||
+           (tag == circuit_tag && read_once(reader, circuit)) || (tag == loop_tag && read_once(reader, loop));
+  });
+  if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
+  const auto kept = [](auto& key) { return key ? shared(std::move(*key)) : nullptr; };
+  return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, {kept(trace), kept(circuit), kept(loop)}};
+}
 
 }  // namespace tfhepp2

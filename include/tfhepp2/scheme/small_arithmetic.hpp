@@ -7,6 +7,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/scheme/encrypted.hpp"
 #include "tfhepp2/scheme/lookup.hpp"
 
@@ -18,6 +19,7 @@ Encrypted<Small<Bits>, P> add_small(Encrypted<Small<Bits>, P> a, Encrypted<Small
   constexpr double max_norm = set_shape<P>.encoding.max_norm;
   static_assert(max_norm >= 3, "adding Small values needs an encoding whose max_norm is at least 3");
   require_same_key(a.key_id(), b.key_id());
+  const DefaultFloatingPoint environment;
   // a - b is a + (K - b), for a multiple K of 2^Bits that b cannot exceed.
   const auto added = [&] {
     return subtract ? round_up(Access::block(b).largest, 1U << Bits) : Access::block(b).largest;
@@ -41,12 +43,13 @@ Encrypted<Small<Bits>, P> add_small(Encrypted<Small<Bits>, P> a, Encrypted<Small
 template <class T, unsigned Bits, class P>
 concept SmallOperand = std::same_as<T, Encrypted<Small<Bits>, P>> || std::same_as<T, Small<Bits>> || std::integral<T>;
 
-template <unsigned Bits, class P, class T>
-Encrypted<Small<Bits>, P> beside(const Encrypted<Small<Bits>, P>& other, const T& operand) {
-  if constexpr (std::same_as<T, Encrypted<Small<Bits>, P>>) {
+/// An operand, clear or not, as a value of the other's type.
+template <class T, class P, class Operand>
+Encrypted<T, P> beside(const Encrypted<T, P>& other, const Operand& operand) {
+  if constexpr (std::same_as<Operand, Encrypted<T, P>>) {
     return operand;
   } else {
-    return make_constant(Access::engine(other), Small<Bits>(operand));
+    return make_constant(Access::engine(other), static_cast<T>(operand));
   }
 }
 

@@ -58,3 +58,8 @@ void dispatch([[maybe_unused]] Simd path, const Call& call) {
 }
 
 }  // namespace tfhepp2::detail
+
+#ifdef TFHEPP2_PRECOMPILED
+#include "tfhepp2/simd/instances.hpp"
+TFHEPP2_KERNEL_INSTANCES(extern)
+#endif

@@ -29,7 +29,7 @@ struct Lookahead {
 using Upcoming = std::span<const std::byte>;
 
 /// Writes exp(2 pi i turns), correctly rounded on all but rare inputs.
-inline void put_root(double& re, double& im, long double turns) {
+[[gnu::noinline]] inline void put_root(double& re, double& im, long double turns) {
   const long double angle = 2 * std::numbers::pi_v<long double> * (turns - std::round(turns));
   re = static_cast<double>(std::cos(angle));
   im = static_cast<double>(std::sin(angle));
@@ -77,7 +77,7 @@ class FftPlan {
 
  private:
   /// Node `node` of pass `pass` works modulo X^m - exp(2 pi i `turns(pass, node)`).
-  static long double turns(std::size_t pass, std::size_t node) {
+  [[gnu::cold]] static long double turns(std::size_t pass, std::size_t node) {
     if (pass == 0) return 0.25L;
     const std::size_t parts = radix(pass - 1);
     return (turns(pass - 1, node / parts) + static_cast<long double>(node % parts)) / static_cast<long double>(parts);
@@ -86,7 +86,7 @@ class FftPlan {
   static constexpr std::size_t lane_size = (Width - 1) * 2 * Width;
   static constexpr std::size_t offset(std::size_t pass) { return pass == 0 ? 0 : offset(pass - 1) + nodes(pass); }
 
-  FftPlan() {
+  [[gnu::cold]] FftPlan() {
     double* next = shared_.data();
     for (std::size_t pass = 0; pass <= outer_passes; ++pass) {
       for (std::size_t node = 0; node < nodes(pass); ++node) {

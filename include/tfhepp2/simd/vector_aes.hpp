@@ -27,7 +27,9 @@ inline bool has_vector_aes(Simd path) {
     unsigned b = 0;
     unsigned c = 0;
     unsigned d = 0;
-    return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (c & bit_VAES) != 0;
+    // The key schedule takes AES-NI, which a hypervisor may hide on its own.
+    const bool aes = __get_cpuid(1, &a, &b, &c, &d) != 0 && (c & bit_AES) != 0;
+    return aes && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (c & bit_VAES) != 0;
   }();
   return present && path != Simd::portable;
 }

@@ -1,4 +1,4 @@
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/server.hpp>
 
 #include <iostream>
 

@@ -1,4 +1,4 @@
-#include <tfhepp2/tfhepp2.hpp>
+#include <tfhepp2/server.hpp>
 
 unsigned square_of(unsigned value) {  // NOLINT(misc-use-internal-linkage)
   using P = tfhepp2::params::insecure::TinyIntegers;

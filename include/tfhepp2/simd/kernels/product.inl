@@ -157,12 +157,19 @@ struct MultiplyBlock {
   }
 };
 
+/// From the first passes of a row to just before the last passes of its product.
+template <class S, class Mix>
+void multiply_blocks(const Mix& mix, double* scratch, Lookahead& ahead) {
+  descend<S::degree, S::rows, S::columns>(scratch, 0, Plan<S::degree>::get(),
+                                          MultiplyBlock<S, Mix>{mix, scratch + Layout<S>::spectra}, ahead);
+}
+
 /// Everything after the first passes: adds the `S::columns` results to `out`.
 template <class S, class Word, class Mix>
 void finish_product(Word* out, const Mix& mix, double* scratch, Lookahead& ahead) {
   constexpr std::size_t n = S::degree;
   const auto& plan = Plan<n>::get();
-  descend<n, S::rows, S::columns>(scratch, 0, plan, MultiplyBlock<S, Mix>{mix, scratch + Layout<S>::spectra}, ahead);
+  multiply_blocks<S>(mix, scratch, ahead);
   // Backwards, so that the next product starts on what is still in cache.
   for (std::size_t column = S::columns; column-- > 0;) {
     last_pass<n>(out + column * n, scratch + column * Plan<n>::padded_size, plan, ahead);

@@ -1,0 +1,13 @@
+#pragma once
+
+// The target tfhepp2::precompiled defines TFHEPP2_PRECOMPILED, and the library's sources are the same either way.
+//
+// A large function that is no template is declared in NAME.hpp and defined in NAME.inl, both as TFHEPP2_COMPILED. The
+// header includes the definitions unless they are precompiled. Templates are listed in simd/instances.hpp and in
+// precompiled/.
+
+#ifdef TFHEPP2_PRECOMPILED
+#define TFHEPP2_COMPILED
+#else
+#define TFHEPP2_COMPILED inline
+#endif

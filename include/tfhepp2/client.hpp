@@ -1,0 +1,9 @@
+#pragma once
+
+// What a client needs: keys, encryption, decryption and files, on `params::Integers` and `params::Gates`.
+// Any other named set has a header under params/sets/.
+
+#include "tfhepp2/base/version.hpp"
+#include "tfhepp2/io/load.hpp"
+#include "tfhepp2/io/save.hpp"
+#include "tfhepp2/precompiled/client.hpp"

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cerrno>
+#include <span>
+#include <string>
+#include <system_error>
+
+#include "tfhepp2/io/input.hpp"
+#include "tfhepp2/io/load.hpp"
+
+namespace tfhepp2::detail {
+
+inline Header read_header(Input& input, const Loader& loader, const LoadOptions& options) {
+  Header::Bytes bytes{};
+  const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
+  loader.types.require(header.type);
+  if (header.fingerprint != loader.fingerprint) {
+    throw WrongParametersError("found " + type_name(header.type) + " that was made with other parameters");
+  }
+  if (header.payload_size > options.max_bytes) {
+    throw SizeLimitError("the file declares " + std::to_string(header.payload_size) +
+                         " bytes, and LoadOptions::max_bytes is " + std::to_string(options.max_bytes));
+  }
+  return header;
+}
+
+inline void read_object(Input& input, const Loader& loader, const LoadOptions& options) {
+  const Header header = read_header(input, loader, options);
+  const Source source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
+  input.mark(header.payload_size);
+  Reader check(header, source, options.max_bytes);
+  check.skip();
+  check.verify_checksum();
+  input.rewind();
+  Reader reader(header, source, options.max_bytes);
+  loader.read_payload(reader, header.type);
+  reader.verify_checksum();  // again, since a file can change between the passes
+}
+
+/// Rethrows the error in flight, with `prefix` before its message if it is of one of these types.
+template <class First, class... Rest>
+[[noreturn]] void rethrow_prefixed(const std::string& prefix) {
+  try {
+    throw;
+  } catch (const First& error) {
+    throw First(prefix + error.what());
+  } catch (...) {
+    if constexpr (sizeof...(Rest) > 0) rethrow_prefixed<Rest...>(prefix);
+    throw;
+  }
+}
+
+TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader& loader, const LoadOptions& options) {
+  if (!stream) throw IoError("cannot read from a stream that has failed");
+  Input input(*stream.rdbuf());
+  read_object(input, loader, options);
+}
+
+TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader, const LoadOptions& options) {
+  std::filebuf file;
+  // A secret must leave no copy in the stream's buffer.
+  if (loader.secret) file.pubsetbuf(nullptr, 0);
+  if (file.open(path, std::ios_base::in | std::ios_base::binary) == nullptr) {
+    const std::string reason = std::generic_category().message(errno);
+    throw IoError("cannot open '" + path.string() + "': " + reason);
+  }
+  try {
+    Input input(file);
+    read_object(input, loader, options);
+    std::uint8_t extra = 0;
+    if (input.read_some({&extra, 1}) != 0) throw CorruptFileError("there is data after the end of the object");
+  } catch (const Error&) {
+    rethrow_prefixed<IoError, TruncatedFileError, CorruptFileError, VersionError, WrongTypeError, WrongParametersError,
+                     SizeLimitError>("'" + path.string() + "': ");
+  }
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+// What tfhepp2::precompiled holds of a server, in the manner of client.hpp.
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/integer/program.hpp"
+#include "tfhepp2/integer/wide_table.hpp"
+#include "tfhepp2/precompiled/client.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TFHEPP2_SWITCH_INSTANCE(prefix, From, To)                                                    \
+  prefix template void KeySwitchKey<detail::ExtractedOf<From>, To::Lwe, To::KeySwitchGadget>::apply( \
+      std::span<detail::InputTlwe<To>>, std::span<const detail::OutputTlwe<From>>, Workspace&, Compensation) const;
+
+#define TFHEPP2_SERVER_INSTANCES(prefix, P)                                                                          \
+  prefix template BootstrapKey<P>::BootstrapKey(const SeededBootstrapKey<P>&, Workspace&, Simd);                     \
+  prefix template void detail::rotate_each<0>(const RotationKey<P>&, std::size_t, detail::InputOf<P>,                \
+                                              detail::LoadAccumulator<P>, detail::FinishAccumulator<P>, Workspace&); \
+  prefix template void blind_rotate<P>(detail::Batch<Trlwe<P::Ring>>, const RotationKey<P>&,                         \
+                                       detail::Batch<const RotationInput<P>>, Workspace&);                           \
+  TFHEPP2_SWITCH_INSTANCE(prefix, P, P)                                                                              \
+  prefix template class detail::BlockEngine<P>;
+
+/// For a set that takes integers, and has a `CircuitSet`.
+#define TFHEPP2_INTEGER_INSTANCES(prefix, P)                                                                          \
+  prefix template class detail::Program<P>;                                                                           \
+  prefix template detail::WideTable<P, false>::WideTable(detail::TableInputs, const Planes&);                         \
+  prefix template std::vector<detail::OutputTlwe<P>> detail::WideTable<P, false>::apply(                              \
+      const detail::BlockEngine<P>&, std::span<const detail::Block<P>* const>) const;                                 \
+  prefix template detail::CircuitKeys<P>::Selectors detail::CircuitKeys<P>::selectors(                                \
+      std::span<const detail::InputTlwe<P::CircuitSet>>, Workspace&) const;                                           \
+  prefix template void detail::rotate_each<0>(const RotationKey<P::CircuitSet>&, std::size_t,                         \
+                                              detail::InputOf<P::CircuitSet>, detail::LoadAccumulator<P::CircuitSet>, \
+                                              detail::FinishAccumulator<P::CircuitSet>, Workspace&);
+// NOLINTEND(bugprone-macro-parentheses)
+
+#ifdef TFHEPP2_PRECOMPILED
+namespace tfhepp2 {
+TFHEPP2_SERVER_INSTANCES(extern, params::Gates)
+TFHEPP2_SERVER_INSTANCES(extern, params::Integers)
+TFHEPP2_INTEGER_INSTANCES(extern, params::Integers)
+TFHEPP2_SERVER_INSTANCES(extern, params::insecure::TinyIntegers)
+TFHEPP2_INTEGER_INSTANCES(extern, params::insecure::TinyIntegers)
+}  // namespace tfhepp2
+#endif

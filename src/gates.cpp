@@ -1,0 +1,6 @@
+#include "tfhepp2/precompiled/server.hpp"
+
+namespace tfhepp2 {
+TFHEPP2_CLIENT_INSTANCES(, params::Gates)
+TFHEPP2_SERVER_INSTANCES(, params::Gates)
+}  // namespace tfhepp2
