@@ -1,9 +1,16 @@
-// The large functions that are no templates; see base/compiled.hpp.
+// The large functions that are no templates; see base/compiled.hpp. Each header comes before its definitions.
 
+#include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/arithmetic.inl"
+#include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/comparison.inl"
+#include "tfhepp2/integer/numeral.hpp"
 #include "tfhepp2/integer/numeral.inl"
+#include "tfhepp2/integer/schedule.hpp"
 #include "tfhepp2/integer/schedule.inl"
+#include "tfhepp2/integer/shifts.hpp"
 #include "tfhepp2/integer/shifts.inl"
+#include "tfhepp2/io/load.hpp"
 #include "tfhepp2/io/load.inl"
+#include "tfhepp2/io/save.hpp"
 #include "tfhepp2/io/save.inl"

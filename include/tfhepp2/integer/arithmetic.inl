@@ -1,5 +1,7 @@
 #pragma once
 
+// The definitions of arithmetic.hpp, which is included first.
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -7,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/smoothie.hpp"
 

@@ -1,12 +1,12 @@
 #pragma once
 
+// The definitions of comparison.hpp, which is included first.
+
 #include <array>
 #include <cstddef>
 #include <span>
 #include <utility>
 #include <vector>
-
-#include "tfhepp2/integer/comparison.hpp"
 
 namespace tfhepp2::detail {
 

@@ -1,12 +1,12 @@
 #pragma once
 
+// The definitions of numeral.hpp, which is included first.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
-
-#include "tfhepp2/integer/numeral.hpp"
 
 namespace tfhepp2::detail {
 

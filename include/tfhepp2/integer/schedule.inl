@@ -1,12 +1,12 @@
 #pragma once
 
+// The definitions of schedule.hpp, which is included first.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
-
-#include "tfhepp2/integer/schedule.hpp"
 
 namespace tfhepp2::detail {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The definitions of shifts.hpp, which is included first.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,7 +13,6 @@
 
 #include "tfhepp2/integer/columns.hpp"
 #include "tfhepp2/integer/comparison.hpp"
-#include "tfhepp2/integer/shifts.hpp"
 
 namespace tfhepp2::detail {
 

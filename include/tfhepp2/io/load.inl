@@ -1,12 +1,13 @@
 #pragma once
 
+// The definitions of load.hpp, which is included first.
+
 #include <cerrno>
 #include <span>
 #include <string>
 #include <system_error>
 
 #include "tfhepp2/io/input.hpp"
-#include "tfhepp2/io/load.hpp"
 
 namespace tfhepp2::detail {
 

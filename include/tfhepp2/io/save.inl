@@ -1,5 +1,7 @@
 #pragma once
 
+// The definitions of save.hpp, which is included first.
+
 #include <cstdint>
 #include <exception>
 #include <span>
@@ -7,7 +9,6 @@
 
 #include "tfhepp2/io/atomic_file.hpp"
 #include "tfhepp2/io/pipe_signal.hpp"
-#include "tfhepp2/io/save.hpp"
 
 namespace tfhepp2::detail {
 
