@@ -28,25 +28,16 @@ void add_binary(const std::string& name, A a, B b, Function function, int iterat
   });
 }
 
-std::vector<std::uint16_t> halfwords(std::uint64_t seed, std::size_t count) {
-  std::vector<std::uint16_t> words(count);
-  for (std::size_t i = 0; i < count; ++i) words[i] = static_cast<std::uint16_t>(seed * (i + 1) >> 48U);
-  return words;
-}
-
 /// A dot product of 16-bit terms, or their plain sum.
 void add_terms(const std::string& name, std::size_t count, bool weighted,
                const EvaluatorOptions& options = {.threads = 1}) {
   add_timed(name, 1, [=](benchmark::State& state) {
     const Server s(Keys::none, options);
-    const auto clear = halfwords(first_operand, count);
-    const auto weights = weighted ? halfwords(second_operand, count) : std::vector<std::uint16_t>(count, 1);
-    std::vector<Encrypted<std::uint16_t, Integers>> values(count);
+    const auto clear = words<std::uint16_t>(first_operand, count);
+    const auto weights = weighted ? words<std::uint16_t>(second_operand, count) : std::vector<std::uint16_t>(count, 1);
+    const auto values = s.in_each(clear);
     unsigned expected = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      values[i] = s.in(clear[i]);
-      expected += unsigned{clear[i]} * weights[i];
-    }
+    for (std::size_t i = 0; i < count; ++i) expected += unsigned{clear[i]} * weights[i];
     s.time(
         state, [&] { return weighted ? dot(values, weights) : sum(values); },
         s.equals(static_cast<std::uint16_t>(expected)));

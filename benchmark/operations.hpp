@@ -2,7 +2,9 @@
 
 // Whole operations on `params::Integers`, through the public API.
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "fixture.hpp"
 
@@ -14,6 +16,14 @@ using Integers = Sized<params::Integers>;
 inline constexpr std::uint64_t first_operand = 0x9e3779b97f4a7c15;
 inline constexpr std::uint64_t second_operand = 0x2545f4914f6cdd1d;
 
+/// The top `bits` bits of seed, 2 seed, 3 seed and so on.
+template <class T>
+std::vector<T> words(std::uint64_t seed, std::size_t count, std::size_t bits = 8 * sizeof(T)) {
+  std::vector<T> result(count);
+  for (std::size_t i = 0; i < count; ++i) result[i] = static_cast<T>(seed * (i + 1) >> (64 - bits));
+  return result;
+}
+
 struct Server {
   explicit Server(Keys keys = Keys::none, const EvaluatorOptions& options = {.threads = 1})
       : evaluator(client.server_key(keys), options) {}
@@ -21,6 +31,11 @@ struct Server {
   template <class T>
   [[nodiscard]] Encrypted<T, Integers> in(T value) const {
     return evaluator.bind(client.encrypt(value));
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<Encrypted<T, Integers>> in_each(const std::vector<T>& values) const {
+    return evaluator.bind(client.encrypt(values));
   }
 
   /// Times `operation`, and gives its last result to `is_right` afterwards.
@@ -39,7 +54,7 @@ struct Server {
 
   template <class T>
   [[nodiscard]] auto equals(T expected) const {
-    return [this, expected](const Encrypted<T, Integers>& result) { return client.decrypt(result) == expected; };
+    return [this, expected](const auto& result) { return client.decrypt(result) == expected; };
   }
 
   ClientKey<Integers> client = ClientKey<Integers>::generate();

@@ -1,6 +1,8 @@
 //! Times TFHE-rs on the operations tfhepp2 is compared on. Every result is decrypted and checked.
 //! Prints one line an operation: name, median ms, minimum ms, bootstraps.
 
+mod programs;
+
 use std::time::{Duration, Instant};
 use tfhe::prelude::*;
 use tfhe::shortint::parameters as sp;
@@ -103,8 +105,9 @@ fn integer(name: &str, key: &ClientKey) {
 fn main() {
     use tfhe::boolean::parameters as bp;
     let names: Vec<String> = std::env::args().skip(1).collect();
-    if names.is_empty() || names.iter().any(|name| !OPS.split(' ').any(|op| op == name)) {
-        eprintln!("usage: peer OPERATION...\noperations: {OPS}");
+    let among = |ops: &str, name: &str| ops.split(' ').any(|op| op == name);
+    if names.is_empty() || names.iter().any(|name| !among(OPS, name) && !among(programs::OPS, name)) {
+        eprintln!("usage: peer OPERATION...\noperations: {OPS} {}", programs::OPS);
         std::process::exit(2);
     }
     let config = ConfigBuilder::default().build();
@@ -123,7 +126,11 @@ fn main() {
                     tfhe::set_server_key(server);
                     client
                 });
-                integer(name, key)
+                if among(OPS, name) {
+                    integer(name, key)
+                } else {
+                    programs::run(name, key)
+                }
             }
         }
     }

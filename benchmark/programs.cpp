@@ -1,0 +1,195 @@
+// Whole programs, in the plain loops that a user would write. peer/src/programs.rs has the same ones on TFHE-rs.
+
+#include <algorithm>
+#include <cctype>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "operations.hpp"
+
+namespace bench {
+namespace {
+
+template <class T>
+using Secret = Encrypted<T, Integers>;
+
+/// Moves an amount between two balances, unless the first is too low.
+void transfer(benchmark::State& state) {
+  const Server s;
+  constexpr std::uint64_t moved = second_operand >> 3U;
+  const auto from = s.in(first_operand);
+  const auto to = s.in(second_operand);
+  const auto amount = s.in(moved);
+  const auto program = [&] {
+    const auto [rest, is_short] = overflowing_sub(from, amount);
+    return std::pair{select(is_short, from, rest), to + select(is_short, 0U, amount)};
+  };
+  s.time(state, program, s.equals(std::pair{first_operand - moved, second_operand + moved}));
+}
+
+/// The sum of the salaries in the rows whose age lies between two encrypted bounds.
+void query(benchmark::State& state) {
+  const Server s;
+  const std::size_t rows = tiny ? 6 : 64;
+  const auto clear_ages = words<std::uint8_t>(first_operand, rows);
+  const auto clear_salaries = words<std::uint32_t>(second_operand, rows, 20);
+  std::uint32_t expected = 0;
+  for (std::size_t i = 0; i < rows; ++i)
+    expected += clear_ages[i] >= 40 && clear_ages[i] <= 180 ? clear_salaries[i] : 0;
+
+  const auto ages = s.in_each(clear_ages);
+  const auto salaries = s.in_each(clear_salaries);
+  const auto low = s.in(std::uint8_t{40});
+  const auto high = s.in(std::uint8_t{180});
+  const auto program = [&] {
+    auto total = s.evaluator.constant(std::uint32_t{0});
+    for (std::size_t i = 0; i < rows; ++i) total += select((ages[i] >= low) & (ages[i] <= high), salaries[i], 0U);
+    return total;
+  };
+  s.time(state, program, s.equals(expected));
+}
+
+/// The pairs that Batcher's odd-even merge sort compares: 63 for 16 elements.
+std::vector<std::pair<std::size_t, std::size_t>> sorting_network(std::size_t count) {
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (std::size_t run = 1; run < count; run *= 2) {
+    for (std::size_t gap = run; gap > 0; gap /= 2) {
+      for (std::size_t start = gap % run; start + gap < count; start += 2 * gap) {
+        for (std::size_t i = start; i < std::min(start + gap, count - gap); ++i)
+          if (i / (2 * run) == (i + gap) / (2 * run)) pairs.emplace_back(i, i + gap);
+      }
+    }
+  }
+  return pairs;
+}
+
+void sort_values(benchmark::State& state) {
+  const Server s;
+  auto clear = words<std::uint16_t>(first_operand, tiny ? 4 : 16);
+  const auto values = s.in_each(clear);
+  std::ranges::sort(clear);
+  const auto program = [&] {
+    auto v = values;
+    for (const auto& [i, j] : sorting_network(v.size()))
+      std::tie(v[i], v[j]) = std::pair{min(v[i], v[j]), max(v[i], v[j])};
+    return v;
+  };
+  s.time(state, program, s.equals(clear));
+}
+
+void inner_product(benchmark::State& state) {
+  const Server s;
+  const auto clear_a = words<std::uint16_t>(first_operand, tiny ? 3 : 16);
+  const auto clear_b = words<std::uint16_t>(second_operand, clear_a.size());
+  unsigned expected = 0;
+  for (std::size_t i = 0; i < clear_a.size(); ++i) expected += unsigned{clear_a[i]} * clear_b[i];
+
+  const auto a = s.in_each(clear_a);
+  const auto b = s.in_each(clear_b);
+  const auto program = [&] {
+    auto total = s.evaluator.constant(std::uint16_t{0});
+    for (std::size_t i = 0; i < a.size(); ++i) total += a[i] * b[i];
+    return total;
+  };
+  s.time(state, program, s.equals(static_cast<std::uint16_t>(expected)));
+}
+
+/// Node 1 is a tree's root, nodes 2i and 2i + 1 are the children of i, and 16 to 31 are leaves.
+struct TreeNode {
+  TreeNode(std::uint64_t tree, std::uint64_t index)
+      : feature(second_operand * (32 * tree + index) >> 40U & 15U),
+        value(static_cast<std::uint8_t>(second_operand * (32 * tree + index) >> 56U)) {}
+
+  std::size_t feature;
+  std::uint8_t value;  ///< of a leaf, or the threshold above which the feature leads to 2i + 1
+};
+
+/// The sum of clear decision trees of depth 4 on encrypted features.
+void forest(benchmark::State& state) {
+  const Server s;
+  const std::uint64_t trees = tiny ? 2 : 16;
+  const auto clear = words<std::uint8_t>(first_operand, 16);
+  unsigned expected = 0;
+  for (std::uint64_t tree = 0; tree < trees; ++tree) {
+    std::uint64_t i = 1;
+    while (i < 16) i = 2 * i + (clear[TreeNode(tree, i).feature] > TreeNode(tree, i).value ? 1 : 0);
+    expected += TreeNode(tree, i).value;
+  }
+
+  const auto features = s.in_each(clear);
+  const auto program = [&] {
+    auto total = s.evaluator.constant(std::uint16_t{0});
+    for (std::uint64_t tree = 0; tree < trees; ++tree) {
+      std::vector<Secret<std::uint8_t>> below(32);
+      for (std::size_t i = 31; i > 0; --i) {
+        const TreeNode node(tree, i);
+        below[i] = i >= 16 ? s.evaluator.constant(node.value)
+                           : select(features[node.feature] > node.value, below[2 * i + 1], below[2 * i]);
+      }
+      total += cast<std::uint16_t>(below[1]);
+    }
+    return total;
+  };
+  s.time(state, program, s.equals(static_cast<std::uint16_t>(expected)));
+}
+
+std::vector<std::uint8_t> characters(std::string_view text) { return {text.begin(), text.end()}; }
+
+constexpr std::string_view text =
+    tiny ? "The Lazy Dog" : "The Quick Brown Fox Jumps Over The Lazy Dog And Runs Far Away No";
+constexpr std::string_view pattern = "Lazy Dog";
+
+/// Whether an encrypted text contains the characters `wanted`, which are encrypted or clear. Both lengths are public.
+template <class Character>
+void find_in_text(benchmark::State& state, const Server& s, const std::vector<Character>& wanted) {
+  const auto letters = s.in_each(characters(text));
+  const auto program = [&] {
+    auto found = s.evaluator.constant(false);
+    for (std::size_t start = 0; start + wanted.size() <= letters.size(); ++start) {
+      auto here = s.evaluator.constant(true);
+      for (std::size_t i = 0; i < wanted.size(); ++i) here &= letters[start + i] == wanted[i];
+      found |= here;
+    }
+    return found;
+  };
+  s.time(state, program, s.equals(text.find(pattern) != std::string_view::npos));
+}
+
+void find_encrypted(benchmark::State& state) {
+  const Server s;
+  find_in_text(state, s, s.in_each(characters(pattern)));
+}
+
+void find_clear(benchmark::State& state) { find_in_text(state, Server(), characters(pattern)); }
+
+void lower_case(benchmark::State& state) {
+  const Server s;
+  auto clear = characters(text);
+  const auto letters = s.in_each(clear);
+  for (std::uint8_t& letter : clear) letter = static_cast<std::uint8_t>(std::tolower(letter));
+  const auto program = [&] {
+    auto lowered = letters;
+    for (auto& letter : lowered) letter = select((letter >= 65) & (letter <= 90), letter + 32, letter);
+    return lowered;
+  };
+  s.time(state, program, s.equals(clear));
+}
+
+[[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
+  add_timed("compare/transfer", 2, transfer);
+  add_timed("compare/query64", 1, query);
+  add_timed("compare/sort16", 1, sort_values);
+  add_timed("compare/inner16", 1, inner_product);
+  add_timed("compare/forest16", 1, forest);
+  add_timed("compare/text-find", 1, find_encrypted);
+  add_timed("compare/text-find-clear", 1, find_clear);
+  add_timed("compare/text-lower", 1, lower_case);
+  return true;
+}();
+
+}  // namespace
+}  // namespace bench
