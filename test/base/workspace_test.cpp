@@ -65,12 +65,28 @@ TEST_CASE("an exception on a worker thread reaches the caller") {
   CHECK_THROWS_AS(workspace.for_each_run(9, 1, fail_last), RangeError);
 }
 
+TEST_CASE("a workspace keeps its loans through a move to itself, and works on after a move") {
+  Workspace workspace;
+  const auto loan = workspace.borrow<int>(4);
+  loan[3] = 7;
+  Workspace& same = workspace;
+  workspace = std::move(same);
+  CHECK(workspace.borrow<int>(4).data() != loan.data());
+  CHECK(loan[3] == 7);
+
+  Workspace source;
+  const int* lent = source.borrow<int>().data();
+  Workspace target = std::move(source);
+  CHECK(target.borrow<int>().data() == lent);
+  CHECK(source.borrow<int>().data() != lent);  // NOLINT(*-use-after-move, *.Move)
+}
+
 TEST_CASE("bad thread counts are refused") {
   CHECK_THROWS_AS(Workspace(0), RangeError);
   CHECK_THROWS_AS(Workspace(static_cast<std::size_t>(-1)), RangeError);
 }
 
-TEST_CASE("a forked child can use threads after its parent has", "[fork]") {
+TEST_CASE("a forked child can use threads after its parent has", "[fork][threaded-child]") {
   const auto count_items = [] {
     std::atomic<std::size_t> total = 0;
     Workspace(2).for_each_run(10, 1,
@@ -86,7 +102,8 @@ TEST_CASE("a forked child can use threads after its parent has", "[fork]") {
 int own_to_thread = 0;  // NOLINT(*-avoid-non-const-global-variables)
 #pragma omp threadprivate(own_to_thread)
 
-TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child has threads of its own", "[fork]") {
+TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child has threads of its own",
+          "[fork][threaded-child]") {
 #pragma omp parallel num_threads(2)
   own_to_thread = 1 + omp_get_thread_num();
   const auto on_two_threads = [] {
@@ -98,11 +115,28 @@ TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child
     });
     return std::string(threads[0] != threads[1] ? "two" : "one");
   };
+  CHECK(on_two_threads() == "two");
   CHECK(test::in_child_process(on_two_threads) == "two");
   int total = 0;
 #pragma omp parallel num_threads(2) reduction(+ : total)
   total += own_to_thread;
   CHECK(total == 3);
+}
+
+TEST_CASE("the library's threads leave a forked child free to run parallel regions of its own",
+          "[fork][threaded-child]") {
+  const auto own_region = [] {
+    int team = 0;
+#pragma omp parallel num_threads(2) reduction(+ : team)
+    ++team;
+    return std::to_string(team);
+  };
+  std::string found;
+  test::on_small_stack([&] {  // a thread that has led no team yet
+    Workspace(2).for_each_run(2, 1, [](std::size_t /*first*/, std::size_t /*size*/, Workspace& /*own*/) {});
+    found = test::in_child_process(own_region);
+  });
+  CHECK(found == "2");
 }
 #endif
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <numeric>
 #include <ranges>
 #include <stdexcept>
@@ -105,7 +106,10 @@ TEST_CASE("a program that may have one thread only gets one by default", "[.sing
   int granted = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SINGLE, &granted);
   const std::size_t before = default_threads();
-  CHECK(Cluster().run(default_threads) == (granted == MPI_THREAD_SINGLE ? 1 : before));
+  auto cluster = std::make_unique<Cluster>();
+  cluster = std::make_unique<Cluster>();  // their lives overlap
+  CHECK(cluster->run(default_threads) == (granted == MPI_THREAD_SINGLE ? 1 : before));
+  cluster.reset();
   CHECK(default_threads() == before);
   MPI_Finalize();
 }

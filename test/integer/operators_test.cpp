@@ -10,6 +10,7 @@
 #include <optional>
 #include <ostream>
 #include <span>
+#include <sstream>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -308,7 +309,13 @@ TEST_CASE("a flag counts as 0 or 1 in sums, products and shifts") {
   CHECK(s.out(sum<std::uint8_t>(flags)) == count % 256);
   const std::array two{s.in(false), s.in(true)};
   CHECK(s.out(dot(two, std::array{x + 1, x})) == -1234);
-  CHECK(s.out(dot(two, std::array{5, 70000})) == 70000);
+  CHECK(s.out(dot(two, std::array{5, -70000})) == -70000);
+  constexpr std::int64_t large = -(std::int64_t{1} << 40);
+  const std::array<std::int64_t, 2> row{3, large};
+  CHECK(s.out(dot(two, row)) == large);
+  CHECK(s.out(matrix_product(std::array{row, row}, two)[1]) == large);
+  CHECK(s.out(matrix_product(row, 1, two)[0]) == large);
+  CHECK(s.out(matrix_product(row, two)[0]) == large);
 }
 
 TEST_CASE("a clear condition selects among values of any type, for nothing") {
@@ -381,10 +388,48 @@ TEST_CASE("a matrix with a shape refuses a vector of another length") {
 template <class T>
 concept Printable = requires(std::ostream& out, const T& value) { out << value; };
 
-TEST_CASE("a test framework that asks is told that encrypted values do not print") {
+template <class A, class B>
+concept Addable = requires(const A& a, const B& b) { a + b; };
+
+TEST_CASE("generic code that asks is told that a mistaken operation is absent") {
+  STATIC_REQUIRE(Addable<Encrypted<int, Tiny>, Encrypted<bool, Tiny>>);
+  STATIC_REQUIRE(!Addable<Encrypted<bool, Tiny>, Encrypted<bool, Tiny>>);
+  STATIC_REQUIRE(!Addable<Encrypted<int, Tiny>, double>);
+  STATIC_REQUIRE(!Addable<Ciphertext<int, Tiny>, int>);
+  STATIC_REQUIRE(std::equality_comparable<Ciphertext<int, Tiny>>);
+  STATIC_REQUIRE(!std::totally_ordered<Ciphertext<int, Tiny>>);
   STATIC_REQUIRE(!Printable<Encrypted<bool, Tiny>>);
   STATIC_REQUIRE(!Printable<Encrypted<int, Tiny>>);
   STATIC_REQUIRE(!Printable<Ciphertext<int, Tiny>>);
 }
+
+namespace own {
+
+template <class T, class P>
+std::ostream& operator<<(std::ostream& out, const Encrypted<T, P>& /*value*/) {
+  return out << "hidden";
+}
+
+template <class T, class P>
+Encrypted<T, P> operator*(const Encrypted<T, P>& value, double factor) {
+  return tfhepp2::operator*(value, static_cast<int>(4 * factor)) / 4;
+}
+
+template <class T, class P>
+long operator+(const Ciphertext<T, P>& /*value*/, long other) {
+  return other;
+}
+
+TEST_CASE("a program's own overload for such operands is the one that is called") {
+  Session s;
+  const auto x = s.in(std::uint8_t{12});
+  std::ostringstream out;
+  out << x << ' ' << (x < 3);
+  CHECK(out.str() == "hidden hidden");
+  CHECK(s.out(x * 0.5F) == 6);
+  CHECK(x.ciphertext() + 7 == 7);
+}
+
+}  // namespace own
 
 }  // namespace

@@ -66,6 +66,8 @@ TEST_CASE("describe reports on sound sets and on others") {
   describe<insecure::TinyGates>(tiny);
   CHECK(test::contains(tiny.str(), "security unknown: the dimension is below 450"));
   CHECK(test::contains(tiny.str(), "TraceGadget   none"));
+  CHECK_FALSE(
+      test::contains(describe(set_shape<params::Integers>, noise::blind_rotation<params::Integers>, 1), "TraceGadget"));
   CHECK(test::contains(tiny.str(), "CircuitSet    none"));
 }
 

@@ -63,7 +63,7 @@ TEST_CASE("another process, on any path, computes with a saved key", "[fork]") {
   std::set<std::string> masks;
   for (const Simd simd : test::supported_paths()) {
     masks.insert(test::in_child_process([&] {
-      const Evaluator evaluator(load<ServerKey<Tiny>>(folder / "server.key"), {.simd = simd});
+      const Evaluator evaluator(load<ServerKey<Tiny>>(folder / "server.key"), {.threads = 1, .simd = simd});
       save(folder / "y.ct",
            evaluator.bind(load<Ciphertext<Small<4>, Tiny>>(folder / "x.ct")) + static_cast<int>(evaluator.simd()));
       return mask_of(client.encrypt(true));

@@ -55,7 +55,7 @@ void for_each_saved_type(const Visit& visit) {
   const auto narrow_key = TrlweKey<Narrow>::generate(random);
   const auto short_key = TlweKey<Short>::generate(random);
   Workspace workspace;
-  const auto server_key = client.server_key(Keys::aes, random);
+  const auto server_key = client.server_key(tfhepp2::Keys::aes, random);
   const Evaluator evaluator(server_key, {.threads = 1});
   const auto public_key = client.public_key(random);
   const std::array<std::int8_t, 3> values{-128, 5, 127};

@@ -2,14 +2,13 @@
 
 #include <cstddef>
 #include <exception>
-#include <thread>
 
 #ifdef _OPENMP
 #include <omp.h>
-#include <pthread.h>
 #endif
 
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/team_leader.hpp"
 
 namespace tfhepp2 {
 
@@ -26,14 +25,6 @@ namespace detail {
 
 #ifdef _OPENMP
 
-/// Whether this thread is the one that a forked child inherits. libgomp takes it to lead the parent's pool of threads,
-/// and would wait for them for ever. LLVM's runtime sees to that itself.
-inline thread_local bool leads_lost_pool = false;
-
-#ifndef KMP_VERSION_MAJOR
-inline const int fork_handler = ::pthread_atfork(nullptr, nullptr, [] { leads_lost_pool = true; });
-#endif
-
 /// `parallel_for` on a team of two threads or more.
 inline void run_team(std::size_t count, FunctionRef<void(std::size_t)> body) {
   const auto team = static_cast<int>(count);
@@ -49,8 +40,8 @@ inline void run_team(std::size_t count, FunctionRef<void(std::size_t)> body) {
       }
     }
   };
-  // A new thread gets a new pool.
-  leads_lost_pool ? std::thread(lead).join() : lead();
+  // Inside a parallel region, the program's own limits on nesting hold.
+  omp_get_level() > 0 ? lead() : TeamLeader::run(lead);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -60,6 +60,18 @@ class Workspace {
     }
   }
 
+  /// What a move leaves behind works on, as a new workspace would.
+  Workspace(Workspace&&) = default;
+  Workspace& operator=(Workspace&& other) noexcept {
+    threads_ = other.threads_;
+    slots_ = std::exchange(other.slots_, {});
+    workers_ = std::exchange(other.workers_, {});
+    return *this;
+  }
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() = default;
+
   [[nodiscard]] std::size_t threads() const noexcept { return threads_; }
 
   /// Lends `count` default-constructible objects, the first aligned to a cache line.

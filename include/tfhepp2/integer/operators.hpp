@@ -33,6 +33,9 @@ template <class A>
 concept SecretFlag = std::same_as<ValueOf<A>, bool>;
 
 template <class A>
+concept UsableOperand = operand::Among<A, operand::clear | operand::secret>;
+
+template <class A>
 concept AnyInteger = SecretInteger<A> || ClearInteger<A>;
 
 /// In a sum or a product with an integer, a flag counts as 0 or 1.
@@ -74,8 +77,7 @@ struct ArithmeticResult<A, B> {
 };
 
 /// Whether a clear value takes the type of the encrypted amount that moves it. A plain `int` does, as literals are, so
-/// that `x & (1 << k)` has one type. Any other does if nothing is lost by it, which holds for a shift in a type as
-/// wide.
+/// that `x & (1 << k)` has one type. Any other does if no bit is lost by it, which holds for a shift in a type as wide.
 template <class A, class B, bool Rotates>
 concept TakesAmountType =
     ClearInteger<A> && SecretInteger<B> &&
@@ -309,8 +311,8 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
 
 /// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap.
 template <std::convertible_to<bool> C, class A, class B>
-  requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && !detail::Mistaken<A, B> &&
-           !detail::Mistaken<C, A, B>)
+  requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && detail::UsableOperand<A> &&
+           detail::UsableOperand<B>)
 auto select(const C& condition, const A& if_true, const B& if_false) {
   using namespace detail;
   using T = typename Common<A, B>::Type;

@@ -1,8 +1,9 @@
 #pragma once
 
 // Operations on whole ranges of encrypted integers. Carries are propagated once, at the end. `Result` is the type of
-// the result, by default that of the elements, or `std::uint32_t` where they are all flags; a wider one keeps what
-// would wrap. An empty range has no key, so it throws `SizeError`, as do lengths that disagree.
+// the result, by default that of the elements. For flags it is that of their weights, or `std::uint32_t` if they have
+// none. A wider one keeps what would wrap. An empty range has no key, so it throws `SizeError`, as do lengths that
+// disagree.
 
 #include <algorithm>
 #include <array>
@@ -33,8 +34,9 @@ concept ClearRange = std::ranges::input_range<R> && ClearInteger<std::ranges::ra
 template <class R>
 using IntegerElement = std::conditional_t<IntegerRange<R>, typename ElementOf<R>::Value, void>;
 
-template <class Result, class... Ranges>
-using ResultOr = typename FirstNotVoid<Result, IntegerElement<Ranges>..., std::uint32_t>::Type;
+/// The type of a result on the elements of R, whose weights are of the type Weight.
+template <class Result, class R, class Weight = void>
+using ResultOr = typename FirstNotVoid<Result, IntegerElement<R>, Weight, std::uint32_t>::Type;
 
 /// `count` results of `build(circuit, numerals, shape)`, where `numerals` is the elements of all the ranges, end to
 /// end.
@@ -73,7 +75,7 @@ std::vector<WideInteger> exact_entries(const R& range) {
 }
 
 /// `entries` is so many rows, end to end.
-template <class Result, class R>
+template <class Result, class Weight, class R>
 auto rows_times(const char* what, std::span<const WideInteger> entries, std::size_t rows, const R& vector) {
   if (const std::size_t columns = length_of(vector);
       columns > 0 && (entries.size() % columns != 0 || entries.size() / columns != rows)) {
@@ -83,7 +85,7 @@ auto rows_times(const char* what, std::span<const WideInteger> entries, std::siz
   const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
     return linear_map(circuit, numerals, entries, shape);
   };
-  return run_on_ranges<ResultOr<Result, R>>(what, rows, build, vector);
+  return run_on_ranges<ResultOr<Result, R, Weight>>(what, rows, build, vector);
 }
 
 /// A matrix that knows its columns goes to interop/eigen.hpp.
@@ -114,13 +116,15 @@ auto matrix_product(const M& matrix, const R& vector) {
     entries.insert(entries.end(), own.begin(), own.end());
     ++rows;
   }
-  return detail::rows_times<Result>("matrix_product", entries, rows, vector);
+  using Weight = std::ranges::range_value_t<std::ranges::range_value_t<M>>;
+  return detail::rows_times<Result, Weight>("matrix_product", entries, rows, vector);
 }
 
 /// The same for a matrix that is so many `rows`, end to end.
 template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
 auto matrix_product(const M& matrix, std::size_t rows, const R& vector) {
-  return detail::rows_times<Result>("matrix_product", detail::exact_entries(matrix), rows, vector);
+  return detail::rows_times<Result, std::ranges::range_value_t<M>>("matrix_product", detail::exact_entries(matrix),
+                                                                   rows, vector);
 }
 
 /// The same with as many rows as the entries make. A vector of the wrong length goes unnoticed if that divides their
@@ -129,7 +133,7 @@ template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
 auto matrix_product(const M& matrix, const R& vector) {
   const auto entries = detail::exact_entries(matrix);
   const std::size_t rows = detail::divide_up(entries.size(), std::max<std::size_t>(detail::length_of(vector), 1));
-  return detail::rows_times<Result>("matrix_product", entries, rows, vector);
+  return detail::rows_times<Result, std::ranges::range_value_t<M>>("matrix_product", entries, rows, vector);
 }
 
 /// The sum of the products of encrypted values with clear weights, or with other encrypted values.
@@ -139,13 +143,13 @@ auto dot(const R& values, const W& weights) {
   using namespace detail;
   require_size("dot", length_of(weights), length_of(values));
   if constexpr (ClearRange<W>) {
-    return std::move(rows_times<Result>("dot", exact_entries(weights), 1, values)[0]);
+    return std::move(rows_times<Result, std::ranges::range_value_t<W>>("dot", exact_entries(weights), 1, values)[0]);
   } else {
     const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
       const std::size_t half = numerals.size() / 2;
       return std::array{sum_of_products(circuit, numerals.first(half), numerals.last(half), shape)};
     };
-    return std::move(run_on_ranges<ResultOr<Result, R, W>>("dot", 1, build, values, weights)[0]);
+    return std::move(run_on_ranges<ResultOr<Result, R, IntegerElement<W>>>("dot", 1, build, values, weights)[0]);
   }
 }
 

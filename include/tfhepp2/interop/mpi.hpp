@@ -75,14 +75,17 @@ class MpiRuntime {
     owned_ = started == 0;
     check_mpi(MPI_Query_thread(&level_));
 #ifdef _OPENMP
-    if (level_ == MPI_THREAD_SINGLE) omp_set_num_threads(1);
+    if (level_ == MPI_THREAD_SINGLE && single_threaded++ == 0) {
+      threads_before = omp_get_max_threads();
+      omp_set_num_threads(1);
+    }
 #endif
   }
   MpiRuntime(const MpiRuntime&) = delete;
   MpiRuntime& operator=(const MpiRuntime&) = delete;
   ~MpiRuntime() {
 #ifdef _OPENMP
-    if (level_ == MPI_THREAD_SINGLE) omp_set_num_threads(static_cast<int>(threads_before_));
+    if (level_ == MPI_THREAD_SINGLE && --single_threaded == 0) omp_set_num_threads(threads_before);
 #endif
     if (owned_ && !mpi_has_ended()) MPI_Finalize();
   }
@@ -98,9 +101,12 @@ class MpiRuntime {
   void leave_running() { owned_ = false; }
 
  private:
+  // How many are alive at that level, where only one thread can reach this, and what the first of them found.
+  static inline int single_threaded = 0;
+  static inline int threads_before = 1;
+
   bool owned_;
   int level_ = MPI_THREAD_SINGLE;
-  [[maybe_unused]] std::size_t threads_before_ = default_threads();
 };
 
 /// Until the end of the scope, errors on a communicator come back as codes. By default they abort the program.

@@ -59,13 +59,9 @@ inline std::string describe_trace(const RingShape& ring, const std::optional<Gad
   return out.str();
 }
 
-}  // namespace detail
-
-/// The report of `describe<P>()` for a set given as values, with what its rotation strategy states and its
-/// `TraceGadget`.
-inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
-                            const std::optional<GadgetShape>& trace = std::nullopt) {
-  const detail::DefaultFloatingPoint environment;
+inline std::string describe_set(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
+                                const std::string& trace_line) {
+  const DefaultFloatingPoint environment;
   const RotationShape& rotation = set.rotation;
   const EncodingShape& encoding = set.encoding;
   const auto budget = noise_model::budget(set, rotation_variance);
@@ -76,19 +72,19 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
   std::ostringstream out;
   out.imbue(std::locale::classic());
   out << std::setprecision(4) << "LWE key       n = " << rotation.lwe.dimension << ", ";
-  detail::describe_key(out, rotation.lwe);
+  describe_key(out, rotation.lwe);
   out << "ring key      N = " << rotation.ring.degree << ", k = " << rotation.ring.rank() << ", ";
-  detail::describe_key(out, rotation.ring.lwe);
+  describe_key(out, rotation.ring.lwe);
   out << "rotation      ";
-  detail::describe_gadget(out, rotation.gadget);
+  describe_gadget(out, rotation.gadget);
   if (rotation.unfolding > 1) out << ", unfolded by " << rotation.unfolding;
   if (rotation.compensation == Compensation::mean) out << ", mean compensation";
   out << (rotation.ring.exact_products ? ", exact products" : "") << "\nkey switch    ";
-  detail::describe_gadget(out, set.key_switch);
+  describe_gadget(out, set.key_switch);
   out << (switch_first ? ", before" : ", after") << " the rotation"
       << (set.compensation == Compensation::mean ? "" : "; no mean compensation in the switches") << '\n'
-      << detail::describe_trace(rotation.ring, trace) << "encoding      " << encoding.message_bits << " message and "
-      << encoding.carry_bits << " carry bits, 2-norm " << encoding.max_norm << "\nvariance      ";
+      << trace_line << "encoding      " << encoding.message_bits << " message and " << encoding.carry_bits
+      << " carry bits, 2-norm " << encoding.max_norm << "\nvariance      ";
   out << std::setprecision(3) << "rotation " << budget.rotation << ", key switch " << budget.key_switch
       << ", modulus switch " << budget.modulus_switch << "\nnoise budget  " << total << " at that 2-norm: ";
   const double key_switch = switch_first ? budget.key_switch : 0;
@@ -105,6 +101,20 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
     if (key.noise_stddev > 0) out << "estimator     " << security::estimator_input(key) << '\n';
   }
   return out.str();
+}
+
+}  // namespace detail
+
+/// The report of `describe<P>()` for a set given as values, with what its rotation strategy states.
+inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count) {
+  return detail::describe_set(set, rotation_variance, rotation_key_count, "");
+}
+
+/// The same with a line on its `TraceGadget`, or on its having none.
+inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
+                            const std::optional<GadgetShape>& trace) {
+  return detail::describe_set(set, rotation_variance, rotation_key_count,
+                              detail::describe_trace(set.rotation.ring, trace));
 }
 
 namespace detail {

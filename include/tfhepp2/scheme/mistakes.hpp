@@ -1,13 +1,21 @@
 #pragma once
 
-// Overloads for the ordinary mistakes, so that each gets one message in place of a list of every candidate. They are as
-// general as can be, so that a program's own overload for such operands is the better match.
+// Overloads for the ordinary mistakes, so that each gets one message in place of a list of every candidate.
+//
+// Their parameters take the operands by conversion, and the conversion of the wrong one is deleted. So a program's own
+// overload is the better match, and a `requires` expression still finds the operation absent, which a `static_assert`
+// would not allow. None is defined.
 
+#include <algorithm>
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <iosfwd>
+#include <ranges>
 #include <type_traits>
 
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/no_branching.hpp"
 
 namespace tfhepp2 {
 
@@ -16,136 +24,171 @@ class Encrypted;
 template <class T>
 class Symbol;
 
-namespace detail {
+namespace detail::operand {
 
-/// What an operand is. `Bound` is the type that it should have had, and `Flag` what comparing that gives.
+// The kinds of operand, as bits of a set.
+inline constexpr unsigned clear = 1U;
+inline constexpr unsigned real = 2U;
+inline constexpr unsigned flag = 4U;
+inline constexpr unsigned number = 8U;
+inline constexpr unsigned unbound = 16U;
+inline constexpr unsigned secret = flag | number;
+inline constexpr unsigned any = clear | real | secret | unbound;
+
 template <class A>
-struct OperandKind {
-  static constexpr bool unbound = false;
-  static constexpr bool computable = false;
-};
+inline constexpr unsigned kind = std::floating_point<A> ? real : (numeral_shape<A>.bits > 0 ? clear : 0);
 template <class T>
-struct OperandKind<Symbol<T>> {
-  static constexpr bool unbound = false;
-  static constexpr bool computable = true;
-  using Bound = Symbol<T>;
-  using Flag = Symbol<bool>;
-};
+inline constexpr unsigned kind<Symbol<T>> = std::same_as<T, bool> ? flag : number;
 template <class T, class P>
-struct OperandKind<Encrypted<T, P>> : OperandKind<Symbol<T>> {
-  using Bound = Encrypted<T, P>;
-  using Flag = Encrypted<bool, P>;
-};
+inline constexpr unsigned kind<Encrypted<T, P>> = kind<Symbol<T>>;
 template <class T, class P>
-struct OperandKind<Ciphertext<T, P>> : OperandKind<Encrypted<T, P>> {
-  static constexpr bool unbound = true;
-  static constexpr bool computable = false;
-};
+inline constexpr unsigned kind<Ciphertext<T, P>> = unbound;
 template <class T, class P>
-struct OperandKind<SeededCiphertext<T, P>> : OperandKind<Ciphertext<T, P>> {};
+inline constexpr unsigned kind<SeededCiphertext<T, P>> = unbound;
 
-template <class A>
-concept Unbound = OperandKind<A>::unbound;
-template <class A>
-concept AnyCiphertext = Unbound<A> || OperandKind<A>::computable;
-template <class A>
-concept AnyOperand = AnyCiphertext<A> || std::floating_point<A> || (numeral_shape<A>.bits > 0);
+template <class A, unsigned Kinds>
+concept Among = (kind<A> & Kinds) != 0;
 
-/// Operands of which one was never bound, or is a floating-point number beside an encrypted value.
-template <class... Operands>
-concept Mistaken = (AnyOperand<Operands> && ...) && (AnyCiphertext<Operands> || ...) &&
-                   ((Unbound<Operands> || std::floating_point<Operands>) || ...);
+template <class R, unsigned Kinds>
+concept RangeAmong = std::ranges::range<R> && Among<std::ranges::range_value_t<R>, Kinds>;
 
-template <class A, class B>
-concept TwoFlags = std::same_as<A, B> && std::same_as<A, typename OperandKind<A>::Flag>;
+// NOLINTBEGIN(*-explicit-*, *-c-arrays): converting is their purpose
 
-template <class A, class B>
-using FirstCiphertext = OperandKind<std::conditional_t<AnyCiphertext<A>, A, B>>;
-
-/// The message. It stands for the `Result` that was meant, so that no further errors follow.
-template <class Result, class... Operands>
-auto refuse_operands() {
-  if constexpr ((Unbound<Operands> || ...)) {
-    static_assert(always_false<Result>, "a Ciphertext is plain data: compute on evaluator.bind(ciphertext)");
-  } else if constexpr ((std::floating_point<Operands> || ...)) {
-    static_assert(always_false<Result>,
-                  "encrypted values do not mix with floating-point numbers: use integers, as in x / 2 or x * 3 / 4");
-  } else {
-    static_assert(always_false<Result>, "arithmetic on two encrypted bools needs a width: convert one with cast<T>()");
-  }
-  return static_cast<Result (*)()>(nullptr);
-}
-
-/// Its name is the message. A test framework asks whether a type can be printed, and must get no for an answer, which a
-/// `static_assert` cannot give.
-struct CannotPrintAnEncryptedValueDecryptItOrSaveIt {
-  // NOLINTNEXTLINE(*-explicit-*)
-  template <AnyCiphertext A>
-  CannotPrintAnEncryptedValueDecryptItOrSaveIt(const A&) = delete;  // decrypt it, or save it
+/// A text that the compiler prints with the type that has it.
+template <std::size_t Size>
+struct Why {
+  constexpr Why(const char (&literal)[Size]) { std::copy_n(literal, Size, text); }
+  char text[Size]{};
 };
 
-}  // namespace detail
+template <unsigned Kinds>
+struct Taken {
+  template <Among<Kinds> A>
+  Taken(const A& operand);
+};
+
+template <Why Message, unsigned Kinds>
+struct Refused {
+  template <Among<Kinds> A>
+  Refused(const A&) = delete;
+};
+
+template <Why Message, unsigned Kinds>
+struct RefusedRange {
+  template <RangeAmong<Kinds> R>
+  RefusedRange(const R&) = delete;
+};
+
+// NOLINTEND(*-explicit-*, *-c-arrays)
+
+using Unbound = Refused<"a Ciphertext is plain data: compute on evaluator.bind(ciphertext)", unbound>;
+using UnboundRange = RefusedRange<"ciphertexts are plain data: compute on evaluator.bind(ciphertexts)", unbound>;
+using Real = Refused<"encrypted values do not mix with floating-point numbers: use integers, as in x * 3 / 4", real>;
+using SecondFlag = Refused<"arithmetic on two encrypted bools needs a width: convert one with cast<T>()", flag>;
+using Printed = Refused<"an encrypted value cannot be printed: decrypt it, or save it", secret | unbound>;
+
+using Any = Taken<any>;
+using Bound = Taken<any & ~unbound>;
+using Secret = Taken<secret>;
+using Usable = Taken<clear | secret>;
+
+}  // namespace detail::operand
 
 /// @cond
+// NOLINTBEGIN(*-named-parameter, bugprone-macro-parentheses)
 
-std::ostream& operator<<(std::ostream& out, detail::CannotPrintAnEncryptedValueDecryptItOrSaveIt value);
+std::ostream& operator<<(std::ostream&, detail::operand::Printed);
 
 // The result of a comparison would otherwise convert to a bool as well.
-template <class P>
-std::ostream& operator<<(std::ostream& out, const Encrypted<bool, P>&& /*value*/) {
-  static_assert(detail::always_false<P>, "an encrypted value cannot be printed: decrypt it, or save it");
+template <std::same_as<bool> T>
+std::ostream& operator<<(std::ostream& out, const detail::isolated::NoBranching<T>&&) {
+  static_assert(detail::always_false<T>, "an encrypted value cannot be printed: decrypt it, or save it");
   return out;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define TFHEPP2_REFUSE(name, Result, ...)                                                     \
-  template <class A, class B>                                                                 \
-    requires(__VA_ARGS__)                                                                     \
-  auto name(const A& /*a*/, const B& /*b*/) {                                                 \
-    return detail::refuse_operands<typename detail::FirstCiphertext<A, B>::Result, A, B>()(); \
-  }
-#define TFHEPP2_REFUSE_BOTH(op, ...)              \
-  TFHEPP2_REFUSE(operator op, Bound, __VA_ARGS__) \
-  TFHEPP2_REFUSE(operator op##=, Bound, __VA_ARGS__)
-// NOLINTEND(bugprone-macro-parentheses)
+#define TFHEPP2_REFUSE(name)                                   \
+  bool name(detail::operand::Unbound, detail::operand::Any);   \
+  bool name(detail::operand::Bound, detail::operand::Unbound); \
+  bool name(detail::operand::Secret, detail::operand::Real);   \
+  bool name(detail::operand::Real, detail::operand::Secret);
+#define TFHEPP2_REFUSE_BOTH(op) TFHEPP2_REFUSE(operator op) TFHEPP2_REFUSE(operator op##=)
+#define TFHEPP2_REFUSE_ARITHMETIC(op)                                                           \
+  TFHEPP2_REFUSE_BOTH(op)                                                                       \
+  bool operator op(detail::operand::Taken<detail::operand::flag>, detail::operand::SecondFlag); \
+  bool operator op##=(detail::operand::Taken<detail::operand::flag>, detail::operand::SecondFlag);
 
-TFHEPP2_REFUSE_BOTH(+, detail::Mistaken<A, B> || detail::TwoFlags<A, B>)
-TFHEPP2_REFUSE_BOTH(-, detail::Mistaken<A, B> || detail::TwoFlags<A, B>)
-TFHEPP2_REFUSE_BOTH(*, detail::Mistaken<A, B> || detail::TwoFlags<A, B>)
-TFHEPP2_REFUSE_BOTH(/, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(%, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(&, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(|, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(^, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(<<, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE_BOTH(>>, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator<, Flag, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator<=, Flag, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator>, Flag, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator>=, Flag, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator&&, Flag, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(operator||, Flag, detail::Mistaken<A, B>)
-// Two ciphertexts compare as data.
-TFHEPP2_REFUSE(operator==, Flag, detail::Mistaken<A, B> && !(detail::Unbound<A> && detail::Unbound<B>))
-TFHEPP2_REFUSE(operator!=, Flag, detail::Mistaken<A, B> && !(detail::Unbound<A> && detail::Unbound<B>))
-TFHEPP2_REFUSE(min, Bound, detail::Mistaken<A, B>)
-TFHEPP2_REFUSE(max, Bound, detail::Mistaken<A, B>)
+TFHEPP2_REFUSE_ARITHMETIC(+)
+TFHEPP2_REFUSE_ARITHMETIC(-)
+TFHEPP2_REFUSE_ARITHMETIC(*)
+TFHEPP2_REFUSE_BOTH(/)
+TFHEPP2_REFUSE_BOTH(%)
+TFHEPP2_REFUSE_BOTH(&)
+TFHEPP2_REFUSE_BOTH(|)
+TFHEPP2_REFUSE_BOTH(^)
+TFHEPP2_REFUSE_BOTH(<<)
+TFHEPP2_REFUSE_BOTH(>>)
+TFHEPP2_REFUSE_BOTH(<)
+TFHEPP2_REFUSE_BOTH(>)
+TFHEPP2_REFUSE(operator&&)
+TFHEPP2_REFUSE(operator||)
+TFHEPP2_REFUSE(min)
+TFHEPP2_REFUSE(max)
+TFHEPP2_REFUSE(rotl)
+TFHEPP2_REFUSE(rotr)
+TFHEPP2_REFUSE(divmod)
+TFHEPP2_REFUSE(overflowing_add)
+TFHEPP2_REFUSE(overflowing_sub)
+TFHEPP2_REFUSE(overflowing_mul)
+TFHEPP2_REFUSE(widening_mul)
 
+#undef TFHEPP2_REFUSE_ARITHMETIC
 #undef TFHEPP2_REFUSE_BOTH
 #undef TFHEPP2_REFUSE
 
-template <class C, class A, class B>
-  requires detail::Mistaken<C, A, B>
-auto select(const C& /*condition*/, const A& /*if_true*/, const B& /*if_false*/) {
-  using Value = std::conditional_t<detail::AnyCiphertext<A>, A, std::conditional_t<detail::AnyCiphertext<B>, B, C>>;
-  return detail::refuse_operands<typename detail::OperandKind<Value>::Bound, C, A, B>()();
-}
+// Two ciphertexts compare as data.
+bool operator==(detail::operand::Unbound, detail::operand::Bound);
+bool operator!=(detail::operand::Unbound, detail::operand::Bound);
+bool operator==(detail::operand::Bound, detail::operand::Unbound);
+bool operator!=(detail::operand::Bound, detail::operand::Unbound);
+bool operator==(detail::operand::Secret, detail::operand::Real);
+bool operator!=(detail::operand::Secret, detail::operand::Real);
+bool operator==(detail::operand::Real, detail::operand::Secret);
+bool operator!=(detail::operand::Real, detail::operand::Secret);
 
-template <detail::Unbound A, class Function>
-auto lookup(const A& /*in*/, const Function& /*function*/) {
-  return detail::refuse_operands<typename detail::OperandKind<A>::Bound, A>()();
-}
+bool operator-(detail::operand::Unbound);
+bool operator~(detail::operand::Unbound);
+bool operator!(detail::operand::Unbound);
+bool operator++(detail::operand::Unbound);
+bool operator--(detail::operand::Unbound);
+bool operator++(detail::operand::Unbound, int);
+bool operator--(detail::operand::Unbound, int);
+bool abs(detail::operand::Unbound);
+bool popcount(detail::operand::Unbound);
+bool countl_zero(detail::operand::Unbound);
+bool countr_zero(detail::operand::Unbound);
+template <class To>
+bool cast(detail::operand::Unbound);
 
+bool select(detail::operand::Unbound, detail::operand::Any, detail::operand::Any);
+bool select(detail::operand::Bound, detail::operand::Unbound, detail::operand::Any);
+bool select(detail::operand::Bound, detail::operand::Bound, detail::operand::Unbound);
+bool select(detail::operand::Usable, detail::operand::Real, detail::operand::Bound);
+bool select(detail::operand::Usable, detail::operand::Usable, detail::operand::Real);
+
+template <class... Rest>
+bool lookup(detail::operand::Unbound, const Rest&...);
+template <class Function>
+bool lookup(detail::operand::Secret, detail::operand::Unbound, const Function&);
+
+template <class Result = void>
+bool sum(detail::operand::UnboundRange);
+template <class Result = void, class Weights>
+bool dot(detail::operand::UnboundRange, const Weights&);
+template <class Result = void, class Matrix>
+bool matrix_product(const Matrix&, detail::operand::UnboundRange);
+bool element_at(detail::operand::UnboundRange, detail::operand::Any);
+
+// NOLINTEND(*-named-parameter, bugprone-macro-parentheses)
 /// @endcond
 
 }  // namespace tfhepp2
