@@ -20,8 +20,10 @@ foreach(source IN LISTS sources)
   # These need no kernels, or are built on their own by scripts/demo, for which the headers alone are quicker.
   if(name MATCHES "^(describe_sets|find_parameters|fit_security|demo_.*)$")
     tfhepp2_configure(${name} HEADER_ONLY)
-  else()
+  elseif(TFHEPP2_BUILD_EXAMPLES)
     tfhepp2_configure(${name})
+  else()
+    tfhepp2_configure(${name} LEVEL -O1)  # for the tests alone
   endif()
   if(uses_eigen)
     target_link_libraries(${name} PRIVATE Eigen3::Eigen)

@@ -85,6 +85,10 @@ tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
 file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
   poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
 tfhepp2_add_test(smoke_test HEADER_ONLY LABEL smoke SOURCES ${sources})
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  # These stand at every use of a pointer, and AddressSanitizer catches the access that would follow.
+  target_compile_options(smoke_test PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
+endif()
 tfhepp2_add_test(threads_test HEADER_ONLY LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp aes/threads_test.cpp)
 
 if(MPI_CXX_FOUND)

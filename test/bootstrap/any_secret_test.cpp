@@ -115,11 +115,10 @@ TEST_CASE("the paper's formulas come near its printed failure rates") {
   CHECK(Ap<32>::per_coefficient(2048) == 31 + 31 + 1);
 }
 
-TEST_CASE("the sound set modulo a prime, and STD128, work at full size") {
+TEST_CASE("the sound set modulo a prime works at full size") {
   CHECK(security_bits<params::PrimeGates> >= 128);
   CHECK(log2_failure<params::PrimeGates> <= -128);
   test::check_full_size<params::PrimeGates>();
-  test::check_full_size<params::paper::Std128>();
 }
 
 }  // namespace

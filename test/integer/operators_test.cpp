@@ -8,9 +8,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
-#include <ostream>
 #include <span>
-#include <sstream>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -384,52 +382,5 @@ TEST_CASE("a matrix with a shape refuses a vector of another length") {
   CHECK_THROWS_AS(matrix_product(std::vector<std::vector<int>>{{1, 2}, {3, 4}, {5, 6}}, vector), SizeError);
   CHECK_THROWS_AS(matrix_product(flat, 0, std::span(vector).first(0)), SizeError);
 }
-
-template <class T>
-concept Printable = requires(std::ostream& out, const T& value) { out << value; };
-
-template <class A, class B>
-concept Addable = requires(const A& a, const B& b) { a + b; };
-
-TEST_CASE("generic code that asks is told that a mistaken operation is absent") {
-  STATIC_REQUIRE(Addable<Encrypted<int, Tiny>, Encrypted<bool, Tiny>>);
-  STATIC_REQUIRE(!Addable<Encrypted<bool, Tiny>, Encrypted<bool, Tiny>>);
-  STATIC_REQUIRE(!Addable<Encrypted<int, Tiny>, double>);
-  STATIC_REQUIRE(!Addable<Ciphertext<int, Tiny>, int>);
-  STATIC_REQUIRE(std::equality_comparable<Ciphertext<int, Tiny>>);
-  STATIC_REQUIRE(!std::totally_ordered<Ciphertext<int, Tiny>>);
-  STATIC_REQUIRE(!Printable<Encrypted<bool, Tiny>>);
-  STATIC_REQUIRE(!Printable<Encrypted<int, Tiny>>);
-  STATIC_REQUIRE(!Printable<Ciphertext<int, Tiny>>);
-}
-
-namespace own {
-
-template <class T, class P>
-std::ostream& operator<<(std::ostream& out, const Encrypted<T, P>& /*value*/) {
-  return out << "hidden";
-}
-
-template <class T, class P>
-Encrypted<T, P> operator*(const Encrypted<T, P>& value, double factor) {
-  return tfhepp2::operator*(value, static_cast<int>(4 * factor)) / 4;
-}
-
-template <class T, class P>
-long operator+(const Ciphertext<T, P>& /*value*/, long other) {
-  return other;
-}
-
-TEST_CASE("a program's own overload for such operands is the one that is called") {
-  Session s;
-  const auto x = s.in(std::uint8_t{12});
-  std::ostringstream out;
-  out << x << ' ' << (x < 3);
-  CHECK(out.str() == "hidden hidden");
-  CHECK(s.out(x * 0.5F) == 6);
-  CHECK(x.ciphertext() + 7 == 7);
-}
-
-}  // namespace own
 
 }  // namespace

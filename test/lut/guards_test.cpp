@@ -1,4 +1,4 @@
-// The failure rates that depend on values. test/project/compile_errors.txt has those that depend on types alone.
+// The failure rates that depend on values. test/project/compile_errors has those that depend on types alone.
 
 #include <array>
 #include <cmath>

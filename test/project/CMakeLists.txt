@@ -14,6 +14,14 @@ endif()
 foreach(way installed archive fetched pkg-config old-cryptopp)
   add_test(NAME consumer_${way} COMMAND ${here}/consumers.sh ${way} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
 endforeach()
+set_tests_properties(consumer_archive consumer_pkg-config PROPERTIES LABELS full)
+
+# The examples that repeat a paper's measurement of noise belong to the full run.
+if(NOT TFHEPP2_BUILD_EXAMPLES)
+  set_target_properties(fhew_noise mean_compensation tree_noise PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+add_test(NAME noise_programs COMMAND ${here}/noise_programs.sh ${examples})
+set_tests_properties(noise_programs PROPERTIES LABELS full)
 
 # What the finder prints is compiled and run.
 set(found ${CMAKE_CURRENT_BINARY_DIR}/found_sets.hpp)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: compile_errors.sh COMPILER [FLAG]...
-# Compiles each case of compile_errors.txt after that file's preamble. The first error must be the one that it names.
+# Compiles each case in compile_errors/ after the preamble there. The first error must be the one that it names.
 # An "only error" must also have no other after it, and no list of candidates.
 set -euo pipefail
 
@@ -10,7 +10,7 @@ compile=("$@" -std=c++20 -DTFHEPP2_PRECOMPILED)  # nothing is linked, and each c
 
 awk -v work="$work" 'BEGIN { out = work "/preamble.hpp" }
   /^\/\/ (only )?error: / { close(out); out = sprintf("%s/%03d.cpp", work, ++count) }
-  { print > out }' "$(dirname "$0")/compile_errors.txt"
+  { print > out }' "$(dirname "$0")"/compile_errors/{preamble,parameters,calls}.txt
 # The preamble must compile. Precompiling it also makes each case quick.
 "${compile[@]}" -x c++-header "$work/preamble.hpp" -o "$work/preamble.hpp.gch"
 

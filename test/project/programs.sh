@@ -23,13 +23,11 @@ expect 0 '^1600$' tutorial_client decrypt
 (($(cat "$source_folder"/examples/tutorial_{client,server}.cpp | wc -l) <= 30))
 
 expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
-expect 0 "STD128, shortcut .* -52 .*STD128_OPT" fhew_noise 8
 expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" title <<<$'a<b\t1.5\nc\t3'
 expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 "$source_folder/scripts/chart" | diff "$source_folder/docs/figures/comparison.svg" -
 "$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation/,/^$/p' "$source_folder/docs/performance.md" | grep .)
 expect 0 "The stroke is vertical" neural_network
-expect 0 "Table 3.*Figure 4.*Figure 3" tree_noise 16
 
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
@@ -61,7 +59,3 @@ describe_sets --table | diff "$source_folder/docs/sets.md" -
 fit_security "$source_folder/docs/data/security_estimates.csv" --check >/dev/null
 
 expect 0 "functional: 1 .*tensor: 1" custom_rotation
-
-one='1\.0[0-9]e-06'
-expect 0 "Baseline +0 +$one +$one +2\.1.e-06 .*Rerandomised +15 +$one +[0-9.]+e-08 +$one .*compensation +0 +$one +0\.00e\+00 +$one .*Hybrid" \
-  mean_compensation --noise-only

@@ -138,7 +138,7 @@ struct Weak : TinyGates {
   static constexpr bool allow_high_failure = true;
 };
 
-TEST_CASE("the gate failure rate bounds gates on equal and opposite operands") {
+TEST_CASE("the gate failure rate bounds gates on equal and opposite operands", "[counted]") {
   constexpr int rounds = 40;
   constexpr int trials = 100;
   std::array<double, 4> failures{};
