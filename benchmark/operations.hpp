@@ -26,7 +26,7 @@ std::vector<T> words(std::uint64_t seed, std::size_t count, std::size_t bits = 8
 
 struct Server {
   explicit Server(Keys keys = Keys::none, const EvaluatorOptions& options = {.threads = 1})
-      : evaluator(client.server_key(keys), options) {}
+      : evaluator(client.server_key(keys), options), deferred(options.deferred) {}
 
   template <class T>
   [[nodiscard]] Encrypted<T, Integers> in(T value) const {
@@ -43,13 +43,19 @@ struct Server {
   void time(benchmark::State& state, const Operation& operation, const IsRight& is_right) const {
     decltype(operation()) result;
     const std::uint64_t before = evaluator.bootstrap_count();
-    for ([[maybe_unused]] auto iteration : state) result = operation();
+    for ([[maybe_unused]] auto iteration : state) {
+      result = operation();
+      evaluator.run();
+    }
     check(state, is_right(result));
     state.counters["rotations"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
                                                      benchmark::Counter::kAvgIterations);
     state.counters["security_bits"] = security_bits<Integers>;
     state.counters["log2_failure"] =
         evaluator.keys() == Keys::none ? log2_failure<Integers> : noise::log2_aes_failure<Integers>;
+    if (!deferred) return;
+    result = operation();
+    state.counters["predicted_ms"] = 1e3 * evaluator.cost().seconds;
   }
 
   template <class T>
@@ -59,6 +65,7 @@ struct Server {
 
   ClientKey<Integers> client = ClientKey<Integers>::generate();
   Evaluator<Integers> evaluator;
+  bool deferred;
 };
 
 }  // namespace bench

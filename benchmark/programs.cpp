@@ -1,4 +1,5 @@
-// Whole programs, in the plain loops that a user would write. peer/src/programs.rs has the same ones on TFHE-rs.
+// Whole programs, in the plain loops that a user would write, on a deferred evaluator. peer/src/programs.rs has the
+// same ones on TFHE-rs.
 
 #include <algorithm>
 #include <cctype>
@@ -17,9 +18,11 @@ namespace {
 template <class T>
 using Secret = Encrypted<T, Integers>;
 
+Server deferred_server(std::size_t threads = 1) { return Server(Keys::none, {.threads = threads, .deferred = true}); }
+
 /// Moves an amount between two balances, unless the first is too low.
 void transfer(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   constexpr std::uint64_t moved = second_operand >> 3U;
   const auto from = s.in(first_operand);
   const auto to = s.in(second_operand);
@@ -32,8 +35,9 @@ void transfer(benchmark::State& state) {
 }
 
 /// The sum of the salaries in the rows whose age lies between two encrypted bounds.
+template <std::size_t Threads>
 void query(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server(Threads);
   const std::size_t rows = tiny ? 6 : 64;
   const auto clear_ages = words<std::uint8_t>(first_operand, rows);
   const auto clear_salaries = words<std::uint32_t>(second_operand, rows, 20);
@@ -68,7 +72,7 @@ std::vector<std::pair<std::size_t, std::size_t>> sorting_network(std::size_t cou
 }
 
 void sort_values(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   auto clear = words<std::uint16_t>(first_operand, tiny ? 4 : 16);
   const auto values = s.in_each(clear);
   std::ranges::sort(clear);
@@ -82,7 +86,7 @@ void sort_values(benchmark::State& state) {
 }
 
 void inner_product(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   const auto clear_a = words<std::uint16_t>(first_operand, tiny ? 3 : 16);
   const auto clear_b = words<std::uint16_t>(second_operand, clear_a.size());
   unsigned expected = 0;
@@ -110,7 +114,7 @@ struct TreeNode {
 
 /// The sum of clear decision trees of depth 4 on encrypted features.
 void forest(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   const std::uint64_t trees = tiny ? 2 : 16;
   const auto clear = words<std::uint8_t>(first_operand, 16);
   unsigned expected = 0;
@@ -160,14 +164,14 @@ void find_in_text(benchmark::State& state, const Server& s, const std::vector<Ch
 }
 
 void find_encrypted(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   find_in_text(state, s, s.in_each(characters(pattern)));
 }
 
-void find_clear(benchmark::State& state) { find_in_text(state, Server(), characters(pattern)); }
+void find_clear(benchmark::State& state) { find_in_text(state, deferred_server(), characters(pattern)); }
 
 void lower_case(benchmark::State& state) {
-  const Server s;
+  const Server s = deferred_server();
   auto clear = characters(text);
   const auto letters = s.in_each(clear);
   for (std::uint8_t& letter : clear) letter = static_cast<std::uint8_t>(std::tolower(letter));
@@ -181,7 +185,8 @@ void lower_case(benchmark::State& state) {
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_timed("compare/transfer", 2, transfer);
-  add_timed("compare/query64", 1, query);
+  add_timed("compare/query64", 1, query<1>);
+  add_timed("two_threads/query64", 1, query<2>);
   add_timed("compare/sort16", 1, sort_values);
   add_timed("compare/inner16", 1, inner_product);
   add_timed("compare/forest16", 1, forest);

@@ -34,6 +34,7 @@ Bytes by_circuit(const AesBlock& key, const AesBlock& block) {
   const Aes<P> aes(evaluator, encrypt_aes_key(client, key));
   std::vector<Encrypted<std::uint8_t, P>> state;
   for (const std::uint8_t byte : block) state.push_back(evaluator.bind(client.encrypt(byte)));
+  evaluator.watch({.progress = ProgressBar("AES")});
   timed([&] {
     const std::uint64_t before = evaluator.bootstrap_count();
     state = aes.encrypt(state);

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iostream>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -60,9 +61,11 @@ void add_up(const example::Arguments& arguments) {
 
   const auto sums = cluster.map(jobs, [&](const Job& job) {
     auto total = evaluator.constant(0U);
+    ProgressBar bar("rank " + std::to_string(cluster.rank()));
     for (std::size_t done = 0; done < job.second.size(); done += 256) {  // few encrypted bytes are held at a time
       const auto bytes = std::span(job.second).subspan(done, std::min<std::size_t>(256, job.second.size() - done));
-      total += sum<unsigned>(aes.transcipher(bytes, counter, {.offset = job.first + done}));
+      const auto progress = [&](std::uint64_t more) { bar(done + more, job.second.size()); };
+      total += sum<unsigned>(aes.transcipher(bytes, counter, {.offset = job.first + done, .progress = progress}));
     }
     return total;
   });

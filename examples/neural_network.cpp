@@ -39,15 +39,15 @@ void classify(const example::Arguments& arguments) {
       output * ((hidden * image).array() - bias).max(0).unaryExpr([](int v) { return v / 4; }).matrix();
 
   const auto client = ClientKey<P>::generate();
-  const Evaluator<P> evaluator(client.server_key());
+  const Evaluator<P> evaluator(client.server_key(), {.deferred = true});
   std::vector<Encrypted<UInt<4>, P>> pixels;
   for (const int pixel : image) pixels.push_back(evaluator.bind(client.encrypt(UInt<4>(pixel))));
 
   const auto activate = [](const auto& sum) { return cast<UInt<8>>(max(sum - bias, 0) >> 2); };
   const auto scores = matrix_product<UInt<10>>(output, elementwise(activate, matrix_product<Int<10>>(hidden, pixels)));
-  const auto best = evaluate([](const auto& a, const auto& b,
-                                const auto& c) { return select(c > max(a, b), UInt<2>(2), cast<UInt<2>>(b > a)); },
-                             scores[0], scores[1], scores[2]);
+  const auto best = select(scores[2] > max(scores[0], scores[1]), UInt<2>(2), cast<UInt<2>>(scores[1] > scores[0]));
+  std::cout << evaluator.cost() << '\n';
+  evaluator.run({.progress = ProgressBar("classifying")});
 
   for (std::size_t i = 0; i < classes.size(); ++i) {
     const int clear = expected[static_cast<Eigen::Index>(i)];

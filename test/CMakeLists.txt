@@ -83,13 +83,14 @@ tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
 
 # What runs under the sanitizers and on other CPUs. These use the tiny sets alone, and show that the headers suffice.
 file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
-  poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
+  boolean/*_test.cpp integer/small_test.cpp runtime/runs_test.cpp  poly/decomposition_test.cpp bootstrap/custom_sets_test.cpp)
 tfhepp2_add_test(smoke_test HEADER_ONLY LABEL smoke SOURCES ${sources})
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   # These stand at every use of a pointer, and AddressSanitizer catches the access that would follow.
   target_compile_options(smoke_test PRIVATE -fno-sanitize=null,object-size,pointer-overflow)
 endif()
-tfhepp2_add_test(threads_test HEADER_ONLY LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp aes/threads_test.cpp)
+tfhepp2_add_test(threads_test HEADER_ONLY LABEL smoke SOURCES random/random_test.cpp scheme/keys_test.cpp aes/threads_test.cpp
+  runtime/threads_test.cpp)
 
 if(MPI_CXX_FOUND)
   add_executable(cluster_test cluster/mpi_test.cpp)

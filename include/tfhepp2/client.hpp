@@ -7,3 +7,4 @@
 #include "tfhepp2/io/load.hpp"
 #include "tfhepp2/io/save.hpp"
 #include "tfhepp2/precompiled/client.hpp"
+#include "tfhepp2/runtime/mistakes.hpp"

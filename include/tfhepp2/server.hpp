@@ -6,4 +6,5 @@
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/integer/table.hpp"
 #include "tfhepp2/precompiled/server.hpp"
-#include "tfhepp2/scheme/evaluator.hpp"
+#include "tfhepp2/runtime/evaluator.hpp"
+#include "tfhepp2/runtime/progress_bar.hpp"

@@ -10,6 +10,8 @@
 #include "support/heap.hpp"
 #include "support/reference_aes.hpp"
 #include "support/session.hpp"
+#include "tfhepp2/aes/rounds.hpp"
+#include "tfhepp2/runtime/recording.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -116,21 +118,37 @@ TEST_CASE("at full size, a block is right and real rounds have the modelled nois
   AesSession<P> s(default_threads());
   CHECK(s.all_out(s.aes(test::fips_key).transcipher(Bytes(16), test::fips_plain)) == test::bytes_in(test::fips_cipher));
 
-  using Rounds = detail::aes::Rounds<P>;
-  const Rounds rounds(detail::Access::engine(s.in(true)));
-  const auto round_keys =
-      detail::Access::bits(encrypt_aes_key(s.client, test::fips_key, KeySchedule::client, s.random)).expand();
-  const auto schedule = rounds.schedule({true}, round_keys);
-  const auto secrets = detail::Access::circuit_secrets(s.client);
-  Rounds::Bits state(round_keys.begin(), round_keys.begin() + 128);
+  using namespace detail;
+  using Entry = OutputTlwe<P::CircuitSet>;
+  const SharedRuntime& runtime = Access::runtime(s.evaluator);
+  const auto bits = Access::bits(encrypt_aes_key(s.client, test::fips_key, KeySchedule::client, s.random)).expand();
+  const Handle key = make_settled(runtime, bits.size(), [&](std::size_t i) {
+    return Block{adopt(backend_of(*runtime), Sort::entry, bits[i], half_turn), 1, unrated};
+  });
+  Handle entries;
+  {
+    const Recording recording(key);
+    const Wires keys = recording.read(key);
+    const aes::Direction inverse{true};
+    const aes::Rounds rounds{{recording.graph(), 0},
+                             inverse,
+                             aes::inverse_keys({keys.begin(), keys.end()}),
+                             aes::round_table(inverse, inverse.box(), 0)};
+    aes::Bits state(keys.begin(), keys.begin() + 128);
+    Wires all;
+    for (std::size_t round = 1; round <= 10; ++round) {
+      const aes::Bits looked_up = rounds.look_up(state, rounds.table);
+      for (const Wire& bit : looked_up) all.push_back(bit);
+      state = rounds.mixed(looked_up, round);
+    }
+    entries = recording.make(all);
+  }
+  const auto secrets = Access::circuit_secrets(s.client);
   test::Noise noise;
-  for (std::size_t round = 1; round <= 10; ++round) {
-    const auto looked_up = rounds.look_up(state, schedule);
-    for (const auto& bit : looked_up)
-      noise.add_real(std::remainder(to_real(phase(bit, secrets.ring.extracted())), 0.5));
-    state.clear();
-    for (std::size_t i = 0; i < 16; ++i)
-      Rounds::mix(state, i, [&](std::size_t j) { return &looked_up[j * Rounds::multiples]; }, schedule, round);
+  Entry entry;
+  for (const Block& block : settled_blocks(entries)) {
+    load_words(entry, block.sample->bytes.data());
+    noise.add_real(std::remainder(to_real(phase(entry, secrets.ring.extracted())), 0.5));
   }
   CHECK_NOISE(noise, noise::aes_lookup<P>);
 }

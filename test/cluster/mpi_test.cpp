@@ -3,6 +3,7 @@
 #include <tfhepp2/interop/mpi.hpp>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -184,6 +185,82 @@ TEST_CASE("only the thread that started MPI may use a cluster") {
     messages = {test::message_of<MpiError>([&] { cluster.run([] {}); }), test::message_of<MpiError>([] { Cluster{}; })};
   }).join();
   for (const auto& message : messages) CHECK(test::contains(message, "only the thread that started MPI"));
+}
+
+/// The root's client, and an evaluator of its key on every rank.
+struct Shared {
+  explicit Shared(Keys on_last_rank = Keys::aes)
+      : evaluator(client.server_key(world().rank() + 1 == world().size() ? on_last_rank : Keys::aes),
+                  {.threads = 1, .deferred = true}) {}
+
+  [[nodiscard]] Encrypted<std::uint16_t, Tiny> in(unsigned value) const {
+    return evaluator.bind(client.encrypt(static_cast<std::uint16_t>(value)));
+  }
+
+  Random random = test::seeded_random(1);
+  ClientKey<Tiny> client = ClientKey<Tiny>::generate(random);
+  Evaluator<Tiny> evaluator;
+};
+
+TEST_CASE("a program's batches are spread over the ranks, with nodes of every kind") {
+  const Shared s;
+  world().spread(s.evaluator, [&] {
+    const auto hidden = s.client.encrypt(Table<std::uint8_t, std::uint8_t, Tiny>([](unsigned v) { return v / 3; }));
+    const Aes aes(s.evaluator, encrypt_aes_key(s.client, AesBlock{9}));
+    std::vector<Encrypted<std::uint8_t, Tiny>> bytes;
+    std::vector<std::uint8_t> expected;
+    for (unsigned i = 0; i < 64; ++i) {
+      const auto cube = lookup(cast<std::uint8_t>(s.in(i)*s.in(i + 1)),
+                               [](std::uint8_t v) { return static_cast<std::uint8_t>(v * v * v); });
+      bytes.push_back(lookup(cube, hidden));
+      expected.push_back(static_cast<std::uint8_t>(i * (i + 1) * i * (i + 1) * i * (i + 1) % 256 / 3));
+    }
+    bytes = aes.decrypt(aes.encrypt(bytes));
+    const std::uint64_t rotations = s.evaluator.cost().rotations;
+    CHECK(s.client.decrypt(bytes) == expected);
+    CHECK(s.evaluator.bootstrap_count() == rotations);
+  });
+  CHECK(s.evaluator.bootstrap_count() > 0);
+}
+
+TEST_CASE("a slow rank takes fewer batches, and a stopped run resumes") {
+  const Shared s;
+  if (world().rank() == 1)
+    s.evaluator.watch(
+        {[](std::uint64_t, std::uint64_t) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); }});
+  world().spread(s.evaluator, [&] {
+    const auto products =
+        detail::map_indices(100, [&](std::size_t i) { return s.in(static_cast<unsigned>(i)) * s.in(300); });
+    const std::uint64_t rotations = s.evaluator.cost().rotations;
+    CHECK_THROWS_AS(s.evaluator.run({[](std::uint64_t done, std::uint64_t) {
+      if (done > 500) throw CancelledError("enough");
+    }}),
+                    CancelledError);
+    CHECK(s.client.decrypt(products[99]) == 29700);
+    CHECK(s.evaluator.bootstrap_count() == rotations);
+  });
+  // The root's count has those of all ranks.
+  const std::uint64_t all = world().broadcast([&] { return s.evaluator.bootstrap_count(); });
+  CHECK((world().rank() != 1 || 2 * s.evaluator.bootstrap_count() < all / static_cast<std::uint64_t>(world().size())));
+}
+
+TEST_CASE("a rank that cannot compute a batch is named on all, and the root loses nothing") {
+  const Shared s(Keys::none);
+  std::vector<Encrypted<bool, Tiny>> flags;
+  const auto program = [&] {
+    const Table<std::uint16_t, bool, Tiny> table([](unsigned v) { return v % 7 == 0; });
+    for (unsigned i = 0; i < 100; ++i) flags.push_back(lookup(s.in(7 * i), table));
+    s.evaluator.run();
+  };
+  const std::string message = test::message_of<RankError>([&] { world().spread(s.evaluator, program); });
+  CHECK(message.starts_with("on rank " + std::to_string(world().size() - 1) + ": a table of more than 8 bits needs"));
+  CHECK(s.client.decrypt(flags) == at_root(std::vector(100, true)));
+
+  CHECK(test::message_of<RankError>([&] { world().spread(s.evaluator, [] { throw RangeError("mine"); }); }) ==
+        "on rank 0: mine");
+  const Evaluator own(ClientKey<Tiny>::generate().server_key(), {.threads = 1});
+  CHECK(test::contains(test::message_of<RankError>([&] { world().spread(own, [] {}); }),
+                       "on rank 1: objects that were made under different"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
-// What circuits assume about noise, measured.
+// What graphs assume about noise, measured.
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -10,73 +11,95 @@
 #include "support/params.hpp"
 #include "support/session.hpp"
 #include "tfhepp2/integer/head_start.hpp"
+#include "tfhepp2/runtime/recording.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
 
 using namespace tfhepp2;
-using detail::Circuit;
+using detail::Graph;
 using detail::Wire;
 
 /// Its rotation is so noisy that Head Start's last bootstrap fails now and then.
 struct Weak : test::Set<test::Lwe<test::U32, 48, -24>, test::Ring<test::U64, 256, 1, -50>, Gadget<16, 1>, Gadget<4, 5>,
                         Blocks<2, 2, 5>> {};
 
-/// Runs a circuit on copies of an encryption of 3, and calls `see(output, phase)` for each output of each.
-template <class See>
-void run_on_three(const Circuit& circuit, std::uint8_t keys, std::size_t copies, const See& see) {
+/// Runs `write(graph, input)` on encryptions of 3, and calls `see(output, phase)` for each wire that it returns, in
+/// turn.
+template <class Write, class See>
+void run_on_three(const detail::Model& model, std::uint8_t keys, std::size_t copies, const Write& write,
+                  const See& see) {
   for (std::uint8_t seed = 0; seed < keys; ++seed) {
-    test::Session<Weak> s(seed, {.threads = 2});
-    std::vector<Encrypted<UInt<2>, Weak>> values(copies);
-    std::vector<const detail::Block<Weak>*> inputs;
-    inputs.reserve(values.size());
-    for (auto& value : values) inputs.push_back(&detail::Access::block(value = s.in(UInt<2>(3))));
-    const detail::CircuitRun<Weak> run(circuit, detail::Schedule(circuit), *detail::Access::engine(values[0]), inputs,
-                                       copies);
-    Tlwe<RestingLwe<Weak>> sample;
-    for (std::size_t i = 0; i < copies * circuit.outputs().size(); ++i) {
-      run.read(sample, circuit.outputs()[i % circuit.outputs().size()], i / circuit.outputs().size());
-      see(i % circuit.outputs().size(), phase(sample, s.client.resting_key()));
+    test::Session<Weak> s(seed, {.threads = 2, .deferred = true});
+    std::vector<Encrypted<Small<4>, Weak>> outputs;
+    std::size_t each = 0;
+    for (std::size_t copy = 0; copy < copies; ++copy) {
+      const auto three = s.in(UInt<2>(3));
+      const detail::Recording recording(detail::Access::handle(three));
+      const detail::Form form(recording.graph(), std::array{recording.read(detail::Access::handle(three))[0]});
+      detail::Recipe recipe{Graph(model)};
+      recipe.graph.input(1);
+      recipe.results = write(recipe.graph, form.wires[0]);
+      for (const Wire& result : recipe.results) recipe.plan.keep(result);
+      detail::DropDead()(recipe.plan, recipe.graph, [](std::uint32_t) { return false; });
+      for (const Wire& wire : recipe.copy_into(recording.graph(), form))
+        outputs.push_back(detail::Access::construct<Encrypted<Small<4>, Weak>>(recording.make(wire)));
+      each = recipe.results.size();
     }
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      see(i % each, phase(detail::Access::unreduced(outputs[i]).blocks()[0], s.client.resting_key()));
   }
 }
 
-Wire wide_sum(Circuit& circuit, int count) {
-  const Wire in = circuit.input(0, 3, 1);
+/// The sum of so many wide copies of a block. Their tables have the same entries, and differ only in what
+/// keeps them from being merged.
+Wire wide_sum(Graph& graph, const Wire& in, int count) {
   Wire sum;
-  for (int i = 0; i < count; ++i) sum = sum + circuit.lookup(in, [](int value) { return value; }, detail::wide_unit);
+  for (int i = 0; i < count; ++i) {
+    detail::TableData table{.entries = std::vector<detail::Phase>(16), .shift = detail::ordinary_unit / 2};
+    for (int m = 0; m < 4; ++m) table.entries[static_cast<std::size_t>(m)] = m * detail::wide_unit;
+    table.used += i;
+    Wire copy = graph.apply(share(table), in, 0, 3);
+    copy.unit = detail::wide_unit;
+    sum = sum + copy;
+  }
   return sum;
 }
 
-TEST_CASE("equal bootstraps of one input have independent noise inside a circuit") {
-  Circuit circuit(detail::circuit_model<Weak>({}, 1), {});
-  const Wire sum = wide_sum(circuit, 4);
-  circuit.output(sum, 100);
+TEST_CASE("equal bootstraps of one input have independent noise, unless they are merged") {
+  const int factor = GENERATE(1, 2);
+  const detail::Model model = detail::model_of<Weak>({});
+  double expected = 0;
+  const auto write = [&](Graph& graph, const Wire& in) {
+    const Wire once = wide_sum(graph, in, 4);
+    const Wire sum = factor == 1 ? once : once + wide_sum(graph, in, 4);
+    expected = graph.noise(sum);
+    return std::vector{sum};
+  };
   test::Noise noise;
-  run_on_three(circuit, 40, 128, [&](std::size_t, test::U64 point) { noise.add(point, encode<test::U64, 6>(12)); });
-  CHECK_NOISE(noise, circuit.noise(sum) * noise::bootstrap<Weak>);
+  run_on_three(model, 40, 128, write, [&](std::size_t, test::U64 point) {
+    noise.add(point, encode<test::U64, 6>(12U * static_cast<unsigned>(factor)));
+  });
+  CHECK(std::abs(expected / (4 * factor * factor) - 1) < 0.1);
+  CHECK_NOISE(noise, expected * noise::bootstrap<Weak>);
 }
 
 TEST_CASE("on a weak set, Head Start fails as often as the model says") {
-  auto model = detail::circuit_model<Weak>({}, 1);
+  auto model = detail::model_of<Weak>({});
   model.allowed = detail::square(1.0 / 64 / 2.2);  // plan for a margin of 2.2 deviations
-  Circuit circuit(model, {});
-  const Wire sum = wide_sum(circuit, 12);
-  const auto digits = detail::extract_digits(circuit, sum);
-  circuit.output(digits[0] + 4 * digits[1], 100);
-  circuit.output(digits[2], 100);
-
-  // A misreading of the last bootstrap always shows. One of an earlier stage may be absorbed by the next.
-  const auto rate = [&](const Circuit::Node& node, double cells) {
-    return std::exp2(noise_model::log2_failure(model.variance(circuit.noise(node.input), 1), cells / 256));
+  double last = 0;
+  const auto write = [&](Graph& graph, const Wire& in) {
+    detail::Builder builder(graph);
+    const auto digits = detail::extract_digits(builder, wide_sum(graph, in, 12));
+    // A misreading of the last bootstrap always shows. One of an earlier stage may be absorbed by the next.
+    const Wire read = graph.wire(graph.operands(graph.nodes().back())[0]);
+    last = std::exp2(noise_model::log2_failure(model.variance(graph.noise(read), 1), read.terms[0].weight / 256.0));
+    return std::vector{digits[0] + 4 * digits[1], digits[2]};
   };
-  const auto stages = detail::dirty_stages(model, sum.high, circuit.noise(sum));
-  REQUIRE(stages);
-  const double last = rate(circuit.nodes().back(), circuit.nodes().back().input.terms[0].weight);
   double trials = 0;
   double failures = 0;
   std::uint64_t low = 0;
-  run_on_three(circuit, 20, 100, [&](std::size_t output, test::U64 point) {
+  run_on_three(model, 20, 100, write, [&](std::size_t output, test::U64 point) {
     if (output == 0) return static_cast<void>(low = decode<4>(point));
     ++trials;
     failures += (low + 16 * decode<4>(point)) % 32 != 36 % 32 ? 1 : 0;

@@ -1,4 +1,4 @@
-// The operators on real ciphertexts, against native integers.
+// The operators against native integers, on the simulator where no sample or file matters.
 
 #include <algorithm>
 #include <array>
@@ -16,6 +16,7 @@
 
 #include "support/catch.hpp"
 #include "support/session.hpp"
+#include "support/steps.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -24,79 +25,9 @@ using namespace tfhepp2;
 using test::Session;
 using test::Tiny;
 
-template <class T>
-T wrapped(Int128 value) {
-  return static_cast<T>(value);
-}
-
-/// One step of a random program, on encrypted or exact clear values.
-template <class T, class A, class B>
-auto encrypted_step(unsigned operation, const A& a, const B& b) {
-  switch (operation) {
-    case 0: return a + b;
-    case 1: return a - b;
-    case 2: return a * b;
-    case 3: return a / b;
-    case 4: return a % b;
-    case 5: return a & b;
-    case 6: return a | b;
-    case 7: return a ^ b;
-    case 8: return a << (b & 15);
-    case 9: return a >> (b & 15);
-    case 10: return min(a, b);
-    case 11: return max(a, b);
-    case 12: return select(a <= b, b, a);
-    default: return cast<T>(a != b) + cast<T>(a > b);
-  }
-}
-
-Int128 clear_step(unsigned operation, Int128 a, Int128 b) {
-  const std::array<Int128, 14> results{a + b,
-                                       a - b,
-                                       a * b,
-                                       b == 0 ? -1 : a / b,
-                                       b == 0 ? a : a % b,
-                                       a & b,
-                                       a | b,
-                                       a ^ b,
-                                       a * (1 << (b & 15)),
-                                       a >> (b & 15),
-                                       std::min(a, b),
-                                       std::max(a, b),
-                                       std::max(a, b),
-                                       (a != b ? 1 : 0) + (a > b ? 1 : 0)};
-  return results.at(operation);
-}
-
-TEMPLATE_TEST_CASE("random programs equal native arithmetic", "[quick]", std::uint8_t, std::int16_t) {
-  using T = TestType;
-  Session s(1, {.threads = 2});
-  test::Inputs inputs(sizeof(T));
-  std::vector<T> clear(6);
-  std::vector<Encrypted<T, Tiny>> values(clear.size(), s.evaluator.constant(T{}));
-  for (unsigned step = 0; step < 210; ++step) {
-    const unsigned fresh = inputs.below(clear.size());
-    if (step % 2 == 0) clear[fresh] = inputs.word<T>();
-    if (step % 2 == 0) values[fresh] = step % 10 == 0 ? s.evaluator.constant(clear[fresh]) : s.in(clear[fresh]);
-    const unsigned a = inputs.below(clear.size());
-    const unsigned b = inputs.below(clear.size());
-    // A plain int that is shifted must fit in the amount's type.
-    const int any = static_cast<int>(inputs.below(700)) - 300;
-    const int other = step / 14 % 3 == 2 && (step % 14 == 8 || step % 14 == 9) ? wrapped<T>(any) : any;
-    const unsigned operation = step % 14;
-    const unsigned form = step / 14 % 3;
-    values[a] = form == 0   ? encrypted_step<T>(operation, values[a], values[b])
-                : form == 1 ? encrypted_step<T>(operation, values[a], other)
-                            : encrypted_step<T>(operation, other, values[b]);
-    clear[a] = wrapped<T>(clear_step(operation, form == 2 ? other : clear[a], form == 1 ? other : clear[b]));
-    INFO("step " << step);
-    REQUIRE(s.out(values[a]) == clear[a]);
-  }
-}
-
 TEMPLATE_TEST_CASE("every operation is right on every pair of 5-bit values", "", UInt<5>, Int<5>) {
   using T = TestType;
-  Session s(2, {.threads = 2});
+  Session s(test::simulated);
   std::array<std::vector<Encrypted<T, Tiny>>, 2> operands;
   for (int i = 0; i < 1024; ++i) {
     operands[0].push_back(s.in(T::wrap(i / 32)));
@@ -108,9 +39,9 @@ TEMPLATE_TEST_CASE("every operation is right on every pair of 5-bit values", "",
       REQUIRE(s.out(results[i]) == T::wrap(clear(static_cast<int>(T::wrap(i / 32)), static_cast<int>(T::wrap(i)))));
     }
   };
-  for (unsigned operation = 0; operation < 14; ++operation) {
-    check([&](const auto& a, const auto& b) { return encrypted_step<T>(operation, a, b); },
-          [&](int a, int b) { return clear_step(operation, a, b); });
+  for (unsigned operation = 0; operation < test::step_count; ++operation) {
+    check([&](const auto& a, const auto& b) { return test::encrypted_step<T>(operation, a, b); },
+          [&](int a, int b) { return test::clear_step(operation, a, b); });
   }
   check(
       [](const auto& a, const auto& b) { return rotl(a, b) + popcount(b) - rotr(countl_zero(a), 5) * countr_zero(b); },
@@ -124,7 +55,7 @@ TEMPLATE_TEST_CASE("every operation is right on every pair of 5-bit values", "",
 
 TEST_CASE("every pair of 3-bit values goes through a whole expression, element by element") {
   using T = Int<3>;
-  Session s(2, {.threads = 2});
+  Session s(test::simulated);
   std::vector<Encrypted<T, Tiny>> a;
   std::vector<Encrypted<T, Tiny>> b;
   for (int i = 0; i < 64; ++i) {
@@ -211,7 +142,7 @@ TEST_CASE("the widest types work, and pass through files") {
 }
 
 TEST_CASE("sums, dot products and indexing work on ranges") {
-  Session s(3, {.threads = 2});
+  Session s(test::simulated);
   test::Inputs inputs(3);
   std::vector<Encrypted<std::int8_t, Tiny>> values;
   std::vector<int> clear;
@@ -255,7 +186,7 @@ template <class T, class Value>
 inline constexpr bool holds = std::is_same_v<Value, Encrypted<T, Tiny>>;
 
 TEST_CASE("a clear value keeps its bits when an encrypted amount shifts or rotates it") {
-  Session s;
+  Session s(test::simulated);
   const auto by = [&](unsigned amount) { return s.in(static_cast<std::uint8_t>(amount)); };
   CHECK(s.out(std::uint32_t{1} << by(20)) == 1048576);
   CHECK(s.out(std::uint32_t{100000} >> by(1)) == 50000);
@@ -317,7 +248,7 @@ TEST_CASE("a flag counts as 0 or 1 in sums, products and shifts") {
 }
 
 TEST_CASE("a clear condition selects among values of any type, for nothing") {
-  Session s;
+  Session s(test::simulated);
   Session other(2);
   const auto x = s.in(7U);
   const auto y = s.in(9U);
@@ -336,42 +267,15 @@ TEST_CASE("a clear condition selects among values of any type, for nothing") {
 }
 
 TEST_CASE("pairs and tuples decrypt part by part") {
-  Session s;
+  Session s(test::simulated);
   const auto x = s.in(47U);
   CHECK(s.client.decrypt(divmod(x, 10)) == std::pair{4U, 7U});
   const std::tuple nested{x.ciphertext(), std::pair{s.in(true), std::vector{x, x + 1}}};
   CHECK(s.client.decrypt(nested) == std::tuple{47U, std::pair{true, std::vector{47U, 48U}}});
 }
 
-TEST_CASE("a symbol works in the call that received it, and nowhere else") {
-  Session s;
-  const auto x = s.in(std::uint8_t{5});
-  using Byte = Symbol<std::uint8_t>;
-  using Function = std::function<Byte(Byte)>;
-  // Each call runs on the same stack, so its circuit has the address of the one before.
-  const auto run = [&](const Function& function) { return s.out(evaluate(function, x)); };
-  std::optional<Byte> kept;
-  CHECK(run([&](const Byte& a) { return kept.emplace(a + 1); }) == 6);
-  REQUIRE(kept);
-  const Byte stale = kept.value();  // NOLINT(*-unchecked-optional-access)
-  CHECK_THROWS_AS(run([&](const Byte& a) { return a + stale; }), EmptyError);
-  CHECK_THROWS_AS(run([&](const Byte&) -> const Byte& { return stale; }), EmptyError);
-  CHECK_THROWS_AS(stale + 1, EmptyError);
-  CHECK_THROWS_AS(run([&](const Byte& a) { return run([&](const Byte& b) { return a + b; }) + a; }), EmptyError);
-  CHECK_THROWS_AS(run([](Byte a) {
-                    const Byte b = std::move(a);
-                    return a + b;  // NOLINT(*-use-after-move)
-                  }),
-                  EmptyError);
-  CHECK(run([](Byte a) {
-          Byte& same = a;
-          a = std::move(same);
-          return a + a;
-        }) == 10);
-}
-
 TEST_CASE("a matrix with a shape refuses a vector of another length") {
-  Session s;
+  Session s(test::simulated);
   const auto vector = s.evaluator.bind(s.client.encrypt(std::array{1, 10, 100}));
   const std::array flat{1, 2, 3, 4, 5, 6};
   const std::vector expected{321, 654};

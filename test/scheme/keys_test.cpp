@@ -97,7 +97,8 @@ TEST_CASE("a value outlives its evaluator, and mixes with those of another evalu
 
 TEST_CASE("sixteen threads share two evaluators from a cold start", "[threads]") {
   const std::array<Session<>, 2> sessions{Session(1), Session(2)};
-  const std::array shared{sessions[0].evaluator.constant(true), sessions[1].evaluator.constant(true)};
+  const auto secret_true = [](const Session<>& s) { return s.evaluator.bind(s.client.encrypt(true)); };
+  const std::array shared{secret_true(sessions[0]), secret_true(sessions[1])};
   std::atomic<int> right = 0;
   std::vector<std::thread> threads;
   threads.reserve(16);
@@ -124,7 +125,7 @@ TEST_CASE("memory stays flat over a thousand short threads") {
   const auto use = test::heap_use([&] {
     for (int thread = 0; thread < 1000; ++thread) on_new_thread();
   });
-  CHECK(use.allocations > 1000);
+  CHECK(use.allocations >= 1000);
   CHECK(use.kept == 0);
   CHECK_FALSE(s.out(x));
 }

@@ -14,11 +14,16 @@ namespace test {
 
 using Tiny = tfhepp2::params::insecure::TinyIntegers;
 
+/// In place of a seed, this asks for the simulator.
+inline constexpr std::uint8_t simulated = 255;
+
 template <class P = Tiny>
 struct Session {
   explicit Session(std::uint8_t seed = 1, const tfhepp2::EvaluatorOptions& options = {.threads = 1},
                    tfhepp2::Keys keys = tfhepp2::Keys::none)
-      : random(seeded_random(seed)), evaluator(client.server_key(keys, random), options) {}
+      : random(seeded_random(seed)),
+        client(seed == simulated ? tfhepp2::ClientKey<P>::simulated() : tfhepp2::ClientKey<P>::generate(random)),
+        evaluator(client.server_key(keys, random), options) {}
 
   template <class T>
   tfhepp2::Encrypted<T, P> in(T value) {
@@ -37,7 +42,7 @@ struct Session {
   }
 
   tfhepp2::Random random;
-  tfhepp2::ClientKey<P> client = tfhepp2::ClientKey<P>::generate(random);
+  tfhepp2::ClientKey<P> client;
   tfhepp2::Evaluator<P> evaluator;
 };
 

@@ -13,9 +13,11 @@
 #include <vector>
 
 #include "tfhepp2/aes/aes_key.hpp"
-#include "tfhepp2/aes/counter_mode.hpp"
+#include "tfhepp2/aes/keyed_cipher.hpp"
+#include "tfhepp2/aes/noise.hpp"
 #include "tfhepp2/io/input.hpp"
-#include "tfhepp2/scheme/evaluator.hpp"
+#include "tfhepp2/runtime/cpu_circuits.hpp"
+#include "tfhepp2/runtime/evaluator.hpp"
 
 namespace tfhepp2 {
 
@@ -23,13 +25,13 @@ struct TranscipherOptions {
   /// Where the given bytes start in the whole message, whose first block has the initial counter.
   std::uint64_t offset = 0;
   /// Called after each batch of blocks with the bytes done so far, on the caller's thread. It may throw, to cancel.
+  /// On a deferred evaluator those bytes are only recorded.
   std::function<void(std::uint64_t)> progress = {};
 };
 
 /// AES-128 under a key that the server cannot read. Threads may share one, and its copies share the expanded key.
 template <class P>
 class Aes {
-  using Rounds = detail::aes::Rounds<P>;
   using Byte = Encrypted<std::uint8_t, P>;
   static_assert(detail::allows_failure<P>(noise::log2_aes_failure<P>),
                 "a bootstrap of AES on this set's CircuitSet fails more often than 2^-64. A set for experiments can "
@@ -40,11 +42,17 @@ class Aes {
   /// unless the evaluator has `Keys::aes`, and `KeyMismatchError` on another client's key.
   Aes(const Evaluator<P>& evaluator, const EncryptedAesKey<P>& key) {
     detail::require_same_key(key.key_id(), evaluator.key_id());
-    Rounds rounds(detail::Access::engine(evaluator.constant(false)));
-    auto round_keys = detail::Access::bits(key).expand();
-    rounds.expand(round_keys);
-    state_ = std::make_shared<State>(rounds, rounds.schedule({false}, round_keys),
-                                     rounds.selectors(std::span(round_keys).first(128)));
+    using namespace detail;
+    if (!contains(evaluator.keys(), Keys::aes))
+      throw MissingKeyError("AES needs a server key made by server_key(Keys::aes)");
+    const SharedRuntime& runtime = Access::runtime(evaluator);
+    const Backend& backend = backend_of(*runtime);
+    backend.enable(Family::circuits, CircuitKernels<P>::kernels);
+    if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).loop_key());
+    const auto bits = Access::bits(key).expand();
+    const auto bit = [&](std::size_t i) { return Block{adopt(backend, Sort::entry, bits[i], half_turn), 1, unrated}; };
+    cipher_ =
+        std::make_shared<const aes::KeyedCipher>(make_settled(runtime, bits.size(), bit), noise::log2_aes_failure<P>);
   }
 
   /// Turns AES-128-CTR ciphertext into encrypted integers of the type T, each made of little-endian bytes of the
@@ -77,39 +85,13 @@ class Aes {
 
   /// The cipher and its inverse, on encrypted blocks of 16 bytes. They throw `SizeError` unless the bytes make whole
   /// blocks, and `KeyMismatchError` or `EmptyError` on a bad one.
-  [[nodiscard]] std::vector<Byte> encrypt(std::span<const Byte> blocks) const {
-    return cipher(blocks, state().forward);
-  }
-  [[nodiscard]] std::vector<Byte> decrypt(std::span<const Byte> blocks) const {
-    State& own = state();
-    std::call_once(own.inverse_made, [&] {
-      own.inverse = std::make_unique<Schedule>(own.rounds.schedule({true}, own.forward.round_keys));
-    });
-    return cipher(blocks, *own.inverse);
-  }
+  [[nodiscard]] std::vector<Byte> encrypt(std::span<const Byte> blocks) const { return apply({false}, blocks); }
+  [[nodiscard]] std::vector<Byte> decrypt(std::span<const Byte> blocks) const { return apply({true}, blocks); }
 
  private:
-  using Schedule = typename Rounds::Schedule;
-
-  struct State {
-    State(Rounds shared, Schedule schedule, typename Rounds::Selectors key)
-        : rounds(std::move(shared)), forward(std::move(schedule)), first_key(std::move(key)) {}
-
-    Rounds rounds;
-    Schedule forward;
-    typename Rounds::Selectors first_key;
-    std::once_flag inverse_made;
-    std::unique_ptr<Schedule> inverse;
-  };
-
-  [[nodiscard]] State& state() const {
-    if (!state_) throw EmptyError("an Aes was used after it was moved from");
-    return *state_;
-  }
-
-  /// A block keeps four threads busy with full batches.
-  [[nodiscard]] std::size_t batch_bytes() const {
-    return 16 * detail::divide_up(state().rounds.engine()->threads(), 4);
+  [[nodiscard]] const detail::aes::KeyedCipher& cipher() const {
+    if (!cipher_) throw EmptyError("an Aes was used after it was moved from");
+    return *cipher_;
   }
 
   template <class T>
@@ -122,32 +104,24 @@ class Aes {
                       std::to_string(size) + " bytes");
   }
 
-  /// Moves samples to `pending`, and gives each integer that this completes to `sink`.
-  template <class T, class Sink>
-  void deliver(std::vector<detail::OutputTlwe<P>> samples, std::vector<detail::Block<P>>& pending, Sink& sink) const {
-    for (auto& sample : samples) {
-      pending.push_back({std::move(sample), 3, 1});
-      if (pending.size() == detail::ValueTraits<T, P>::blocks)
-        sink(detail::Access::make<Encrypted<T, P>>(state().rounds.engine(), std::exchange(pending, {})));
-    }
-  }
-
   template <class T, class Read, class Sink>
   void stream(const Read& read, const AesBlock& initial, Sink&& sink, const TranscipherOptions& options) const {
-    const State& own = state();
-    detail::aes::CounterRounds<P> start(own.rounds, own.forward, own.first_key);
-    std::vector<std::uint8_t> bytes(batch_bytes());
-    std::vector<detail::Block<P>> pending;
-    AesBlock counter = detail::aes::advanced(initial, options.offset / 16);
+    using namespace detail;
+    // A block keeps four threads busy with full batches.
+    std::vector<std::uint8_t> bytes(16 * divide_up(backend_of(*cipher().runtime()).threads, 4));
+    aes::CounterColumns kept;
+    std::vector<Handle> parts;
+    AesBlock counter = aes::advanced(initial, options.offset / 16);
     std::uint64_t done = 0;
     for (std::size_t skipped = options.offset % 16;; skipped = 0) {
       const std::size_t count = read(std::span(bytes).subspan(skipped));
       if (count == 0) break;
-      const auto ninth =
-          own.rounds.middle_rounds(start.states(counter, detail::divide_up(skipped + count, 16)), own.forward, 3);
-      deliver<T>(own.rounds.last_round(ninth, own.forward, skipped, std::span(bytes).subspan(skipped, count)), pending,
-                 sink);
-      counter = detail::aes::advanced(counter, bytes.size() / 16);
+      for (Handle& byte : cipher().key_stream(kept, counter, skipped, std::span(bytes).subspan(skipped, count))) {
+        parts.push_back(std::move(byte));
+        if (8 * parts.size() == integer_shape<T>.bits)
+          sink(Access::construct<Encrypted<T, P>>(aes::concatenate(std::exchange(parts, {}))));
+      }
+      counter = aes::advanced(counter, bytes.size() / 16);
       done += count;
       if (options.progress) options.progress(done);
       if (skipped + count < bytes.size()) break;
@@ -155,26 +129,16 @@ class Aes {
     require_whole<T>(done);
   }
 
-  [[nodiscard]] std::vector<Byte> cipher(std::span<const Byte> bytes, const Schedule& schedule) const {
-    const Rounds& rounds = state().rounds;
+  [[nodiscard]] std::vector<Byte> apply(detail::aes::Direction direction, std::span<const Byte> bytes) const {
+    using namespace detail;
     if (bytes.size() % 16 != 0)
       throw SizeError("AES takes whole blocks of 16 bytes, not " + std::to_string(bytes.size()));
-    std::vector<const detail::Block<P>*> blocks;
-    for (const Byte& byte : bytes) detail::append_blocks(blocks, rounds.engine(), byte);
-    std::vector<Byte> out;
-    std::vector<detail::Block<P>> pending;
-    const auto sink = [&](Byte byte) { out.push_back(std::move(byte)); };
-    for (std::size_t first = 0; first < bytes.size(); first += batch_bytes()) {
-      const std::vector<std::uint8_t> no_masks(std::min(batch_bytes(), bytes.size() - first));
-      auto bits = rounds.bits_of(std::span(blocks).subspan(4 * first, 4 * no_masks.size()));
-      for (std::size_t i = 0; i < bits.size(); ++i) bits[i] += schedule.round_keys[i % 128];
-      deliver<std::uint8_t>(
-          rounds.last_round(rounds.middle_rounds(std::move(bits), schedule, 1), schedule, 0, no_masks), pending, sink);
-    }
-    return out;
+    const auto byte = [&](std::size_t i) -> const Handle& { return Access::handle(bytes[i]); };
+    return map_list(cipher().apply(direction, bytes.size(), byte),
+                    [](const Handle& out) { return Access::construct<Byte>(out); });
   }
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<const detail::aes::KeyedCipher> cipher_;
 };
 
 }  // namespace tfhepp2

@@ -37,6 +37,16 @@ struct MissingKeyError : Error {
   using Error::Error;
 };
 
+/// A run was stopped on request. What it did not finish is still pending.
+struct CancelledError : Error {
+  using Error::Error;
+};
+
+/// Something that belongs to the simulator was saved, or asked for samples or keys that it does not have.
+struct SimulationError : Error {
+  using Error::Error;
+};
+
 /// A SIMD path is unknown, or this CPU lacks it.
 struct SimdError : Error {
   using Error::Error;

@@ -13,6 +13,9 @@ constexpr double square(double x) { return x * x; }
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
+constexpr int floor_divide(int a, int b) { return a / b - (a % b < 0 ? 1 : 0); }
+constexpr int floor_modulo(int a, int b) { return a - b * floor_divide(a, b); }
+
 constexpr std::size_t round_up(std::size_t a, std::size_t multiple) { return divide_up(a, multiple) * multiple; }
 
 /// The base-2 logarithm of a power of two.

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -14,21 +15,29 @@
 namespace tfhepp2::detail {
 
 /// a + sign * b.
-TFHEPP2_COMPILED Numeral add(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape, int sign);
+TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape, int sign);
 
 /// `condition ? -x : x`, in the shape of x.
-TFHEPP2_COMPILED Numeral negate_if(Circuit& circuit, const Wire& condition, const Numeral& x);
+TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, const Numeral& x);
 
-TFHEPP2_COMPILED Numeral multiply(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape);
+TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape);
 
-TFHEPP2_COMPILED Numeral sum_of(Circuit& circuit, std::span<const Numeral> terms, IntegerShape shape);
+/// A numeral times a clear factor, or the product of two times 1 or -1. It names them by their places in a list.
+struct Summand {
+  std::size_t x = 0;
+  std::size_t y = SIZE_MAX;
+  WideInteger factor = WideInteger::of(1);
 
-/// The inner product of two lists of one length.
-TFHEPP2_COMPILED Numeral sum_of_products(Circuit& circuit, std::span<const Numeral> a, std::span<const Numeral> b,
-                                         IntegerShape shape);
+  [[nodiscard]] bool is_product() const { return y != SIZE_MAX; }
+  [[nodiscard]] bool is_unit() const { return factor == WideInteger::of(1) || factor == WideInteger::of(-1); }
+};
+
+/// Any number of summands, with one propagation of the carries.
+TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numerals, std::span<const Summand> summands,
+                                IntegerShape shape);
 
 /// A clear matrix, whose rows lie end to end in `factors`, times the numerals.
-TFHEPP2_COMPILED std::vector<Numeral> linear_map(Circuit& circuit, std::span<const Numeral> numerals,
+TFHEPP2_COMPILED std::vector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
                                                  std::span<const WideInteger> factors, IntegerShape shape);
 
 struct Division {
@@ -37,7 +46,7 @@ struct Division {
 };
 
 /// Truncates. A divisor of zero gives a quotient with all bits set, and the dividend as the remainder.
-TFHEPP2_COMPILED Division divide(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape);
+TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape);
 
 }  // namespace tfhepp2::detail
 

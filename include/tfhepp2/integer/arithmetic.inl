@@ -14,76 +14,95 @@
 
 namespace tfhepp2::detail {
 
-inline void add_numeral(Circuit& circuit, Columns& sum, const Numeral& x, int sign = 1) {
-  const std::vector<Wire> digits = summands(circuit, x, sum.bits());
+inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1) {
+  const std::vector<Wire> digits = signed_digits(builder, x, sum.bits());
   for (std::size_t i = 0; i < digits.size(); ++i) sum.add(i, sign * digits[i]);
 }
 
-TFHEPP2_COMPILED Numeral add(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape, int sign) {
-  Columns sum(circuit, shape.bits);
-  add_numeral(circuit, sum, a);
-  add_numeral(circuit, sum, b, sign);
+TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape, int sign) {
+  Columns sum(builder, shape.bits);
+  add_numeral(builder, sum, a);
+  add_numeral(builder, sum, b, sign);
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED Numeral negate_if(Circuit& circuit, const Wire& condition, const Numeral& x) {
-  Columns sum(circuit, x.shape.bits);
+TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, const Numeral& x) {
+  Columns sum(builder, x.shape.bits);
   sum.add(0, condition);
   for (std::size_t i = 0; i < x.digits.size(); ++i) {
     const int ones = (1 << x.shape.digit_bits(i)) - 1;
-    sum.add(i, circuit.lookup(condition, x.digits[i], [&](int flip, int digit) { return flip * ones ^ digit; }));
+    sum.add(i, builder.lookup(condition, x.digits[i], [&](int flip, int digit) { return flip * ones ^ digit; }));
   }
   return {std::move(sum).numeral().digits, x.shape};
 }
 
 /// Adds the product of every pair of digits to its column.
-inline void add_product(Circuit& circuit, Columns& sum, const Numeral& a, const Numeral& b) {
+inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1) {
   const bool wide =
-      a.digits.size() >= 4 && supports_head_start(circuit.model()) && circuit.choose(Knob::wide_terms, 2, 1) == 1;
+      a.digits.size() >= 4 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 1) == 1;
   for (std::size_t i = 0; i < a.digits.size(); ++i) {
     for (std::size_t j = 0; j < b.digits.size() && i + j < sum.size(); ++j) {
-      const auto product = [&](int x, int y) { return a.worth(i, x) * b.worth(j, y); };
+      const auto product = [&](int x, int y) { return sign * a.worth(i, x) * b.worth(j, y); };
       if (wide && i + j >= 2 && i + j + 1 < sum.size()) {
-        sum.add(i + j, circuit.lookup(a.digits[i], b.digits[j], product, wide_unit));
+        sum.add(i + j, builder.lookup(a.digits[i], b.digits[j], product, wide_unit));
         continue;
       }
-      sum.add(i + j, circuit.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) & 3; }));
-      sum.add(i + j + 1, circuit.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) >> 2; }));
+      sum.add(i + j, builder.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) & 3; }));
+      sum.add(i + j + 1, builder.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) >> 2; }));
     }
   }
 }
 
-TFHEPP2_COMPILED Numeral multiply(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape) {
+TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape) {
   constexpr IntegerShape flag{1, false};
   if (b.shape == flag) {
-    Numeral product = resize(circuit, a, shape);
-    for (Wire& digit : product.digits) digit = circuit.lookup(b.digits[0], digit, std::multiplies<>{});
+    Numeral product = resize(builder, a, shape);
+    for (Wire& digit : product.digits) digit = builder.lookup(b.digits[0], digit, std::multiplies<>{});
     return product;
   }
-  if (a.shape == flag) return multiply(circuit, b, a, shape);
-  if (const auto factor = b.clear()) return Smoothie(circuit, {&a, 1}, shape).dot({&*factor, 1});
-  if (a.clear()) return multiply(circuit, b, a, shape);
-  Columns sum(circuit, shape.bits);
-  add_product(circuit, sum, a, b);
+  if (a.shape == flag) return multiply(builder, b, a, shape);
+  if (const auto factor = b.clear()) return Smoothie(builder, {&a, 1}, shape).dot({&*factor, 1});
+  if (a.clear()) return multiply(builder, b, a, shape);
+  Columns sum(builder, shape.bits);
+  add_product(builder, sum, a, b);
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED Numeral sum_of(Circuit& circuit, std::span<const Numeral> terms, IntegerShape shape) {
-  Columns sum(circuit, shape.bits);
-  for (const Numeral& term : terms) add_numeral(circuit, sum, term);
+TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numerals, std::span<const Summand> summands,
+                                IntegerShape shape) {
+  if (const Summand& only = summands[0]; summands.size() == 1) {
+    const Numeral& x = numerals[only.x];
+    if (only.is_product() && !only.factor.negative()) return multiply(builder, x, numerals[only.y], shape);
+    if (!only.is_product() && x.shape.bits == 1)
+      return multiply(builder, Numeral::constant(only.factor, shape), x, shape);
+  }
+  // Once any summand needs SMOOTHIE's buckets, the others that it can take join the bucket of 1.
+  const bool weighted = std::any_of(summands.begin(), summands.end(), [](const Summand& s) { return !s.is_unit(); });
+  const auto is_weighted = [&](const Summand& s) {
+    return weighted && !s.is_product() && !(s.is_unit() && numerals[s.x].clear());
+  };
+  std::vector<Numeral> inputs;
+  std::vector<WideInteger> factors;
+  for (const Summand& summand : summands) {
+    if (!is_weighted(summand)) continue;
+    inputs.push_back(numerals[summand.x]);
+    factors.push_back(summand.factor);
+  }
+  Columns sum = weighted ? Smoothie(builder, inputs, shape).columns(factors) : Columns(builder, shape.bits);
+  for (const Summand& summand : summands) {
+    const int sign = summand.factor.negative() ? -1 : 1;
+    if (summand.is_product()) {
+      add_product(builder, sum, numerals[summand.x], numerals[summand.y], sign);
+    } else if (!is_weighted(summand)) {
+      add_numeral(builder, sum, numerals[summand.x], sign);
+    }
+  }
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED Numeral sum_of_products(Circuit& circuit, std::span<const Numeral> a, std::span<const Numeral> b,
-                                         IntegerShape shape) {
-  Columns sum(circuit, shape.bits);
-  for (std::size_t i = 0; i < a.size(); ++i) add_product(circuit, sum, a[i], b[i]);
-  return {std::move(sum).numeral().digits, shape};
-}
-
-TFHEPP2_COMPILED std::vector<Numeral> linear_map(Circuit& circuit, std::span<const Numeral> numerals,
+TFHEPP2_COMPILED std::vector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
                                                  std::span<const WideInteger> factors, IntegerShape shape) {
-  Smoothie smoothie(circuit, numerals, shape);
+  Smoothie smoothie(builder, numerals, shape);
   std::vector<Numeral> rows;
   for (std::size_t first = 0; first < factors.size(); first += numerals.size())
     rows.push_back(smoothie.dot(factors.subspan(first, numerals.size())));
@@ -92,15 +111,15 @@ TFHEPP2_COMPILED std::vector<Numeral> linear_map(Circuit& circuit, std::span<con
 
 /// Long division in base 4, for unsigned numerals of one shape. Each step compares with three multiples of the divisor
 /// at once, and only on the digits that the remainder has so far.
-inline Division divide_unsigned(Circuit& circuit, const Numeral& a, const Numeral& b) {
+inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numeral& b) {
   const std::size_t count = a.digits.size();
   const IntegerShape longer{2 * static_cast<unsigned>(count) + 2, false};
-  std::array<Numeral, 3> multiples{resize(circuit, b, longer), slice(circuit, b, -1, longer), {}};
-  multiples[2] = add(circuit, multiples[0], multiples[1], longer, 1);
+  std::array<Numeral, 3> multiples{resize(builder, b, longer), slice(builder, b, -1, longer), {}};
+  multiples[2] = add(builder, multiples[0], multiples[1], longer, 1);
   std::array<std::vector<Wire>, 3> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
   for (std::size_t k = 0; k < 3; ++k) {
     exceeds[k].assign(multiples[k].digits.rbegin(), multiples[k].digits.rend() - 1);
-    scan(circuit, exceeds[k], [](int x, int y) { return x + y > 0; });
+    scan(builder, exceeds[k], [](int x, int y) { return x + y > 0; });
   }
   Numeral quotient{std::vector<Wire>(count), {longer.bits - 2, false}};
   std::vector<Wire> remainder;
@@ -110,26 +129,26 @@ inline Division divide_unsigned(Circuit& circuit, const Numeral& a, const Numera
     for (std::size_t k = 0; k < 3; ++k) {
       std::vector<Wire> differences(remainder.size() + 1, -1 * exceeds[k][place]);
       for (std::size_t i = 0; i < remainder.size(); ++i) differences[i] = remainder[i] - multiples[k].digits[i];
-      digit = digit + decide(circuit, differences, {0, 1, 1});
+      digit = digit + decide(builder, differences, {0, 1, 1});
     }
-    quotient.digits[place] = circuit.clean(digit);
-    Columns rest(circuit, 2 * static_cast<unsigned>(remainder.size()));
+    quotient.digits[place] = builder.clean(digit);
+    Columns rest(builder, 2 * static_cast<unsigned>(remainder.size()));
     for (std::size_t i = 0; i < remainder.size(); ++i) {
       rest.add(i, remainder[i]);
-      rest.add(i, circuit.lookup(digit, b.digits[i], [](int x, int y) { return -x * y; }));
+      rest.add(i, builder.lookup(digit, b.digits[i], [](int x, int y) { return -x * y; }));
     }
     remainder = std::move(rest).numeral().digits;
   }
-  return {resize(circuit, quotient, a.shape), resize(circuit, {remainder, quotient.shape}, a.shape)};
+  return {resize(builder, quotient, a.shape), resize(builder, {remainder, quotient.shape}, a.shape)};
 }
 
 /// The quotient of an unsigned numeral by a clear positive number, as the top of a product with its rounded-up
 /// reciprocal (Granlund and Montgomery, "Division by Invariant Integers using Multiplication").
-inline Numeral divide_by_clear(Circuit& circuit, const Numeral& a, const WideInteger& divisor) {
+inline Numeral divide_by_clear(Builder& builder, const Numeral& a, const WideInteger& divisor) {
   const WideInteger one = WideInteger::of(1);
   const unsigned length = divisor.shape().bits;
   if (length > a.shape.bits) return Numeral::constant({}, a.shape);
-  if (divisor == one || (divisor - one).shape().bits < length) return slice(circuit, a, length - 1, a.shape);
+  if (divisor == one || (divisor - one).shape().bits < length) return slice(builder, a, length - 1, a.shape);
   const unsigned shift = (a.shape.bits + length + 1) / 2 * 2;
   WideInteger reciprocal;
   WideInteger rest = one;
@@ -142,26 +161,26 @@ inline Numeral divide_by_clear(Circuit& circuit, const Numeral& a, const WideInt
   }
   reciprocal = reciprocal + one;
   const IntegerShape product{shift + a.shape.bits + 1 - length, false};
-  return slice(circuit, Smoothie(circuit, {&a, 1}, product).dot({&reciprocal, 1}), shift, a.shape);
+  return slice(builder, Smoothie(builder, {&a, 1}, product).dot({&reciprocal, 1}), shift, a.shape);
 }
 
-TFHEPP2_COMPILED Division divide(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape) {
-  const Wire a_negative = is_negative(circuit, a);
-  const Wire b_negative = is_negative(circuit, b);
-  const Numeral dividend = negate_if(circuit, a_negative, a).as_unsigned();
+TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape) {
+  const Wire a_negative = is_negative(builder, a);
+  const Wire b_negative = is_negative(builder, b);
+  const Numeral dividend = negate_if(builder, a_negative, a).as_unsigned();
   const auto with_sign = [&](const Wire& negative, const Numeral& x) {
-    return negate_if(circuit, negative, resize(circuit, x, shape));
+    return negate_if(builder, negative, resize(builder, x, shape));
   };
-  const Wire differ = circuit.lookup(a_negative, b_negative, [](int x, int y) { return x ^ y; });
+  const Wire differ = builder.lookup(a_negative, b_negative, [](int x, int y) { return x ^ y; });
   if (const auto divisor = b.clear()) {
-    if (*divisor == WideInteger{}) return {Numeral::constant(WideInteger::of(-1), shape), resize(circuit, a, shape)};
-    const Numeral quotient = with_sign(differ, divide_by_clear(circuit, dividend, divisor->magnitude()));
-    return {quotient, add(circuit, a, multiply(circuit, quotient, b, shape), shape, -1)};
+    if (*divisor == WideInteger{}) return {Numeral::constant(WideInteger::of(-1), shape), resize(builder, a, shape)};
+    const Numeral quotient = with_sign(differ, divide_by_clear(builder, dividend, divisor->magnitude()));
+    return {quotient, add(builder, a, multiply(builder, quotient, b, shape), shape, -1)};
   }
   const IntegerShape both{std::max(a.shape.bits, b.shape.bits), false};
-  const Numeral divisor = negate_if(circuit, b_negative, b).as_unsigned();
-  const Division result = divide_unsigned(circuit, resize(circuit, dividend, both), resize(circuit, divisor, both));
-  const Wire negative = circuit.lookup(differ, is_nonzero(circuit, b), [](int x, int y) { return x & y; });
+  const Numeral divisor = negate_if(builder, b_negative, b).as_unsigned();
+  const Division result = divide_unsigned(builder, resize(builder, dividend, both), resize(builder, divisor, both));
+  const Wire negative = builder.lookup(differ, is_nonzero(builder, b), [](int x, int y) { return x & y; });
   return {with_sign(negative, result.quotient), with_sign(a_negative, result.remainder)};
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/integer/block_queue.hpp"
 #include "tfhepp2/integer/head_start.hpp"
 #include "tfhepp2/integer/numeral.hpp"
 
@@ -18,14 +19,14 @@ namespace tfhepp2::detail {
 
 /// Replaces each wire by `join(lower, upper)` over all up to it, for an associative `join`.
 template <class Join>
-void scan(Circuit& circuit, std::vector<Wire>& wires, const Join& join) {
-  if (wires.size() < 4 || !circuit.shallow()) {
-    for (std::size_t i = 1; i < wires.size(); ++i) wires[i] = circuit.lookup(wires[i - 1], wires[i], join);
+void scan(Builder& builder, std::vector<Wire>& wires, const Join& join) {
+  if (wires.size() < 4 || !builder.shallow()) {
+    for (std::size_t i = 1; i < wires.size(); ++i) wires[i] = builder.lookup(wires[i - 1], wires[i], join);
     return;
   }
   for (std::size_t span = 1; span < wires.size(); span *= 2) {  // Sklansky's prefix network
     for (std::size_t i = span; i < wires.size(); ++i) {
-      if ((i & span) != 0) wires[i] = circuit.lookup(wires[i / span * span - 1], wires[i], join);
+      if ((i & span) != 0) wires[i] = builder.lookup(wires[i / span * span - 1], wires[i], join);
     }
   }
 }
@@ -33,7 +34,7 @@ void scan(Circuit& circuit, std::vector<Wire>& wires, const Join& join) {
 class Columns {
  public:
   /// The sum counts modulo 2^bits.
-  Columns(Circuit& circuit, unsigned bits) : circuit_(&circuit), bits_(bits), columns_((bits + 1) / 2) {}
+  Columns(Builder& builder, unsigned bits) : builder_(&builder), bits_(bits), columns_((bits + 1) / 2) {}
 
   [[nodiscard]] unsigned bits() const { return bits_; }
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
@@ -50,14 +51,15 @@ class Columns {
   void add(const Columns& other, std::size_t shift, int factor) {
     for (std::size_t i = 0; i + shift < size(); ++i) {
       columns_[i + shift].offset += factor * other.columns_[i].offset;
-      for (const auto& [depth, wire] : other.columns_[i].ordinary) add(i + shift, factor * wire);
-      for (const auto& [depth, wire] : other.columns_[i].wide) add(i + shift, factor * wire);
+      const auto add_scaled = [&](const Wire& wire) { add(i + shift, factor * wire); };
+      other.columns_[i].ordinary.for_each(add_scaled);
+      other.columns_[i].wide.for_each(add_scaled);
     }
   }
 
   /// The same sum with at most a message and a carry in each column. No carry travels.
   Columns compressed() && {
-    Columns rows(*circuit_, bits_);
+    Columns rows(*builder_, bits_);
     for (std::size_t i = 0; i < size(); ++i) {
       const auto [message, carry] = split(i, drain(i));
       rows.columns_[i].offset += columns_[i].offset;
@@ -69,7 +71,7 @@ class Columns {
 
   /// The sum, as an unsigned numeral with clean digits.
   Numeral numeral() && {
-    const bool lookahead = size() >= 4 && circuit_->shallow();
+    const bool lookahead = size() >= 4 && builder_->shallow();
     std::vector<Wire> sums;
     for (std::size_t i = 0; i < size(); ++i) {
       const auto own = static_cast<int>(columns_[i].offset & 3);
@@ -84,71 +86,66 @@ class Columns {
   }
 
  private:
-  /// Blocks by the layer in which they are ready. Taking the earliest first keeps the circuit shallow.
-  using Queue = std::multimap<unsigned, Wire>;
-
+  /// Taking the earliest blocks first keeps the graph shallow.
   struct Column {
-    Queue ordinary;
-    Queue wide;
+    BlockQueue ordinary;
+    BlockQueue wide;
     std::int64_t degree = 0;  ///< of all those
     std::int64_t offset = 0;
 
     void push(Wire wire, unsigned depth) {
       degree += wire.high;
-      (wire.unit == wide_unit ? wide : ordinary).emplace(depth, std::move(wire));
+      (wire.unit == wide_unit ? wide : ordinary).push(std::move(wire), depth);
     }
   };
 
   /// The message and the carry of a block in column i.
   std::array<Wire, 2> split(std::size_t i, const Wire& sum) {
     if (i + 1 == size())
-      return {circuit_->lookup(sum, [&](int value) { return value & (bits_ % 2 == 0 ? 3 : 1); }), Wire{}};
-    return circuit_->lookups(sum, [](int value) { return value & 3; }, [](int value) { return value >> 2; });
+      return {builder_->lookup(sum, [&](int value) { return value & (bits_ % 2 == 0 ? 3 : 1); }), Wire{}};
+    return builder_->lookups(sum, [](int value) { return value & 3; }, [](int value) { return value >> 2; });
   }
 
-  /// Adds the earliest blocks of a queue to `sum`, as far as `fits(sum)` allows.
-  template <class Fits>
-  static Wire gather(Column& column, Queue& queue, Wire sum, const Fits& fits) {
-    int misses = 0;
-    for (auto next = queue.begin(); next != queue.end() && misses < 8;) {
-      if (Wire larger = sum + next->second; sum.is_constant() || fits(larger)) {
-        sum = std::move(larger);
-        column.degree -= next->second.high;
-        next = queue.erase(next);
-      } else {
-        ++misses;
-      }
-    }
+  /// Adds the earliest blocks of a queue to `sum`, as far as that stays within `room` and `is_quiet(sum)`.
+  [[gnu::noinline]] static Wire gather(Column& column, BlockQueue& queue, Wire sum, int room,
+                                       FunctionRef<bool(const Wire&)> is_quiet) {
+    queue.take(8, [&](const Wire& block) {
+      if (!sum.is_constant() && sum.high + block.high > room) return false;
+      Wire larger = sum + block;
+      if (!sum.is_constant() && !is_quiet(larger)) return false;
+      sum = std::move(larger);
+      column.degree -= block.high;
+      return true;
+    });
     return sum;
   }
 
   Wire gather_ordinary(Column& column, int room) {
-    return gather(column, column.ordinary, {},
-                  [&](const Wire& sum) { return sum.high <= room && circuit_->readable(sum); });
+    return gather(column, column.ordinary, {}, room, [&](const Wire& sum) { return builder_->readable(sum); });
   }
 
   /// Whether a column is tall enough for Head Start to pay for making its blocks wide.
   bool extracts(std::size_t i) {
     if (i + 1 == size() || columns_[i].degree < 55) return false;
-    if (!head_start_) head_start_ = supports_head_start(circuit_->model());
-    return *head_start_ && circuit_->choose(Knob::extract, 2, 1) == 1;
+    if (!head_start_) head_start_ = supports_head_start(builder_->model());
+    return *head_start_ && builder_->choose(Knob::extract, 2, 1) == 1;
   }
 
   /// Bootstraps the blocks of a column until their sum is one readable block.
   Wire drain(std::size_t i) {
     Column& column = columns_[i];
     const auto fits_wide = [&](const Wire& sum) {
-      return sum.high <= largest_wide && dirty_stages(circuit_->model(), sum.high, circuit_->noise(sum)).has_value();
+      return dirty_stages(builder_->model(), sum.high, builder_->noise(sum)).has_value();
     };
     for (;;) {
       if (const bool widen = extracts(i); widen || !column.wide.empty()) {
-        Wire sum = gather(column, column.wide, {}, fits_wide);
+        Wire sum = gather(column, column.wide, {}, largest_wide, fits_wide);
         while (widen && column.wide.empty() && !column.ordinary.empty() && sum.high <= largest_wide - 12) {
           const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, 15));
-          column.push(circuit_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
-          sum = gather(column, column.wide, sum, fits_wide);
+          column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
+          sum = gather(column, column.wide, sum, largest_wide, fits_wide);
         }
-        const auto parts = extract_digits(*circuit_, sum);
+        const auto parts = extract_digits(*builder_, sum);
         for (std::size_t up = 0; up < parts.size(); ++up) add(i + up, parts[up]);
         continue;
       }
@@ -175,21 +172,21 @@ class Columns {
     std::vector<Wire> states(size() - 1);
     for (std::size_t i = 0; i < states.size(); ++i) {
       const auto state = [i](int value) { return value > 3 ? starts : value == 3 && i > 0 ? passes : stops; };
-      const auto both = circuit_->lookups(sums[i], [](int value) { return value & 3; }, state);
+      const auto both = builder_->lookups(sums[i], [](int value) { return value & 3; }, state);
       sums[i] = both[0];
       states[i] = both[1];
     }
     sums.back() = split(size() - 1, sums.back())[0];
-    scan(*circuit_, states, [](int lower, int upper) { return upper == passes ? lower : upper; });
+    scan(*builder_, states, [](int lower, int upper) { return upper == passes ? lower : upper; });
     for (std::size_t i = 1; i < size(); ++i) {
       const int mask = 2 * i + 1 < bits_ ? 3 : 1;
-      sums[i] = circuit_->lookup(states[i - 1], sums[i],
+      sums[i] = builder_->lookup(states[i - 1], sums[i],
                                  [&](int state, int value) { return (value + (state == starts ? 1 : 0)) & mask; });
     }
     return sums;
   }
 
-  Circuit* circuit_;
+  Builder* builder_;
   unsigned bits_;
   std::vector<Column> columns_;
   std::optional<bool> head_start_;

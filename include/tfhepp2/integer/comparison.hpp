@@ -16,18 +16,19 @@ struct Outcomes {
 };
 
 /// The outcome that the last non-zero one of `differences`, each in [-3, 3], decides. One bootstrap reads a difference
-/// and the signs of two groups of higher ones, so the work is one bootstrap each, in a logarithmic number of layers.
-TFHEPP2_COMPILED Wire decide(Circuit& circuit, std::span<const Wire> differences, const Outcomes& outcomes);
+/// and the signs of two groups of higher ones, so the work is at most one bootstrap each, in a logarithmic number of
+/// layers.
+TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire> differences, const Outcomes& outcomes);
 
 /// Compares the exact values of numerals of any shapes.
-TFHEPP2_COMPILED Wire compare(Circuit& circuit, const Numeral& a, const Numeral& b, const Outcomes& outcomes);
+TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral& b, const Outcomes& outcomes);
 
-TFHEPP2_COMPILED Wire is_nonzero(Circuit& circuit, const Numeral& x);
+TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x);
 
-TFHEPP2_COMPILED Numeral extreme(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape, bool larger);
+TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape, bool larger);
 
 /// The element that `index` names, or zero if there is none.
-TFHEPP2_COMPILED Numeral element_at(Circuit& circuit, std::span<const Numeral> array, const Numeral& index,
+TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> array, const Numeral& index,
                                     IntegerShape shape);
 
 }  // namespace tfhepp2::detail

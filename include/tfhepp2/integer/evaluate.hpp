@@ -1,11 +1,11 @@
 #pragma once
 
-// Whole expressions as one circuit, on one set of operands or element by element.
+// A function as one deferred program, on one set of operands or element by element.
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <tuple>
@@ -13,184 +13,174 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/base/owned.hpp"
-#include "tfhepp2/integer/program.hpp"
+#include "tfhepp2/integer/table_methods.hpp"
+#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/runtime/operands.hpp"
 
 namespace tfhepp2 {
 
-namespace detail {
-
-/// The circuit that one call of a traced function writes. The call owns it, so a `Symbol` can tell when that has ended.
-using Trace = std::shared_ptr<Circuit*>;
-
-}  // namespace detail
-
-/// What the function of `evaluate` or `elementwise` gets in place of an `Encrypted<T, P>`. It has the same operators,
-/// which write a circuit down instead of running it. Using it after that call, or after a move, throws `EmptyError`.
-template <class T>
-class Symbol : public detail::isolated::NoBranching<T> {
- private:
-  friend detail::Access;
-
-  Symbol(const detail::Trace& trace, detail::Numeral numeral) : trace_(trace), numeral_(std::move(numeral)) {}
-
-  detail::Owned<std::weak_ptr<detail::Circuit*>> trace_;
-  detail::Owned<detail::Numeral> numeral_;
+/// A range of clear values of which `elementwise` gives one to each element; see `each`.
+template <class Range>
+struct Each {
+  const Range* range;
 };
 
-namespace detail {
-
-/// What an argument is: `Value` is the clear type of a secret one, and `Set` the parameters of an encrypted one.
-template <class A>
-struct Argument {
-  using Value = void;
-  using Set = void;
-};
-template <class T>
-struct Argument<Symbol<T>> {
-  using Value = T;
-  using Set = void;
-};
-template <class T, class P>
-struct Argument<Encrypted<T, P>> {
-  using Value = T;
-  using Set = P;
-};
-
-template <class A>
-concept IsSecret = !std::is_void_v<typename Argument<A>::Value>;
-template <class A>
-concept IsEncrypted = !std::is_void_v<typename Argument<A>::Set>;
-template <class A>
-concept EncryptedRange =
-    std::ranges::random_access_range<A> && std::ranges::sized_range<A> && IsEncrypted<std::ranges::range_value_t<A>>;
-
-template <class A>
-struct ElementOf : Argument<A> {};
-template <EncryptedRange A>
-struct ElementOf<A> : Argument<std::ranges::range_value_t<A>> {};
-
-/// The trace of a symbol, which must still be running, and be `expected` if that is set.
-template <class T>
-Trace trace_of(const Symbol<T>& symbol, const Trace& expected = nullptr) {
-  Trace trace = Access::trace(symbol).lock();
-  if (!trace || (expected && trace != expected))
-    throw EmptyError("a Symbol was used outside the call that received it");
-  return trace;
+/// Has `elementwise` give a function one value of a clear range for each element, although it could take the whole
+/// range.
+template <std::ranges::random_access_range Range>
+  requires std::ranges::sized_range<Range>
+Each<Range> each(const Range& range) {
+  return {&range};
 }
 
-template <class... Types>
-struct FirstNotVoid {
-  using Type = void;
-};
-template <class First, class... Rest>
-struct FirstNotVoid<First, Rest...> {
-  using Type = std::conditional_t<std::is_void_v<First>, typename FirstNotVoid<Rest...>::Type, First>;
-};
-
-/// How the result of a function, a `Symbol` or a pair or tuple of them, becomes the same of `Encrypted` values.
-template <class R, class P>
-struct Traced {
-  static_assert(always_false<R>,
-                "the function must return what it computed from its arguments, or a pair or tuple of that");
-};
-
-template <class T, class P>
-struct Traced<Symbol<T>, P> {
-  using Result = Encrypted<T, P>;
-  static void write(const Trace& trace, const Symbol<T>& symbol) {
-    Program<P>::template write<T>(**trace_of(symbol, trace), Access::numeral(symbol));
-  }
-  static Result take(Program<P>& program, std::size_t copy) { return program.template take<T>(copy); }
-};
-
-template <template <class...> class Tuple, class... T, class P>
-struct Traced<Tuple<Symbol<T>...>, P> {
-  using Result = Tuple<Encrypted<T, P>...>;
-  static void write(const Trace& trace, const Tuple<Symbol<T>...>& symbols) {
-    std::apply([&](const Symbol<T>&... each) { (Traced<Symbol<T>, P>::write(trace, each), ...); }, symbols);
-  }
-  static Result take(Program<P>& program, std::size_t copy) { return {program.template take<T>(copy)...}; }
-};
+namespace detail {
 
 template <class A>
-using TracedArgument =
-    std::conditional_t<std::is_void_v<typename ElementOf<A>::Set>, A, Symbol<typename ElementOf<A>::Value>>;
+concept IndexedRange = std::ranges::random_access_range<A> && std::ranges::sized_range<A>;
+template <class A>
+concept EncryptedRange = IndexedRange<A> && IsEncrypted<std::ranges::range_value_t<A>>;
+template <class A>
+concept OperandRange = IndexedRange<A> && IsSecret<std::ranges::range_value_t<A>>;
 
-/// A program keeps references to its operands.
-template <class R>
-inline constexpr bool holds_elements = [] {
-  static_assert(std::is_lvalue_reference_v<std::ranges::range_reference_t<const R>>,
-                "the range must hold its elements: put those of a lazy view into a vector first");
-  return true;
-}();
+template <class A>
+struct ElementTypeOf {
+  using Type = A;
+};
+template <OperandRange A>
+struct ElementTypeOf<A> {
+  using Type = std::ranges::range_value_t<A>;
+};
+template <class A>
+using ElementOf = typename ElementTypeOf<A>::Type;
 
-/// Adds an argument to a program, and gives the function that makes its `TracedArgument` in a circuit.
-template <class P, class A>
-auto enter(Program<P>& program, const A& argument) {
-  using T = typename ElementOf<A>::Value;
-  if constexpr (std::is_void_v<typename ElementOf<A>::Set>) {
-    return [kept = &argument](const Trace& /*trace*/) -> const A& { return *kept; };
+template <class A>
+inline constexpr bool is_each = false;
+template <class Range>
+inline constexpr bool is_each<Each<Range>> = true;
+
+/// An argument as the function gets it: a `Symbol` for each `Encrypted`, and anything else as it is.
+template <class A>
+decltype(auto) to_symbols(const ScopedCall& call, const A& argument) {
+  if constexpr (IsEncrypted<A>) {
+    return Access::construct<Symbol<ValueOf<A>>>(call.enter(Access::handle(argument)));
+  } else if constexpr (EncryptedRange<A>) {
+    return map_list(argument, [&](const auto& element) { return to_symbols(call, element); });
   } else {
-    static_assert(std::is_same_v<typename ElementOf<A>::Set, P>, "the operands belong to different parameter sets");
-    const std::size_t number =
-        program.template add<T>([kept = &argument]([[maybe_unused]] std::size_t copy) -> const Encrypted<T, P>& {
-          if constexpr (EncryptedRange<A>) {
-            static_assert(holds_elements<A>);
-            return std::ranges::begin(*kept)[static_cast<std::ptrdiff_t>(copy)];
-          } else {
-            return *kept;
-          }
-        });
-    return [&program, number](const Trace& trace) {
-      return Access::construct<Symbol<T>>(trace, program.read(**trace, number));
-    };
+    return (argument);
   }
 }
 
-template <class Function, class... Arguments>
-auto run_copies(std::size_t copies, const Function& function, const Arguments&... arguments) {
-  using P = typename FirstNotVoid<typename ElementOf<Arguments>::Set...>::Type;
-  static_assert(!std::is_void_v<P>, "at least one operand must be encrypted");
-  using Outputs = Traced<std::remove_cvref_t<std::invoke_result_t<const Function&, TracedArgument<Arguments>...>>, P>;
-  std::vector<typename Outputs::Result> results;
-  if (copies == 0) return results;
-  Program<P> program(copies);
-  const std::tuple makers{enter(program, arguments)...};
-  program.run([&](Circuit& circuit) {
-    const auto trace = std::make_shared<Circuit*>(&circuit);
-    std::apply([&](const auto&... make) { Outputs::write(trace, std::invoke(function, make(trace)...)); }, makers);
-  });
-  results.reserve(copies);
-  for (std::size_t copy = 0; copy < copies; ++copy) results.push_back(Outputs::take(program, copy));
-  return results;
+/// What the function returned, with an `Encrypted` for each `Symbol`.
+template <class P, class R>
+auto from_symbols(const ScopedCall& call, const R& result) {
+  const auto part = [&](const auto& own) { return from_symbols<P>(call, own); };
+  if constexpr (IsSecret<R>) {
+    return result_like<ValueOf<R>, Encrypted<ValueOf<R>, P>, std::conditional_t<IsEncrypted<R>, R, void>>(
+        call.leave(Access::handle(result)));
+  } else if constexpr (List<R>) {
+    return map_list(result, part);
+  } else if constexpr (requires { typename R::second_type; }) {
+    return std::make_pair(part(result.first), part(result.second));
+  } else if constexpr (requires { std::tuple_size<R>::value; }) {
+    return std::apply([&](const auto&... parts) { return std::make_tuple(part(parts)...); }, result);
+  } else {
+    static_assert(
+        always_false<R>,
+        "the function must return what it computed from its arguments, or a pair, a tuple or a range of that");
+  }
 }
+
+/// The call belongs to the evaluator of the first encrypted value. Throws `SizeError` if there is none.
+template <class P, class... Arguments>
+ScopedCall open_call(const Arguments&... arguments) {
+  static_assert(OneSet<ElementOf<Arguments>...>, "the operands belong to different parameter sets");
+  Handle first;
+  bool found = false;
+  const auto find = [&]<class A>(const A& argument) {
+    if constexpr (IsEncrypted<A>) {
+      if (!std::exchange(found, true)) first = Access::handle(argument);
+    } else if constexpr (EncryptedRange<A>) {
+      if (length_of(argument) > 0 && !std::exchange(found, true))
+        first = Access::handle(static_cast<const ElementOf<A>&>(*std::ranges::begin(argument)));
+    }
+  };
+  (find(arguments), ...);
+  if (!found) throw SizeError("evaluate: every range is empty, so there is no key to compute under");
+  return {first, table_methods_of<P>()};
+}
+
+/// Whether `elementwise` gives the function one element of an argument. `Split` says so for plain ranges of clear
+/// values.
+template <class A, bool Split>
+concept GoesByElement = EncryptedRange<A> || is_each<A> || (Split && IndexedRange<A>);
+
+template <class A>
+const auto& range_of(const A& argument) {
+  if constexpr (is_each<A>) {
+    return *argument.range;
+  } else {
+    return argument;  // NOLINT(*-const-ref-from-parameter): it is used within the caller's expression
+  }
+}
+
+/// What the function gets of an argument, for one element.
+template <bool Split, class A>
+decltype(auto) argument_at(const ScopedCall& call, const A& argument, std::size_t index) {
+  if constexpr (GoesByElement<A, Split>) {
+    using Element = std::ranges::range_value_t<decltype(range_of(argument))>;
+    using Given = std::conditional_t<IsEncrypted<Element>, Symbol<ValueOf<Element>>, Element>;
+    const Element& element = std::ranges::begin(range_of(argument))[static_cast<std::ptrdiff_t>(index)];
+    return Given(to_symbols(call, element));
+  } else {
+    return to_symbols(call, argument);
+  }
+}
+
+template <bool Split, class A>
+using ArgumentAt = decltype(argument_at<Split>(std::declval<const ScopedCall&>(), std::declval<const A&>(), 0));
 
 }  // namespace detail
 
-/// `function(arguments...)` as one circuit, so that its independent operations share their batches. Each `Encrypted`
-/// arrives as a `Symbol`, and anything else as it is. The function is called several times, to compare circuits, and
-/// must do the same each time. It returns a `Symbol`, or a pair or tuple of them.
+/// `function(arguments...)` as one program, even on an eager evaluator, so that its operations share their work and
+/// their batches. Each `Encrypted` arrives as a `Symbol`, a range of them as a vector, and anything else as it is. The
+/// function returns a `Symbol`, or pairs, tuples and ranges of them; a range comes out as a vector.
 template <class Function, class... Arguments>
 auto evaluate(const Function& function, const Arguments&... arguments) {
-  static_assert(!(detail::EncryptedRange<Arguments> || ...), "evaluate takes single values; ranges go to elementwise");
-  return std::move(detail::run_copies(1, function, arguments...)[0]);
+  using namespace detail;
+  using P = SetOf<ElementOf<Arguments>...>;
+  static_assert(!std::is_void_v<P>, "at least one operand must be encrypted");
+  const ScopedCall call = open_call<P>(arguments...);
+  auto result = from_symbols<P>(call, std::invoke(function, to_symbols(call, arguments)...));
+  call.finish();
+  return result;
 }
 
-/// The same for each element of ranges of `Encrypted`, with the bootstraps of all elements in common batches. Other
-/// arguments go to every element. Returns a vector. Throws `SizeError` if the ranges differ in length.
+/// The same for each element of ranges of `Encrypted`, all as one program. Returns a vector. Other arguments go whole
+/// to every element, but for `each(range)`, and for clear ranges that the function cannot take whole. Throws
+/// `SizeError` if the ranges differ in length.
 template <class Function, class... Arguments>
 auto elementwise(const Function& function, const Arguments&... arguments) {
-  static_assert((detail::EncryptedRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
+  using namespace detail;
+  static_assert((EncryptedRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
+  using P = SetOf<ElementOf<Arguments>...>;
+  constexpr bool split = !std::is_invocable_v<const Function&, ArgumentAt<false, Arguments>...>;
   std::optional<std::size_t> count;
   const auto measure = [&]<class A>(const A& argument) {
-    if constexpr (detail::EncryptedRange<A>) {
-      detail::require_size("elementwise", detail::length_of(argument), count.value_or(detail::length_of(argument)));
-      count = detail::length_of(argument);
+    if constexpr (GoesByElement<A, split>) {
+      const std::size_t length = length_of(range_of(argument));
+      require_size("elementwise", length, count.value_or(length));
+      count = length;
     }
   };
   (measure(arguments), ...);
-  return detail::run_copies(count.value_or(0), function, arguments...);
+  const auto one = [&](const ScopedCall& call, std::size_t index) {
+    return from_symbols<P>(call, std::invoke(function, argument_at<split>(call, arguments, index)...));
+  };
+  if (count == 0U) return std::vector<std::invoke_result_t<decltype(one), const ScopedCall&, std::size_t>>();
+  const ScopedCall call = open_call<P>(arguments...);
+  auto results = map_indices(count.value_or(0), [&](std::size_t index) { return one(call, index); });
+  call.finish();
+  return results;
 }
 
 }  // namespace tfhepp2

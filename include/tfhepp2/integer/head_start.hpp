@@ -13,9 +13,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
+#include <utility>
 
-#include "tfhepp2/integer/circuit.hpp"
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/graph/builder.hpp"
 
 namespace tfhepp2::detail {
 
@@ -32,8 +33,8 @@ struct DirtyStage {
 
 /// The stages for a sum of this size and noise, if each bootstrap, the last exact one included, then fails no more
 /// often than the set does.
-inline std::optional<std::vector<DirtyStage>> dirty_stages(const CircuitModel& model, int largest, double noise) {
-  std::vector<DirtyStage> stages;
+inline std::optional<SmallVector<DirtyStage, 2>> dirty_stages(const Model& model, int largest, double noise) {
+  SmallVector<DirtyStage, 2> stages;
   for (const int weight : {16, 4}) {
     if (largest < 16 && model.factor(noise, largest + 1, wide_unit, half_turn) > 0) return stages;
     const int factor = (largest_wide + 1) / (largest + 1);
@@ -53,7 +54,7 @@ inline std::optional<std::vector<DirtyStage>> dirty_stages(const CircuitModel& m
 }
 
 /// Whether the set's rotation is quiet enough, for wide blocks of every size that the library makes.
-inline bool supports_head_start(const CircuitModel& model) {
+inline bool supports_head_start(const Model& model) {
   if (!model.head_start) return false;
   for (int largest = 1; largest <= 15; ++largest) {
     if (!dirty_stages(model, largest, 4)) return false;
@@ -62,29 +63,24 @@ inline bool supports_head_start(const CircuitModel& model) {
 }
 
 /// The ordinary blocks of the weights 1, 4 and 16 that add up to a wide one, for which `dirty_stages` must exist.
-inline std::array<Wire, 3> extract_digits(Circuit& circuit, Wire sum) {
-  const auto stages = dirty_stages(circuit.model(), sum.high, circuit.noise(sum));
-  if (!stages) throw Error("a fault in tfhepp2: a wide block outgrew its set's range or noise");
+inline std::array<Wire, 3> extract_digits(Builder& builder, Wire sum) {
+  const auto stages = dirty_stages(builder.model(), sum.high, builder.noise(sum));
+  if (!stages) throw Unreadable();
   std::array<Wire, 3> digits;
   for (const DirtyStage& stage : *stages) {
     // The table holds the digit less half its largest value, so that its negative is the digit from the other end.
-    const int mean = stage.largest * ordinary_unit / 2;
-    Circuit::Cells cells{};
-    for (int cell = 0; cell < half_turn; ++cell) {
-      const int digit = floor_divide(cell / stage.factor + 2 - stage.error, 2 * stage.weight);
-      cells[static_cast<std::size_t>(cell)] =
-          static_cast<std::int16_t>(std::clamp(digit, 0, stage.largest) * ordinary_unit - mean);
+    TableData table{.bias = stage.largest * ordinary_unit / 2};
+    for (int i = 0; i < 2 * (largest_wide + 1); ++i) {  // an entry for each half of a wide unit
+      const int digit = floor_divide(i / stage.factor + 2 - stage.error, 2 * stage.weight);
+      table.entries.push_back(std::clamp(digit, 0, stage.largest) * ordinary_unit - table.bias);
     }
-    Wire& digit = digits[stage.weight == 4 ? 1 : 2] = circuit.rotate<1>(stage.factor * sum, cells)[0];
-    digit.cells = mean;
-    digit.high = stage.largest;
+    Wire& digit = digits[stage.weight == 4 ? 1 : 2] =
+        builder.rotate(stage.factor * sum, std::move(table), 0, stage.largest);
     Wire taken = stage.weight / 4 * digit;
     taken.unit = wide_unit;
-    sum = sum - taken;
-    sum.low = 0;
-    sum.high = stage.rest;
+    sum = (sum - taken).wrapping(0, stage.rest);
   }
-  digits[0] = circuit.lookup(sum, [](int value) { return value; });
+  digits[0] = builder.lookup(sum, [](int value) { return value; });
   return digits;
 }
 

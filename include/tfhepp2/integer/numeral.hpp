@@ -1,6 +1,6 @@
 #pragma once
 
-// Integers inside a circuit, and the operations that only move their bits.
+// Integers inside a graph, and the operations that only move their bits.
 
 #include <algorithm>
 #include <cstddef>
@@ -11,9 +11,11 @@
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/base/wide_integer.hpp"
-#include "tfhepp2/integer/circuit.hpp"
+#include "tfhepp2/graph/wire.hpp"
 
 namespace tfhepp2::detail {
+
+class Builder;
 
 /// The digits of an integer in base 4, the least significant first, in two's complement.
 struct Numeral {
@@ -47,19 +49,30 @@ struct Numeral {
   }
 
   [[nodiscard]] Numeral as_unsigned() const { return {digits, {shape.bits, false}}; }
+
+  /// An order that does not depend on the values, so that f(a, b) and f(b, a) can share their nodes. Constants come
+  /// last.
+  [[nodiscard]] bool precedes(const Numeral& other) const {
+    const auto first_source = [](const Numeral& x) {
+      for (const Wire& digit : x.digits) {
+        if (!digit.is_constant()) return digit.terms[digit.terms.size() - 1].source;
+      }
+      return UINT32_MAX;
+    };
+    return first_source(*this) < first_source(other);
+  }
+
+  friend bool operator==(const Numeral&, const Numeral&) = default;
 };
 
-TFHEPP2_COMPILED Wire is_negative(Circuit& circuit, const Numeral& x);
+TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x);
 
 /// The bits of x from `first` on, as a numeral of this shape. Below bit 0 they are zero, and above the top they are the
 /// sign.
-TFHEPP2_COMPILED Numeral slice(Circuit& circuit, const Numeral& x, std::int64_t first, IntegerShape shape);
+TFHEPP2_COMPILED Numeral slice(Builder& builder, const Numeral& x, std::int64_t first, IntegerShape shape);
 
 /// The numeral of this shape that is congruent to x.
-TFHEPP2_COMPILED Numeral resize(Circuit& circuit, const Numeral& x, IntegerShape shape);
-
-/// Makes each digit an output of the circuit, with at most this deviation.
-TFHEPP2_COMPILED void output(Circuit& circuit, const Numeral& x, double norm);
+TFHEPP2_COMPILED Numeral resize(Builder& builder, const Numeral& x, IntegerShape shape);
 
 /// The narrowest shape that holds the values of both.
 constexpr IntegerShape common_shape(IntegerShape a, IntegerShape b) {
@@ -69,13 +82,18 @@ constexpr IntegerShape common_shape(IntegerShape a, IntegerShape b) {
 }
 
 /// A function of two integers that works bit by bit.
-TFHEPP2_COMPILED Numeral bitwise(Circuit& circuit, const Numeral& a, const Numeral& b, IntegerShape shape,
+TFHEPP2_COMPILED Numeral bitwise(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
                                  FunctionRef<int(int, int)> function);
 
 TFHEPP2_COMPILED Numeral complement(Numeral x);
 
-/// `condition ? a : b`, for numerals of one shape. Takes two bootstraps a digit, or one against a constant.
-TFHEPP2_COMPILED Numeral select(Circuit& circuit, const Wire& condition, const Numeral& a, const Numeral& b);
+/// `condition ? a : b`, for numerals of one shape. Takes a bootstrap a digit, and leaves it with the noise of that and
+/// of b's, unless either is a constant.
+TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a, const Numeral& b);
+
+/// The same for a condition that is 0 or 8. With `other`, it gives the one that is not chosen, by the same bootstraps.
+TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a, const Numeral& b,
+                                         bool other);
 
 }  // namespace tfhepp2::detail
 

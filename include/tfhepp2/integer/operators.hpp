@@ -9,18 +9,17 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "tfhepp2/boolean/gates.hpp"
+#include "tfhepp2/integer/apply.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/comparison.hpp"
-#include "tfhepp2/integer/evaluate.hpp"
 #include "tfhepp2/integer/shifts.hpp"
-#include "tfhepp2/scheme/small_arithmetic.hpp"
+#include "tfhepp2/integer/small.hpp"
 
 namespace tfhepp2 {
 namespace detail {
-
-template <class A>
-using ValueOf = typename Argument<A>::Value;
 
 template <class A>
 concept SecretInteger = ClearInteger<ValueOf<A>>;
@@ -28,9 +27,6 @@ concept SecretInteger = ClearInteger<ValueOf<A>>;
 template <class A, class B>
 concept IntegerOperands =
     (SecretInteger<A> && (SecretInteger<B> || ClearInteger<B>)) || (ClearInteger<A> && SecretInteger<B>);
-
-template <class A>
-concept SecretFlag = std::same_as<ValueOf<A>, bool>;
 
 template <class A>
 concept UsableOperand = operand::Among<A, operand::clear | operand::secret>;
@@ -95,40 +91,51 @@ const A& shifted_value(const A& value) {
 
 /// A clear operand takes the shape of the secret one if it fits, and otherwise keeps its exact value.
 template <class A>
-Numeral operand_numeral(const A& operand, IntegerShape beside) {
+IntegerOperand number_of(const A& operand, IntegerShape beside) {
   if constexpr (IsSecret<A>) {
-    return detail::Access::numeral(operand);
+    return {&Access::handle(operand), numeral_shape<ValueOf<A>>, is_small<ValueOf<A>>};
   } else if constexpr (std::is_same_v<A, bool> || is_small<A>) {
-    return Numeral::constant(WideInteger::of(static_cast<unsigned>(operand)), numeral_shape<A>);
+    return {nullptr, numeral_shape<A>, false, WideInteger::of(static_cast<unsigned>(operand))};
   } else {
     const WideInteger value = exact(operand);
-    return Numeral::constant(value, value.wrapped(beside) == value ? beside : value.shape());
+    return {nullptr, value.wrapped(beside) == value ? beside : value.shape(), false, value};
   }
 }
 
-/// Applies `operation(circuit, numerals..., shape)`, `shape` being that of T. It gives a numeral for each of `Results`.
-template <class T, class... Results, class Operation, class... Operands>
-auto apply_numerals(const Operation& operation, const Operands&... operands) {
-  if constexpr ((IsEncrypted<Operands> || ...)) {
-    static_assert(((IsEncrypted<Operands> || !IsSecret<Operands>) && ...),
-                  "a Symbol does not mix with an Encrypted: pass that to evaluate() or elementwise() as an argument");
-    return evaluate([&](const auto&... symbols) { return apply_numerals<T, Results...>(operation, symbols...); },
-                    operands...);
+/// Applies an operation with the shape of T. It gives a numeral for each of `Results`, of which there are one or two.
+template <class T, class... Results, class... Operands>
+auto apply_numerals(Operation operation, const Operands&... operands) {
+  auto handles = apply_operation(std::array{number_of(operands, numeral_shape<T>)...}, numeral_shape<T>,
+                                 std::array{value_type<Results>...}, operation);
+  if constexpr (sizeof...(Results) == 1) {
+    return result_like<Results..., Operands...>(std::move(handles[0]));
   } else {
-    Trace trace;
-    const auto find = [&]<class A>(const A& operand) {
-      if constexpr (IsSecret<A>) trace = trace_of(operand, trace);
-    };
-    (find(operands), ...);
-    auto numerals = operation(**trace, operand_numeral(operands, numeral_shape<T>)..., numeral_shape<T>);
-    if constexpr (sizeof...(Results) == 1) {
-      return Access::construct<Symbol<Results...>>(trace, std::move(numerals));
-    } else {
-      return std::apply(
-          [&](const auto&... numeral) { return std::pair{Access::construct<Symbol<Results>>(trace, numeral)...}; },
-          numerals);
-    }
+    std::size_t next = 0;
+    return std::pair{result_like<Results, Operands...>(std::move(handles[next++]))...};
   }
+}
+
+/// A temporary that is still pending lets go of its value, which the sum can then take in as a part, although the
+/// temporary lives until the end of the expression.
+template <class A>
+void release_temporary([[maybe_unused]] std::remove_reference_t<A>& operand) {
+  if constexpr (IsSecret<A>) {  // and so neither a reference nor a constant
+    Handle& handle = Access::handle(operand);
+    if (handle.value && handle.value->pending) handle = {};
+  }
+}
+
+/// A sum of `summands`, which name a and b as 0 and 1.
+template <class A, class B>
+auto apply_arithmetic(A&& a, B&& b, std::span<const Summand> summands) {  // NOLINT(*-missing-std-forward)
+  using X = std::remove_cvref_t<A>;
+  using Y = std::remove_cvref_t<B>;
+  using T = typename ArithmeticResult<X, Y>::Type;
+  constexpr IntegerShape shape = integer_shape<T>;
+  Handle sum = apply_sum(std::array{number_of<X>(a, shape), number_of<Y>(b, shape)}, summands, shape);
+  release_temporary<A>(a);
+  release_temporary<B>(b);
+  return result_like<T, X, Y>(std::move(sum));
 }
 
 /// Shapes that hold every sum or difference, and every product.
@@ -141,9 +148,9 @@ constexpr IntegerShape product_shape(IntegerShape a, IntegerShape b) {
 }
 
 /// An exact result, wrapped, and whether that changed it.
-inline std::array<Numeral, 2> reported(Circuit& circuit, const Numeral& exact, IntegerShape shape) {
-  const Numeral wrapped = resize(circuit, exact, shape);
-  return {wrapped, Numeral::bit(compare(circuit, exact, wrapped, {1, 0, 1}))};
+inline std::vector<Numeral> reported(Builder& builder, const Numeral& exact, IntegerShape shape) {
+  const Numeral wrapped = resize(builder, exact, shape);
+  return {wrapped, Numeral::bit(compare(builder, exact, wrapped, {1, 0, 1}))};
 }
 
 template <class T>
@@ -162,28 +169,40 @@ struct Doubled<T> {
 
 }  // namespace detail
 
-// `c` is the circuit, `x` and `y` are the operands, and `s` is the shape of T.
-#define TFHEPP2_BINARY(name, Operands, value, results, first, ...)                                                   \
-  template <class A, class B>                                                                                        \
-    requires detail::Operands<A, B>                                                                                  \
-  auto name(const A& a, const B& b) {                                                                                \
-    using T = TFHEPP2_EXPAND value;                                                                                  \
-    using namespace detail;                                                                                          \
-    return apply_numerals<T, TFHEPP2_EXPAND results>(                                                                \
-        [](Circuit& c, const Numeral& x, const Numeral& y, [[maybe_unused]] IntegerShape s) { return __VA_ARGS__; }, \
-        first, b);                                                                                                   \
+// In a deferred program, an operand that is given as an rvalue may be left empty, as after a move.
+#define TFHEPP2_ARITHMETIC(name, ...)                                                                 \
+  template <class A, class B>                                                                         \
+    requires detail::ArithmeticOperands<std::remove_cvref_t<A>, std::remove_cvref_t<B>>               \
+  auto name(A&& a, B&& b) {                                                                           \
+    using detail::Summand;                                                                            \
+    return detail::apply_arithmetic(std::forward<A>(a), std::forward<B>(b), std::array{__VA_ARGS__}); \
+  }
+TFHEPP2_ARITHMETIC(operator+, Summand{.x = 0}, Summand{.x = 1})
+TFHEPP2_ARITHMETIC(operator-, Summand{.x = 0}, Summand{.x = 1, .factor = detail::WideInteger::of(-1)})
+TFHEPP2_ARITHMETIC(operator*, Summand{.x = 0, .y = 1})
+#undef TFHEPP2_ARITHMETIC
+
+// `c` is the builder, `x` and `y` are the operands, and `s` is the shape of T.
+#define TFHEPP2_BINARY(name, Operands, value, results, first, ...)     \
+  template <class A, class B>                                          \
+    requires detail::Operands<A, B>                                    \
+  auto name(const A& a, const B& b) {                                  \
+    using T = TFHEPP2_EXPAND value;                                    \
+    using namespace detail;                                            \
+    return apply_numerals<T, TFHEPP2_EXPAND results>(                  \
+        [](Builder& c, Numerals in, [[maybe_unused]] IntegerShape s) { \
+          const Numeral& x = in[0];                                    \
+          const Numeral& y = in[1];                                    \
+          return std::vector<Numeral>{__VA_ARGS__};                    \
+        },                                                             \
+        first, b);                                                     \
   }
 #define TFHEPP2_EXPAND(...) __VA_ARGS__
 #define TFHEPP2_SAME(name, results, ...) \
   TFHEPP2_BINARY(name, IntegerOperands, (typename detail::Common<A, B>::Type), results, a, __VA_ARGS__)
-#define TFHEPP2_ARITHMETIC(name, ...) \
-  TFHEPP2_BINARY(name, ArithmeticOperands, (typename detail::ArithmeticResult<A, B>::Type), (T), a, __VA_ARGS__)
 #define TFHEPP2_SHIFT(name, rotates, ...) \
   TFHEPP2_BINARY(name, ShiftOperands, (detail::ShiftResult<A, B, rotates>), (T), shifted_value<T>(a), __VA_ARGS__)
 
-TFHEPP2_ARITHMETIC(operator+, add(c, x, y, s, 1))
-TFHEPP2_ARITHMETIC(operator-, add(c, x, y, s, -1))
-TFHEPP2_ARITHMETIC(operator*, detail::multiply(c, x, y, s))
 TFHEPP2_SAME(operator/, (T), divide(c, x, y, s).quotient)
 TFHEPP2_SAME(operator%, (T), divide(c, x, y, s).remainder)
 TFHEPP2_SAME(operator&, (T), bitwise(c, x, y, s, std::bit_and<>{}))
@@ -204,7 +223,8 @@ TFHEPP2_SHIFT(rotl, true, detail::rotate(c, x, y, s, true))
 TFHEPP2_SHIFT(rotr, true, detail::rotate(c, x, y, s, false))
 
 /// The quotient and the remainder, for the price of one.
-TFHEPP2_SAME(divmod, (T, T), [&](const Division& d) { return std::array{d.quotient, d.remainder}; }(divide(c, x, y, s)))
+TFHEPP2_SAME(divmod, (T, T),
+             [&](const Division& d) { return std::vector{d.quotient, d.remainder}; }(divide(c, x, y, s)))
 
 // Each gives the wrapped result, and whether it differs from the exact one.
 TFHEPP2_SAME(overflowing_add, (T, bool), reported(c, add(c, x, y, sum_shape(x.shape, y.shape, false), 1), s))
@@ -215,7 +235,6 @@ TFHEPP2_SAME(overflowing_mul, (T, bool), reported(c, detail::multiply(c, x, y, p
 TFHEPP2_SAME(widening_mul, (typename Doubled<T>::Type), detail::multiply(c, x, y, {2 * s.bits, s.is_signed}))
 
 #undef TFHEPP2_SHIFT
-#undef TFHEPP2_ARITHMETIC
 #undef TFHEPP2_SAME
 #undef TFHEPP2_EXPAND
 #undef TFHEPP2_BINARY
@@ -230,12 +249,16 @@ auto max(const A& a, const A& b) {
   return max<A, A>(a, b);
 }
 
-#define TFHEPP2_UNARY(name, ...)                                                                     \
-  template <detail::SecretInteger A>                                                                 \
-  A name(const A& a) {                                                                               \
-    using namespace detail;                                                                          \
-    return apply_numerals<ValueOf<A>, ValueOf<A>>(                                                   \
-        []([[maybe_unused]] Circuit& c, const Numeral& x, IntegerShape) { return __VA_ARGS__; }, a); \
+#define TFHEPP2_UNARY(name, ...)                                     \
+  template <detail::SecretInteger A>                                 \
+  A name(const A& a) {                                               \
+    using namespace detail;                                          \
+    return apply_numerals<ValueOf<A>, ValueOf<A>>(                   \
+        []([[maybe_unused]] Builder& c, Numerals in, IntegerShape) { \
+          const Numeral& x = in[0];                                  \
+          return std::vector{__VA_ARGS__};                           \
+        },                                                           \
+        a);                                                          \
   }
 TFHEPP2_UNARY(operator+, x)
 TFHEPP2_UNARY(operator-, negate_if(c, Wire::constant(1), x))
@@ -287,8 +310,8 @@ auto cast(const A& value) {
   using namespace detail;
   static_assert(numeral_shape<To>.bits > 0, "cast converts to bool, Small<Bits> or an integer type");
   return apply_numerals<To, To>(
-      [](Circuit& c, const Numeral& x, IntegerShape s) {
-        return std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, x)) : resize(c, x, s);
+      [](Builder& c, Numerals in, IntegerShape s) {
+        return std::vector{std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, in[0])) : resize(c, in[0], s)};
       },
       value);
 }
@@ -303,8 +326,8 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
   using T = typename std::conditional_t<IntegerOperands<A, B>, std::type_identity<typename Common<A, B>::Type>,
                                         std::common_type<A, B>>::type;
   return apply_numerals<T, T>(
-      [](Circuit& c, const Numeral& bit, const Numeral& x, const Numeral& y, IntegerShape s) {
-        return detail::select(c, bit.digits[0], resize(c, x, s), resize(c, y, s));
+      [](Builder& c, Numerals in, IntegerShape s) {
+        return std::vector{detail::select(c, in[0].digits[0], resize(c, in[1], s), resize(c, in[2], s))};
       },
       condition, if_true, if_false);
 }
@@ -316,45 +339,20 @@ template <std::convertible_to<bool> C, class A, class B>
 auto select(const C& condition, const A& if_true, const B& if_false) {
   using namespace detail;
   using T = typename Common<A, B>::Type;
-  const auto chosen = static_cast<bool>(condition);
-  if constexpr (!ClearInteger<T> && (IsEncrypted<A> || IsEncrypted<B>)) {  // these work on any set
-    const auto& secret = std::get<IsEncrypted<A> ? 0 : 1>(std::tie(if_true, if_false));
-    std::array both{beside(secret, if_true), beside(secret, if_false)};
-    require_same_key(both[0].key_id(), both[1].key_id());
-    return std::move(both[chosen ? 0 : 1]);
-  } else {
-    return apply_numerals<T, T>(
-        [&](Circuit& c, const Numeral& x, const Numeral& y, IntegerShape s) { return resize(c, chosen ? x : y, s); },
-        if_true, if_false);
-  }
-}
-
-// The gates, inside `evaluate` and `elementwise`.
-#define TFHEPP2_SYMBOL_GATE(name, function)                                                                  \
-  template <class A, class B>                                                                                \
-    requires(std::same_as<A, Symbol<bool>> && (std::same_as<B, A> || std::same_as<B, bool>)) ||              \
-            (std::same_as<A, bool> && std::same_as<B, Symbol<bool>>)                                         \
-  Symbol<bool> name(const A& a, const B& b) {                                                                \
-    using namespace detail;                                                                                  \
-    return apply_numerals<bool, bool>([](Circuit& c, const Numeral& x, const Numeral& y,                     \
-                                         IntegerShape s) { return bitwise(c, x, y, s, std::function<>{}); }, \
-                                      a, b);                                                                 \
-  }
-TFHEPP2_SYMBOL_GATE(operator&, bit_and)
-TFHEPP2_SYMBOL_GATE(operator&&, bit_and)
-TFHEPP2_SYMBOL_GATE(operator|, bit_or)
-TFHEPP2_SYMBOL_GATE(operator||, bit_or)
-TFHEPP2_SYMBOL_GATE(operator^, bit_xor)
-TFHEPP2_SYMBOL_GATE(operator!=, bit_xor)
-TFHEPP2_SYMBOL_GATE(operator==, equal_to)
-#undef TFHEPP2_SYMBOL_GATE
-
-inline Symbol<bool> operator!(const Symbol<bool>& a) {
-  return detail::Access::construct<Symbol<bool>>(detail::trace_of(a), detail::complement(detail::Access::numeral(a)));
-}
-
-inline Symbol<bool> select(const Symbol<bool>& condition, const Symbol<bool>& if_true, const Symbol<bool>& if_false) {
-  return (condition & if_true) | (if_false & !condition);
+  const Handle& first = first_secret(if_true, if_false);
+  const auto handle_of = [&]<class X>(const X& operand) {
+    if constexpr (ClearInteger<T> && !IsSecret<X>) {
+      return handle_beside<T>(first, wrap_to<T>(number_of(operand, integer_shape<T>).clear));
+    } else {
+      return handle_beside<T>(first, operand);
+    }
+  };
+  std::array both{handle_of(if_true), handle_of(if_false)};
+  require_same_key(backend_of(both[0]).key_id, backend_of(both[1]).key_id);
+  const bool chosen = static_cast<bool>(condition);
+  Handle& result = both[chosen ? 0 : 1];
+  if (!result.scope) result.scope = both[chosen ? 1 : 0].scope;
+  return result_like<T, A, B>(std::move(result));
 }
 
 }  // namespace tfhepp2

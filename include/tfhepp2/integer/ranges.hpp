@@ -16,54 +16,57 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/integer/evaluate.hpp"
 #include "tfhepp2/integer/operators.hpp"
 
 namespace tfhepp2 {
 namespace detail {
 
 template <class R>
-concept IntegerRange = EncryptedRange<R> && ClearInteger<typename ElementOf<R>::Value>;
+concept IntegerRange = OperandRange<R> && ClearInteger<ValueOf<ElementOf<R>>>;
 
 /// Encrypted integers, or flags that count as 0 and 1.
 template <class R>
-concept NumberRange = IntegerRange<R> || (EncryptedRange<R> && std::same_as<typename ElementOf<R>::Value, bool>);
+concept NumberRange = IntegerRange<R> || (OperandRange<R> && std::same_as<ValueOf<ElementOf<R>>, bool>);
 
 template <class R>
 concept ClearRange = std::ranges::input_range<R> && ClearInteger<std::ranges::range_value_t<R>>;
 
 template <class R>
-using IntegerElement = std::conditional_t<IntegerRange<R>, typename ElementOf<R>::Value, void>;
+using IntegerElement = std::conditional_t<IntegerRange<R>, ValueOf<ElementOf<R>>, void>;
 
 /// The type of a result on the elements of R, whose weights are of the type Weight.
 template <class Result, class R, class Weight = void>
 using ResultOr = typename FirstNotVoid<Result, IntegerElement<R>, Weight, std::uint32_t>::Type;
 
-/// `count` results of `build(circuit, numerals, shape)`, where `numerals` is the elements of all the ranges, end to
-/// end.
-template <class Result, class Build, class First, class... Rest>
-auto run_on_ranges(const char* what, std::size_t count, const Build& build, const First& first, const Rest&... rest) {
-  using P = typename ElementOf<First>::Set;
+/// Appends the elements of a range, which must outlive the list. Throws `SizeError` if there are none.
+template <class R>
+void append_numbers(const char* what, std::vector<IntegerOperand>& numbers, const R& range) {
+  static_assert(std::is_lvalue_reference_v<std::ranges::range_reference_t<const R>>,
+                "the range must hold its elements: put those of a lazy view into a vector first");
+  if (length_of(range) == 0) throw SizeError(std::string(what) + ": the range is empty");
+  for (const auto& element : range) numbers.push_back(number_of(element, {}));
+}
+
+/// The sum of `summand(i)` for each element i of the first range. They name the elements of all ranges, end to end.
+template <class Result, class First, class... Rest>
+auto sum_over(const char* what, FunctionRef<Summand(std::size_t)> summand, const First& first, const Rest&... rest) {
   static_assert(ClearInteger<Result>, "the result must be of an integer type");
-  if (length_of(first) == 0) throw SizeError(std::string(what) + ": the range is empty");
-  Program<P> program(1);
-  std::size_t operands = 0;
-  const auto enter_all = [&]<class R>(const R& range) {
-    using T = typename ElementOf<R>::Value;
-    static_assert(holds_elements<R>);
-    for (const auto& value : range)
-      operands = 1 + program.template add<T>([&](std::size_t) -> const Encrypted<T, P>& { return value; });
+  std::vector<IntegerOperand> numbers;
+  append_numbers(what, numbers, first);
+  (append_numbers(what, numbers, rest), ...);
+  return result_like<Result, ElementOf<First>, ElementOf<Rest>...>(
+      apply_sum(numbers, map_indices(length_of(first), summand), integer_shape<Result>));
+}
+
+/// The element that the last number names among the others.
+template <class T, class... Operands>
+auto element_of(std::span<const IntegerOperand> numbers) {
+  const Operation operation = [](Builder& builder, Numerals in, IntegerShape shape) {
+    return std::vector{element_at(builder, in.first(in.size() - 1), in.back(), shape)};
   };
-  enter_all(first);
-  (enter_all(rest), ...);
-  program.run([&](Circuit& circuit) {
-    std::vector<Numeral> numerals(operands);
-    for (std::size_t i = 0; i < operands; ++i) numerals[i] = program.read(circuit, i);
-    for (const Numeral& numeral : build(circuit, std::span<const Numeral>(numerals), integer_shape<Result>))
-      Program<P>::template write<Result>(circuit, numeral);
-  });
-  std::vector<Encrypted<Result, P>> results(count);
-  for (auto& result : results) result = program.template take<Result>(0);
-  return results;
+  return result_like<T, Operands...>(
+      std::move(apply_operation(numbers, integer_shape<T>, std::array{value_type<T>}, operation)[0]));
 }
 
 template <class R>
@@ -82,10 +85,15 @@ auto rows_times(const char* what, std::span<const WideInteger> entries, std::siz
     throw SizeError(std::string(what) + ": " + std::to_string(entries.size()) + " entries do not make " +
                     std::to_string(rows) + " rows of " + std::to_string(columns) + ", the length of the vector");
   }
-  const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return linear_map(circuit, numerals, entries, shape);
+  using T = ResultOr<Result, R, Weight>;
+  static_assert(ClearInteger<T>, "the result must be of an integer type");
+  std::vector<IntegerOperand> numbers;
+  append_numbers(what, numbers, vector);
+  const auto product = [&](Builder& builder, Numerals in) {
+    return linear_map(builder, in, entries, integer_shape<T>);
   };
-  return run_on_ranges<ResultOr<Result, R, Weight>>(what, rows, build, vector);
+  return map_list(apply_once(numbers, std::vector(rows, value_type<T>), product),
+                  [](const Handle& row) { return result_like<T, ElementOf<R>>(row); });
 }
 
 /// A matrix that knows its columns goes to interop/eigen.hpp.
@@ -98,10 +106,7 @@ concept FlatMatrix = !requires(const M& matrix) { matrix.cols(); } && ClearRange
 template <class Result = void, detail::NumberRange R>
 auto sum(const R& values) {
   using namespace detail;
-  const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return std::array{sum_of(circuit, numerals, shape)};
-  };
-  return std::move(run_on_ranges<ResultOr<Result, R>>("sum", 1, build, values)[0]);
+  return sum_over<ResultOr<Result, R>>("sum", [](std::size_t i) { return Summand{.x = i}; }, values);
 }
 
 /// A clear matrix, as a range of rows, times an encrypted vector. Returns a `std::vector`.
@@ -143,38 +148,36 @@ auto dot(const R& values, const W& weights) {
   using namespace detail;
   require_size("dot", length_of(weights), length_of(values));
   if constexpr (ClearRange<W>) {
-    return std::move(rows_times<Result, std::ranges::range_value_t<W>>("dot", exact_entries(weights), 1, values)[0]);
+    const std::vector<WideInteger> factors = exact_entries(weights);
+    return sum_over<ResultOr<Result, R, std::ranges::range_value_t<W>>>(
+        "dot", [&](std::size_t i) { return Summand{.x = i, .factor = factors[i]}; }, values);
   } else {
-    const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-      const std::size_t half = numerals.size() / 2;
-      return std::array{sum_of_products(circuit, numerals.first(half), numerals.last(half), shape)};
-    };
-    return std::move(run_on_ranges<ResultOr<Result, R, IntegerElement<W>>>("dot", 1, build, values, weights)[0]);
+    return sum_over<ResultOr<Result, R, IntegerElement<W>>>(
+        "dot", [&](std::size_t i) { return Summand{.x = i, .y = length_of(values) + i}; }, values, weights);
   }
 }
 
 /// `array[index]`, or zero if the index is outside the array. Every element is read, at about a bootstrap a block.
-template <detail::IntegerRange R, detail::ClearInteger I, class P>
-auto element_at(const R& array, const Encrypted<I, P>& index) {
+template <detail::IntegerRange R, class I>
+  requires detail::SecretInteger<detail::Base<I>>
+auto element_at(const R& array, const I& index) {
   using namespace detail;
-  const auto build = [](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return std::array{detail::element_at(circuit, numerals.first(numerals.size() - 1), numerals.back(), shape)};
-  };
-  return std::move(run_on_ranges<ResultOr<void, R>>("element_at", 1, build, array, std::span(&index, 1))[0]);
+  std::vector<IntegerOperand> numbers;
+  append_numbers("element_at", numbers, array);
+  numbers.push_back(number_of<Base<I>>(index, {}));
+  return element_of<IntegerElement<R>, ElementOf<R>, Base<I>>(numbers);
 }
 
 /// The same for a clear array.
-template <detail::ClearRange R, detail::ClearInteger I, class P>
-auto element_at(const R& array, const Encrypted<I, P>& index) {
+template <detail::ClearRange R, class I>
+  requires detail::SecretInteger<detail::Base<I>>
+auto element_at(const R& array, const I& index) {
   using namespace detail;
   using T = std::ranges::range_value_t<R>;
-  std::vector<Numeral> constants;
-  if constexpr (std::ranges::sized_range<const R>) constants.reserve(length_of(array));
-  for (const T value : array) constants.push_back(Numeral::constant(exact(value), integer_shape<T>));
-  const auto build = [&](Circuit& circuit, std::span<const Numeral> numerals, IntegerShape shape) {
-    return std::array{detail::element_at(circuit, constants, numerals[0], shape)};
-  };
-  return std::move(run_on_ranges<T>("element_at", 1, build, std::span(&index, 1))[0]);
+  std::vector<IntegerOperand> numbers;
+  for (const T value : array) numbers.push_back(number_of(value, integer_shape<T>));
+  numbers.push_back(number_of<Base<I>>(index, {}));
+  return element_of<T, Base<I>>(numbers);
 }
 
 }  // namespace tfhepp2

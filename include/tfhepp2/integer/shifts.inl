@@ -17,11 +17,11 @@
 namespace tfhepp2::detail {
 
 /// Four times each bit of x. Two come from one rotation.
-inline std::vector<Wire> bits_times_four(Circuit& circuit, const Numeral& x) {
+inline std::vector<Wire> bits_times_four(Builder& builder, const Numeral& x) {
   std::vector<Wire> bits;
   for (const Wire& digit : x.digits) {
     for (const Wire& bit :
-         circuit.lookups(digit, [](int value) { return value % 2 * 4; }, [](int value) { return value / 2 * 4; }))
+         builder.lookups(digit, [](int value) { return value % 2 * 4; }, [](int value) { return value / 2 * 4; }))
       bits.push_back(bit);
   }
   bits.resize(x.shape.bits);
@@ -31,7 +31,7 @@ inline std::vector<Wire> bits_times_four(Circuit& circuit, const Numeral& x) {
 /// One stage of a barrel shifter. If `four` is 4, the digits move up by `distance` bits, which is even, 1 or -1.
 /// `outside` is the digit beyond both ends; without it they wrap around. One rotation gives what a digit keeps and what
 /// it passes on, so the digits are left with the noise of two.
-inline void move_digits(Circuit& circuit, std::vector<Wire>& digits, const Wire& four, int distance,
+inline void move_digits(Builder& builder, std::vector<Wire>& digits, const Wire& four, int distance,
                         const std::optional<Wire>& outside) {
   const auto part = [&](const Wire& digit) {
     const auto kept = [&](int value) {
@@ -40,7 +40,7 @@ inline void move_digits(Circuit& circuit, std::vector<Wire>& digits, const Wire&
     const auto passed = [&](int value) {
       return value < 4 ? 0 : distance == 1 ? (value & 3) / 2 : distance == -1 ? 2 * value & 3 : value & 3;
     };
-    return circuit.lookups(digit + four, kept, passed);
+    return builder.lookups(digit + four, kept, passed);
   };
   std::vector<std::array<Wire, 2>> parts(digits.size());
   std::transform(digits.begin(), digits.end(), parts.begin(), part);
@@ -55,48 +55,48 @@ inline void move_digits(Circuit& circuit, std::vector<Wire>& digits, const Wire&
   }
 }
 
-TFHEPP2_COMPILED Numeral shift(Circuit& circuit, const Numeral& x, const Numeral& amount, IntegerShape shape,
+TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral& amount, IntegerShape shape,
                                bool left) {
   const IntegerShape exact = left ? shape : common_shape(x.shape, shape);
   const IntegerShape even{exact.bits + exact.bits % 2, exact.is_signed};
   if (const auto clear = amount.clear()) {
     const std::int64_t distance = clear->negative() || clear->shape().bits > 16 ? 1U << 16U : clear->bits(0, 16);
-    return slice(circuit, x, left ? -distance : distance, shape);
+    return slice(builder, x, left ? -distance : distance, shape);
   }
-  Numeral result = resize(circuit, x, even);
-  const Wire fill = left ? Wire{} : slice(circuit, x, x.shape.bits + x.shape.bits % 2, {2, false}).digits[0];
+  Numeral result = resize(builder, x, even);
+  const Wire fill = left ? Wire{} : slice(builder, x, x.shape.bits + x.shape.bits % 2, {2, false}).digits[0];
   const unsigned stages =
       std::min<unsigned>(std::bit_width(exact.bits - 1), amount.shape.bits - (amount.shape.is_signed ? 1 : 0));
-  const std::vector<Wire> bits = bits_times_four(circuit, amount);
+  const std::vector<Wire> bits = bits_times_four(builder, amount);
   for (unsigned stage = 0; stage < stages; ++stage)
-    move_digits(circuit, result.digits, bits[stage], (left ? 1 : -1) * (1 << stage), fill);
+    move_digits(builder, result.digits, bits[stage], (left ? 1 : -1) * (1 << stage), fill);
 
   // The bootstrap that cleans a digit also replaces it if the amount is too large.
   Numeral excess = amount.as_unsigned();
   for (std::size_t i = 0; i < excess.digits.size() && 2 * i < stages; ++i) {
-    excess.digits[i] = circuit.lookup(excess.digits[i], [&](int value) { return value >> (stages - 2 * i); });
+    excess.digits[i] = builder.lookup(excess.digits[i], [&](int value) { return value >> (stages - 2 * i); });
   }
-  const Wire verdict = circuit.lookup(is_nonzero(circuit, excess), fill,
+  const Wire verdict = builder.lookup(is_nonzero(builder, excess), fill,
                                       [](int over, int outside) { return over * (outside == 0 ? 4 : 8); });
   for (Wire& digit : result.digits)
-    digit = circuit.lookup(digit + verdict, [](int value) { return value < 4 ? value : value < 8 ? 0 : 3; });
-  return resize(circuit, result, shape);
+    digit = builder.lookup(digit + verdict, [](int value) { return value < 4 ? value : value < 8 ? 0 : 3; });
+  return resize(builder, result, shape);
 }
 
-inline Numeral rotate_left_by(Circuit& circuit, const Numeral& x, int distance) {
-  Numeral result = slice(circuit, x.as_unsigned(), -distance, x.shape);
-  const Numeral rest = slice(circuit, x.as_unsigned(), std::int64_t{x.shape.bits} - distance, x.shape);
+inline Numeral rotate_left_by(Builder& builder, const Numeral& x, int distance) {
+  Numeral result = slice(builder, x.as_unsigned(), -distance, x.shape);
+  const Numeral rest = slice(builder, x.as_unsigned(), std::int64_t{x.shape.bits} - distance, x.shape);
   for (std::size_t i = 0; i < result.digits.size(); ++i) {
-    result.digits[i] = circuit.clean((result.digits[i] + rest.digits[i]).within(0, (1 << x.shape.digit_bits(i)) - 1));
+    result.digits[i] = builder.clean((result.digits[i] + rest.digits[i]).within(0, (1 << x.shape.digit_bits(i)) - 1));
   }
   return result;
 }
 
-TFHEPP2_COMPILED Numeral rotate(Circuit& circuit, const Numeral& value, const Numeral& amount, IntegerShape shape,
+TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& value, const Numeral& amount, IntegerShape shape,
                                 bool left) {
-  Numeral x = resize(circuit, value, shape);
+  Numeral x = resize(builder, value, shape);
   const auto width = static_cast<int>(shape.bits);
-  const std::vector<Wire> bits = bits_times_four(circuit, amount);
+  const std::vector<Wire> bits = bits_times_four(builder, amount);
   int clear_distance = 0;
   int power = left ? 1 : -1;
   for (std::size_t i = 0; i < bits.size(); ++i, power = 2 * power % width) {
@@ -104,40 +104,41 @@ TFHEPP2_COMPILED Numeral rotate(Circuit& circuit, const Numeral& value, const Nu
     if (bits[i].is_constant()) {
       clear_distance += bits[i].low / 4 * distance;
     } else if (distance != 0 && width % 2 == 0) {
-      move_digits(circuit, x.digits, bits[i], distance, std::nullopt);
+      move_digits(builder, x.digits, bits[i], distance, std::nullopt);
     } else if (distance != 0) {
-      x = select(circuit, circuit.lookup(bits[i], [](int four) { return four / 4; }),
-                 rotate_left_by(circuit, x, floor_modulo(distance, width)), x);
+      x = select_by_eight(builder, builder.lookup(bits[i], [](int four) { return 2 * four; }),
+                          rotate_left_by(builder, x, floor_modulo(distance, width)), x, false);
+      for (Wire& digit : x.digits) digit = builder.clean(digit);
     }
   }
-  for (Wire& digit : x.digits) digit = circuit.clean(digit);
-  return rotate_left_by(circuit, x, floor_modulo(clear_distance, width));
+  for (Wire& digit : x.digits) digit = builder.clean(digit);
+  return rotate_left_by(builder, x, floor_modulo(clear_distance, width));
 }
 
-TFHEPP2_COMPILED Numeral count_ones(Circuit& circuit, const Numeral& x) {
-  Columns sum(circuit, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
+TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {
+  Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
   for (std::size_t i = 0; i < x.digits.size(); i += 2) {
     const Wire upper = i + 1 < x.digits.size() ? x.digits[i + 1] : Wire{};
-    sum.add(0, circuit.lookup(upper, x.digits[i],
+    sum.add(0, builder.lookup(upper, x.digits[i],
                               [](int a, int b) { return std::popcount(static_cast<unsigned>(4 * a + b)); }));
   }
-  return resize(circuit, std::move(sum).numeral(), x.shape);
+  return resize(builder, std::move(sum).numeral(), x.shape);
 }
 
-TFHEPP2_COMPILED Numeral count_zeros(Circuit& circuit, const Numeral& x, bool leading) {
+TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numeral& x, bool leading) {
   const std::size_t count = x.digits.size();
   const auto place = [&](std::size_t i) { return leading ? count - 1 - i : i; };
   std::vector<Wire> seen(count);  // whether an earlier digit had a one, as a digit that is not zero
   for (std::size_t i = 1; i < count; ++i) seen[i] = x.digits[place(i - 1)];
-  scan(circuit, seen, [](int a, int b) { return a + b > 0; });
-  Columns sum(circuit, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
+  scan(builder, seen, [](int a, int b) { return a + b > 0; });
+  Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
   for (std::size_t i = 0; i < count; ++i) {
     const auto bits = static_cast<int>(x.shape.digit_bits(place(i)));
     const auto zeros = [&](int digit) { return digit == 0 ? bits : bits == 2 && digit == (leading ? 1 : 2) ? 1 : 0; };
-    sum.add(0, circuit.lookup(seen[i], x.digits[place(i)],
+    sum.add(0, builder.lookup(seen[i], x.digits[place(i)],
                               [&](int earlier, int digit) { return earlier != 0 ? 0 : zeros(digit); }));
   }
-  return resize(circuit, std::move(sum).numeral(), x.shape);
+  return resize(builder, std::move(sum).numeral(), x.shape);
 }
 
 }  // namespace tfhepp2::detail

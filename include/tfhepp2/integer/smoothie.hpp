@@ -40,47 +40,49 @@ void recode(const WideInteger& factor, unsigned bits, unsigned window, const Emi
 }
 
 /// The digits of x as they count in a sum of so many bits: the top one is signed if x is extended.
-inline std::vector<Wire> summands(Circuit& circuit, const Numeral& x, unsigned bits) {
+inline std::vector<Wire> signed_digits(Builder& builder, const Numeral& x, unsigned bits) {
   std::vector<Wire> digits = x.digits;
   if (x.shape.is_signed && x.shape.bits < bits) {
-    digits.back() = circuit.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
+    digits.back() = builder.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
   }
   return digits;
 }
 
 class Smoothie {
  public:
-  Smoothie(Circuit& circuit, std::span<const Numeral> inputs, IntegerShape shape)
-      : circuit_(&circuit), inputs_(inputs), shape_(shape), forms_(inputs.size()) {
-    if (circuit.model().smoothie) {
+  Smoothie(Builder& builder, std::span<const Numeral> inputs, IntegerShape shape)
+      : builder_(&builder), inputs_(inputs), shape_(shape), prepared_(inputs.size()) {
+    if (builder.model().smoothie) {
       const auto terms = static_cast<int>(std::bit_width(inputs.size() * shape.bits));
       const int widest = std::clamp(terms - 3, 2, std::max(std::min(static_cast<int>(shape.bits), 14), 2));
       window_ =
-          2 + static_cast<unsigned>(circuit.choose(Knob::window, widest - 1, std::clamp(terms - 8, 2, widest) - 2));
+          2 + static_cast<unsigned>(builder.choose(Knob::window, widest - 1, std::clamp(terms - 8, 2, widest) - 2));
       doubling_ =
-          static_cast<Doubling>(circuit.choose(Knob::doubling, 3, inputs.size() >= 8 ? second_bank : by_bootstrap));
+          static_cast<Doubling>(builder.choose(Knob::doubling, 3, inputs.size() >= 8 ? second_bank : by_bootstrap));
     }
-    wide_ = shape.bits >= 16 && supports_head_start(circuit.model()) && circuit.choose(Knob::wide_terms, 2, 0) == 1;
+    wide_ = shape.bits >= 16 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 0) == 1;
   }
 
   /// The sum of each input times its factor.
-  Numeral dot(std::span<const WideInteger> factors) {
+  Numeral dot(std::span<const WideInteger> factors) { return {columns(factors).numeral().digits, shape_}; }
+
+  /// The same before its carries travel, so that more can be added.
+  Columns columns(std::span<const WideInteger> factors) {
     std::array<Buckets, 2> banks;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       recode(factors[i], shape_.bits, window_, [&](int digit, unsigned position) {
         const bool odd = position % 2 == 1;
-        Columns& columns = bucket(banks[odd && doubling_ == second_bank ? 1 : 0], std::abs(digit));
+        Columns& own = bucket(banks[odd && doubling_ == second_bank ? 1 : 0], std::abs(digit));
         const int factor = (digit < 0 ? -1 : 1) * (odd && doubling_ == by_weight ? 2 : 1);
-        const Form& form = form_of(i, odd && doubling_ == by_bootstrap);
-        for (std::size_t j = 0, column = position / 2; j < form.ordinary.size() && column < columns.size();
-             ++j, ++column) {
-          columns.add(column, factor * (wide_ && column + 1 < columns.size() ? form.wide : form.ordinary)[j]);
+        const Prepared& form = prepared(i, odd && doubling_ == by_bootstrap);
+        for (std::size_t j = 0, column = position / 2; j < form.ordinary.size() && column < own.size(); ++j, ++column) {
+          own.add(column, factor * (wide_ && column + 1 < own.size() ? form.wide : form.ordinary)[j]);
         }
       });
     }
     Columns sum = merged(banks[0]);
     sum.add(merged(banks[1]).compressed(), 0, 2);
-    return {std::move(sum).numeral().digits, shape_};
+    return sum;
   }
 
  private:
@@ -88,25 +90,25 @@ class Smoothie {
   enum Doubling : std::uint8_t { by_weight, by_bootstrap, second_bank };
   using Buckets = std::map<int, Columns>;
 
-  struct Form {
+  struct Prepared {
     std::vector<Wire> ordinary;
     std::vector<Wire> wide;
   };
 
   Columns& bucket(Buckets& buckets, int weight) {
-    return buckets.try_emplace(weight, *circuit_, shape_.bits).first->second;
+    return buckets.try_emplace(weight, *builder_, shape_.bits).first->second;
   }
 
   /// An input or its double, prepared once for all its uses.
-  const Form& form_of(std::size_t i, bool doubled) {
-    Form& form = forms_[i][doubled ? 1 : 0];
+  const Prepared& prepared(std::size_t i, bool doubled) {
+    Prepared& form = prepared_[i][doubled ? 1 : 0];
     if (!form.ordinary.empty()) return form;
     const Numeral& x = inputs_[i];
-    form.ordinary = summands(
-        *circuit_, doubled ? slice(*circuit_, x, -1, {std::min(x.shape.bits + 1, shape_.bits), x.shape.is_signed}) : x,
+    form.ordinary = signed_digits(
+        *builder_, doubled ? slice(*builder_, x, -1, {std::min(x.shape.bits + 1, shape_.bits), x.shape.is_signed}) : x,
         shape_.bits);
     for (const Wire& digit : form.ordinary) {
-      if (wide_) form.wide.push_back(circuit_->lookup(digit, [](int value) { return value; }, wide_unit));
+      if (wide_) form.wide.push_back(builder_->lookup(digit, [](int value) { return value; }, wide_unit));
     }
     return form;
   }
@@ -124,10 +126,10 @@ class Smoothie {
     return std::move(bucket(buckets, 1));
   }
 
-  Circuit* circuit_;
+  Builder* builder_;
   std::span<const Numeral> inputs_;
   IntegerShape shape_;
-  std::vector<std::array<Form, 2>> forms_;
+  std::vector<std::array<Prepared, 2>> prepared_;
   unsigned window_ = 1;
   Doubling doubling_ = by_bootstrap;
   bool wide_ = false;

@@ -3,6 +3,8 @@
 // Tables on integers of up to 16 bits in all.
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -15,9 +17,9 @@
 #include <vector>
 
 #include "tfhepp2/base/owned.hpp"
-#include "tfhepp2/integer/wide_table.hpp"
+#include "tfhepp2/integer/small_lookup.hpp"
+#include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
-#include "tfhepp2/scheme/lookup.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -32,6 +34,7 @@ struct TableArguments<std::pair<A, B>> {
   using Tuple = std::tuple<A, B>;
 };
 
+/// P is void for a table on symbols.
 template <class In, class Out, class P, class Tuple = typename TableArguments<In>::Tuple>
 struct TableTypes;
 
@@ -41,9 +44,9 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
   static_assert(ClearInteger<Out> || std::is_same_v<Out, bool>, "a table on integers gives an integer or a bool");
   static constexpr unsigned bits = (integer_shape<Arguments>.bits + ...);
   static_assert(bits <= widest_table_bits, "a table takes at most 16 input bits");
-  static_assert(bits <= tree_table_bits || HasCircuitSet<P>,
+  static_assert(bits <= tree_table_bits || std::is_void_v<P> || HasCircuitSet<P>,
                 "a table of more than 8 bits needs a set with a CircuitSet, such as params::Integers");
-  static constexpr std::size_t outputs = ValueTraits<Out, P>::blocks;
+  static constexpr std::size_t outputs = value_type<Out>.blocks();
 
   static TableInputs inputs() {
     TableInputs result;
@@ -57,43 +60,59 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
     return {wrap_to<Arguments>(WideInteger::of(std::exchange(index, index >> integer_shape<Arguments>.bits)))...};
   }
 
+  /// The digits of `entry(index)` for each index. Throws `RangeError` if one does not fit in `Out`.
+  template <class Entry>
+  static Planes planes(const Entry& entry) {
+    Planes result(outputs, std::vector<std::uint8_t>(std::size_t{1} << bits));
+    for (std::size_t index = 0; index >> bits == 0; ++index) {
+      const auto given = entry(index);
+      WideInteger value;
+      if constexpr (std::is_same_v<decltype(given), const bool>) {
+        value = WideInteger::of(given ? 1 : 0);
+      } else {
+        static_assert(ClearInteger<std::remove_const_t<decltype(given)>>,
+                      "a table's function must return an integer or a bool");
+        value = exact(given);
+      }
+      constexpr IntegerShape shape = numeral_shape<Out>;
+      if (value.wrapped(shape) != value)
+        throw RangeError("the table's entry " + value.to_string() + " does not fit in " + value_type<Out>.name());
+      for (std::size_t i = 0; i < outputs; ++i)
+        result[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
+    }
+    return result;
+  }
+
+  /// The same for a function, or for a range of entries. Throws `SizeError` if that has another length.
+  template <class Given>
+  static Planes planes_of(Given& given) {
+    if constexpr (std::ranges::range<Given>) {
+      require_size("the entries of a table", length_of(given), std::size_t{1} << bits);
+      return planes([&](std::size_t index) -> std::ranges::range_value_t<Given> {
+        return std::ranges::begin(given)[static_cast<std::ptrdiff_t>(index)];
+      });
+    } else {
+      return planes([&](std::size_t index) { return std::apply(given, arguments(index)); });
+    }
+  }
+
   static void write(Writer& writer) {
-    (write_value_type(writer, ValueTraits<Arguments, P>::type), ...);
-    write_value_type(writer, ValueTraits<Out, P>::type);
+    (write_value_type(writer, value_type<Arguments>), ...);
+    write_value_type(writer, value_type<Out>);
   }
   static void require(Reader& reader) {
-    (require_value_type(reader, ValueTraits<Arguments, P>::type), ...);
-    require_value_type(reader, ValueTraits<Out, P>::type);
+    (require_value_type(reader, value_type<Arguments>), ...);
+    require_value_type(reader, value_type<Out>);
   }
 };
 
-/// What clear and encrypted tables share. Outputs that are constant, or equal to an earlier one, are not computed.
-template <class P, bool Hidden>
-struct TableOutputs {
-  struct Output {
-    std::optional<std::size_t> computed;
-    unsigned largest = 0;
-  };
-
-  std::vector<Output> outputs;
-  std::shared_ptr<const WideTable<P, Hidden>> table;
-
-  /// `in` is the input blocks of `out`, item after item. They may be its own.
-  template <class Out>
-  void apply(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> out,
-             std::span<const Block<P>* const> in) const {
-    using Sample = typename BlockEngine<P>::Sample;
-    const std::vector<Sample> samples = table ? table->apply(*engine, in) : std::vector<Sample>{};
-    for (std::size_t item = 0; item < out.size(); ++item) {
-      std::vector<Block<P>> blocks;
-      blocks.reserve(outputs.size());
-      for (const auto& [computed, largest] : outputs) {
-        blocks.push_back(computed ? Block<P>{samples[item * (samples.size() / out.size()) + *computed], largest, 1}
-                                  : Block<P>{Sample::trivial(encode<typename Sample::Torus, 4>(largest)), largest, 0});
-      }
-      out[item] = Access::make<Encrypted<Out, P>>(engine, std::move(blocks));
-    }
-  }
+template <class P>
+struct CircuitRing {
+  using Type = typename P::Ring;
+};
+template <HasCircuitSet P>
+struct CircuitRing<P> {
+  using Type = typename P::CircuitSet::Ring;
 };
 
 }  // namespace detail
@@ -103,7 +122,7 @@ struct TableOutputs {
 template <detail::WideInput In, class Out, class P>
 class Table<In, Out, P> {
   using Types = detail::TableTypes<In, Out, P>;
-  using Wide = detail::WideTable<P, false>;
+  static_assert(detail::takes_integers<P> || detail::ValueTraits<UInt<2>, P>::blocks == 0);  // which says why not
 
  public:
   using Input = In;
@@ -113,19 +132,12 @@ class Table<In, Out, P> {
   /// in `Out`.
   template <class Function>
     requires(!std::ranges::range<Function> && !detail::is_table<Function>)
-  explicit Table(Function function) {
-    fill([&](std::size_t index) { return std::apply(function, Types::arguments(index)); });
-  }
+  explicit Table(Function function) : planes_(Types::planes_of(function)) {}
 
   /// From the entry for each input, in the order of its bits as an unsigned number, the first of a pair's lowest.
   /// Throws `SizeError` on another length.
   template <std::ranges::random_access_range Entries>
-  explicit Table(const Entries& entries) {
-    detail::require_size("the entries of a table", detail::length_of(entries), std::size_t{1} << Types::bits);
-    fill([&](std::size_t index) -> std::ranges::range_value_t<Entries> {
-      return std::ranges::begin(entries)[static_cast<std::ptrdiff_t>(index)];
-    });
-  }
+  explicit Table(const Entries& entries) : planes_(Types::planes_of(entries)) {}
 
  private:
   friend detail::Access;
@@ -136,94 +148,73 @@ class Table<In, Out, P> {
     const auto inputs = Types::inputs();
     if constexpr (Types::bits <= detail::tree_table_bits) {
       return Result(client.key_id(),
-                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, Wide::tree_function(inputs, *planes_),
-                                             client.ring_key(), random, Wide::tree_options));
+                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, inputs.tree_function(*planes_),
+                                             detail::Access::ring_key(client), random, detail::coarse_tree));
     } else {
-      const auto packed = encrypt(Wide::packed(inputs, *planes_), detail::Access::circuit_secrets(client).ring, random);
+      using Ring = typename P::CircuitSet::Ring;
+      const PackedTable<Ring> clear(Types::bits, Types::outputs, [&](std::size_t index, std::size_t output) {
+        return encode<typename Ring::Torus, 2>((*planes_)[output][index]);
+      });
+      const auto packed = encrypt(clear, detail::Access::circuit_secrets(client).ring, random);
       return Result(client.key_id(), {packed.vectors().begin(), packed.vectors().end()});
     }
   }
 
-  template <class Entry>
-  void fill(const Entry& entry) {
-    planes_->assign(Types::outputs, std::vector<std::uint8_t>(std::size_t{1} << Types::bits));
-    for (std::size_t index = 0; index >> Types::bits == 0; ++index) {
-      const auto result = entry(index);
-      detail::WideInteger value;
-      if constexpr (std::is_same_v<decltype(result), const bool>) {
-        value = detail::WideInteger::of(result ? 1 : 0);
-      } else {
-        static_assert(detail::ClearInteger<std::remove_const_t<decltype(result)>>,
-                      "a table's function must return an integer or a bool");
-        value = detail::exact(result);
-      }
-      constexpr detail::IntegerShape shape = detail::numeral_shape<Out>;
-      if (value.wrapped(shape) != value)
-        throw RangeError("the table's entry " + value.to_string() + " does not fit in " +
-                         detail::ValueTraits<Out, P>::type.name());
-      for (std::size_t i = 0; i < Types::outputs; ++i)
-        (*planes_)[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
-    }
-    typename Wide::Planes distinct;
-    for (const auto& plane : *planes_) {
-      auto& output = outputs_->outputs.emplace_back();
-      output.largest = *std::max_element(plane.begin(), plane.end());
-      if (*std::min_element(plane.begin(), plane.end()) == output.largest) continue;
-      output.computed = static_cast<std::size_t>(std::find(distinct.begin(), distinct.end(), plane) - distinct.begin());
-      if (output.computed == distinct.size()) distinct.push_back(plane);
-    }
-    if (!distinct.empty()) outputs_->table = std::make_shared<const Wide>(Types::inputs(), distinct);
-  }
-
-  detail::Owned<typename Wide::Planes> planes_;
-  detail::Owned<detail::TableOutputs<P, false>> outputs_;
+  detail::Owned<detail::Planes> planes_;
+  detail::Owned<detail::WideTable> nodes_{{Types::inputs(), *planes_, detail::TableJudgeOf<P>::judge}};
 };
 
 /// Such a table that the server can apply but not read. `ClientKey::encrypt` makes one from a `Table`.
 template <detail::WideInput In, class Out, class P>
 class EncryptedTable<In, Out, P> {
   using Types = detail::TableTypes<In, Out, P>;
-  using Wide = detail::WideTable<P, true>;
   static constexpr bool is_tree = Types::bits <= detail::tree_table_bits;
+  using Ring = std::conditional_t<is_tree, typename P::Ring, typename detail::CircuitRing<P>::Type>;
 
  public:
   using Input = In;
   using Output = Out;
-  using Vector = Trlwe<std::conditional_t<is_tree, typename P::Ring, typename detail::CircuitRing<P>::Type>>;
+  using Vector = Trlwe<Ring>;
 
   static std::size_t vector_count() {
     return is_tree ? (Types::outputs << Types::bits) / Types::inputs().radices()[0]
-                   : Wide::Packed::vector_count(Types::bits, Types::outputs);
+                   : PackedTable<Ring>::vector_count(Types::bits, Types::outputs);
   }
 
   /// Adopts the `vectors()` of another. Throws `SizeError` unless there are `vector_count()`.
-  EncryptedTable(const KeyId& key_id, std::vector<Vector> vectors) : key_id_(key_id) {
-    for (std::size_t i = 0; i < Types::outputs; ++i)
-      outputs_->outputs.push_back({i, detail::ValueTraits<Out, P>::largest(i)});
-    if constexpr (is_tree) {
-      outputs_->table = std::make_shared<const Wide>(
-          Types::inputs(), Types::outputs,
-          Tree<P>::from_vectors(Types::inputs().radices(), Types::outputs, std::move(vectors), Wide::tree_options));
-    } else {
-      outputs_->table = std::make_shared<const Wide>(
-          Types::inputs(), Types::outputs, typename Wide::Packed(Types::bits, Types::outputs, std::move(vectors)));
-    }
-  }
+  EncryptedTable(const KeyId& key_id, std::vector<Vector> vectors)
+      : key_id_(key_id), vectors_(std::move(vectors)), nodes_(make_nodes()) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-
-  [[nodiscard]] std::span<const Vector> vectors() const {
-    if constexpr (is_tree) {
-      return detail::require_key(outputs_->table->tree(), "no tree").vectors();
-    } else {
-      return detail::require_key(outputs_->table->packed(), "no packed table").vectors();
-    }
-  }
+  [[nodiscard]] std::span<const Vector> vectors() const { return *vectors_; }
 
  private:
   friend detail::Access;
+
+  [[nodiscard]] detail::WideTable make_nodes() const {
+    using namespace detail;
+    require_size("the vectors of an encrypted table", vectors_->size(), vector_count());
+    const auto largest =
+        map_indices(Types::outputs, [](std::size_t i) { return static_cast<int>(ValueTraits<Out, P>::largest(i)); });
+    if constexpr (is_tree) {
+      const auto tree = Tree<P>::from_vectors(Types::inputs().radices(), Types::outputs, *vectors_, coarse_tree);
+      const auto as_node = [&](const Vector& vector) { return hidden_table(vector, 4, is_simulated(key_id_)); };
+      return {Types::inputs(), largest, TableJudgeOf<P>::checked(tree), map_list(*vectors_, as_node), nullptr};
+    } else {
+      TableData table{.outputs = Types::outputs, .hidden = hidden_bytes(vectors())};
+      for (std::size_t i = 0; is_simulated(key_id_) && i < Types::outputs << Types::bits; ++i) {
+        const std::size_t place = i / Types::outputs * std::bit_ceil(Types::outputs) + i % Types::outputs;
+        table.entries.push_back(
+            nearest_phase(vectors()[place / Ring::degree].body()[place % Ring::degree], coarse_unit));
+      }
+      const bool allowed = TableJudgeOf<P>::allows_packing(Types::bits);
+      return {Types::inputs(), largest, std::nullopt, {}, allowed ? share(std::move(table)) : nullptr};
+    }
+  }
+
   KeyId key_id_;
-  detail::Owned<detail::TableOutputs<P, true>> outputs_;
+  detail::Owned<std::vector<Vector>> vectors_;
+  detail::Owned<detail::WideTable> nodes_;
 };
 
 namespace detail {
@@ -246,47 +237,53 @@ struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encryp
   }
 };
 
-template <class In, class Out, class P, class AnyTable>
-void require_table(const SharedEngine<P>& engine, const AnyTable& table) {
-  static_assert(std::is_same_v<AnyTable, Table<In, Out, P>> || std::is_same_v<AnyTable, EncryptedTable<In, Out, P>>,
-                "the table has the wrong encoding: it was built for another input type, output type or parameter set");
-  if constexpr (requires { table.key_id(); }) require_same_key(table.key_id(), engine->key_id());
-}
-
 /// For `Evaluator::lookup`.
 template <WideInput In, class Out, class P, class AnyTable>
-void lookup_batch(const SharedEngine<P>& engine, std::span<Encrypted<Out, P>> out, std::span<const Encrypted<In, P>> in,
+void lookup_batch(const SharedRuntime& runtime, std::span<Encrypted<Out, P>> out, std::span<const Encrypted<In, P>> in,
                   std::span<const AnyTable> tables) {
   require_matching("lookup", out, in);
-  per_item("the tables of a batch", tables, out.size());
-  for (const AnyTable& table : tables) require_table<In, Out>(engine, table);
-  std::vector<const Block<P>*> blocks;
-  for (const auto& value : in) append_blocks(blocks, engine, value);
-  std::vector<Encrypted<Out, P>> results(out.size());
-  const std::size_t each = tables.size() == 1 ? out.size() : 1;
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    constexpr std::size_t width = ValueTraits<In, P>::blocks;
-    Access::outputs(tables[i]).apply(engine, std::span(results).subspan(i, each),
-                                     std::span(blocks).subspan(i * width, each * width));
-  }
-  std::move(results.begin(), results.end(), out.begin());
+  const auto table_of = per_item("the tables of a batch", tables, out.size());
+  for (const AnyTable& table : tables) require_table<In, Out, P>(backend_of(*runtime), table);
+  write_wide_tables(
+      runtime, out.size(), 1, [&](std::size_t i) -> const Handle& { return Access::handle(in[i]); },
+      [&](std::size_t i) -> Handle& { return Access::handle(out[i]); },
+      [&](std::size_t i) -> const WideTable& { return Access::nodes(table_of(i)); }, table_methods<P>);
 }
 
-template <class In, class P, class Function, class... Values>
-auto lookup_integers(const Function& function, const Encrypted<Values, P>&... values) {
+inline Handle look_up_wide(std::span<const Handle* const> in, const WideTable& table, const TableMethods& methods) {
+  Handle out;
+  write_wide_tables(
+      nullptr, 1, in.size(), [&](std::size_t i) -> const Handle& { return *in[i]; },
+      [&](std::size_t) -> Handle& { return out; }, [&](std::size_t) -> const WideTable& { return table; }, methods);
+  return out;
+}
+
+template <class Function, class... Values>
+struct OutputOf : std::remove_cvref<std::invoke_result_t<std::decay_t<Function>&, Values...>> {};
+template <std::ranges::range Entries, class... Values>
+struct OutputOf<Entries, Values...> : std::type_identity<std::ranges::range_value_t<Entries>> {};
+
+template <class In, class Function, class... Operands>
+auto lookup_integers(const Function& function, const Operands&... operands) {
+  using P = SetOf<Operands...>;
+  const std::array in{&Access::handle(operands)...};
   if constexpr (is_table<Function>) {
-    const SharedEngine<P>& engine = Access::engine(std::get<0>(std::tie(values...)));
-    require_table<In, typename Function::Output>(engine, function);
-    std::vector<const Block<P>*> blocks;
-    (append_blocks(blocks, engine, values), ...);
-    Encrypted<typename Function::Output, P> out;
-    Access::outputs(function).apply(engine, std::span(&out, 1), blocks);
-    return out;
-  } else if constexpr (std::ranges::range<Function>) {
-    return lookup_integers<In>(Table<In, std::ranges::range_value_t<Function>, P>(function), values...);
+    using Out = typename Function::Output;
+    require_table<In, Out, P>(backend_of(*in[0]), function);
+    const TableMethods& methods = table_methods<typename TableSet<Function>::Type>;
+    return result_like<Out, Operands...>(look_up_wide(in, Access::nodes(function), methods));
   } else {
-    using Out = std::remove_cvref_t<std::invoke_result_t<std::decay_t<Function>&, Values...>>;
-    return lookup_integers<In>(Table<In, Out, P>(std::decay_t<Function>(function)), values...);
+    using Out = typename OutputOf<Function, ValueOf<Operands>...>::type;
+    using Types = TableTypes<In, Out, P>;
+    const TableMethods* methods = nullptr;
+    if constexpr (std::is_void_v<P>) {
+      methods = &table_methods_of(*in[0]);
+    } else {
+      methods = &table_methods<P>;
+    }
+    std::conditional_t<std::ranges::range<Function>, const Function&, std::decay_t<Function>> given = function;
+    const WideTable table(Types::inputs(), Types::planes_of(given), methods->judge);
+    return result_like<Out, Operands...>(look_up_wide(in, table, *methods));
   }
 }
 
@@ -295,15 +292,17 @@ auto lookup_integers(const Function& function, const Encrypted<Values, P>&... va
 /// Applies a `Table`, an `EncryptedTable`, an array of entries or any callable to an integer of up to 16 bits. The
 /// result has the type that the callable returns, and is clean. The library picks the cheapest method that the server
 /// key allows.
-template <detail::ClearInteger In, class P, class Function>
-auto lookup(const Encrypted<In, P>& in, const Function& function) {
-  return detail::lookup_integers<In>(function, in);
+template <class A, class Function, class X = detail::Base<A>>
+  requires detail::ClearInteger<detail::ValueOf<X>>
+auto lookup(const A& in, const Function& function) {
+  return detail::lookup_integers<detail::ValueOf<X>, Function, X>(function, in);
 }
 
 /// The same for two integers, of up to 16 bits together.
-template <detail::ClearInteger A, detail::ClearInteger B, class P, class Function>
-auto lookup(const Encrypted<A, P>& a, const Encrypted<B, P>& b, const Function& function) {
-  return detail::lookup_integers<std::pair<A, B>>(function, a, b);
+template <class A, class B, class Function, class X = detail::Base<A>, class Y = detail::Base<B>>
+  requires detail::ClearInteger<detail::ValueOf<X>> && detail::ClearInteger<detail::ValueOf<Y>>
+auto lookup(const A& a, const B& b, const Function& function) {
+  return detail::lookup_integers<std::pair<detail::ValueOf<X>, detail::ValueOf<Y>>, Function, X, Y>(function, a, b);
 }
 
 }  // namespace tfhepp2

@@ -1,6 +1,7 @@
 #pragma once
 
-// Independent jobs over the ranks of an MPI program. MPI is not part of the CMake target: link MPI::MPI_CXX too.
+// Independent jobs, or the batches of one program, over the ranks of an MPI program. MPI is not part of the CMake
+// target: link MPI::MPI_CXX too.
 
 #include <mpi.h>
 
@@ -19,116 +20,13 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/base/parallel.hpp"
+#include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/interop/message.hpp"
+#include "tfhepp2/interop/mpi_helpers.hpp"
+#include "tfhepp2/interop/mpi_runtime.hpp"
+#include "tfhepp2/runtime/evaluator.hpp"
 
 namespace tfhepp2 {
-
-/// MPI is not running, or one of its calls failed.
-struct MpiError : Error {
-  using Error::Error;
-};
-
-/// Something threw on one rank. Every rank gets this error, with that one's message. On a rank that threw, the original
-/// is nested in it.
-class RankError : public Error {
- public:
-  RankError(const RankError&) = default;  // and no move, which would leave one without its rank
-  RankError& operator=(const RankError&) = default;
-  RankError(int rank, const std::string& message)
-      : Error("on rank " + std::to_string(rank) + ": " + message), rank_(std::make_shared<int>(rank)) {}
-
-  /// The lowest rank that threw.
-  [[nodiscard]] int rank() const noexcept { return *rank_; }
-
- private:
-  friend class Cluster;
-  std::shared_ptr<const int> rank_;  ///< shared, so that a cluster can tell whether its error is still about
-};
-
-namespace detail {
-
-inline void check_mpi(int code) {
-  if (code == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int size = 0;
-  MPI_Error_string(code, text.data(), &size);
-  throw MpiError(std::string("MPI failed: ") + text.data());
-}
-
-inline bool mpi_has_ended() {
-  int ended = 0;
-  MPI_Finalized(&ended);
-  return ended != 0;
-}
-
-/// Starts MPI unless the program has, and then ends it too. `MPI_THREAD_SINGLE` allows a process no second thread, so
-/// at that level `default_threads()` is 1 meanwhile.
-class MpiRuntime {
- public:
-  MpiRuntime() {
-    if (mpi_has_ended()) throw MpiError("MPI has ended, and cannot start again: keep the first Cluster alive");
-    int started = 0;
-    MPI_Initialized(&started);
-    int level = 0;
-    if (started == 0) check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level));
-    owned_ = started == 0;
-    check_mpi(MPI_Query_thread(&level_));
-#ifdef _OPENMP
-    if (level_ == MPI_THREAD_SINGLE && single_threaded++ == 0) {
-      threads_before = omp_get_max_threads();
-      omp_set_num_threads(1);
-    }
-#endif
-  }
-  MpiRuntime(const MpiRuntime&) = delete;
-  MpiRuntime& operator=(const MpiRuntime&) = delete;
-  ~MpiRuntime() {
-#ifdef _OPENMP
-    if (level_ == MPI_THREAD_SINGLE && --single_threaded == 0) omp_set_num_threads(threads_before);
-#endif
-    if (owned_ && !mpi_has_ended()) MPI_Finalize();
-  }
-
-  /// Throws `MpiError` unless the thread level lets this thread call MPI.
-  void require_thread() const {
-    int is_main = 0;
-    check_mpi(MPI_Is_thread_main(&is_main));
-    if (is_main == 0 && level_ < MPI_THREAD_SERIALIZED)
-      throw MpiError("below MPI_THREAD_SERIALIZED, only the thread that started MPI may use a Cluster");
-  }
-
-  void leave_running() { owned_ = false; }
-
- private:
-  // How many are alive at that level, where only one thread can reach this, and what the first of them found.
-  static inline int single_threaded = 0;
-  static inline int threads_before = 1;
-
-  bool owned_;
-  int level_ = MPI_THREAD_SINGLE;
-};
-
-/// Until the end of the scope, errors on a communicator come back as codes. By default they abort the program.
-class ReturnedErrors {
- public:
-  explicit ReturnedErrors(MPI_Comm communicator) : communicator_(communicator) {
-    check_mpi(MPI_Comm_get_errhandler(communicator, &before_));
-    MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
-  }
-  ReturnedErrors(const ReturnedErrors&) = delete;
-  ReturnedErrors& operator=(const ReturnedErrors&) = delete;
-  ~ReturnedErrors() {
-    MPI_Comm_set_errhandler(communicator_, before_);
-    MPI_Errhandler_free(&before_);
-  }
-
- private:
-  MPI_Comm communicator_;
-  MPI_Errhandler before_ = MPI_ERRHANDLER_NULL;
-};
-
-}  // namespace detail
 
 /// The ranks of a communicator, of which rank 0 is the root. Every rank makes the same calls in the same order, from
 /// the thread that started MPI. If a function that is given to one of them throws on any rank, the call throws
@@ -199,7 +97,8 @@ class Cluster {
     std::uint64_t length = bytes.size();
     detail::check_mpi(MPI_Bcast(&length, 1, MPI_UINT64_T, 0, communicator_));
     run([&] { bytes.resize(length); });
-    in_pieces(bytes, [&](char* piece, int count) { return MPI_Bcast(piece, count, MPI_BYTE, 0, communicator_); });
+    detail::in_pieces(bytes,
+                      [&](char* piece, int count) { return MPI_Bcast(piece, count, MPI_BYTE, 0, communicator_); });
     return run([&] { return detail::from_message<T>(std::move(bytes)); });
   }
 
@@ -240,20 +139,38 @@ class Cluster {
     });
   }
 
+  /// Calls `function()` on the root alone. Whatever its thread runs on `evaluator` meanwhile is shared out among all
+  /// ranks, each of which takes a batch when it is free. Each rank passes an evaluator of its own, for one client key.
+  /// What a rank fails to compute stays pending on the root, whose run throws.
+  template <class P, class Function>
+  void spread(const Evaluator<P>& evaluator, Function&& function) const {
+    using namespace detail;
+    const SharedRuntime runtime = run([&] { return Access::runtime(evaluator); });
+    const Backend& backend = runtime->backend();
+    const MpiMember own{backend.key_id, backend.set, backend.threads};
+    std::vector<MpiMember> members = run([&] { return std::vector<MpiMember>(static_cast<std::size_t>(size_)); });
+    check_mpi(MPI_Allgather(&own, sizeof own, MPI_BYTE, members.data(), sizeof own, MPI_BYTE, communicator_));
+    run([&] {
+      require_same_key(own.key_id, members[0].key_id);
+      if (own.set != members[0].set) throw KeyMismatchError("the ranks' evaluators are of different parameter sets");
+    });
+    FurtherKernels kernels;
+    if constexpr (HasTrace<P> && takes_integers<P>) kernels.trees = &TreeKernels<P>::kernels;
+    if constexpr (HasCircuitSet<P> && takes_integers<P>) kernels.circuits = &CircuitKernels<P>::kernels;
+    run([&] {
+      if (!is_root()) return serve_root(communicator_, runtime, kernels);
+      MpiHelpers(communicator_, *runtime, members, runtime_.allows_threads()).lead([&] {
+        static_cast<void>(function());
+      });
+    });
+  }
+
  private:
   template <class T>
   static void append(std::ostream& out, const T& value) {
     detail::Message<T>::write(out.put(detail::more), value);
   }
   static bool has_next(std::istream& in) { return in.get() == detail::more; }
-
-  /// MPI counts in `int`.
-  template <class Transfer>
-  static void in_pieces(std::string& bytes, const Transfer& transfer) {
-    constexpr std::size_t piece = std::size_t{1} << 20U;
-    for (std::size_t first = 0; first < bytes.size(); first += piece)
-      detail::check_mpi(transfer(bytes.data() + first, static_cast<int>(std::min(piece, bytes.size() - first))));
-  }
 
   /// Moves the root's parcel r to the only parcel of rank r, or back. All room is made before anything is sent.
   void exchange(std::vector<std::string>& parcels, bool outward) const {
@@ -271,7 +188,7 @@ class Cluster {
     with_each_peer([&](int peer, std::size_t i) { detail::check_mpi(transfer(peer, &lengths[i], 1, MPI_UINT64_T)); });
     run([&] { with_each_peer([&](int /*peer*/, std::size_t i) { parcels[i].resize(lengths[i]); }); });
     with_each_peer([&](int peer, std::size_t i) {
-      in_pieces(parcels[i], [&](char* piece, int count) { return transfer(peer, piece, count, MPI_BYTE); });
+      detail::in_pieces(parcels[i], [&](char* piece, int count) { return transfer(peer, piece, count, MPI_BYTE); });
     });
   }
 

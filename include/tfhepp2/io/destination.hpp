@@ -69,10 +69,10 @@ struct Destination {
 
   /// A descriptor's link reads as the name that its file once had, which is nothing to follow.
   bool find_descriptor() {
-    std::error_code none;
-    const std::string folder = std::filesystem::canonical(folder_of(path), none).string();
+    std::error_code ignored;
+    const std::string folder = std::filesystem::canonical(folder_of(path), ignored).string();
     is_descriptor = status && folder.ends_with("/fd") && (folder == "/dev/fd" || folder.starts_with("/proc/"));
-    const std::string self = std::filesystem::canonical("/proc/self", none).string() + "/";
+    const std::string self = std::filesystem::canonical("/proc/self", ignored).string() + "/";
     if (is_descriptor && !S_ISDIR(status->st_mode) && (folder == "/dev/fd" || folder.starts_with(self)))
       own_descriptor = std::stoi(path.filename().string());
     return is_descriptor;

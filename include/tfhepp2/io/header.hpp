@@ -32,6 +32,17 @@ inline void require_same_key(const KeyId& a, const KeyId& b) {
   if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
 }
 
+/// The identifier of a simulated key starts with this. That of a real one does with the probability 2^-96.
+inline constexpr std::string_view simulated_prefix = "simulated id";
+
+inline bool is_simulated(const KeyId& key_id) {
+  return std::equal(simulated_prefix.begin(), simulated_prefix.end(), key_id.begin());
+}
+
+inline void require_real(const KeyId& key_id, const char* refusal) {
+  if (is_simulated(key_id)) throw SimulationError(std::string("what belongs to ClientKey::simulated() ") + refusal);
+}
+
 /// These numbers are in files: never change or reuse one.
 enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the width of its field
   client_key = 1,
@@ -166,6 +177,7 @@ struct Header {
     header.type = static_cast<ObjectType>(get_little_endian<std::uint32_t>(&bytes[12]));
     std::copy_n(&bytes[16], header.fingerprint.size(), header.fingerprint.begin());
     std::copy_n(&bytes[32], header.key_id.size(), header.key_id.begin());
+    if (is_simulated(header.key_id)) throw CorruptFileError("the file names a simulated key, which no file can hold");
     header.payload_size = get_little_endian<std::uint64_t>(&bytes[48]);
     return header;
   }

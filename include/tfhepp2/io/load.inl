@@ -27,7 +27,7 @@ inline Header read_header(Input& input, const Loader& loader, const LoadOptions&
 
 inline void read_object(Input& input, const Loader& loader, const LoadOptions& options) {
   const Header header = read_header(input, loader, options);
-  const Source source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
+  const ByteSource source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
   input.mark(header.payload_size);
   Reader check(header, source, options.max_bytes);
   check.skip();

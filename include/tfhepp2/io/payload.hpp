@@ -26,7 +26,7 @@ namespace tfhepp2::detail {
 using Checksum = std::array<std::uint8_t, CryptoPP::SHA256::DIGESTSIZE>;
 using Sink = std::function<void(std::span<const std::uint8_t>)>;
 /// Fills the whole span, or throws.
-using Source = std::function<void(std::span<std::uint8_t>)>;
+using ByteSource = std::function<void(std::span<std::uint8_t>)>;
 
 class Writer {
  public:
@@ -83,7 +83,7 @@ class Writer {
 /// Reads a payload and the checksum after it, and never reads past them.
 class Reader {
  public:
-  Reader(const Header& header, Source source, std::uint64_t max_bytes)
+  Reader(const Header& header, ByteSource source, std::uint64_t max_bytes)
       : header_(header), source_(std::move(source)), left_(header.payload_size), max_bytes_(max_bytes) {
     const auto bytes = header.encode();
     hash_.Update(bytes.data(), bytes.size());
@@ -156,7 +156,7 @@ class Reader {
 
  private:
   Header header_;
-  Source source_;
+  ByteSource source_;
   std::uint64_t left_;
   std::uint64_t max_bytes_;
   std::uint64_t expanded_ = 0;

@@ -29,8 +29,9 @@ TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<
 template <class Target, class T>
 void save_to(Target& target, const T& given, bool secret) {
   using S = Serializer<Stored<T>>;
+  // A pending value runs now, so that a long or stopped run holds no file open.
+  const Stored<T>& object = stored_form(given);
   const auto write = [&](const Sink& sink) {
-    const Stored<T>& object = stored_form(given);
     write_object(sink, {S::type, S::fingerprint(), common_key_id(object).value_or(KeyId{})},
                  [&](Writer& writer) { S::write(writer, object); });
   };
@@ -42,6 +43,7 @@ void save_to(Target& target, const T& given, bool secret) {
 /// Writes `object` to a path, atomically, or to a `std::ostream`. Throws `IoError`; an old file is then left whole. A
 /// path that names a pipe, a device or an open descriptor is written in place. An `Encrypted` loads as a `Ciphertext`.
 /// A range is one object, which loads as a `std::vector`; it throws `KeyMismatchError` if it mixes client keys.
+/// Whatever belongs to the simulator throws `SimulationError`.
 template <class Target, class T>
 void save(Target&& path_or_stream, const T& object) {
   static_assert(!detail::Serializer<detail::Stored<T>>::secret, "this object is a secret: write it with save_secret()");

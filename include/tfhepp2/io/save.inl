@@ -37,6 +37,7 @@ TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool /*s
 }
 
 TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload) {
+  require_real(header.key_id, "hides nothing, and cannot be saved");
   Writer counter;
   write_payload(counter);
   header.payload_size = counter.size();

@@ -38,6 +38,7 @@ concept HasTrgswGadget = requires { typename P::TrgswGadget; };
 
 template <class P, class Packing>
 class TreeRun;
+struct Access;
 
 }  // namespace detail
 
@@ -157,6 +158,7 @@ class Tree {
  private:
   template <class, class>
   friend class detail::TreeRun;
+  friend detail::Access;
 
   /// What one digit selects.
   struct Level {
@@ -193,20 +195,13 @@ class Tree {
     return node.entries[1].offset * (std::int64_t{1} << (bits - output_bits_));
   }
 
-  /// The multi-value bootstrap's first step is the sum of the first and the last entry, so they are centred.
-  static std::int64_t centre(const Plan::Node& node) {
-    return (node.entries.front().offset + node.entries.back().offset) / 2;
-  }
-
   void finish(Scaling scaling) {
     levels_->resize(radices_->size());
     for (const Plan::Node& node : plan_->nodes()) {
       if (node.kind == Plan::Kind::clear) {
         (*levels_)[node.digit].has_clear = true;
         slots_->push_back(factored_->size());
-        factored_->emplace_back(
-            [&](std::size_t m) { return node.entries[std::min(m, node.entries.size() - 1)].offset - centre(node); },
-            scaling);
+        factored_->emplace_back([&](std::size_t m) { return node.centred(m); }, scaling);
       } else if (node.kind == Plan::Kind::select || node.kind == Plan::Kind::given) {
         (*levels_)[node.digit].selects.push_back(slots_->size());
         slots_->push_back(stored_++);

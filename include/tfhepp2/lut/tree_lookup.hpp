@@ -63,7 +63,7 @@ class TreeRun {
       out.add_scaled(digits_[at(node.digit, item)], tree_->slope(node));
     } else if (node.kind == Kind::clear) {
       multi_value_extract(out, accumulators_[at(node.digit, item)], (*tree_->factored_)[(*tree_->slots_)[value.node]]);
-      value.offset += Tree<P>::centre(node);
+      value.offset += node.centre();
       if (node.base != 0) {
         const auto base = workspace.borrow<Sample>();
         read(base[0], {node.base, 0}, item, workspace);

@@ -74,6 +74,13 @@ class TreePlan {
     std::size_t base = 0;
     std::vector<Value> entries;
     friend auto operator<=>(const Node&, const Node&) = default;
+
+    /// The multi-value bootstrap's first step is the sum of the first and the last entry, so a clear node is centred.
+    [[nodiscard]] std::int64_t centre() const { return (entries.front().offset + entries.back().offset) / 2; }
+    /// Its entry for a message, less that centre. Past the radix, the last one repeats.
+    [[nodiscard]] std::int64_t centred(std::size_t m) const {
+      return entries[std::min(m, entries.size() - 1)].offset - centre();
+    }
   };
 
   /// Without `prune`, every subtable gets its own node, as in the papers.

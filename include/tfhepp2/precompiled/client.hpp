@@ -14,7 +14,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TFHEPP2_CLIENT_INSTANCES(prefix, P)                                                                           \
-  prefix template ClientKey<P>::ClientKey(detail::SecretSeed);                                                        \
+  prefix template ClientKey<P>::ClientKey(detail::SecretSeed, bool);                                                  \
   prefix template ServerKey<P> ClientKey<P>::server_key(Random&, std::size_t) const;                                  \
   prefix template ServerKey<P> ClientKey<P>::server_key(Keys, Random&, std::size_t) const;                            \
   prefix template SeededBootstrapKey<P> SeededBootstrapKey<P>::generate(                                              \

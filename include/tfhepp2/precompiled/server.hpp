@@ -6,8 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "tfhepp2/integer/program.hpp"
-#include "tfhepp2/integer/wide_table.hpp"
+#include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/precompiled/client.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -22,16 +21,13 @@
   prefix template void blind_rotate<P>(detail::Batch<Trlwe<P::Ring>>, const RotationKey<P>&,                         \
                                        detail::Batch<const RotationInput<P>>, Workspace&);                           \
   TFHEPP2_SWITCH_INSTANCE(prefix, P, P)                                                                              \
-  prefix template class detail::BlockEngine<P>;
+  prefix template class detail::CpuBackend<P>;
 
 /// For a set that takes integers, and has a `CircuitSet`.
 #define TFHEPP2_INTEGER_INSTANCES(prefix, P)                                                                          \
-  prefix template class detail::Program<P>;                                                                           \
-  prefix template detail::WideTable<P, false>::WideTable(detail::TableInputs, const Planes&);                         \
-  prefix template std::vector<detail::OutputTlwe<P>> detail::WideTable<P, false>::apply(                              \
-      const detail::BlockEngine<P>&, std::span<const detail::Block<P>* const>) const;                                 \
-  prefix template detail::CircuitKeys<P>::Selectors detail::CircuitKeys<P>::selectors(                                \
-      std::span<const detail::InputTlwe<P::CircuitSet>>, Workspace&) const;                                           \
+  prefix template struct detail::TableJudgeOf<P>;                                                                     \
+  prefix template struct detail::TreeKernels<P>;                                                                      \
+  prefix template struct detail::CircuitKernels<P>;                                                                   \
   prefix template void detail::rotate_each<0>(const RotationKey<P::CircuitSet>&, std::size_t,                         \
                                               detail::InputOf<P::CircuitSet>, detail::LoadAccumulator<P::CircuitSet>, \
                                               detail::FinishAccumulator<P::CircuitSet>, Workspace&);

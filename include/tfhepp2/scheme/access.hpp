@@ -1,24 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <span>
 #include <utility>
-#include <vector>
 
-#include "tfhepp2/base/owned.hpp"
-#include "tfhepp2/core/tlwe.hpp"
-#include "tfhepp2/params/set.hpp"
+#include "tfhepp2/random/random.hpp"
 
 namespace tfhepp2::detail {
-
-template <class P>
-struct Block;
-template <class P>
-class BlockEngine;
-
-template <class P>
-using SharedEngine = std::shared_ptr<const BlockEngine<P>>;
 
 /// The library's way into its public types, which name it as their friend.
 struct Access {
@@ -30,6 +16,12 @@ struct Access {
   template <class Key>
   static auto& further_keys(Key& server_key) {
     return server_key.further_;
+  }
+
+  /// Unlike `ClientKey::ring_key`, this also gives the zeros of a simulated key.
+  template <class Key>
+  static const auto& ring_key(const Key& client_key) {
+    return client_key.ring_key_;
   }
 
   template <class Key>
@@ -47,9 +39,15 @@ struct Access {
     return table.encrypt_under(client_key, random);
   }
 
+  /// What writes the nodes of a table.
   template <class AnyTable>
-  static const auto& outputs(const AnyTable& table) {
-    return *table.outputs_;
+  static const auto& nodes(const AnyTable& table) {
+    return *table.nodes_;
+  }
+
+  template <class AnyTree>
+  static const auto& plan(const AnyTree& tree) {
+    return *tree.plan_;
   }
 
   template <class RingList>
@@ -57,61 +55,26 @@ struct Access {
     return *list.slots_;
   }
 
-  template <class AnySymbol>
-  static const auto& trace(const AnySymbol& symbol) {
-    return *symbol.trace_;
+  /// Those of a simulated `Ciphertext`.
+  template <class AnyCiphertext>
+  static const auto& phases(const AnyCiphertext& ciphertext) {
+    return *ciphertext.phases_;
   }
 
-  template <class AnySymbol>
-  static const auto& numeral(const AnySymbol& symbol) {
-    return *symbol.numeral_;
+  /// That of an `Encrypted` or a `Symbol`.
+  template <class Secret>
+  static auto& handle(Secret& value) {
+    return value.handle_;
   }
 
-  // The rest is for an `Encrypted`.
-
-  /// Throws `EmptyError` on an empty value, as does `block`.
-  template <class Value>
-  static const auto& engine(const Value& value) {
-    if (value.empty())
-      throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
-    return value.engine_;
+  template <class AnyEncrypted>
+  static auto unreduced(const AnyEncrypted& value) {
+    return value.unreduced();
   }
 
-  template <class Value>
-  static const auto& block(const Value& value) {
-    return blocks(value).front();
-  }
-
-  template <class Value>
-  static auto blocks(const Value& value) {
-    engine(value);
-    return std::span(*value.blocks_);
-  }
-
-  template <class Value, class P>
-  static Value make(SharedEngine<P> engine, std::vector<Block<P>> blocks) {
-    Value value;
-    value.engine_ = std::move(engine);
-    *value.blocks_ = std::move(blocks);
-    return value;
-  }
-
-  /// Sets a value of one block, in its own storage if it has any. `sample` may be that storage.
-  template <class Value, class P>
-  static void assign(Value& value, const SharedEngine<P>& engine, const Tlwe<RestingLwe<P>>& sample,
-                     std::uint64_t largest, double norm) {
-    if (value.empty()) value.blocks_ = Owned(std::vector<Block<P>>(1));
-    Block<P>& own = value.blocks_->front();
-    own.sample = sample;
-    own.largest = largest;
-    own.norm = norm;
-    value.engine_ = engine;
-  }
-
-  /// For linear operations in place, on a value that is not empty.
-  template <class Value>
-  static auto& mutable_block(Value& value) {
-    return value.blocks_->front();
+  template <class AnyEvaluator>
+  static const auto& runtime(const AnyEvaluator& evaluator) {
+    return evaluator.runtime();
   }
 };
 

@@ -12,6 +12,7 @@
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/io/header.hpp"
 #include "tfhepp2/scheme/access.hpp"
+#include "tfhepp2/scheme/phases.hpp"
 #include "tfhepp2/scheme/values.hpp"
 
 namespace tfhepp2 {
@@ -31,19 +32,33 @@ class Ciphertext {
   /// Throws `SizeError` unless there are `block_count`.
   Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
     detail::require_size("the blocks of a ciphertext", blocks_->size(), block_count);
+    if (!detail::is_simulated(key_id)) return;
+    // The secrets of a simulated key are zero, so the bodies say all.
+    for (const Sample& block : std::exchange(*blocks_, {}))
+      phases_->push_back(detail::nearest_phase(block.body(), detail::unit_of(table_bits<P>)));
   }
 
-  [[nodiscard]] bool empty() const noexcept { return blocks_.get() == nullptr || blocks_.get()->empty(); }
+  [[nodiscard]] bool empty() const noexcept {
+    return blocks_.get() == nullptr || (blocks_.get()->empty() && phases_.get()->empty());
+  }
   [[nodiscard]] const KeyId& key_id() const { return filled().key_id_; }
-  [[nodiscard]] std::span<const Sample> blocks() const { return *filled().blocks_; }
+  /// Throws `SimulationError` on the simulator.
+  [[nodiscard]] std::span<const Sample> blocks() const {
+    detail::require_real(key_id(), "has no samples");
+    return *blocks_;
+  }
 
   /// Whether two ciphertexts are the same data, not whether they hold the same value.
   friend bool operator==(const Ciphertext& a, const Ciphertext& b) {
     if (a.empty() || b.empty()) return a.empty() == b.empty();
-    return a.key_id_ == b.key_id_ && *a.blocks_ == *b.blocks_;
+    return a.key_id_ == b.key_id_ && *a.blocks_ == *b.blocks_ && *a.phases_ == *b.phases_;
   }
 
  private:
+  friend detail::Access;
+
+  Ciphertext(std::vector<detail::Phase> phases, const KeyId& key_id) : key_id_(key_id), phases_(std::move(phases)) {}
+
   [[nodiscard]] const Ciphertext& filled() const {
     if (empty()) throw EmptyError("an empty Ciphertext was used");
     return *this;
@@ -51,6 +66,7 @@ class Ciphertext {
 
   KeyId key_id_{};
   detail::Owned<std::vector<Sample>> blocks_;
+  detail::Owned<std::vector<detail::Phase>> phases_;  ///< in their place, on the simulator
 };
 
 /// A fresh encryption whose masks are a 32-byte seed, from `ClientKey::encrypt_seeded`. Its file also loads as a
@@ -93,12 +109,12 @@ inline void require_value_type(Reader& reader, const ValueType& expected) {
 template <class T, class P>
 struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_ciphertext, false, P> {
   static void write(Writer& writer, const SeededCiphertext<T, P>& ciphertext) {
-    write_value_type(writer, ValueTraits<T, P>::type);
+    write_value_type(writer, value_type<T>);
     ciphertext.blocks_.write(writer);
   }
 
   static SeededCiphertext<T, P> read(Reader& reader) {
-    require_value_type(reader, ValueTraits<T, P>::type);
+    require_value_type(reader, value_type<T>);
     return {reader.key_id(), {ValueTraits<T, P>::blocks, reader}};
   }
 };
@@ -114,14 +130,14 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
   static constexpr auto squared_norm = static_cast<std::uint32_t>(square(Traits::norm) + 1e-9);
 
   static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
-    write_value_type(writer, Traits::type);
+    write_value_type(writer, value_type<T>);
     writer.number(largest);
     writer.number(squared_norm);
     for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
   }
 
   static Ciphertext<T, P> read(Reader& reader) {
-    require_value_type(reader, Traits::type);
+    require_value_type(reader, value_type<T>);
     if (reader.number<std::uint32_t>() > largest || reader.number<std::uint32_t>() > squared_norm) {
       throw CorruptFileError("the ciphertext declares more range or noise than its type allows");
     }

@@ -10,13 +10,15 @@
 #include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/random/random.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
-#include "tfhepp2/scheme/encrypted.hpp"
-#include "tfhepp2/scheme/packing.hpp"
 #include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
+
+template <class T, class P>
+class Encrypted;
+
 /// The client's secret: one master seed, from which each key derives under its own label. Move-only, and wiped when it
 /// dies. Threads may share it.
 ///
@@ -48,18 +50,20 @@ class ClientKey {
     return generate(system);
   }
 
+  /// A key with which the same program runs in the clear, with the results and the rotation counts of the real run. It
+  /// has no secrets, its server key holds nothing, and its values take a few bytes. **It hides nothing**, so `save`
+  /// refuses all that belongs to it, with `SimulationError`. So does whatever asks it for secrets or samples.
+  static ClientKey simulated() {
+    Random system;
+    return ClientKey(detail::Entropy::draw_seed(system), true);
+  }
+
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-  [[nodiscard]] const TlweKey<Lwe>& lwe_key() const { return lwe_key_; }
-  [[nodiscard]] const TrlweKey<Ring>& ring_key() const { return ring_key_; }
+  [[nodiscard]] const TlweKey<Lwe>& lwe_key() const { return real().lwe_key_; }
+  [[nodiscard]] const TrlweKey<Ring>& ring_key() const { return real().ring_key_; }
 
   /// The key that the blocks of a `Ciphertext` are under.
-  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const {
-    if constexpr (set.order == Order::key_switch_first) {
-      return ring_key_.extracted();
-    } else {
-      return lwe_key_;
-    }
-  }
+  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const { return real().resting(); }
 
   /// A new server key, with the optional `keys`. All server keys of one client key work on the same ciphertexts.
   /// Throws `RangeError` if the set has no `CircuitSet` for those.
@@ -92,7 +96,12 @@ class ClientKey {
     } else if constexpr (detail::is_table<T>) {
       return detail::Access::encrypt(value, *this, random);
     } else {
-      return encrypt_seeded(value, random).expand();
+      if (!is_simulated()) return encrypt_seeded(value, random).expand();
+      const auto phase_of = [&](std::size_t i) {
+        return static_cast<detail::Phase>(detail::message_of(value, i)) * detail::unit_of(table_bits<P>);
+      };
+      return detail::Access::construct<Ciphertext<T, P>>(
+          detail::map_indices(detail::ValueTraits<T, P>::blocks, phase_of), key_id_);
     }
   }
 
@@ -110,7 +119,7 @@ class ClientKey {
     } else {
       const auto point = [&](std::size_t i) { return detail::block_point<P>(value, i); };
       return detail::Access::construct<SeededCiphertext<T, P>>(
-          key_id_, detail::SeededTlwes<RestingLwe<P>>(detail::ValueTraits<T, P>::blocks, point, resting_key(), random));
+          key_id_, detail::SeededTlwes<RestingLwe<P>>(detail::ValueTraits<T, P>::blocks, point, resting(), random));
     }
   }
 
@@ -123,12 +132,17 @@ class ClientKey {
   /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
-    return decrypt_blocks<T>(ciphertext.key_id(), [&](std::size_t i) -> const auto& { return ciphertext.blocks()[i]; });
+    detail::require_same_key(ciphertext.key_id(), key_id_);
+    return detail::ValueTraits<T, P>::from_messages([&](std::size_t i) -> std::uint64_t {
+      if (!is_simulated()) return decode<table_bits<P>>(phase(ciphertext.blocks()[i], resting()));
+      return static_cast<std::uint64_t>(detail::Access::phases(ciphertext)[i] / detail::unit_of(table_bits<P>));
+    });
   }
+  /// If the value is pending, all that is pending runs.
   template <class T>
   [[nodiscard]] T decrypt(const Encrypted<T, P>& value) const {
-    return decrypt_blocks<T>(value.key_id(),
-                             [&](std::size_t i) -> const auto& { return detail::Access::blocks(value)[i].sample; });
+    detail::require_same_key(value.key_id(), key_id_);
+    return decrypt(detail::Access::unreduced(value));
   }
   template <class T>
   [[nodiscard]] T decrypt(const SeededCiphertext<T, P>& ciphertext) const {
@@ -164,21 +178,39 @@ class ClientKey {
   friend detail::Access;
   friend detail::Serializer<ClientKey>;
 
-  explicit ClientKey(detail::SecretSeed master);
+  explicit ClientKey(detail::SecretSeed master, bool simulated = false);
+
+  [[nodiscard]] bool is_simulated() const {
+    static_cast<void>(lwe_key_.coefficients());  // throws if the key was moved from
+    return detail::is_simulated(key_id_);
+  }
+  [[nodiscard]] const ClientKey& real() const {
+    detail::require_real(key_id_, "has no secrets");
+    return *this;
+  }
+
+  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting() const {
+    if constexpr (set.order == Order::key_switch_first) {
+      return ring_key_.extracted();
+    } else {
+      return lwe_key_;
+    }
+  }
+
+  /// A simulated key has zeros, so the phase of a sample is its body. That is all the simulator needs to take seeded
+  /// ciphertexts, lists and tables as they are.
+  template <class Shape>
+  [[nodiscard]] TlweKey<Shape> secret(const char* label, bool simulated) const {
+    if (simulated) return TlweKey<Shape>::from_coefficients(std::vector<std::int32_t>(Shape::dimension));
+    return TlweKey<Shape>(master_.derive(label));
+  }
 
   /// Derived anew for each use, which is rare.
   [[nodiscard]] auto circuit_secrets() const {
     using C = typename P::CircuitSet;
     return detail::CircuitSecrets<C>{
-        TlweKey<typename C::Lwe>(master_.derive("circuit lwe key")),
-        TrlweKey<typename C::Ring>(TlweKey<detail::ExtractedOf<C>>(master_.derive("circuit ring key")))};
-  }
-
-  template <class T, class BlockOf>
-  [[nodiscard]] T decrypt_blocks(const KeyId& key_id, const BlockOf& block_of) const {
-    detail::require_same_key(key_id, key_id_);
-    return detail::ValueTraits<T, P>::from_messages(
-        [&](std::size_t i) { return decode<table_bits<P>>(phase(block_of(i), resting_key())); });
+        secret<typename C::Lwe>("circuit lwe key", is_simulated()),
+        TrlweKey<typename C::Ring>(secret<detail::ExtractedOf<C>>("circuit ring key", is_simulated()))};
   }
 
   detail::SecretSeed master_;
@@ -189,17 +221,19 @@ class ClientKey {
 
 // These labels, and those of `circuit_secrets`, decide the keys that a saved seed opens to: never change one.
 template <class P>
-ClientKey<P>::ClientKey(detail::SecretSeed master)
+ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
     : master_(std::move(master)),
-      lwe_key_(master_.derive("lwe key")),
-      ring_key_(TlweKey<Extracted<Ring>>(master_.derive("ring key"))) {
+      lwe_key_(secret<Lwe>("lwe key", simulated)),
+      ring_key_(secret<Extracted<Ring>>("ring key", simulated)) {
   std::copy_n(master_.derive("key id").bytes().begin(), key_id_.size(), key_id_.begin());
+  if (simulated) std::copy(detail::simulated_prefix.begin(), detail::simulated_prefix.end(), key_id_.begin());
 }
 
 template <class P>
 ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t threads) const {
   if (keys == Keys::none) return server_key(random, threads);
   if constexpr (detail::HasCircuitSet<P>) {
+    if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, keys);
     ServerKey<P> key = server_key(random, threads);
     auto& further = detail::Access::further_keys(key);
     Workspace workspace(threads);
@@ -218,6 +252,7 @@ ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t thr
 template <class P>
 ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const {
   Workspace workspace(threads);
+  if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, Keys::none);
   auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
   detail::SeededFurtherKeys<P> further;
   if constexpr (detail::HasTrace<P>)

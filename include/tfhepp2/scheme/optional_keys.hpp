@@ -51,13 +51,12 @@ struct CircuitKeys {
   using C = typename P::CircuitSet;
   using Into = KeySwitchKey<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget>;
   using Back = KeySwitchKey<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget>;
-  using Selectors = std::vector<FourierSelector<C>>;
   static constexpr std::size_t memory_bytes = RotationKey<C>::memory_bytes + EmbeddingKey<C>::memory_bytes +
                                               MaskRowKey<C>::memory_bytes + Into::memory_bytes + Back::memory_bytes;
 
   static constexpr unsigned theta = CircuitTables<C, TableLayout::interleaved, 0>::theta;
-  /// log2 of the probability that a bit from `to_bits` is misread, and a digit that `to_blocks` gets from so many
-  /// CMUXes.
+  /// log2 of the probability that a bit of a clean block is misread on its way in, and a digit from so many CMUXes on
+  /// its way back.
   static constexpr double log2_into_failure = noise_model::log2_failure(
       noise_model::linear(noise::bootstrap<P>, 16) +
           noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
@@ -87,47 +86,6 @@ struct CircuitKeys {
   Back back;
 
   CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd simd);
-
-  /// The bits of clean blocks, at the phases 0 and 1/2. Scaling takes a low bit there, and the high bit round the
-  /// torus. That one takes a bootstrap, for each block i that `has_two(i)`.
-  template <class Blocks, class HasTwo>
-  static std::vector<OutputTlwe<P>> to_bits(const BootstrapKey<P>& key, const Blocks& blocks, const HasTwo& has_two,
-                                            Workspace& workspace) {
-    using Ring = typename P::Ring;
-    std::vector<OutputTlwe<P>> highs;
-    for (std::size_t i = 0; i < blocks.size(); ++i) {
-      if (has_two(i)) highs.push_back(blocks[i]->sample);
-    }
-    bootstrap<P>(highs, key, highs, make_test_vector<Ring, 4>([](unsigned m) {
-                   return Arithmetic<typename Ring::Torus>::from_fraction(m / 2, 1);
-                 }),
-                 workspace);
-    std::vector<OutputTlwe<P>> bits;
-    for (std::size_t i = 0, next = 0; i < blocks.size(); ++i) {
-      bits.push_back(blocks[i]->sample * 16);
-      if (has_two(i)) bits.push_back(std::move(highs[next++]));
-    }
-    return bits;
-  }
-
-  /// Selectors of bits at the phases 0 and 1/2, which `key` switches to the circuit set's LWE key.
-  template <class Key, class Samples>
-  Selectors selectors(const Key& key, const Samples& bits, Workspace& workspace) const {
-    const auto switched = workspace.borrow<InputTlwe<C>>(bits.size());
-    key_switch(switched, key, bits, workspace);
-    return selectors(switched, workspace);
-  }
-
-  Selectors selectors(std::span<const InputTlwe<C>> switched, Workspace& workspace) const;
-
-  /// The way back: bootstraps outputs of CMUXes on the set P, with `tables` as for `functional_bootstrap`.
-  template <class Tables>
-  void to_blocks(std::span<OutputTlwe<P>> out, const RotationKey<P>& key, std::span<const OutputTlwe<C>> in,
-                 const Tables& tables, Workspace& workspace) const {
-    const auto switched = workspace.borrow<InputTlwe<P>>(in.size());
-    key_switch(switched, back, in, workspace);
-    functional_bootstrap(out, key, switched, tables, workspace);
-  }
 };
 
 template <class P>
@@ -147,13 +105,6 @@ CircuitKeys<P>::CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd sim
       mask_rows(seeded.mask_rows, workspace, simd),
       into(seeded.into, workspace, simd),
       back(seeded.back, workspace, simd) {}
-
-template <class P>
-auto CircuitKeys<P>::selectors(std::span<const InputTlwe<C>> switched, Workspace& workspace) const -> Selectors {
-  const auto rows = workspace.borrow<Selector<C>>(switched.size());
-  make_selectors<TableLayout::interleaved, 0>(rows, rotation, embedding, mask_rows, switched, workspace);
-  return to_fourier<typename C::Ring, typename C::CircuitGadget>(rows, rotation.simd(), workspace);
-}
 
 /// The type of each further key of a set. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
 template <class P>
@@ -201,14 +152,14 @@ class LazyKey {
  public:
   explicit LazyKey(SharedSeeded<Key> seeded) : seeded_(std::move(seeded)) {}
 
-  /// Throws `MissingKeyError`, with the message `need`, if there is none.
-  const Key& get(WorkspacePool& pool, Simd simd, const char* need) const {
+  /// Throws `MissingKeyError` if there is none.
+  const Key& get(WorkspacePool& pool, Simd simd) const {
     const std::scoped_lock lock(mutex_);
     if constexpr (!std::is_same_v<Key, NoKey>) {
       if (seeded_) pool.with_workspace([&](Workspace& workspace) { key_.emplace(*seeded_, workspace, simd); });
       seeded_ = nullptr;
     }
-    if (!key_) throw MissingKeyError(need);
+    if (!key_) throw MissingKeyError("the server key lacks an optional key");
     return *key_;
   }
 
@@ -217,12 +168,6 @@ class LazyKey {
   mutable SharedSeeded<Key> seeded_;
   mutable std::optional<Key> key_;
 };
-
-template <class Key>
-const Key& require_key(const std::optional<Key>& key, const char* need) {
-  if (!key) throw MissingKeyError(need);
-  return *key;
-}
 
 }  // namespace detail
 }  // namespace tfhepp2

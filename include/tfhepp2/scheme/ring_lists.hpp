@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tfhepp2/base/owned.hpp"
+#include "tfhepp2/bootstrap/test_vector.hpp"
 #include "tfhepp2/core/rounded_slots.hpp"
 #include "tfhepp2/params/list_noise.hpp"
 #include "tfhepp2/scheme/access.hpp"
@@ -71,15 +72,31 @@ class PackedList : public detail::RingList<T, P, detail::packed_slots<T, P>> {
 
 namespace detail {
 
+template <class T, class P>
+std::vector<T> unpack_values(const PackedList<T, P>& list, const TrlweKey<typename P::Ring>& key) {
+  constexpr std::size_t each = packed_slots<T, P>;
+  std::vector<T> values;
+  values.reserve(list.size());
+  SecretBuffer<std::uint64_t> messages(each);
+  std::size_t count = 0;
+  Access::slots(list).for_each_phase(key, [&](auto phase) {
+    messages.data()[count++ % each] = decode<table_bits<P>>(phase);
+    if (count % each != 0) return;
+    values.push_back(
+        ValueTraits<T, P>::from_messages([&](std::size_t i) { return messages.data()[i / 2] >> 2 * (i % 2); }));
+  });
+  return values;
+}
+
 template <class L, ObjectType Type, class T, class P, std::size_t Slots, unsigned LeastBits>
 struct RingListSerializer : SetSerializer<Type, false, P> {
   static void write(Writer& writer, const L& list) {
-    write_value_type(writer, ValueTraits<T, P>::type);
+    write_value_type(writer, value_type<T>);
     Access::slots(list).write(writer);
   }
 
   static L read(Reader& reader) {
-    require_value_type(reader, ValueTraits<T, P>::type);
+    require_value_type(reader, value_type<T>);
     return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots, LeastBits));
   }
 };

@@ -20,9 +20,13 @@ class ServerKey {
       : ServerKey(key_id, std::move(bootstrap_key), {}) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-  [[nodiscard]] const SeededBootstrapKey<P>& bootstrap_key() const { return bootstrap_key_; }
+  /// Throws `SimulationError` on a simulated key.
+  [[nodiscard]] const SeededBootstrapKey<P>& bootstrap_key() const {
+    detail::require_real(key_id_, "has no bootstrap key");
+    return *bootstrap_key_;  // NOLINT(*-unchecked-optional-access): a real key has one
+  }
   /// The optional keys that it holds.
-  [[nodiscard]] Keys keys() const { return further_.keys(); }
+  [[nodiscard]] Keys keys() const { return further_.keys() | simulated_keys_; }
 
  private:
   friend detail::Access;
@@ -31,8 +35,12 @@ class ServerKey {
   ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key, detail::SeededFurtherKeys<P> further)
       : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)), further_(std::move(further)) {}
 
+  /// A simulated key.
+  ServerKey(const KeyId& key_id, Keys keys) : key_id_(key_id), simulated_keys_(keys) {}
+
   KeyId key_id_;
-  SeededBootstrapKey<P> bootstrap_key_;
+  std::optional<SeededBootstrapKey<P>> bootstrap_key_;
+  Keys simulated_keys_ = Keys::none;
   detail::SeededFurtherKeys<P> further_;
 };
 

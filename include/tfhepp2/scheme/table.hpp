@@ -22,10 +22,38 @@ template <class In, class Function>
 using TableResult = std::remove_cvref_t<std::invoke_result_t<Function&, TableArgument<In, Function>>>;
 
 /// A function that returns a plain integer keeps the type of a `Small` input, and gives a `bool` input a full block.
-template <class In, class Function, class P>
+template <class In, class Function, unsigned BlockBits>
 using TableOutput =
     std::conditional_t<std::same_as<TableResult<In, Function>, bool> || is_small<TableResult<In, Function>>,
-                       TableResult<In, Function>, std::conditional_t<is_small<In>, In, Small<table_bits<P>>>>;
+                       TableResult<In, Function>, std::conditional_t<is_small<In>, In, Small<BlockBits>>>;
+
+/// Calls `function` once on every value of `In`. Throws `RangeError` if a result does not fit in `Out`.
+template <class In, class Out, class Function>
+std::vector<unsigned> table_entries(Function& function) {
+  using Result = TableResult<In, Function>;
+  static_assert(std::integral<Result> || is_small<Result>,
+                "a table's function must return bool, an integer or a Small");
+  std::vector<unsigned> entries;
+  for (unsigned m = 0; m >> value_type<In>.bits == 0; ++m) {
+    const auto argument = static_cast<TableArgument<In, Function>>(static_cast<In>(m));
+    entries.push_back(Small<value_type<Out>.bits>(+std::invoke(function, argument)));
+  }
+  return entries;
+}
+
+/// A table on one block, as a graph takes it.
+struct BlockTable {
+  SharedTable node;
+  int largest = 0;  ///< of its entries
+
+  /// The number of entries is a power of two. A block may hold more than their bits, which count for nothing.
+  static BlockTable of(const std::vector<unsigned>& entries, unsigned table_bits) {
+    TableData table{.shift = unit_of(table_bits) / 2};
+    for (std::size_t m = 0; m >> table_bits == 0; ++m)
+      table.entries.push_back(static_cast<Phase>(entries[m % entries.size()]) * unit_of(table_bits));
+    return {share(std::move(table)), static_cast<int>(*std::max_element(entries.begin(), entries.end()))};
+  }
+};
 
 }  // namespace detail
 
@@ -43,36 +71,26 @@ class Table {
   template <class Function>
     requires std::invocable<Function&, detail::TableArgument<In, Function>>
   explicit Table(Function function) {
-    using Result = detail::TableResult<In, Function>;
-    static_assert(std::integral<Result> || detail::is_small<Result>,
-                  "a table's function must return bool, an integer or a Small");
-    constexpr unsigned last = detail::ValueTraits<In, P>::max;
-    std::vector<unsigned> entries;
-    for (unsigned m = 0; m <= last; ++m) {
-      const auto argument =
-          static_cast<detail::TableArgument<In, Function>>(detail::ValueTraits<In, P>::from_message(m));
-      entries.push_back(Small<detail::ValueTraits<Out, P>::type.bits>(+std::invoke(function, argument)));
-    }
-    largest_ = *std::max_element(entries.begin(), entries.end());
-    // A block may hold more than its type's bits, which count for nothing.
+    static_assert(detail::ValueTraits<In, P>::blocks > 0 && detail::ValueTraits<Out, P>::blocks > 0);
+    *nodes_ = detail::BlockTable::of(detail::table_entries<In, Out>(function), table_bits<P>);
     vector_ = make_test_vector<typename P::Ring, table_bits<P>>(
-        [&](unsigned m) { return encode<typename P::Ring::Torus, table_bits<P>>(entries[m & last]); });
+        [&](unsigned m) { return detail::to_torus<typename P::Ring::Torus>(nodes_->node->entries[m]); });
   }
 
   [[nodiscard]] const PolynomialOf<typename P::Ring>& test_vector() const { return vector_; }
   /// No entry is larger.
-  [[nodiscard]] unsigned largest() const { return largest_; }
+  [[nodiscard]] unsigned largest() const { return static_cast<unsigned>(nodes_->largest); }
 
  private:
   friend detail::Access;
 
   template <class Client>
   EncryptedTable<In, Out, P> encrypt_under(const Client& client, Random& random) const {
-    return {client.key_id(), encrypt(vector_, client.ring_key(), random)};
+    return {client.key_id(), encrypt(vector_, detail::Access::ring_key(client), random)};
   }
 
   PolynomialOf<typename P::Ring> vector_;
-  unsigned largest_ = 0;
+  detail::Owned<detail::BlockTable> nodes_;
 };
 
 /// A table that the server can apply but not read. `ClientKey::encrypt` makes one from a `Table`.
@@ -83,15 +101,21 @@ class EncryptedTable {
   using Output = Out;
 
   EncryptedTable(const KeyId& key_id, Trlwe<typename P::Ring> test_vector)
-      : key_id_(key_id), vector_(std::move(test_vector)) {}
+      : key_id_(key_id),
+        vector_(std::move(test_vector)),
+        nodes_({detail::hidden_table(vector_, table_bits<P>, detail::is_simulated(key_id)),
+                static_cast<int>(largest())}) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
   [[nodiscard]] const Trlwe<typename P::Ring>& test_vector() const { return vector_; }
   [[nodiscard]] unsigned largest() const { return detail::ValueTraits<Out, P>::max; }
 
  private:
+  friend detail::Access;
+
   KeyId key_id_;
   Trlwe<typename P::Ring> vector_;
+  detail::Owned<detail::BlockTable> nodes_;
 };
 
 namespace detail {
@@ -108,14 +132,14 @@ struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encryp
   using Vector = Serializer<Trlwe<typename P::Ring>>;
 
   static void write(Writer& writer, const EncryptedTable<In, Out, P>& table) {
-    write_value_type(writer, ValueTraits<In, P>::type);
-    write_value_type(writer, ValueTraits<Out, P>::type);
+    write_value_type(writer, value_type<In>);
+    write_value_type(writer, value_type<Out>);
     Vector::write(writer, table.test_vector());
   }
 
   static EncryptedTable<In, Out, P> read(Reader& reader) {
-    require_value_type(reader, ValueTraits<In, P>::type);
-    require_value_type(reader, ValueTraits<Out, P>::type);
+    require_value_type(reader, value_type<In>);
+    require_value_type(reader, value_type<Out>);
     return {reader.key_id(), Vector::read(reader)};
   }
 };

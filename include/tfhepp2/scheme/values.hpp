@@ -55,17 +55,49 @@ struct ValueType {
   ValueKind kind;
   unsigned bits;
 
+  [[nodiscard]] constexpr IntegerShape shape() const { return {bits, kind == ValueKind::signed_integer}; }
+  [[nodiscard]] constexpr std::size_t blocks() const { return kind == ValueKind::small ? 1 : shape().digits(); }
+
   [[nodiscard]] std::string name() const {
     if (kind == ValueKind::boolean) return "bool";
-    if (kind == ValueKind::unsigned_integer || kind == ValueKind::signed_integer)
-      return shape_name({bits, kind == ValueKind::signed_integer});
+    if (kind == ValueKind::unsigned_integer || kind == ValueKind::signed_integer) return shape_name(shape());
     return kind == ValueKind::small ? "Small<" + std::to_string(bits) + ">" : "an unknown type";
   }
   friend bool operator==(const ValueType&, const ValueType&) = default;
 };
 
+template <class T>
+inline constexpr ValueType value_type{
+    integer_shape<T>.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer, integer_shape<T>.bits};
+template <>
+inline constexpr ValueType value_type<bool>{ValueKind::boolean, 1};
+template <unsigned Bits>
+inline constexpr ValueType value_type<Small<Bits>>{ValueKind::small, Bits};
+
+/// Any of those types as an integer.
+template <class T>
+inline constexpr IntegerShape numeral_shape = value_type<T>.shape();
+
+/// What block i of a value holds.
+template <class T>
+constexpr unsigned message_of(const T& value, [[maybe_unused]] std::size_t i) {
+  if constexpr (ClearInteger<T>) {
+    return exact(value).bits(2 * i, integer_shape<T>.digit_bits(i));
+  } else {
+    return static_cast<unsigned>(value);
+  }
+}
+
+template <class P>
+inline constexpr bool takes_integers = [] {
+  constexpr SetShape set = set_shape<P>;
+  return set.encoding.message_bits == 2 && set.encoding.carry_bits == 2 && set.encoding.max_norm >= 5 &&
+         set.order == Order::key_switch_first && TorusWord<typename P::Ring::Torus> &&
+         set.rotation.switched_modulus() >= 256;
+}();
+
 /// How a clear type is held in blocks of the set P. A block at rest has a value of at most `max`, and noise of at most
-/// `norm` times a bootstrap's deviation. `message(value, i)` is what block i holds, and `largest(i)` its bound.
+/// `norm` times a bootstrap's deviation. `largest(i)` is the bound of block i.
 template <class T, class P>
 struct ValueTraits {
   static_assert(always_false<T>, "only bool, Small<Bits> and integer types can be encrypted");
@@ -73,28 +105,20 @@ struct ValueTraits {
 
 template <ClearInteger T, class P>
 struct ValueTraits<T, P> {
-  static constexpr SetShape set = set_shape<P>;
-  static_assert(set.encoding.message_bits == 2 && set.encoding.carry_bits == 2 && set.encoding.max_norm >= 5 &&
-                    set.order == Order::key_switch_first && TorusWord<typename P::Ring::Torus> &&
-                    set.rotation.switched_modulus() >= 256,
+  static_assert(takes_integers<P>,
                 "integers need a set like params::Integers: a ring on the torus, 2 message and 2 carry bits, a 2-norm "
                 "of at least 5, and the key switch first");
   static constexpr IntegerShape shape = integer_shape<T>;
-  static constexpr ValueType type{shape.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer,
-                                  shape.bits};
   static constexpr std::size_t blocks = shape.digits();
   static constexpr unsigned max = shape.bits == 1 ? 1 : 3;
   static constexpr double norm = 1;
 
   static constexpr unsigned largest(std::size_t i) { return (1U << shape.digit_bits(i)) - 1; }
-  static constexpr unsigned message(const T& value, std::size_t i) {
-    return exact(value).bits(2 * i, shape.digit_bits(i));
-  }
 
   template <class MessageOf>
-  static constexpr T from_messages(const MessageOf& message_of) {
+  static constexpr T from_messages(const MessageOf& message_at) {
     WideInteger value;
-    for (std::size_t i = 0; i < blocks; ++i) value.set_digit(i, message_of(i) & 3U);
+    for (std::size_t i = 0; i < blocks; ++i) value.set_digit(i, message_at(i) & 3U);
     return wrap_to<T>(value);
   }
 };
@@ -105,7 +129,6 @@ struct OneBlock {
   static constexpr unsigned max = Max;
 
   static constexpr unsigned largest(std::size_t /*i*/) { return Max; }
-  static constexpr unsigned message(T value, std::size_t /*i*/) { return static_cast<unsigned>(value); }
 
   static constexpr T from_message(std::uint64_t message) {
     if constexpr (std::is_same_v<T, bool>) {
@@ -116,43 +139,33 @@ struct OneBlock {
   }
 
   template <class MessageOf>
-  static constexpr T from_messages(const MessageOf& message_of) {
-    return from_message(message_of(0));
+  static constexpr T from_messages(const MessageOf& message_at) {
+    return from_message(message_at(0));
   }
 };
 
 template <class P>
 struct ValueTraits<bool, P> : OneBlock<bool, 1> {
-  static constexpr ValueType type{ValueKind::boolean, 1};
   static constexpr double norm = std::numbers::sqrt2;  // a MUX output is the sum of two bootstraps
 };
 
 template <unsigned Bits, class P>
 struct ValueTraits<Small<Bits>, P> : OneBlock<Small<Bits>, Small<Bits>::max> {
   static_assert(Bits <= table_bits<P>, "Small<Bits> is wider than the tables of this parameter set");
-  static constexpr ValueType type{ValueKind::small, Bits};
   static constexpr double norm = 1;
 };
 
 /// The phase of block i of a value. No branch depends on the value.
 template <class P, class T>
 auto block_point(const T& value, std::size_t i) {
-  return Arithmetic<typename RestingLwe<P>::Torus>::from_fraction(ValueTraits<T, P>::message(value, i),
-                                                                  table_bits<P> + 1);
+  static_assert(ValueTraits<T, P>::blocks > 0);
+  return Arithmetic<typename RestingLwe<P>::Torus>::from_fraction(message_of(value, i), table_bits<P> + 1);
 }
 
 template <class T>
 inline constexpr bool is_small = false;
 template <unsigned Bits>
 inline constexpr bool is_small<Small<Bits>> = true;
-
-/// Any of those types as an integer.
-template <class T>
-inline constexpr IntegerShape numeral_shape = integer_shape<T>;
-template <>
-inline constexpr IntegerShape numeral_shape<bool>{1, false};
-template <unsigned Bits>
-inline constexpr IntegerShape numeral_shape<Small<Bits>>{Bits, false};
 
 /// The input of a table over several blocks: an integer, or a pair.
 template <class T>

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "tfhepp2/base/function_ref.hpp"
+
+namespace tfhepp2::detail {
+
+/// Stands where a number names nothing.
+inline constexpr std::uint32_t none = UINT32_MAX;
+
+/// A hash with one more word in it. It spreads words that nobody chose to collide, and is not cryptographic.
+constexpr std::uint64_t hash_in(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 32U;
+}
+
+/// Finds the elements of someone else's list by their hashes. Unlike the standard tables, it allocates nothing when it
+/// is cleared and filled again.
+class HashIndex {
+ public:
+  /// The number of an element for which `equal` holds. If there is none, it enters `number` and returns that.
+  std::uint32_t find_or_add(std::uint64_t hash, std::uint32_t number, FunctionRef<bool(std::uint32_t)> equal) {
+    if (2 * count_ >= slots_.size()) grow();
+    for (std::size_t place = static_cast<std::uint32_t>(hash);; ++place) {
+      Slot& slot = slots_[place & (slots_.size() - 1)];
+      if (slot.number == none) {
+        slot = {static_cast<std::uint32_t>(hash), number};
+        ++count_;
+        return number;
+      }
+      if (slot.hash == static_cast<std::uint32_t>(hash) && equal(slot.number)) return slot.number;
+    }
+  }
+
+  void clear() {
+    slots_.clear();
+    count_ = 0;
+  }
+
+ private:
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t number = none;
+  };
+
+  [[gnu::noinline]] void grow() {
+    moving_ = slots_;
+    slots_.assign(slots_.empty() ? 16 : 4 * slots_.size(), {});
+    for (const Slot& slot : moving_) {
+      if (slot.number == none) continue;
+      std::size_t place = slot.hash;
+      while (slots_[place & (slots_.size() - 1)].number != none) ++place;
+      slots_[place & (slots_.size() - 1)] = slot;
+    }
+  }
+
+  std::vector<Slot> slots_;  ///< a power of two of them, at most half full
+  std::vector<Slot> moving_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace tfhepp2::detail

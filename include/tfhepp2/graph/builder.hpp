@@ -1,0 +1,171 @@
+#pragma once
+
+// Writes functions of small numbers as tables on blocks of 2 message and 2 carry bits. It accepts no table that would
+// be misread more often than the set allows.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/graph/graph.hpp"
+#include "tfhepp2/graph/passes/fold_constants.hpp"
+
+namespace tfhepp2::detail {
+
+/// A table was asked for beyond the set's range or noise. With clean operands, that is a fault of the library's.
+struct Unreadable : Error {
+  Unreadable() : Error("a fault in tfhepp2: an operation asked for a bootstrap beyond its set's range or noise") {}
+};
+
+/// The decisions that are made by trying them; see passes/choose_lowering.hpp.
+enum class Knob : std::uint8_t { shallow, extract, wide_terms, window, doubling };
+
+struct Choice {
+  int value = -1;  ///< until someone asks
+  int count = 0;
+};
+using Choices = std::array<Choice, 5>;
+
+class Builder {
+ public:
+  using Function = FunctionRef<int(int)>;
+
+  explicit Builder(Graph& graph, std::size_t threads = 1, const Choices& choices = {})
+      : graph_(&graph), threads_(threads), choices_(choices) {}
+
+  [[nodiscard]] const Model& model() const { return graph_->model(); }
+  [[nodiscard]] const Choices& choices() const { return choices_; }
+  [[nodiscard]] double noise(const Wire& wire) const { return graph_->noise(wire); }
+
+  /// One of `count` alternatives, which is `preferred` in the first attempt.
+  int choose(Knob knob, int count, int preferred) {
+    Choice& choice = choices_[static_cast<std::size_t>(knob)];
+    if (choice.value < 0) choice.value = preferred;
+    choice.count = std::max(choice.count, count);
+    return std::min(choice.value, count - 1);
+  }
+
+  /// Whether to spend bootstraps on having fewer layers.
+  bool shallow() { return threads_ > 1 && choose(Knob::shallow, 2, 0) == 1; }
+
+  /// Whether one bootstrap can apply any table to a wire.
+  [[nodiscard]] bool readable(const Wire& wire) const { return factor(wire, half_turn) > 0; }
+  [[nodiscard]] bool is_clean(const Wire& wire) const { return wire.is_constant() || noise(wire) <= 1 + 1e-9; }
+
+  /// `function` of a wire's value. A wire may have up to 32 values if f(x) + f(x + 16) is the same for all.
+  [[gnu::noinline]] Wire lookup(const Wire& in, Function function, Phase unit = ordinary_unit) {
+    const Values values(in, function);
+    if (auto free = fold(*graph_, in, values.all(), unit)) return std::move(*free);
+    return bootstrap(in, {&values, 1}, unit)[0];
+  }
+
+  /// Two functions, in one rotation if the wire has at most 8 values.
+  [[gnu::noinline]] std::array<Wire, 2> lookups(const Wire& in, Function first, Function second) {
+    const std::array values{Values(in, first), Values(in, second)};
+    const bool needed =
+        !fold(*graph_, in, values[0].all(), ordinary_unit) && !fold(*graph_, in, values[1].all(), ordinary_unit);
+    if (!needed || factor(in, half_turn / 2) == 0) return {lookup(in, first), lookup(in, second)};
+    return bootstrap(in, values, ordinary_unit);
+  }
+
+  /// One wire that has the values of two.
+  [[gnu::noinline]] static Wire joined(const Wire& upper, const Wire& lower) {
+    return (lower.degree() + 1) * (upper + -upper.low) + (lower + -lower.low);
+  }
+
+  /// A function of two wires that have at most 16 pairs of values.
+  [[gnu::noinline]] Wire lookup(const Wire& a, const Wire& b, FunctionRef<int(int, int)> function,
+                                Phase unit = ordinary_unit) {
+    const bool swap = noise(joined(b, a)) < noise(joined(a, b));
+    const Wire& upper = swap ? b : a;
+    const Wire& lower = swap ? a : b;
+    Wire both = joined(upper, lower);
+    if (!readable(both)) both = joined(clean(upper), clean(lower));
+    const auto split = [&](int value) {
+      const int x = value / (lower.degree() + 1) + upper.low;
+      const int y = value % (lower.degree() + 1) + lower.low;
+      return swap ? function(y, x) : function(x, y);
+    };
+    return lookup(both, split, unit);
+  }
+
+  /// The same value with at most the noise of one bootstrap.
+  [[gnu::noinline]] Wire clean(const Wire& wire) {
+    if (wire.is_constant()) return Wire::constant(wire.low);
+    return is_clean(wire) ? wire : lookup(wire, [](int value) { return value; });
+  }
+
+  /// A rotation of any test vector by the phase of `in`, unchecked. The result is its first output.
+  Wire rotate(const Wire& in, TableData table, int low, int high) {
+    Wire result = graph_->apply(share(std::move(table)), in, low, high);
+    result.depth = in.depth + 1;
+    return result;
+  }
+
+ private:
+  /// A function on each value of a wire.
+  class Values {
+   public:
+    Values(const Wire& in, Function function) : count_(static_cast<std::size_t>(in.degree() + 1)) {
+      if (count_ > values_.size()) throw Unreadable();
+      for (std::size_t i = 0; i < count_; ++i) values_[i] = function(in.low + static_cast<int>(i));
+    }
+    [[nodiscard]] std::span<const int> all() const { return {values_.data(), count_}; }
+
+   private:
+    std::array<int, 64> values_{};  ///< as many as a wide block has
+    std::size_t count_;
+  };
+
+  [[nodiscard, gnu::noinline]] int factor(const Wire& in, Phase room) const {
+    return model().factor(noise(in), in.degree() + 1, in.unit, room);
+  }
+
+  [[gnu::noinline]] std::array<Wire, 2> bootstrap(const Wire& in, std::span<const Values> functions, Phase unit) {
+    const auto outputs = static_cast<int>(functions.size());
+    const bool wraps = (in.degree() + 1) * in.unit > half_turn;
+    const int scale = factor(wraps ? in.within(in.low, in.low + 15) : in, half_turn / outputs);
+    // Past half a turn the output is negated, so such a table is stored less its mean.
+    const std::span<const int> first = functions[0].all();
+    const Phase mean = wraps ? (first[0] + first[16]) * unit / 2 : 0;
+    bool sound = scale > 0 && (!wraps || (in.unit == ordinary_unit && in.degree() < 32));
+    for (std::size_t i = 16; sound && wraps && i < first.size(); ++i)
+      sound = (first[i] + first[i - 16]) * unit == 2 * mean;
+    if (!sound) throw Unreadable();
+
+    const Phase box = scale * in.unit;
+    TableData table{.outputs = static_cast<std::uint32_t>(outputs), .shift = box / 2, .bias = mean};
+    table.used = std::min(box * (in.degree() + 1), half_turn);
+    // The entries cover the half turn evenly, so each is as wide as the largest power of two that divides a box.
+    const int copies = scale >> std::countr_zero(static_cast<unsigned>(scale));
+    const auto each = static_cast<std::size_t>(half_turn / outputs / (box / copies));
+    table.entries.reserve(each * functions.size());
+    for (const Values& function : functions) {
+      const std::size_t end = table.entries.size() + each;
+      for (const int value : function.all()) {
+        for (int i = 0; i < copies && table.entries.size() < end; ++i) table.entries.push_back(value * unit - mean);
+      }
+      while (table.entries.size() < end) table.entries.push_back(table.entries.back());
+    }
+    std::array<Wire, 2> results{rotate(scale * (in + -in.low), std::move(table), 0, 0)};
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      const auto [least, most] = std::minmax_element(functions[i].all().begin(), functions[i].all().end());
+      results[i] = results[0].wrapping(*least, *most);
+      results[i].terms[0].source += static_cast<std::uint32_t>(i);
+      results[i].unit = unit;
+    }
+    return results;
+  }
+
+  Graph* graph_;
+  std::size_t threads_;
+  Choices choices_;
+};
+
+}  // namespace tfhepp2::detail

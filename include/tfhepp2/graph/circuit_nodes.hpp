@@ -1,0 +1,82 @@
+#pragma once
+
+// Writes the nodes that lead through a set's `CircuitSet`: from blocks to bits, selectors and entries, and back.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/graph/fixed_table.hpp"
+#include "tfhepp2/graph/graph.hpp"
+
+namespace tfhepp2::detail {
+
+/// Bits stand at half a turn, where XOR is addition.
+inline Wire operator^(const Wire& a, const Wire& b) {
+  const Wire sum = a + b;
+  return sum.is_constant() ? Wire::constant(sum.low & 1, half_turn) : sum.wrapping(0, 1);
+}
+
+/// Their noise is not checked here. The writer has a bound on the failure of each rotation.
+class CircuitNodes {
+ public:
+  CircuitNodes(Graph& graph, double log2_failure) : graph_(&graph), log2_failure_(static_cast<float>(log2_failure)) {}
+
+  /// Appends the one or two bits of a clean block. Scaling takes the low one to half a turn, and the high one round the
+  /// torus. That one takes a rotation.
+  void split(std::vector<Wire>& bits, const Wire& block, unsigned count) const {
+    const SharedTable& high = fixed_table(4, [](Phase unit) {
+      TableData table{.entries = std::vector<Phase>(16), .shift = unit / 2};
+      table.entries[2] = table.entries[3] = half_turn;
+      return table;
+    });
+    for (unsigned bit = 0; bit < count; ++bit) {
+      if (block.is_constant()) {
+        bits.push_back(Wire::constant(block.low >> bit & 1, half_turn));
+        continue;
+      }
+      bits.push_back(bit == 0 ? (16 * block).wrapping(0, 1) : graph_->apply(high, block, 0, 1));
+      bits.back().unit = half_turn;
+    }
+  }
+
+  [[nodiscard]] Wire selector(const Wire& bit, Sort from) const {
+    return Wire::of(add(Kind::selector, from, Sort::selector, nullptr, {&bit, 1}), 0, 1, half_turn);
+  }
+
+  /// The same bit as an entry, with the noise of one rotation.
+  [[nodiscard]] Wire refreshed(const Wire& bit, Sort from) const {
+    const SharedTable& sign = fixed_table(
+        4, [](Phase /*unit*/) { return TableData{.entries = {-turn / 4}, .shift = turn / 4, .bias = turn / 4}; });
+    return Wire::of(add(Kind::table, from, Sort::entry, sign, {&bit, 1}), 0, 1, half_turn);
+  }
+
+  /// Appends the outputs of a packed table, which are bits or, with `coarse_unit`, digits.
+  void look_up(std::vector<Wire>& entries, const SharedTable& table, std::span<const Wire> selectors,
+               Phase unit) const {
+    const std::uint32_t first = add(Kind::packed, Sort::selector, Sort::entry, table, selectors);
+    for (std::uint32_t i = 0; i < table->outputs; ++i)
+      entries.push_back(Wire::of(first + i, 0, unit == half_turn ? 1 : 3, unit));
+  }
+
+  /// A digit at `coarse_unit`, XORed with a mask, as a clean block.
+  [[nodiscard]] Wire to_block(const Wire& digit, Sort from, int largest, int mask = 0) const {
+    TableData table{.shift = coarse_unit / 2};
+    for (int m = 0; m < 4; ++m) table.entries.push_back((m ^ mask) * ordinary_unit);
+    return Wire::of(add(Kind::table, from, Sort::block, share(std::move(table)), {&digit, 1}), 0, largest,
+                    ordinary_unit);
+  }
+
+  /// Returns the first source.
+  [[nodiscard]] std::uint32_t add(Kind kind, Sort from, Sort to, const SharedTable& table,
+                                  std::span<const Wire> operands) const {
+    return graph_->add({kind, from, to, table ? graph_->number(table) : none, log2_failure_}, operands);
+  }
+
+ private:
+  Graph* graph_;
+  float log2_failure_;
+};
+
+}  // namespace tfhepp2::detail

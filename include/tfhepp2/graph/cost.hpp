@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <limits>
+
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/graph/plan.hpp"
+
+namespace tfhepp2 {
+
+/// What it would take to run all that is pending; see `Evaluator::cost`.
+struct Cost {
+  /// Blind rotations, which is by how much `Evaluator::bootstrap_count` will grow.
+  std::uint64_t rotations = 0;
+  /// The most rotations that must follow one another. No number of threads makes a run shorter than these.
+  std::uint64_t depth = 0;
+  /// On the evaluator's threads, if the machine is otherwise idle.
+  double seconds = 0;
+  /// The most memory that the results and what leads to them take at once. Keys and inputs are not counted.
+  std::uint64_t bytes = 0;
+  /// log2 of a bound on the probability that any rotation of the program fails.
+  double log2_failure = -std::numeric_limits<double>::infinity();
+};
+
+/// Prints one line, such as "252 rotations, 21 deep, 0.69 s, 2.3 MB, fails with probability 2^-120".
+TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost);
+
+namespace detail {
+
+/// The seconds that a thread takes for a batch.
+struct Timing {
+  double single = 1;   ///< of one rotation
+  double further = 1;  ///< for each more
+};
+
+/// The cost of a plan, by a dry run of the real schedule.
+TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads, const Timing& timing);
+
+}  // namespace detail
+}  // namespace tfhepp2
+
+#ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/graph/cost.inl"
+#endif

@@ -1,0 +1,93 @@
+#pragma once
+
+// The definitions of cost.hpp, which is included first.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <ostream>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/base/quantity.hpp"
+#include "tfhepp2/graph/schedule.hpp"
+
+namespace tfhepp2 {
+namespace detail {
+
+/// The time of a step in a batch, in rotations of the set. The figures were measured on `params::Integers`.
+inline double price(const Graph& graph, const Step& step) {
+  const Node& node = graph.nodes()[step.node];
+  const double circuit = graph.model().circuit_price;
+  switch (node.kind) {
+    case Kind::table: return node.to == Sort::block ? 1 : circuit;
+    case Kind::multi_value: return 1 + 0.004 * step.outputs;
+    case Kind::pick: return 1.17;
+    case Kind::selector: return 1.1 * circuit;
+    default: {
+      // A transform and a CMUX for each selector, and a CMUX for each polynomial of the table.
+      const double polynomials = std::ldexp(step.outputs, static_cast<int>(node.operands)) / 2048;
+      return circuit * (0.01 * node.operands + 0.004 * polynomials);
+    }
+  }
+}
+
+/// The bound of the union of the steps' failures, as a logarithm. The terms are taken relative to the largest.
+inline double log2_any_failure(const Graph& graph, const Plan& plan) {
+  double largest = Cost{}.log2_failure;
+  double sum = 0;
+  for (const Step& step : plan.steps) {
+    const Node& node = graph.nodes()[step.node];
+    if (!node.rotates()) continue;
+    const double own = std::max<double>(node.log2_failure, -1e9);
+    if (own > largest) sum *= std::exp2(std::exchange(largest, own) - own);
+    sum += std::exp2(own - largest);
+  }
+  return sum == 0 ? largest : std::min(largest + std::log2(sum), 0.0);
+}
+
+TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads, const Timing& timing) {
+  Schedule schedule;
+  schedule.start(graph, plan, threads);
+  Cost cost{.rotations = schedule.rotations(), .log2_failure = log2_any_failure(graph, plan)};
+  std::vector<std::uint32_t> before(plan.steps.size());
+  for (std::uint32_t step = 0; step < plan.steps.size(); ++step) {
+    const std::uint32_t depth = before[step] + (schedule.node(step).rotates() ? 1 : 0);
+    for (const std::uint32_t reader : schedule.readers(step)) before[reader] = std::max(before[reader], depth);
+    cost.depth = std::max<std::uint64_t>(cost.depth, depth);
+  }
+
+  std::multimap<double, std::vector<std::uint32_t>> running;  // by the time at which they end
+  while (!schedule.is_finished()) {
+    for (std::vector<std::uint32_t> batch; running.size() < threads;) {
+      schedule.take(batch);
+      if (batch.empty()) break;
+      double work = 0;
+      for (const std::uint32_t step : batch) work += price(graph, plan.steps[step]);
+      const double time = work < 1 ? work * timing.further : timing.single + (work - 1) * timing.further;
+      running.emplace(cost.seconds + time, batch);
+    }
+    cost.seconds = running.begin()->first;
+    schedule.finish(running.begin()->second, [](std::uint32_t) {});
+    running.erase(running.begin());
+  }
+  cost.bytes = schedule.peak_bytes();
+  return cost;
+}
+
+}  // namespace detail
+
+TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost) {
+  using namespace detail;
+  if (cost.rotations == 0) return out << "no rotations";
+  const DefaultFloatingPoint environment;
+  return out << count_text(cost.rotations) + (cost.rotations == 1 ? " rotation, " : " rotations, ") +
+                    count_text(cost.depth) + " deep, " + seconds_text(cost.seconds) + ", " + bytes_text(cost.bytes) +
+                    ", fails with probability 2^" + std::to_string(std::lround(std::ceil(cost.log2_failure)));
+}
+
+}  // namespace tfhepp2

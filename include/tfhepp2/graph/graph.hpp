@@ -1,0 +1,89 @@
+#pragma once
+
+// What a program computes, as clear data. Every operation on encrypted values writes nodes into a graph, so its cost is
+// known before it runs. A node comes after all that it reads.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/hash_index.hpp"
+#include "tfhepp2/graph/model.hpp"
+#include "tfhepp2/graph/node.hpp"
+
+namespace tfhepp2::detail {
+
+class Graph {
+ public:
+  /// The model must outlive the graph.
+  explicit Graph(const Model& model) : model_(&model) {}
+
+  [[nodiscard]] const Model& model() const { return *model_; }
+  [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
+  [[nodiscard]] std::span<const Source> sources() const { return sources_; }
+  [[nodiscard]] std::span<const SharedTable> tables() const { return tables_; }
+
+  [[nodiscard]] std::span<const Operand> operands(const Node& node) const {
+    return {operands_.data() + node.first_operand, node.operands};
+  }
+  [[nodiscard]] std::span<const Term> terms(const Operand& operand) const {
+    return {terms_.data() + operand.first_term, operand.terms};
+  }
+  /// The terms of all its operands.
+  [[nodiscard]] std::span<const Term> terms(const Node& node) const {
+    const Operand& last = operands(node).back();
+    return {terms_.data() + operands(node).front().first_term, terms_.data() + last.first_term + last.terms};
+  }
+
+  /// An operand as a wire again, whose unit is the finest phase.
+  [[nodiscard]] TFHEPP2_COMPILED Wire wire(const Operand& operand) const;
+  [[nodiscard]] TFHEPP2_COMPILED bool equal(const Operand& a, const Operand& b) const;
+  [[nodiscard]] TFHEPP2_COMPILED std::uint64_t hash(const Operand& operand) const;
+
+  /// The variance of a wire, in bootstraps. Within a group of sources deviations add, and different groups are
+  /// independent but for `Model::shared`.
+  [[nodiscard]] TFHEPP2_COMPILED double noise(const Wire& wire) const;
+
+  /// Adds a source that no node gives, and returns its number. The inputs of a group other than `none` are added in a
+  /// row.
+  TFHEPP2_COMPILED std::uint32_t input(double norm, std::uint32_t group = none);
+
+  /// Counts the noise of a source as that of an input from now on, which may be correlated with any other input.
+  void count_as_input(std::uint32_t source) { sources_[source].group = none; }
+
+  /// The number of a table, which equal ones share.
+  TFHEPP2_COMPILED std::uint32_t number(const SharedTable& table);
+
+  /// Adds a node with the kind, sorts, table and failure of `node`, and returns its first source. If an equal node is
+  /// there, it returns that one's, unless `apart(first_source, outputs)` says that the two must have noise of their
+  /// own.
+  TFHEPP2_COMPILED std::uint32_t add(Node node, std::span<const Wire> operands,
+                                     FunctionRef<bool(std::uint32_t, std::uint32_t)> apart);
+  TFHEPP2_COMPILED std::uint32_t add(Node node, std::span<const Wire> operands);
+
+  /// A test vector on a block, which the caller knows to be misread no more often than the set allows. The result lies
+  /// in [low, high].
+  TFHEPP2_COMPILED Wire apply(const SharedTable& table, const Wire& in, int low, int high);
+
+  /// Forgets everything, and keeps the memory.
+  TFHEPP2_COMPILED void clear();
+
+ private:
+  const Model* model_;
+  std::vector<Node> nodes_;
+  std::vector<Operand> operands_;
+  std::vector<Term> terms_;
+  std::vector<Source> sources_;
+  std::vector<SharedTable> tables_;
+  HashIndex node_index_;
+  HashIndex table_index_;
+};
+
+}  // namespace tfhepp2::detail
+
+#ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/graph/graph.inl"
+#include "tfhepp2/graph/passes/merge_equal.inl"
+#endif

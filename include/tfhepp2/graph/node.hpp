@@ -1,0 +1,126 @@
+#pragma once
+
+// What a graph is made of. It is all plain data, so that another machine can run a batch of nodes.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/base/hash_index.hpp"
+#include "tfhepp2/graph/wire.hpp"
+
+namespace tfhepp2::detail {
+
+/// The kinds of sample.
+enum class Sort : std::uint8_t {
+  block,    ///< an LWE sample of the set, as a `Ciphertext` holds
+  entry,    ///< an LWE sample under the ring key of the set's `CircuitSet`
+  selector  ///< a bit as a TRGSW sample of that set
+};
+inline constexpr std::size_t sort_count = 3;
+
+/// What a node does. Each takes one rotation, by its first operand, but for `packed`, which takes none.
+enum class Kind : std::uint8_t {
+  /// Rotates a test vector, whose entries cover half a turn evenly. Output j reads it j / outputs of the way further
+  /// on.
+  table,
+  /// The multi-value bootstrap of a block m: output j is entry 16 j + m, a multiple of `coarse_unit`.
+  multi_value,
+  /// Packs the 16 further operands into a test vector, and gives the one that a block selects.
+  pick,
+  /// The circuit bootstrap of a bit that stands at half a turn.
+  selector,
+  /// Vertical packing: selectors spell an index i, its lowest bit first, and output j is entry i * outputs + j.
+  packed
+};
+
+/// Where the digits that trees and packed tables give stand. Their noise matters 16 times less there than in a block.
+inline constexpr Phase coarse_unit = unit_of(2);
+
+/// The table of a node, if its kind has one.
+struct TableData {
+  std::vector<Phase> entries = {};
+  std::uint32_t outputs = 1;
+  Phase shift = 0;         ///< is added to the input of a test vector, to centre each value on its entries
+  Phase bias = 0;          ///< is added to the outputs of a test vector
+  Phase used = half_turn;  ///< the shifted input stays below this, whatever its noise
+  /// The words of an encrypted table's ring samples, which are centred already. Only the simulator has its entries.
+  std::vector<std::byte> hidden = {};
+
+  friend bool operator==(const TableData&, const TableData&) = default;
+};
+
+class NodeTable : public TableData {
+ public:
+  explicit NodeTable(TableData data) : TableData(std::move(data)) {
+    for (const Phase entry : entries)
+      hash_ = std::rotl(hash_, 7) + static_cast<std::uint32_t>(entry) * 0x2545f4914f6cdd1dU;
+    hash_ = hash_in(hash_, entries.size());
+    for (std::size_t i = 0; i < std::min<std::size_t>(hidden.size(), 16); ++i)  // masks are random
+      hash_ = hash_in(hash_, static_cast<std::uint64_t>(hidden[i]));
+  }
+
+  [[nodiscard]] std::uint64_t hash() const { return hash_; }
+
+  /// The form in which a kernel uses the table, which `make()` gives once.
+  template <class Make>
+  const auto& form(const Make& make) const {
+    using Form = decltype(make());
+    const std::scoped_lock lock(mutex_);
+    if (!form_) form_ = std::make_shared<const Form>(make());
+    return *static_cast<const Form*>(form_.get());
+  }
+
+ private:
+  std::uint64_t hash_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const void> form_;
+};
+
+using SharedTable = std::shared_ptr<const NodeTable>;
+
+[[gnu::noinline]] inline SharedTable share(TableData data) {
+  return std::make_shared<const NodeTable>(std::move(data));
+}
+
+/// A wire as a node keeps it. Its phase is planned to lie in [least, least + extent], modulo a turn.
+struct Operand {
+  std::uint32_t first_term;
+  std::uint32_t terms;
+  Phase offset;
+  Phase least;
+  Phase extent;
+};
+
+struct Node {
+  Kind kind = Kind::table;
+  Sort from = Sort::block;
+  Sort to = Sort::block;
+  std::uint32_t table = none;
+  float log2_failure = 0;  ///< a bound on the probability that it misreads its input
+  std::uint32_t first_operand = 0;
+  std::uint32_t operands = 0;
+  std::uint32_t first_source = 0;  ///< its outputs are the sources from this one on
+  std::uint32_t outputs = 0;
+
+  [[nodiscard]] bool rotates() const { return kind != Kind::packed; }
+};
+
+/// An input of a graph, or an output of one of its nodes.
+struct Source {
+  std::uint32_t node = none;
+  /// The sources of one group may be fully correlated. Those of a node are one, and so are all inputs.
+  std::uint32_t group = none;
+  double norm = 1;  ///< its deviation, in units of a bootstrap's
+};
+
+/// The norm of what is no ordinary block. Whoever writes such nodes judges their noise as a whole, and no table that is
+/// checked by norms accepts one.
+inline constexpr double unrated = 1e6;
+
+}  // namespace tfhepp2::detail

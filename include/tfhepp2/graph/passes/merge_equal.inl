@@ -1,0 +1,81 @@
+#pragma once
+
+// The pass that merges equal nodes, as they are added. graph.hpp is included first.
+//
+// All users of a merged node read one source. Its weights add up in a wire, so `Graph::noise` counts them as the fully
+// correlated terms that they are.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+namespace tfhepp2::detail {
+
+TFHEPP2_COMPILED bool Graph::equal(const Operand& a, const Operand& b) const {
+  return a.offset == b.offset && std::equal(terms(a).begin(), terms(a).end(), terms(b).begin(), terms(b).end());
+}
+
+TFHEPP2_COMPILED std::uint64_t Graph::hash(const Operand& operand) const {
+  std::uint64_t result = hash_in(0, static_cast<std::uint32_t>(operand.offset));
+  for (const Term& term : terms(operand))
+    result = hash_in(result, std::uint64_t{term.source} << 32U | static_cast<std::uint32_t>(term.weight));
+  return result;
+}
+
+TFHEPP2_COMPILED std::uint32_t Graph::number(const SharedTable& table) {
+  const auto next = static_cast<std::uint32_t>(tables_.size());
+  tables_.push_back(table);
+  const std::uint32_t found = table_index_.find_or_add(table->hash(), next, [&](std::uint32_t other) {
+    return tables_[other] == table || static_cast<const TableData&>(*tables_[other]) == *table;
+  });
+  if (found != next) tables_.pop_back();
+  return found;
+}
+
+TFHEPP2_COMPILED std::uint32_t Graph::add(Node node, std::span<const Wire> operands,
+                                          FunctionRef<bool(std::uint32_t, std::uint32_t)> apart) {
+  // The node is written in full before the index hears of it, so running out of memory leaves only a dead one.
+  const auto next = static_cast<std::uint32_t>(nodes_.size());
+  const std::size_t first_term = terms_.size();
+  node.first_operand = static_cast<std::uint32_t>(operands_.size());
+  node.operands = static_cast<std::uint32_t>(operands.size());
+  node.first_source = static_cast<std::uint32_t>(sources_.size());
+  node.outputs = node.table == none ? 1 : tables_[node.table]->outputs;
+  std::uint64_t key = hash_in(node.table, static_cast<std::uint64_t>(node.kind));
+  for (const Wire& wire : operands) {
+    const Phase least = reduced(std::int64_t{wire.low} * wire.unit);
+    const auto extent = static_cast<Phase>(std::min<std::int64_t>(std::int64_t{wire.degree()} * wire.unit, turn - 1));
+    Operand operand{static_cast<std::uint32_t>(terms_.size()), 0, least, least, extent};
+    if (!wire.is_constant()) {
+      operand.terms = static_cast<std::uint32_t>(wire.terms.size());
+      operand.offset = reduced(wire.offset);
+      for (const Term& term : wire.terms) terms_.push_back(term);
+    }
+    operands_.push_back(operand);
+    key = hash_in(key, hash(operand));
+  }
+  const bool ordinary = node.kind == Kind::table && node.to == Sort::block;
+  for (std::uint32_t i = 0; i < node.outputs; ++i) sources_.push_back({next, next, ordinary ? 1 : unrated});
+  nodes_.push_back(node);
+
+  const std::uint32_t found = node_index_.find_or_add(key, next, [&](std::uint32_t number) {
+    const Node& other = nodes_[number];
+    bool same = other.kind == node.kind && other.from == node.from && other.to == node.to &&
+                other.table == node.table && other.operands == node.operands;
+    for (std::uint32_t i = 0; same && i < node.operands; ++i)
+      same = equal(operands_[other.first_operand + i], operands_[node.first_operand + i]);
+    return same && !apart(other.first_source, other.outputs);
+  });
+  if (found == next) return node.first_source;
+  nodes_.pop_back();
+  sources_.erase(sources_.begin() + node.first_source, sources_.end());
+  operands_.erase(operands_.begin() + node.first_operand, operands_.end());
+  terms_.erase(terms_.begin() + static_cast<std::ptrdiff_t>(first_term), terms_.end());
+  return nodes_[found].first_source;
+}
+
+TFHEPP2_COMPILED std::uint32_t Graph::add(Node node, std::span<const Wire> operands) {
+  return add(node, operands, [](std::uint32_t, std::uint32_t) { return false; });
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+// The pass that cleans a block as late as it can. An operation may leave its results with the noise of several
+// bootstraps. The next one takes them as they are if that costs it nothing, and so a result that only feeds others is
+// often never cleaned.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/graph/builder.hpp"
+#include "tfhepp2/graph/recipe.hpp"
+
+namespace tfhepp2::detail {
+
+/// Writes an operation into a graph, and returns its results. `cleaned` is `operands` with those cleaned that may be;
+/// the nodes that do so are dropped if nothing reads them.
+///
+/// Cleaning serves all users of a value, so one user may not pay more to avoid it. A long sum is the exception: it may
+/// spend half of what it saves, since most of its terms have no other user.
+[[gnu::noinline]] inline std::vector<Wire> write_operation(
+    Graph& graph, std::span<const Wire> operands, std::span<const Wire> cleaned, bool is_long,
+    FunctionRef<std::shared_ptr<const Recipe>(const Form&)> recipe_for) {
+  const Form form(graph, cleaned);
+  const auto recipe = recipe_for(form);
+  std::size_t saved = 0;
+  for (std::size_t i = 0; i < operands.size(); ++i)
+    saved += operands[i].is_constant() || operands[i] == cleaned[i] ? 0 : 1;
+  if (saved == 0) return recipe->copy_into(graph, form);
+  try {
+    const Form noisy_form(graph, operands);
+    const auto noisy = recipe_for(noisy_form);
+    if (noisy->plan.steps.size() <= recipe->plan.steps.size() + (is_long ? saved / 2 : 0))
+      return noisy->copy_into(graph, noisy_form);
+  } catch (const Unreadable&) {  // NOLINT(*-empty-catch): then they must be cleaned
+  }
+  return recipe->copy_into(graph, form);
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+// One operation as a small graph of its own. Finding a good one takes many times as long as copying it into a program,
+// so it is kept for every later use on operands of the same form.
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/graph/plan.hpp"
+
+namespace tfhepp2::detail {
+
+/// A wire on other sources: `sources[s]` for each s of its own.
+[[gnu::noinline]] inline Wire renamed(Wire wire, std::span<const std::uint32_t> sources) {
+  for (std::size_t i = 0; i < wire.terms.size(); ++i) {
+    wire.terms[i].source = sources[wire.terms[i].source];
+    for (std::size_t j = i; j > 0 && wire.terms[j].source < wire.terms[j - 1].source; --j)
+      std::swap(wire.terms[j], wire.terms[j - 1]);
+  }
+  return wire;
+}
+
+/// The operands of an operation, with their sources numbered from 0 in the order that they have in their graph.
+struct Form {
+  std::vector<std::uint32_t> sources;  ///< what each is in that graph
+  std::vector<Source> inputs;
+  std::vector<Wire> wires;
+
+  [[gnu::noinline]] Form(const Graph& graph, std::span<const Wire> operands) {
+    for (const Wire& wire : operands) {
+      for (const Term& term : wire.terms) sources.push_back(term.source);
+    }
+    std::sort(sources.begin(), sources.end());
+    sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+    // Groups count down from `none`, since those of a recipe's own nodes count up from 0.
+    std::uint32_t groups = 0;
+    std::uint32_t last = none;
+    inputs.reserve(sources.size());
+    for (const std::uint32_t number : sources) {
+      const Source& source = graph.sources()[number];
+      if (source.group != none && std::exchange(last, source.group) != source.group) ++groups;
+      inputs.push_back({none, source.group == none ? none : none - groups, source.norm});
+    }
+    wires.reserve(operands.size());
+    for (const Wire& wire : operands) {
+      Wire& own = wires.emplace_back(wire.is_constant() ? Wire::constant(wire.low) : wire);
+      own.depth = 0;
+      for (Term& term : own.terms)
+        term.source =
+            static_cast<std::uint32_t>(std::lower_bound(sources.begin(), sources.end(), term.source) - sources.begin());
+    }
+  }
+
+  /// Appends all that a recipe can depend on.
+  [[gnu::noinline]] void describe(std::vector<std::uint64_t>& words) const {
+    const auto add = [&](auto upper, auto lower) {
+      words.push_back(static_cast<std::uint64_t>(upper) << 32U | static_cast<std::uint32_t>(lower));
+    };
+    words.reserve(words.size() + 1 + 2 * inputs.size() + 4 * wires.size());
+    add(inputs.size(), wires.size());
+    for (const Source& input : inputs) {
+      add(0, input.group);
+      words.push_back(std::bit_cast<std::uint64_t>(input.norm));
+    }
+    for (const Wire& wire : wires) {
+      add(wire.low, wire.high);
+      add(wire.unit, wire.terms.size());
+      words.push_back(static_cast<std::uint64_t>(wire.offset));
+      for (const Term& term : wire.terms) add(term.source, term.weight);
+    }
+  }
+};
+
+struct Recipe {
+  Graph graph;  ///< whose first sources are those of a `Form`
+  std::vector<Wire> results = {};
+  Plan plan = {};
+
+  /// Writes the operation into a graph, on the sources of this form, and returns its results there.
+  [[gnu::noinline]] std::vector<Wire> copy_into(Graph& target, const Form& form) const {
+    std::vector<std::uint32_t> sources = form.sources;
+    sources.resize(graph.sources().size());
+    std::vector<std::uint32_t> tables(graph.tables().size(), none);
+    // The recipe counted its nodes as independent of its operands, so none may be merged with an operand's own.
+    const auto gives_operand = [&](std::uint32_t first, std::uint32_t count) {
+      const auto place = std::lower_bound(form.sources.begin(), form.sources.end(), first);
+      return place != form.sources.end() && *place < first + count;
+    };
+    std::vector<Wire> wires;
+    for (const Step& step : plan.steps) {
+      Node node = graph.nodes()[step.node];
+      wires.clear();
+      for (const Operand& operand : graph.operands(node)) wires.push_back(renamed(graph.wire(operand), sources));
+      if (node.table != none) {
+        if (tables[node.table] == none) tables[node.table] = target.number(graph.tables()[node.table]);
+        node.table = tables[node.table];
+      }
+      const std::uint32_t first = target.add(node, wires, gives_operand);
+      for (std::uint32_t i = 0; i < node.outputs; ++i) sources[node.first_source + i] = first + i;
+    }
+    wires.clear();
+    wires.reserve(results.size());
+    for (const Wire& result : results)
+      wires.push_back(result.is_constant() ? Wire::constant(result.low) : renamed(result, sources));
+    return wires;
+  }
+};
+
+}  // namespace tfhepp2::detail

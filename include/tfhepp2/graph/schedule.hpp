@@ -1,0 +1,182 @@
+#pragma once
+
+// The order in which the steps of a plan run. It has no layers: whoever is free takes a batch of the steps that are
+// ready. It holds no samples and no lock, so a real run and a dry one use it alike.
+//
+// The steps with the longest path ahead of them go first, which keeps many threads busy to the end. On a wide program
+// that alone would start everything at once. So while the samples that wait for a reader pass a budget, steps go in the
+// plan's own order, which finishes what is begun, and none starts far ahead of the oldest.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/base/math.hpp"
+#include "tfhepp2/graph/plan.hpp"
+
+namespace tfhepp2::detail {
+
+/// The rotations that share one pass over the key-switching key, and one over the rotation key.
+inline constexpr std::size_t full_batch = 32;
+inline constexpr std::size_t half_batch = 16;
+
+class Schedule {
+ public:
+  /// The graph and the plan must outlive the run.
+  [[gnu::noinline]] void start(const Graph& graph, const Plan& plan, std::size_t threads) {
+    graph_ = &graph;
+    plan_ = &plan;
+    threads_ = threads;
+    // Enough to fill the batches of all threads several times over: 20 MB for one thread on `params::Integers`.
+    window_ = 1024 + 8 * full_batch * threads;
+    oldest_ = ready_ = running_ = waiting_bytes_ = result_bytes_ = peak_bytes_ = rotations_ = 0;
+    link();
+    for (auto step = static_cast<std::uint32_t>(states_.size()); step-- > 0;) {
+      State& state = states_[step];
+      for (const std::uint32_t reader : readers(step)) state.height = std::max(state.height, states_[reader].height);
+      ++state.height;
+      rotations_ += node(step).rotates() ? 1 : 0;
+    }
+    for (auto* queue : {&by_height_, &by_order_}) {
+      queue->clear();
+      queue->reserve(states_.size());
+    }
+    for (std::uint32_t step = 0; step < states_.size(); ++step) {
+      if (states_[step].missing == 0) make_ready(step);
+    }
+  }
+
+  [[nodiscard]] const Node& node(std::uint32_t step) const { return graph_->nodes()[plan_->steps[step].node]; }
+  /// The steps that read this one, once for each term.
+  [[nodiscard]] std::span<const std::uint32_t> readers(std::uint32_t step) const {
+    return {readers_.data() + states_[step].first_reader, states_[step].readers};
+  }
+
+  [[nodiscard]] std::size_t rotations() const { return rotations_; }
+  [[nodiscard]] bool is_finished() const { return oldest_ == states_.size(); }
+  /// The most that the samples which the run made have taken at once.
+  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
+
+  /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start now.
+  [[gnu::noinline]] void take(std::vector<std::uint32_t>& batch, std::size_t threads = 1) {
+    std::size_t share = std::min(divide_up(ready_ + running_, threads_), full_batch);
+    // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
+    if (threads_ > 1 && share < full_batch) share = std::min(share, half_batch);
+    batch.clear();
+    while (batch.size() < share * threads && ready_ > 0) {
+      const bool crowded = may_crowd() && waiting_bytes_ > window_ * graph_->model().bytes(Sort::block);
+      std::vector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
+      const auto step = static_cast<std::uint32_t>(~queue.front());
+      if (crowded && step >= oldest_ + window_) break;
+      std::pop_heap(queue.begin(), queue.end());
+      queue.pop_back();
+      if (std::exchange(states_[step].taken, true)) continue;  // from the other queue
+      batch.push_back(step);
+      --ready_;
+      ++running_;
+      for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
+        if (source != none) (uses_[source] >= kept ? result_bytes_ : waiting_bytes_) += bytes(step);
+      }
+    }
+    peak_bytes_ = std::max(peak_bytes_, waiting_bytes_ + result_bytes_);
+  }
+
+  /// Takes note that a batch is done, and calls `release(source)` for each source that it was the last to read.
+  [[gnu::noinline]] void finish(std::span<const std::uint32_t> batch, FunctionRef<void(std::uint32_t)> release) {
+    for (const std::uint32_t step : batch) {
+      states_[step].done = true;
+      --running_;
+      for (const Term& term : graph_->terms(node(step))) {
+        if (--uses_[term.source] != 0) continue;
+        if (makers_[term.source] != none) waiting_bytes_ -= bytes(makers_[term.source]);
+        release(term.source);
+      }
+      for (const std::uint32_t reader : readers(step)) {
+        if (--states_[reader].missing == 0) make_ready(reader);
+      }
+    }
+    while (oldest_ < states_.size() && states_[oldest_].done) ++oldest_;
+  }
+
+ private:
+  /// Is added to the uses of a result, so that they never run out.
+  static constexpr std::uint32_t kept = 1U << 31U;
+
+  struct State {
+    std::uint32_t first_reader = 0;
+    std::uint32_t readers = 0;
+    std::uint32_t missing = 0;  ///< of its terms
+    std::uint32_t height = 0;   ///< the steps on the longest path from it
+    bool taken = false;
+    bool done = false;
+  };
+
+  [[nodiscard]] std::size_t bytes(std::uint32_t step) const { return graph_->model().bytes(node(step).to); }
+  /// A plan that fits in the window needs no second queue.
+  [[nodiscard]] bool may_crowd() const { return plan_->sources.size() > window_; }
+
+  void link() {
+    states_.assign(plan_->steps.size(), {});
+    uses_.assign(graph_->sources().size(), 0);
+    makers_.assign(graph_->sources().size(), none);
+    for (const std::uint32_t source : plan_->results) uses_[source] = kept;
+    for (std::uint32_t step = 0; step < states_.size(); ++step) {
+      for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
+        if (source != none) makers_[source] = step;
+      }
+      for (const Term& term : graph_->terms(node(step))) {
+        ++uses_[term.source];
+        if (makers_[term.source] == none) continue;
+        ++states_[makers_[term.source]].readers;
+        ++states_[step].missing;
+      }
+    }
+    std::uint32_t total = 0;
+    for (State& state : states_) {
+      state.first_reader = total;
+      total += std::exchange(state.readers, 0);
+    }
+    readers_.assign(total, 0);
+    for (std::uint32_t step = 0; step < states_.size(); ++step) {
+      for (const Term& term : graph_->terms(node(step))) {
+        if (makers_[term.source] == none) continue;
+        State& maker = states_[makers_[term.source]];
+        readers_[maker.first_reader + maker.readers++] = step;
+      }
+    }
+  }
+
+  [[gnu::noinline]] static void push(std::vector<std::uint64_t>& queue, std::uint64_t key) {
+    queue.push_back(key);
+    std::push_heap(queue.begin(), queue.end());
+  }
+
+  void make_ready(std::uint32_t step) {
+    push(by_height_, std::uint64_t{states_[step].height} << 32U | ~step);
+    if (may_crowd()) push(by_order_, ~step);
+    ++ready_;
+  }
+
+  const Graph* graph_ = nullptr;
+  const Plan* plan_ = nullptr;
+  std::size_t threads_ = 1;
+  std::size_t window_ = 0;  ///< in steps, and the budget in blocks
+  std::vector<State> states_;
+  std::vector<std::uint32_t> readers_;
+  std::vector<std::uint32_t> uses_;    ///< by source: the terms that have yet to read it
+  std::vector<std::uint32_t> makers_;  ///< by source: its step, if it has one
+  // Heaps of the ready steps, whose keys end in the complement of the step, so that the earlier one wins a tie.
+  std::vector<std::uint64_t> by_height_;
+  std::vector<std::uint64_t> by_order_;
+  std::size_t oldest_ = 0;  ///< the first step that is not done
+  std::size_t ready_ = 0;
+  std::size_t running_ = 0;
+  std::size_t rotations_ = 0;
+  std::size_t waiting_bytes_ = 0;
+  std::size_t result_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+// Takes an operation on numerals through the passes that work on wires.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/graph/passes/place_cleaning.hpp"
+#include "tfhepp2/integer/numeral.hpp"
+#include "tfhepp2/runtime/program.hpp"
+
+namespace tfhepp2::detail {
+
+/// A numeral of this shape is not left to be cleaned later. A flag has it, whose noise is allowed to stay.
+inline constexpr IntegerShape one_bit{1, false};
+
+constexpr std::uint64_t word_of(IntegerShape shape) {
+  return 2 * std::uint64_t{shape.bits} + (shape.is_signed ? 1 : 0);
+}
+
+/// Writes an operation into a program, and returns the digits of its results, end to end. `name` is as for
+/// `Recipes::find`, less the shapes of the operands.
+[[gnu::noinline]] inline std::vector<Wire> lower_operation(
+    Program& program, std::size_t threads, std::vector<std::uint64_t> name, std::span<const Numeral> operands,
+    FunctionRef<std::vector<Numeral>(Builder&, std::span<const Numeral>)> operation) {
+  Builder cleaner(program.graph());
+  std::vector<Wire> wires;
+  std::vector<Wire> cleaned;
+  std::size_t count = 0;
+  for (const Numeral& operand : operands) count += operand.digits.size();
+  wires.reserve(count);
+  for (const Numeral& operand : operands) {
+    if (!name.empty()) name.push_back(word_of(operand.shape));
+    for (const Wire& digit : operand.digits) {
+      const bool is_noisy = operand.shape != one_bit && !cleaner.is_clean(digit);
+      if (is_noisy && cleaned.size() < wires.size()) cleaned = wires;
+      if (is_noisy || !cleaned.empty()) cleaned.push_back(is_noisy ? cleaner.clean(digit) : digit);
+      wires.push_back(digit);
+    }
+  }
+  const auto on_wires = [&](Builder& builder, std::span<const Wire> in) {
+    std::vector<Numeral> numerals;
+    numerals.reserve(operands.size());
+    for (const Numeral& operand : operands) {
+      const std::span<const Wire> own =
+          std::exchange(in, in.subspan(operand.digits.size())).first(operand.digits.size());
+      numerals.push_back({{own.begin(), own.end()}, operand.shape});
+    }
+    std::vector<Wire> out;
+    for (const Numeral& result : operation(builder, numerals)) {
+      for (const Wire& digit : result.digits) out.push_back(digit);
+    }
+    return out;
+  };
+  return write_operation(
+      program.graph(), wires, cleaned.empty() ? wires : cleaned, operands.size() > 3,
+      [&](const Form& form) { return program.recipes.find(program.graph().model(), threads, name, form, on_wires); });
+}
+
+/// The digits of an integer as the wires of its value.
+inline Wires integer_wires(Graph& graph, std::span<const Wire> digits, IntegerShape shape) {
+  Wires wires;
+  for (const Wire& digit : digits) wires.push_back(shape == one_bit ? Builder(graph).clean(digit) : digit);
+  return wires;
+}
+
+}  // namespace tfhepp2::detail

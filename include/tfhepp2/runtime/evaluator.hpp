@@ -1,0 +1,178 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <vector>
+
+#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/runtime/calibration.hpp"
+#include "tfhepp2/runtime/cpu_backend.hpp"
+#include "tfhepp2/runtime/operands.hpp"
+#include "tfhepp2/runtime/packing.hpp"
+#include "tfhepp2/scheme/table.hpp"
+
+namespace tfhepp2 {
+
+enum class Gate : std::uint8_t;
+
+namespace detail {
+
+/// The operations that write into outputs are in boolean/gates.hpp, and with the tables.
+template <class P>
+struct GateBatch;
+
+template <class P>
+SharedRuntime make_runtime(const ServerKey<P>& key, const EvaluatorOptions& options) {
+  const Setting setting = setting_of(key, options);
+  if (is_simulated(key.key_id())) return make_runtime(make_simulator(setting), options.deferred);
+  return make_runtime(std::make_unique<const CpuBackend<P>>(setting, key), options.deferred);
+}
+
+}  // namespace detail
+
+/// A server key, expanded. Threads may share an evaluator, and its copies share the expanded key and what is pending.
+///
+/// An eager evaluator runs each operation at once. A deferred one records them, and runs all that is pending as one
+/// program when the samples of a pending value are needed, or on `run`. Errors of use are thrown by the operation.
+///
+/// The gates and `lookup` write into the caller's outputs, and on an eager evaluator they allocate nothing once warm.
+/// Each argument is one value, or a contiguous range for a batch, which is faster per item and uses the evaluator's
+/// threads. An output may be any of its own inputs. Bad arguments throw `SizeError`, `EmptyError` or `KeyMismatchError`
+/// before any output is written.
+template <class P>
+class Evaluator {
+  using Batch = detail::GateBatch<P>;
+  using Outputs = detail::OneOrMany<Encrypted<bool, P>>;
+  using Inputs = detail::OneOrMany<const Encrypted<bool, P>>;
+
+ public:
+  /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
+  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
+      : runtime_(detail::make_runtime(key, options)) {}
+
+  [[nodiscard]] const KeyId& key_id() const { return backend().key_id; }
+  [[nodiscard]] Simd simd() const { return backend().simd; }
+  [[nodiscard]] std::size_t threads() const { return backend().threads; }
+  /// The optional keys that it has.
+  [[nodiscard]] Keys keys() const { return backend().keys; }
+  /// How many bootstraps this evaluator, its copies and their values have done. Each blind rotation counts as one.
+  [[nodiscard]] std::uint64_t bootstrap_count() const { return rotations_of(*runtime()); }
+  /// For the algorithms on bare samples. Throws `SimulationError` on the simulator.
+  [[nodiscard]] const BootstrapKey<P>& bootstrap_key() const {
+    detail::require_real(key_id(), "has no bootstrap key");
+    return detail::CpuBackend<P>::of(backend()).key();
+  }
+
+  /// What `run` would take now. It runs nothing of the program. The first call times a few bootstraps.
+  [[nodiscard]] Cost cost() const {
+    return pending_cost(*runtime(), [&] { return detail::calibrate<P>(backend()); });
+  }
+
+  /// Computes every pending value that the program still holds. If the run is stopped, it throws `CancelledError`. What
+  /// a stopped or failed run did not finish stays pending, and the next run goes on from there.
+  void run(const RunOptions& options) const { run_pending(*runtime(), &options); }
+  void run() const { run_pending(*runtime(), nullptr); }
+
+  /// Sets the options of every later run that has none of its own: each operation of an eager evaluator, and each run
+  /// that a result sets off. An eager operation that was stopped goes on where it was if it is the next to be called.
+  void watch(const RunOptions& options) const { detail::watch(*runtime(), options); }
+
+  /// Makes plain data computable. Throws `KeyMismatchError` if it is of another client key.
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
+    using Traits = detail::ValueTraits<T, P>;
+    const detail::Backend& own = backend();
+    detail::require_same_key(ciphertext.key_id(), own.key_id);
+    return detail::Access::construct<Encrypted<T, P>>(make_settled(runtime_, Traits::blocks, [&](std::size_t i) {
+      detail::Block block{own.make_sample(detail::Sort::block), static_cast<int>(Traits::largest(i)), Traits::norm};
+      if (own.simulated()) {
+        block.sample->clear = detail::Access::phases(ciphertext)[i];
+      } else {
+        detail::store_words(*block.sample, ciphertext.blocks()[i]);
+      }
+      return block;
+    }));
+  }
+
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> bind(const SeededCiphertext<T, P>& ciphertext) const {
+    return bind(ciphertext.expand());
+  }
+
+  /// The same for each value of a list. Every value then takes a whole `Ciphertext` of memory, so check the `size()` of
+  /// a stranger's list first.
+  template <detail::List Ciphertexts>
+  [[nodiscard]] auto bind(const Ciphertexts& ciphertexts) const {
+    return detail::map_list(ciphertexts, [&](const auto& ciphertext) { return bind(ciphertext); });
+  }
+  template <class T>
+  [[nodiscard]] std::vector<Encrypted<T, P>> bind(const CompactList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id());
+    return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
+  }
+
+  /// Makes a range of results, or just one, small for the way back to the client. It adds `noise::packed_list<P>`.
+  template <class T>
+  [[nodiscard]] PackedList<T, P> pack(const Encrypted<T, P>& value) const {
+    return pack(std::span(&value, 1));
+  }
+  template <detail::List Values>
+  [[nodiscard]] auto pack(const Values& values) const {
+    using T = typename detail::EncryptedValue<std::ranges::range_value_t<Values>>::Type;
+    return detail::pack_values<T, P>(backend(), values);
+  }
+
+  /// A clear value in the form of an encrypted one. It hides nothing.
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> constant(T value) const {
+    return detail::Access::construct<Encrypted<T, P>>(detail::make_constant(runtime(), value));
+  }
+
+  /// `gates` is one gate for the whole batch, or one for each item.
+  void gate(Outputs out, detail::OneOrMany<const Gate> gates, Inputs a, Inputs b) const {
+    Batch::gate(runtime(), out, gates, a, b);
+  }
+  void negate(Outputs out, Inputs in) const { Batch::negate(runtime(), out, in); }
+  void majority(Outputs out, Inputs a, Inputs b, Inputs c) const { Batch::majority(runtime(), out, a, b, c); }
+  void select(Outputs out, Inputs condition, Inputs if_true, Inputs if_false) const {
+    Batch::mux(runtime(), out, condition, if_true, if_false);
+  }
+
+  /// `tables` is one `Table` or `EncryptedTable` for the whole batch, or one for each item.
+  template <class Out, class In, class Tables>
+  void lookup(Out&& out, const In& in, const Tables& tables) const {
+    static_assert(detail::is_table<typename decltype(as_span(tables))::value_type>,
+                  "Evaluator::lookup takes a Table, which is built once from a callable");
+    lookup_batch(runtime(), as_span(out), as_const_span(in), as_const_span(tables));
+  }
+
+ private:
+  friend detail::Access;
+
+  template <class T>
+  static auto as_span(T& one_or_many) {
+    if constexpr (std::ranges::contiguous_range<T>) {
+      return std::span(std::ranges::data(one_or_many), detail::length_of(one_or_many));
+    } else {
+      return std::span<T>(&one_or_many, 1);
+    }
+  }
+
+  template <class T>
+  static auto as_const_span(const T& one_or_many) {
+    return std::span<const typename decltype(as_span(one_or_many))::value_type>(as_span(one_or_many));
+  }
+
+  [[nodiscard]] const detail::SharedRuntime& runtime() const {
+    if (!runtime_) throw EmptyError("an Evaluator was used after it was moved from");
+    return runtime_;
+  }
+  [[nodiscard]] const detail::Backend& backend() const { return backend_of(*runtime()); }
+
+  detail::SharedRuntime runtime_;
+};
+
+}  // namespace tfhepp2

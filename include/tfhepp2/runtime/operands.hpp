@@ -1,0 +1,106 @@
+#pragma once
+
+// What the operations' templates know of their arguments, each an `Encrypted`, a `Symbol` or something clear.
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "tfhepp2/runtime/encrypted.hpp"
+
+namespace tfhepp2::detail {
+
+/// `Value` is the clear type of a secret argument, and `Set` the parameters of an encrypted one.
+template <class A>
+struct Argument {
+  using Value = void;
+  using Set = void;
+};
+template <class T>
+struct Argument<Symbol<T>> {
+  using Value = T;
+  using Set = void;
+};
+template <class T, class P>
+struct Argument<Encrypted<T, P>> {
+  using Value = T;
+  using Set = P;
+};
+
+template <class A>
+using ValueOf = typename Argument<A>::Value;
+template <class A>
+concept IsSecret = !std::is_void_v<ValueOf<A>>;
+template <class A>
+concept IsEncrypted = !std::is_void_v<typename Argument<A>::Set>;
+
+/// The `Encrypted` that a program's own class derives from, or else the type itself.
+template <class A>
+struct BaseOf {
+  template <class T, class P>
+  static std::type_identity<Encrypted<T, P>> find(const Encrypted<T, P>*);
+  static std::type_identity<A> find(...);
+  using Type = typename decltype(find(static_cast<A*>(nullptr)))::type;
+};
+template <class A>
+using Base = typename BaseOf<A>::Type;
+
+template <class... Types>
+struct FirstNotVoid {
+  using Type = void;
+};
+template <class First, class... Rest>
+struct FirstNotVoid<First, Rest...> {
+  using Type = std::conditional_t<std::is_void_v<First>, typename FirstNotVoid<Rest...>::Type, First>;
+};
+
+template <class... Operands>
+using SetOf = typename FirstNotVoid<typename Argument<Operands>::Set...>::Type;
+
+template <class... Operands>
+concept OneSet =
+    ((!IsEncrypted<Operands> || std::same_as<typename Argument<Operands>::Set, SetOf<Operands...>>) && ...);
+
+/// The result of an operation on these operands: a `Symbol` if any of them is one, and otherwise an `Encrypted`.
+template <class T, class... Operands>
+auto result_like(Handle handle) {
+  static_assert(OneSet<Operands...>, "the operands belong to different parameter sets");
+  if constexpr (((IsSecret<Operands> && !IsEncrypted<Operands>) || ...)) {
+    return Access::construct<Symbol<T>>(std::move(handle));
+  } else {
+    return Access::construct<Encrypted<T, SetOf<Operands...>>>(std::move(handle));
+  }
+}
+
+/// A constant for a runtime. T may be any type that its set takes.
+template <class T>
+Handle make_constant(const SharedRuntime& runtime, const T& value) {
+  return make_settled(runtime, value_type<T>.blocks(),
+                      [&](std::size_t i) { return Block{{}, static_cast<int>(message_of(value, i)), 0}; });
+}
+
+/// The handle of an operand. One that is clear becomes a constant T beside `other`, which is not empty.
+template <class T, class A>
+Handle handle_beside(const Handle& other, const A& operand) {
+  if constexpr (IsSecret<Base<A>>) {
+    return Access::handle(operand);
+  } else {
+    Handle constant = make_constant(other.runtime, static_cast<T>(operand));
+    constant.scope = other.scope;
+    return constant;
+  }
+}
+
+/// The handle of the first secret operand. Throws `EmptyError` if it is empty.
+template <class First, class... Rest>
+const Handle& first_secret(const First& first, const Rest&... rest) {
+  if constexpr (IsSecret<Base<First>>) {
+    backend_of(Access::handle(first));
+    return Access::handle(first);
+  } else {
+    return first_secret(rest...);
+  }
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,278 @@
+#pragma once
+
+// A graph with the values that are pending in it, and the samples that its sources have so far.
+//
+// A run that ends early keeps what it computed and still needs. Every wire that can still be named can therefore be
+// computed, from those samples or from inputs that its user holds, and the next run plans from there.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/graph/cost.hpp"
+#include "tfhepp2/graph/passes/choose_lowering.hpp"
+#include "tfhepp2/graph/passes/drop_dead.hpp"
+#include "tfhepp2/graph/passes/merge_tables.hpp"
+#include "tfhepp2/runtime/run.hpp"
+
+namespace tfhepp2::detail {
+
+/// A program runs by itself once its sources and its values' wires are this many, which is about 500 MB of them, or
+/// once it alone holds this much of inputs.
+inline constexpr std::size_t most_pending_wires = std::size_t{1} << 22U;
+inline constexpr std::size_t most_orphaned_bytes = std::size_t{1} << 30U;
+
+/// Whoever uses a program holds its mutex.
+class Program {
+ public:
+  Program(const Backend& backend, const Recycler<Value>& values) : backend_(&backend), recycler_(&values) {}
+
+  std::mutex mutex;
+  Recipes recipes;
+
+  [[nodiscard]] Graph& graph() { return state_->graph; }
+  [[nodiscard]] Value& value(std::uint32_t number) const { return *state_->values[number]; }
+  /// Whether anything but the program refers to a value.
+  [[nodiscard]] bool is_held(std::uint32_t number) const { return !state_->values[number].is_only_owner(); }
+
+  /// The wires of a value that is settled, or pending here.
+  [[gnu::noinline]] Wires read(const Value& value) {
+    if (value.pending.load(std::memory_order_acquire)) {
+      if (value.wires.empty()) value.postponed->write(*this, value.number);
+      return value.wires;
+    }
+    Wires wires;
+    for (const Block& block : value.blocks) wires.push_back(import(block));
+    return wires;
+  }
+
+  /// A new pending value, which has wires or is postponed. `size` is the wires that it keeps.
+  [[gnu::noinline]] ValueRef add(Wires wires, std::unique_ptr<Postponed> postponed, bool may_clean, std::size_t size) {
+    ValueRef value = recycler_->take();
+    value->program = this;
+    value->number = static_cast<std::uint32_t>(state_->values.size());
+    value->wires = std::move(wires);
+    value->postponed = std::move(postponed);
+    value->may_clean = may_clean;
+    value->pending.store(true, std::memory_order_release);
+    state_->values.push_back(value);
+    state_->wires += size;
+    return value;
+  }
+
+  /// The earlier value for which `equal(number)` holds, or else this one, which later ones can then find.
+  ValueRef merge_equal(const ValueRef& value, std::uint64_t hash, FunctionRef<bool(std::uint32_t)> equal) {
+    return state_->values[state_->value_index.find_or_add(hash, value->number, equal)];
+  }
+
+  void add_salt(std::uint64_t salt) { state_->salt = hash_in(state_->salt, salt); }
+
+  /// Gives a postponed value its wires.
+  void define(std::uint32_t number, Wires wires) {
+    state_->defined.push_back(number);
+    value(number).wires = std::move(wires);
+  }
+
+  [[nodiscard]] bool is_overgrown() {
+    State& s = *state_;
+    if (s.wires + s.graph.sources().size() >= most_pending_wires) return true;
+    if (s.input_bytes < s.next_count) return false;
+    // Each count comes after a quarter more inputs, so that all of them together take linear time.
+    s.next_count = s.input_bytes + std::max(s.input_bytes, most_orphaned_bytes) / 4;
+    std::size_t orphaned = 0;
+    for (std::size_t i = 0; i < s.samples.size(); ++i) {
+      if (s.samples[i] && s.graph.sources()[i].node == none && s.samples[i].is_only_owner())
+        orphaned += backend_->model.bytes(s.samples[i]->sort);
+    }
+    return orphaned >= most_orphaned_bytes;
+  }
+
+  /// Settles every value that is held, and forgets the rest. `refilled` is the number of outputs of a batch that will
+  /// come again, and must then find all the memory that it needs.
+  [[gnu::noinline]] void run(const RunContext& context, std::size_t refilled = 0) {
+    plan();
+    if (!state_->plan.steps.empty()) execute(context);
+    const std::size_t made = state_->plan.sources.size() + settle();
+    if (refilled == 0 && state_->graph.sources().size() + state_->wires > kept_wires) {
+      state_ = std::make_unique<State>(backend_->model);
+    } else {
+      state_->clear();
+    }
+    if (refilled == 0) return;
+    // The old outputs give their samples back before the run. The others, and the batches under way, need spare ones.
+    backend_->samples(Sort::block)
+        .stock(made - std::min(made, refilled) + std::min(refilled, full_batch * backend_->threads), refilled);
+    recycler_->stock(1, refilled);
+  }
+
+  /// Plans as a run would, and then takes back what that wrote, so that asking changes nothing.
+  [[gnu::noinline]] Cost cost(std::size_t threads, FunctionRef<Timing()> timing) {
+    State& s = *state_;
+    Graph before = s.graph;
+    const std::size_t defined = s.defined.size();
+    plan();
+    const Cost result = s.plan.steps.empty() ? Cost{} : cost_of(s.graph, s.plan, threads, timing());
+    for (; s.defined.size() > defined; s.defined.pop_back()) value(s.defined.back()).wires.clear();
+    s.graph = std::move(before);
+    s.samples.resize(s.graph.sources().size());
+    return result;
+  }
+
+ private:
+  /// The memory of a program up to this size is kept for the next one.
+  static constexpr std::size_t kept_wires = 1U << 14U;
+
+  struct State {
+    explicit State(const Model& model) : graph(model) {}
+
+    void clear() {
+      graph.clear();
+      values.clear();
+      samples.clear();
+      defined.clear();
+      input_index.clear();
+      value_index.clear();
+      wires = input_bytes = salt = 0;
+      next_count = most_orphaned_bytes;
+    }
+
+    Graph graph;
+    std::vector<ValueRef> values;
+    std::vector<SampleRef> samples;  ///< by source
+    std::vector<std::uint32_t> defined;
+    HashIndex input_index;
+    HashIndex value_index;
+    std::size_t wires = 0;
+    std::size_t input_bytes = 0;
+    std::size_t next_count = most_orphaned_bytes;
+    std::uint64_t salt = 0;
+
+    // Those of one run.
+    std::vector<Value*> held;
+    std::vector<Wire> results;  ///< of the held values, end to end
+    Plan plan;
+    DropDead drop_dead;
+    MergeTables merge_tables;
+    Schedule schedule;
+    std::vector<Run::Steps> batches;  ///< by thread
+  };
+
+  Wire import(const Block& block) {
+    if (!block.sample) return Wire::constant(block.largest, backend_->model.unit());
+    State& s = *state_;
+    const Sample* sample = block.sample.get();
+    const auto next = static_cast<std::uint32_t>(s.graph.sources().size());
+    s.samples.resize(next + 1);
+    const std::uint32_t source =
+        s.input_index.find_or_add(hash_in(0, reinterpret_cast<std::uintptr_t>(sample)), next, [&](std::uint32_t other) {
+          return other < next && s.samples[other].get() == sample && s.graph.sources()[other].node == none;
+        });
+    if (source == next) {
+      s.graph.input(block.norm);
+      s.samples[next] = block.sample;
+      s.input_bytes += backend_->model.bytes(sample->sort);
+      std::uint64_t mask = 0;
+      if (sample->bytes.size() >= sizeof mask) std::memcpy(&mask, sample->bytes.data(), sizeof mask);
+      add_salt(mask);
+    }
+    return Wire::of(source, 0, block.largest, sample->sort == Sort::block ? backend_->model.unit() : half_turn);
+  }
+
+  [[gnu::noinline]] void plan() {
+    State& s = *state_;
+    s.held.clear();
+    s.results.clear();
+    s.plan.results.clear();
+    Builder builder(s.graph);
+    for (std::uint32_t number = 0; number < s.values.size(); ++number) {
+      if (!is_held(number)) continue;
+      Value& own = value(number);
+      if (own.wires.empty()) own.postponed->write(*this, number);
+      s.held.push_back(&own);
+      for (const Wire& wire : own.wires)
+        s.plan.keep(s.results.emplace_back(own.may_clean ? builder.clean(wire) : wire));
+    }
+    s.samples.resize(s.graph.sources().size());
+    s.drop_dead(s.plan, s.graph, [&](std::uint32_t source) { return static_cast<bool>(s.samples[source]); });
+    s.merge_tables(s.plan, s.graph, s.results);
+  }
+
+  [[gnu::noinline]] void execute(const RunContext& context) {
+    State& s = *state_;
+    // What is read on the way is freed, so from now on the values are their cleaned wires.
+    const Wire* result = s.results.data();
+    for (Value* own : s.held) {
+      for (Wire& wire : own->wires) wire = *result++;
+    }
+    const std::size_t threads = backend_->simulated() ? 1 : backend_->threads;
+    const std::size_t team = std::min(threads, s.plan.steps.size());
+    while (s.batches.size() < team) s.batches.emplace_back().reserve(full_batch);
+    s.schedule.start(s.graph, s.plan, context.helpers != nullptr ? context.helpers->threads() : threads);
+    Run run(*backend_, {&s.graph, &s.plan, {}, {}, s.salt}, s.schedule, s.samples, context);
+    const auto work_here = [&] {
+      backend_->pool().with_workspace([&](Workspace& workspace) {
+        workspace.for_each_run(team, 1,
+                               [&](std::size_t i, std::size_t, Workspace& own) { run.serve(s.batches[i], own); });
+      });
+    };
+    try {
+      context.helpers != nullptr ? context.helpers->drive(run, work_here) : work_here();
+      run.rethrow();
+    } catch (...) {
+      doubt_merged_tables();
+      throw;
+    }
+  }
+
+  /// Outputs that came from one rotation stay, and later operations must not take them for independent.
+  void doubt_merged_tables() {
+    for (const Step& step : state_->plan.steps) {
+      if (step.table == graph().nodes()[step.node].table) continue;
+      for (const std::uint32_t source : state_->plan.outputs(step)) {
+        if (source != none && state_->samples[source]) graph().count_as_input(source);
+      }
+    }
+  }
+
+  /// Returns how many samples it made. If it throws, all values are still pending.
+  [[gnu::noinline]] std::size_t settle() {
+    State& s = *state_;
+    std::size_t made = 0;
+    const Wire* wire = s.results.data();
+    for (Value* own : s.held) {
+      own->blocks.clear();
+      for (std::size_t i = 0; i < own->wires.size(); ++i, ++wire) {
+        Block block{{}, wire->high, 0};
+        if (!wire->is_constant()) {
+          block.sample = s.samples[wire->terms[0].source];
+          block.norm = std::sqrt(s.graph.noise(*wire));
+        }
+        if (block.sample && !wire->is_source()) {
+          block.sample = backend_->make_sample(block.sample->sort);
+          backend_->combine(*block.sample, *wire, s.samples);
+          ++made;
+        }
+        own->blocks.push_back(std::move(block));
+      }
+    }
+    for (Value* own : s.held) {
+      own->wires.clear();
+      own->postponed = nullptr;
+      own->pending.store(false, std::memory_order_release);
+    }
+    return made;
+  }
+
+  const Backend* backend_;
+  const Recycler<Value>* recycler_;
+  std::unique_ptr<State> state_ = std::make_unique<State>(backend_->model);
+};
+
+}  // namespace tfhepp2::detail

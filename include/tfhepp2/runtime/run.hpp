@@ -1,0 +1,177 @@
+#pragma once
+
+// One run of a plan: threads take batches from its schedule until it is finished, is stopped or fails.
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/graph/schedule.hpp"
+#include "tfhepp2/runtime/backend.hpp"
+#include "tfhepp2/runtime/options.hpp"
+
+namespace tfhepp2::detail {
+
+class Run;
+
+/// Other machines that take batches of a run.
+class Helpers {
+ public:
+  Helpers() = default;
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+  virtual ~Helpers() = default;
+
+  /// Theirs, and those of this machine that work meanwhile.
+  [[nodiscard]] virtual std::size_t threads() const = 0;
+  /// Returns when the run is over. `work_here()` sets this machine's threads to work until then.
+  virtual void drive(Run& run, FunctionRef<void()> work_here) = 0;
+};
+
+/// What a run takes from its evaluator.
+struct RunContext {
+  const RunOptions* options;
+  Helpers* helpers;
+  std::atomic<std::uint64_t>* rotations;
+};
+
+class Run {
+ public:
+  using Steps = std::vector<std::uint32_t>;
+
+  /// The back end whose progress function this thread is in, if any. Its program is locked meanwhile.
+  static inline thread_local const Backend* reporting = nullptr;
+
+  /// `all` has the graph, the plan and the salt, and `schedule` is started.
+  Run(const Backend& backend, const Work& all, Schedule& schedule, std::span<SampleRef> samples,
+      const RunContext& context)
+      : backend_(&backend), all_(all), schedule_(&schedule), samples_(samples), context_(context) {
+    if (schedule.rotations() > 0) report();
+  }
+
+  /// Takes a batch for someone who has so many threads. If there is none, it waits for one, or returns false.
+  [[gnu::noinline]] bool take(Steps& batch, std::size_t threads, bool wait) {
+    std::unique_lock lock(mutex_);
+    batch.clear();
+    while (!failure_ && !schedule_->is_finished()) {
+      try {
+        if (context_.options->stop.stop_requested())
+          throw CancelledError("the run was stopped; what it did not finish is still pending");
+        schedule_->take(batch, threads);
+        for_each_output(batch, [&](SampleRef& sample, Sort sort) { sample = backend_->make_sample(sort); });
+        if (!batch.empty() || !wait) return !batch.empty();
+        changed_.wait(lock);
+      } catch (...) {
+        end(batch);
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] Work work(std::span<const std::uint32_t> batch) const {
+    return {all_.graph, all_.plan, batch, samples_, all_.salt};
+  }
+
+  [[gnu::noinline]] void finish(const Steps& batch) {
+    const std::scoped_lock lock(mutex_);
+    schedule_->finish(batch, [&](std::uint32_t source) {
+      // An input that others hold costs nothing to keep, and a stopped run that is repeated knows it again by that.
+      if (all_.graph->sources()[source].node != none || samples_[source].is_only_owner()) samples_[source] = {};
+    });
+    std::uint64_t rotations = 0;
+    for (const std::uint32_t step : batch) rotations += schedule_->node(step).rotates() ? 1 : 0;
+    done_ += rotations;
+    context_.rotations->fetch_add(rotations, std::memory_order_relaxed);
+    changed_.notify_all();
+    if (rotations > 0 && !failure_) report();
+  }
+
+  /// Ends the run with the exception that is being handled. The batch was taken, and stays pending.
+  void fail(const Steps& batch) {
+    const std::scoped_lock lock(mutex_);
+    end(batch);
+  }
+
+  /// Whether no further batch will be given out.
+  [[nodiscard]] bool is_over() {
+    const std::scoped_lock lock(mutex_);
+    return failure_ || schedule_->is_finished();
+  }
+
+  /// The loop of one thread.
+  [[gnu::noinline]] void serve(Steps& batch, Workspace& workspace) {
+    while (take(batch, 1, true)) {
+      try {
+        for (std::span<std::uint32_t> rest = batch; !rest.empty();) {
+          const std::size_t alike = gather_alike(rest);
+          backend_->run(work(rest.first(alike)), workspace);
+          rest = rest.subspan(alike);
+        }
+      } catch (...) {
+        return fail(batch);
+      }
+      finish(batch);
+    }
+  }
+
+  /// Once every thread has left.
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void for_each_output(const Steps& batch, FunctionRef<void(SampleRef&, Sort)> visit) {
+    for (const std::uint32_t step : batch) {
+      for (const std::uint32_t source : all_.plan->outputs(all_.plan->steps[step])) {
+        if (source != none) visit(samples_[source], schedule_->node(step).to);
+      }
+    }
+  }
+
+  [[gnu::noinline]] void end(const Steps& unfinished) {
+    if (!failure_) failure_ = std::current_exception();
+    for_each_output(unfinished, [](SampleRef& sample, Sort /*sort*/) { sample = {}; });
+    changed_.notify_all();
+  }
+
+  void report() {
+    if (!context_.options->progress) return;
+    const Backend* const outer = std::exchange(reporting, backend_);
+    try {
+      context_.options->progress(done_, schedule_->rotations());
+    } catch (...) {
+      end({});
+    }
+    reporting = outer;
+  }
+
+  /// Moves the steps that one kernel can take with the first to the front, and counts them.
+  [[nodiscard]] std::size_t gather_alike(std::span<std::uint32_t> steps) const {
+    const Node& first = schedule_->node(steps[0]);
+    std::size_t count = 0;
+    for (std::uint32_t& step : steps) {
+      const Node& node = schedule_->node(step);
+      if (node.kind == first.kind && node.from == first.from && node.to == first.to) std::swap(step, steps[count++]);
+    }
+    return count;
+  }
+
+  const Backend* backend_;
+  Work all_;
+  Schedule* schedule_;
+  std::span<SampleRef> samples_;
+  RunContext context_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::exception_ptr failure_;
+  std::uint64_t done_ = 0;
+};
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+// A parameter set as the numbers that a graph works with.
+
+#include <algorithm>
+#include <cstddef>
+
+#include "tfhepp2/params/cost_model.hpp"
+#include "tfhepp2/runtime/backend.hpp"
+#include "tfhepp2/runtime/options.hpp"
+#include "tfhepp2/scheme/server_key.hpp"
+
+namespace tfhepp2::detail {
+
+template <class Entity>
+inline constexpr std::size_t bytes_of = Entity::word_count * sizeof(typename Entity::Torus);
+
+template <class P>
+constexpr Model model_of(const EvaluatorOptions& options) {
+  constexpr SetShape set = set_shape<P>;
+  constexpr auto budget = noise::budget<P>;
+  // On a set for integers each rotation gets a test vector of its own, so two on one input part ways after their first
+  // step. On any other, nothing is assumed.
+  constexpr double first_step =
+      static_cast<double>(set.rotation.unfolding) / static_cast<double>(set.rotation.lwe.dimension);
+  Model model{.table_bits = table_bits<P>,
+              .max_norm = set.encoding.max_norm,
+              .takes_integers = takes_integers<P>,
+              .log2_failure = log2_failure<P>,
+              .rotation = std::max(budget.output(), budget.fresh),
+              .switches = budget.key_switch + budget.modulus_switch,
+              .allowed = budget.at_rotation(set.encoding.max_norm),
+              .shared = takes_integers<P> ? std::min(first_step, 1.0) : 1,
+              .sample_bytes = {bytes_of<Tlwe<RestingLwe<P>>>},
+              .smoothie = options.smoothie,
+              .head_start = options.head_start};
+  if constexpr (HasCircuitSet<P>) {
+    using C = typename P::CircuitSet;
+    model.sample_bytes = {model.bytes(Sort::block), bytes_of<OutputTlwe<C>>, bytes_of<Selector<C>>};
+    model.circuit_price = cost_model::of<C>.batch_time / cost_model::of<P>.batch_time;
+  }
+  return model;
+}
+
+template <class P>
+const Fingerprint& set_identity() {
+  static const Fingerprint fingerprint = set_fingerprint<P>();
+  return fingerprint;
+}
+
+/// Throws `SimdError` on a path that this CPU lacks.
+template <class P>
+Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
+  return {model_of<P>(options),
+          key.key_id(),
+          set_identity<P>(),
+          key.keys(),
+          HasTrace<P> && (is_simulated(key.key_id()) || Access::further_keys(key).trace),
+          options.simd ? require_supported(*options.simd) : default_simd(),
+          options.threads.value_or(default_threads())};
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+// What an `Encrypted` refers to. None of it depends on the parameter set.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "tfhepp2/base/recycler.hpp"
+#include "tfhepp2/graph/node.hpp"
+
+namespace tfhepp2::detail {
+
+/// It never changes once it is computed, so any number of values may share it.
+struct Sample {
+  explicit Sample(std::size_t size) : bytes(size) {}
+  void reset() {}
+
+  Sort sort = Sort::block;
+  Phase clear = 0;               ///< on the simulator
+  std::vector<std::byte> bytes;  ///< otherwise, the words of the sample
+};
+using SampleRef = Recycler<Sample>::Ref;
+
+/// One sample of a value, with public bounds on what it holds.
+struct Block {
+  SampleRef sample;  ///< a constant has none
+  /// The message is at most this, and is this in a constant. From 2^table_bits on, the padding bit may be set.
+  int largest = 0;
+  double norm = 0;  ///< as in a `Source`
+};
+using BlockList = SmallVector<Block, 1>;
+
+class Program;
+
+/// An operation whose nodes are written only when its result is needed, so that it can join later ones.
+class Postponed {
+ public:
+  Postponed() = default;
+  Postponed(const Postponed&) = delete;
+  Postponed& operator=(const Postponed&) = delete;
+  virtual ~Postponed() = default;
+
+  /// Gives the value of this number its wires, by `Program::define`.
+  virtual void write(Program& program, std::uint32_t number) const = 0;
+};
+
+/// A value is pending in a program until that has run, and is settled from then on.
+struct Value {
+  explicit Value(std::size_t /*size*/) {}
+  void reset() {
+    blocks.clear();
+    wires.clear();
+    postponed = nullptr;
+    pending.store(false, std::memory_order_relaxed);
+  }
+
+  std::atomic<bool> pending = false;
+  BlockList blocks;  ///< once it is settled
+
+  // While it is pending. But for `program`, they are read and written under that program's lock.
+  Program* program = nullptr;
+  std::uint32_t number = 0;
+  Wires wires;
+  std::unique_ptr<Postponed> postponed;  ///< which gives it wires, if it has none
+  bool may_clean = false;                ///< whether it is cleaned before it settles, as an integer is
+};
+using ValueRef = Recycler<Value>::Ref;
+
+class Runtime;
+using SharedRuntime = std::shared_ptr<Runtime>;
+struct Scope;
+
+/// A value with the evaluator that it belongs to. Inside `evaluate`, it also has the scope of that call.
+struct Handle {
+  SharedRuntime runtime;
+  ValueRef value;
+  std::shared_ptr<const Scope> scope = nullptr;
+};
+
+}  // namespace tfhepp2::detail

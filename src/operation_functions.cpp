@@ -1,0 +1,21 @@
+// The large functions that are no templates, of the operations; see base/compiled.hpp. Each header comes before its
+// definitions.
+
+#include "tfhepp2/aes/keyed_cipher.hpp"
+#include "tfhepp2/aes/keyed_cipher.inl"
+#include "tfhepp2/boolean/threshold.hpp"
+#include "tfhepp2/boolean/threshold.inl"
+#include "tfhepp2/integer/apply.hpp"
+#include "tfhepp2/integer/apply.inl"
+#include "tfhepp2/integer/arithmetic.hpp"
+#include "tfhepp2/integer/arithmetic.inl"
+#include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/comparison.inl"
+#include "tfhepp2/integer/numeral.hpp"
+#include "tfhepp2/integer/numeral.inl"
+#include "tfhepp2/integer/shifts.hpp"
+#include "tfhepp2/integer/shifts.inl"
+#include "tfhepp2/integer/small_nodes.hpp"
+#include "tfhepp2/integer/small_nodes.inl"
+#include "tfhepp2/integer/wide_table.hpp"
+#include "tfhepp2/integer/wide_table.inl"

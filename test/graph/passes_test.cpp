@@ -1,0 +1,164 @@
+// Each pass, on the text form of small graphs.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/strayed_recipe.hpp"
+#include "tfhepp2/graph/passes/place_cleaning.hpp"
+#include "tfhepp2/graph/text.hpp"
+
+namespace {
+
+using namespace tfhepp2::detail;
+
+/// A graph with two inputs of 2 bits, s0 and s1.
+struct Bench {
+  Bench() = default;
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  Wire is(const Wire& in, int wanted) {
+    return builder.lookup(in, [&](int value) { return value == wanted; });
+  }
+
+  Plan plan(const std::vector<Wire>& results) {
+    Plan own;
+    for (const Wire& result : results) own.keep(result);
+    DropDead()(own, graph, [](std::uint32_t) { return false; });
+    MergeTables()(own, graph, results);
+    return own;
+  }
+  std::string text(const std::vector<Wire>& results) { return to_text(graph, plan(results)); }
+
+  Model model = test::default_model();
+  Graph graph{model};
+  Builder builder{graph};
+  Wire x = Wire::of(graph.input(1), 0, 3, ordinary_unit);
+  Wire y = Wire::of(graph.input(1), 0, 3, ordinary_unit);
+};
+
+TEST_CASE("constants are folded") {
+  Bench b;
+  CHECK(b.is(b.x, 7) == Wire::constant(0));
+  CHECK(b.is(b.x - b.x + 2, 2) == Wire::constant(1));
+  CHECK(to_text(b.builder.lookup(b.x, [](int value) { return 3 - value; })) == "-s0 + 3/32");
+  // The same table on a noisy wire is there to clean it.
+  CHECK(b.text({b.builder.lookup(b.x + b.y, [](int value) { return 6 - value; })}) == "s2 = table t0 (s0 + s1)\n");
+}
+
+TEST_CASE("equal nodes are merged, and their users count as correlated") {
+  Bench b;
+  const Wire once = b.is(4 * b.x + b.y, 5);
+  const Wire twice = once + b.is(b.y + 4 * b.x, 5);
+  CHECK(to_text(twice) == "2 s2");
+  CHECK(b.text({twice}) == "s2 = table t0 (4 s0 + s1)\n");
+  CHECK(b.graph.noise(twice) == 4);
+  CHECK(b.graph.noise(once + b.is(4 * b.x + b.y, 6)) == Approx(2).epsilon(0.01));
+}
+
+TEST_CASE("what is dead is dropped, and a step stands next to its reader") {
+  Bench b;
+  const Wire first = b.is(4 * b.x + b.y, 1);
+  b.is(4 * b.x + b.y, 2);
+  const Wire second = b.is(4 * b.x + b.y, 3);
+  const auto [low, high] = b.builder.lookups(first + b.x, [](int v) { return v % 2; }, [](int v) { return v / 2; });
+  CHECK(b.text({high, second}) ==
+        "s2 = table t0 (4 s0 + s1)\n"
+        "_ s6 = table t3 (s0 + s2)\n"
+        "s4 = table t2 (4 s0 + s1)\n");
+}
+
+TEST_CASE("tables on one input share a rotation, as far as there is room") {
+  Bench b;
+  const std::vector four{b.is(b.x, 0), b.is(b.x, 1), b.is(b.x + 5, 7)};
+  CHECK(b.text(four) == "s2 s3 s4 _ = table t3 (s0)\n");
+  const std::vector two{b.is(b.x + b.y, 0), b.is(b.x + b.y, 1), b.is(b.x + b.y, 2)};
+  CHECK(b.text(two) ==
+        "s5 s6 = table t7 (s0 + s1)\n"
+        "s7 = table t6 (s0 + s1)\n");
+  // These two were added up as independent.
+  CHECK(b.text({four[0] + four[1], four[2]}) ==
+        "s2 s4 = table t8 (s0)\n"
+        "s3 = table t1 (s0)\n");
+}
+
+/// Writes the table `function` on the sum of the operands, by way of a recipe.
+std::vector<Wire> write_table(Bench& b, const std::vector<Wire>& operands, int weight, Builder::Function function) {
+  std::vector<Wire> cleaned;
+  cleaned.reserve(operands.size());
+  for (const Wire& operand : operands) cleaned.push_back(b.builder.clean(operand));
+  return write_operation(b.graph, operands, cleaned, false, [&](const Form& form) {
+    return choose_lowering(b.model, 1, form, [&](Builder& builder, std::span<const Wire> in) {
+      return std::vector{builder.lookup(weight * in[0] + in[1], function)};
+    });
+  });
+}
+
+TEST_CASE("a noisy block is cleaned only for a reader that needs it") {
+  Bench b;
+  const Wire noisy = (b.x + b.y).within(0, 3);
+  const auto parity = [](int value) { return value % 2; };
+  CHECK(b.text(write_table(b, {noisy, b.y}, 1, parity)) == "s3 = table t1 (s0 + 2 s1)\n");
+  CHECK(b.text(write_table(b, {noisy, b.y}, 4, parity)) ==
+        "s2 = table t0 (s0 + s1)\n"
+        "s4 = table t2 (s1 + 4 s2)\n");
+}
+
+TEST_CASE("a recipe's node is not merged with the one that gave its operand") {
+  Bench b;
+  const auto parity = [](int value) { return value % 2; };
+  const Wire operand = b.builder.lookup(b.x, parity);
+  const Wire again = write_table(b, {operand, b.x}, 0, parity)[0];
+  CHECK(to_text(operand + again) == "s2 + s3");
+}
+
+TEST_CASE("the lowering is chosen by its time on the threads at hand") {
+  Bench b;
+  const auto steps = [&](std::size_t threads) {
+    const auto lower = [](Builder& builder, std::span<const Wire> in) {
+      // Four rotations side by side, or two in a row.
+      const auto is = [&](const Wire& wire, int wanted) {
+        return builder.lookup(wire, [&](int v) { return v == wanted; });
+      };
+      if (builder.shallow()) return std::vector{is(in[0], 0), is(in[0], 1), is(in[0], 2), is(in[0], 3)};
+      return std::vector{is(is(in[0], 0) + in[0], 1)};
+    };
+    return choose_lowering(b.model, threads, Form(b.graph, {&b.x, 1}), lower)->plan.steps.size();
+  };
+  CHECK(steps(1) == 2);
+  CHECK(steps(4) == 4);
+}
+
+/// So many chains of this length, each on an input of its own.
+tfhepp2::Cost cost_of_chains(const std::vector<std::size_t>& lengths, std::size_t threads) {
+  Bench b;
+  std::vector<Wire> ends;
+  for (const std::size_t length : lengths) {
+    Wire wire = Wire::of(b.graph.input(1), 0, 1, ordinary_unit);
+    for (std::size_t i = 0; i < length; ++i) wire = b.is(wire + b.x, 1);
+    ends.push_back(wire);
+  }
+  return cost_of(b.graph, b.plan(ends), threads, {.single = 1, .further = 1});
+}
+
+TEST_CASE("the schedule has no barrier, and the longest path goes first") {
+  // One long chain comes last, after short ones that are as much work again.
+  std::vector<std::size_t> lengths(30, 2);
+  lengths.push_back(60);
+  CHECK(cost_of_chains(lengths, 1).seconds == 120);
+  CHECK(cost_of_chains(lengths, 64).seconds == 60);
+  const tfhepp2::Cost wide = cost_of_chains(std::vector<std::size_t>(640, 20), 64);
+  CHECK(wide.depth == 20);
+  CHECK(wide.seconds < 1.05 * 640 * 20 / 64);
+}
+
+TEST_CASE("chains that are longer than the schedule's window still run side by side") {
+  CHECK(cost_of_chains(std::vector<std::size_t>(4, 5000), 4).seconds == 5000);
+}
+
+}  // namespace

@@ -1,0 +1,108 @@
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/session.hpp"
+#include "tfhepp2/runtime/program.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using test::Session;
+using test::Tiny;
+
+TEST_CASE("the cost has the rotations of the run, its depth and its failure, and asking changes nothing") {
+  using P = params::Integers;
+  Session<P> s(test::simulated, {.threads = 1, .deferred = true});
+  CHECK(s.evaluator.cost().seconds == 0);
+  const auto a = s.in(3U);
+  auto total = a + s.in(4U);
+  const Cost cost = s.evaluator.cost();
+  CHECK(cost.rotations == 16);
+  CHECK(cost.depth == 16);
+  CHECK(cost.log2_failure == Approx(log2_failure<P> + 4));
+  CHECK(cost.seconds > 0);
+  // The sixteen digits, and one carry on its way to the last.
+  CHECK(cost.bytes == 17 * 2049 * 8);
+  total += a;
+  total += a;
+  CHECK(s.evaluator.cost().rotations == 31);
+  CHECK(s.cost([&] { CHECK(s.out(total) == 13); }) == 31);
+}
+
+TEST_CASE("a cost prints readably") {
+  const auto text = [](const Cost& cost) { return (std::ostringstream() << cost).str(); };
+  CHECK(text({}) == "no rotations");
+  CHECK(text({1, 1, 0.0047, 16392, -129.7}) == "1 rotation, 1 deep, 4.7 ms, 16 KB, fails with probability 2^-129");
+  CHECK(text({1234567, 1200, 3210, 2'500'000'000, -109.2}) ==
+        "1,234,567 rotations, 1,200 deep, 54 min, 2.5 GB, fails with probability 2^-109");
+}
+
+TEST_CASE("a wide program holds what is live, not its widest layer") {
+  Session s(1, {.threads = 2, .deferred = true});
+  const auto limit = s.in(std::uint16_t{1000});
+  const auto x = s.in(std::uint16_t{77});
+  auto count = s.evaluator.constant(std::uint16_t{0});
+  for (std::uint16_t i = 0; i < 2000; ++i) count += (x + i) < limit;
+  // The widest layer has 16,000 samples.
+  const std::uint64_t sample = 257 * 8;
+  CHECK(s.evaluator.cost().bytes < 4000 * sample);
+  CHECK(s.out(count) == 1000 - 77);
+}
+
+TEST_CASE("a program that has grown too large runs by itself") {
+  Session<params::Integers> s(test::simulated, {.deferred = true});
+  auto total = s.evaluator.constant(0U);
+  SECTION("in the inputs that it alone holds") {
+    // Each takes 262 KB for real.
+    for (unsigned i = 0; i < 4000; ++i) total += s.in(i);
+    CHECK(s.evaluator.bootstrap_count() == 0);
+    for (unsigned i = 4000; i < 5500; ++i) total += s.in(i);
+    CHECK(s.evaluator.bootstrap_count() > 0);
+    CHECK(s.out(total) == 5500 * 5499 / 2);
+  }
+  SECTION("in its wires") {
+    const auto x = s.in(UInt<256>(5));
+    total += s.in(1U) + s.in(2U);
+    for (std::size_t i = 0; i <= detail::most_pending_wires / 128; ++i) static_cast<void>(~x);
+    CHECK(s.evaluator.bootstrap_count() == 16);
+  }
+}
+
+TEST_CASE("an eager operation that is stopped goes on when it is repeated") {
+  Session s;
+  const auto a = s.in(123456U);
+  const auto b = s.in(789U);
+  const std::uint64_t whole = s.cost([&] { static_cast<void>(a / b); });
+  s.evaluator.watch({[](std::uint64_t done, std::uint64_t) {
+    if (done > 400) throw CancelledError("enough");
+  }});
+  const std::uint64_t in_parts = s.cost([&] {
+    CHECK_THROWS_AS(a / b, CancelledError);
+    s.evaluator.watch({});
+    CHECK(s.out(a / b) == 156);
+  });
+  CHECK(in_parts == whole);
+}
+
+TEST_CASE("the progress bar redraws one line, once the run has taken a while") {
+  std::ostringstream out;
+  ProgressBar bar("sorting", out);
+  bar(0, 200);
+  CHECK(out.str().empty());
+  std::this_thread::sleep_for(std::chrono::milliseconds(110));
+  bar(100, 200);
+  bar(200, 200);
+  const std::string text = out.str();
+  CHECK(text.starts_with("\rsorting [###############---------------] 50%, "));
+  CHECK(test::contains(text, " left\rsorting [##############################] 100%, "));
+  CHECK(text.find('\n') == text.size() - 1);
+}
+
+}  // namespace
