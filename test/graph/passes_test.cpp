@@ -26,14 +26,14 @@ struct Bench {
     return builder.lookup(in, [&](int value) { return value == wanted; });
   }
 
-  Plan plan(const std::vector<Wire>& results) {
+  Plan plan(const LeanVector<Wire>& results) {
     Plan own;
     for (const Wire& result : results) own.keep(result);
     DropDead()(own, graph, [](std::uint32_t) { return false; });
     MergeTables()(own, graph, results);
     return own;
   }
-  std::string text(const std::vector<Wire>& results) { return to_text(graph, plan(results)); }
+  std::string text(const LeanVector<Wire>& results) { return to_text(graph, plan(results)); }
 
   Model model = test::default_model();
   Graph graph{model};
@@ -75,9 +75,9 @@ TEST_CASE("what is dead is dropped, and a step stands next to its reader") {
 
 TEST_CASE("tables on one input share a rotation, as far as there is room") {
   Bench b;
-  const std::vector four{b.is(b.x, 0), b.is(b.x, 1), b.is(b.x + 5, 7)};
+  const LeanVector four{b.is(b.x, 0), b.is(b.x, 1), b.is(b.x + 5, 7)};
   CHECK(b.text(four) == "s2 s3 s4 _ = table t3 (s0)\n");
-  const std::vector two{b.is(b.x + b.y, 0), b.is(b.x + b.y, 1), b.is(b.x + b.y, 2)};
+  const LeanVector two{b.is(b.x + b.y, 0), b.is(b.x + b.y, 1), b.is(b.x + b.y, 2)};
   CHECK(b.text(two) ==
         "s5 s6 = table t7 (s0 + s1)\n"
         "s7 = table t6 (s0 + s1)\n");
@@ -88,13 +88,13 @@ TEST_CASE("tables on one input share a rotation, as far as there is room") {
 }
 
 /// Writes the table `function` on the sum of the operands, by way of a recipe.
-std::vector<Wire> write_table(Bench& b, const std::vector<Wire>& operands, int weight, Builder::Function function) {
+LeanVector<Wire> write_table(Bench& b, const std::vector<Wire>& operands, int weight, Builder::Function function) {
   std::vector<Wire> cleaned;
   cleaned.reserve(operands.size());
   for (const Wire& operand : operands) cleaned.push_back(b.builder.clean(operand));
   return write_operation(b.graph, operands, cleaned, false, [&](const Form& form) {
     return choose_lowering(b.model, 1, form, [&](Builder& builder, std::span<const Wire> in) {
-      return std::vector{builder.lookup(weight * in[0] + in[1], function)};
+      return LeanVector{builder.lookup(weight * in[0] + in[1], function)};
     });
   });
 }
@@ -125,8 +125,8 @@ TEST_CASE("the lowering is chosen by its time on the threads at hand") {
       const auto is = [&](const Wire& wire, int wanted) {
         return builder.lookup(wire, [&](int v) { return v == wanted; });
       };
-      if (builder.shallow()) return std::vector{is(in[0], 0), is(in[0], 1), is(in[0], 2), is(in[0], 3)};
-      return std::vector{is(is(in[0], 0) + in[0], 1)};
+      if (builder.shallow()) return LeanVector{is(in[0], 0), is(in[0], 1), is(in[0], 2), is(in[0], 3)};
+      return LeanVector{is(is(in[0], 0) + in[0], 1)};
     };
     return choose_lowering(b.model, threads, Form(b.graph, {&b.x, 1}), lower)->plan.steps.size();
   };
@@ -137,7 +137,7 @@ TEST_CASE("the lowering is chosen by its time on the threads at hand") {
 /// So many chains of this length, each on an input of its own.
 tfhepp2::Cost cost_of_chains(const std::vector<std::size_t>& lengths, std::size_t threads) {
   Bench b;
-  std::vector<Wire> ends;
+  LeanVector<Wire> ends;
   for (const std::size_t length : lengths) {
     Wire wire = Wire::of(b.graph.input(1), 0, 1, ordinary_unit);
     for (std::size_t i = 0; i < length; ++i) wire = b.is(wire + b.x, 1);

@@ -56,7 +56,7 @@ void run_on_three(const detail::Model& model, std::uint8_t keys, std::size_t cop
 Wire wide_sum(Graph& graph, const Wire& in, int count) {
   Wire sum;
   for (int i = 0; i < count; ++i) {
-    detail::TableData table{.entries = std::vector<detail::Phase>(16), .shift = detail::ordinary_unit / 2};
+    detail::TableData table{.entries = detail::LeanVector<detail::Phase>(16), .shift = detail::ordinary_unit / 2};
     for (int m = 0; m < 4; ++m) table.entries[static_cast<std::size_t>(m)] = m * detail::wide_unit;
     table.used += i;
     Wire copy = graph.apply(share(table), in, 0, 3);
@@ -74,7 +74,7 @@ TEST_CASE("equal bootstraps of one input have independent noise, unless they are
     const Wire once = wide_sum(graph, in, 4);
     const Wire sum = factor == 1 ? once : once + wide_sum(graph, in, 4);
     expected = graph.noise(sum);
-    return std::vector{sum};
+    return detail::LeanVector{sum};
   };
   test::Noise noise;
   run_on_three(model, 40, 128, write, [&](std::size_t, test::U64 point) {
@@ -94,7 +94,7 @@ TEST_CASE("on a weak set, Head Start fails as often as the model says") {
     // A misreading of the last bootstrap always shows. One of an earlier stage may be absorbed by the next.
     const Wire read = graph.wire(graph.operands(graph.nodes().back())[0]);
     last = std::exp2(noise_model::log2_failure(model.variance(graph.noise(read), 1), read.terms[0].weight / 256.0));
-    return std::vector{digits[0] + 4 * digits[1], digits[2]};
+    return detail::LeanVector{digits[0] + 4 * digits[1], digits[2]};
   };
   double trials = 0;
   double failures = 0;

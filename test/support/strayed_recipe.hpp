@@ -51,7 +51,7 @@ class StrayedRecipe {
       std::vector<Numeral> numerals;
       for (const Shape shape : operands_) {
         const auto own = std::exchange(wires, wires.subspan(shape.digits())).first(shape.digits());
-        numerals.push_back({{own.begin(), own.end()}, shape});
+        numerals.push_back({{own.data(), own.data() + own.size()}, shape});
       }
       const Numeral result = build(builder, numerals);
       result_ = result.shape;

@@ -10,23 +10,26 @@
 #include <vector>
 
 #include "tfhepp2/aes/rounds.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/runtime/recording.hpp"
 
 namespace tfhepp2::detail::aes {
 
-inline Bits read_bits(const Recording& recording, const Handle& value) {
+TFHEPP2_RARE inline Bits read_bits(const Recording& recording, const Handle& value) {
   const Wires wires = recording.read(value);
   return {wires.begin(), wires.end()};
 }
 
-inline Handle make_bits(const Recording& recording, std::span<const Wire> bits) {
+TFHEPP2_RARE inline Handle make_bits(const Recording& recording, std::span<const Wire> bits) {
   Wires wires;
   for (const Wire& bit : bits) wires.push_back(bit);
   return recording.make(std::move(wires));
 }
 
-TFHEPP2_COMPILED KeyedCipher::KeyedCipher(const Handle& key, double log2_failure) : log2_failure_(log2_failure) {
+TFHEPP2_RARE TFHEPP2_COMPILED KeyedCipher::KeyedCipher(const Handle& key, double log2_failure)
+    : log2_failure_(log2_failure) {
+  const DefaultFloatingPoint environment;
   const Recording recording(key);
   Rounds rounds{{recording.graph(), log2_failure}, {false}, read_bits(recording, key), round_table({false}, box_, 0)};
   rounds.expand_keys();
@@ -37,9 +40,10 @@ TFHEPP2_COMPILED KeyedCipher::KeyedCipher(const Handle& key, double log2_failure
   recording.finish();
 }
 
-TFHEPP2_COMPILED const KeyedCipher::Schedule& KeyedCipher::inverse() const {
+TFHEPP2_RARE TFHEPP2_COMPILED const KeyedCipher::Schedule& KeyedCipher::inverse() const {
   const std::scoped_lock lock(mutex_);
   if (inverse_) return *inverse_;
+  const DefaultFloatingPoint environment;
   const Recording recording(forward_.round_keys);
   const auto box = Direction{true}.box();
   // The last round key of the inverse is the first of the cipher, which is there as selectors already.
@@ -49,9 +53,10 @@ TFHEPP2_COMPILED const KeyedCipher::Schedule& KeyedCipher::inverse() const {
   return inverse_.emplace(std::move(schedule));
 }
 
-TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(Direction direction, std::size_t count,
-                                                        FunctionRef<const Handle&(std::size_t)> byte) const {
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(
+    Direction direction, std::size_t count, FunctionRef<const Handle&(std::size_t)> byte) const {
   const Schedule& schedule = direction.inverse ? inverse() : forward_;
+  const DefaultFloatingPoint environment;
   const Recording recording(nullptr, 2 + count, [&](std::size_t i) -> const Handle& {
     return i == 0 ? schedule.round_keys : i == 1 ? schedule.last_key : byte(i - 2);
   });
@@ -76,13 +81,14 @@ TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(Direction direction, std
   return out;
 }
 
-TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::key_stream(CounterColumns& kept, const AesBlock& counter,
-                                                             std::size_t skipped,
-                                                             std::span<const std::uint8_t> masks) const {
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::key_stream(CounterColumns& kept, const AesBlock& counter,
+                                                                          std::size_t skipped,
+                                                                          std::span<const std::uint8_t> masks) const {
   std::vector<const Handle*> operands{&forward_.round_keys, &forward_.last_key, &first_key_};
   for (const CounterColumn& column : kept) {
     if (column.looked_up.value) operands.push_back(&column.looked_up);
   }
+  const DefaultFloatingPoint environment;
   const Recording recording(nullptr, operands.size(), [&](std::size_t i) -> const Handle& { return *operands[i]; });
   const Rounds rounds{
       {recording.graph(), log2_failure_}, {false}, read_bits(recording, forward_.round_keys), forward_.round_table};
@@ -122,8 +128,9 @@ TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::key_stream(CounterColumns& kep
   return out;
 }
 
-TFHEPP2_COMPILED Handle concatenate(std::span<const Handle> parts) {
+TFHEPP2_RARE TFHEPP2_COMPILED Handle concatenate(std::span<const Handle> parts) {
   if (parts.size() == 1) return parts[0];
+  const DefaultFloatingPoint environment;
   const Recording recording(nullptr, parts.size(), [&](std::size_t i) -> const Handle& { return parts[i]; });
   Wires blocks;
   for (const Handle& part : parts) {

@@ -9,15 +9,15 @@
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/aes/cipher.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/circuit_nodes.hpp"
 
 namespace tfhepp2::detail::aes {
 
 /// Bytes are eight bits each, the lowest first.
-using Bits = std::vector<Wire>;
+using Bits = LeanVector<Wire>;
 
 /// The bits that a byte's lookup gives: its S-box output times each factor of MixColumns.
 inline constexpr std::size_t multiples = 32;
@@ -85,7 +85,7 @@ struct Rounds {
   /// Appends byte i of the state after a round. `looked_up(j)` points to the `multiples` of byte j before it.
   void mix(Bits& state, std::size_t i, FunctionRef<const Wire*(std::size_t)> looked_up, std::size_t round) const {
     for (std::size_t bit = 0; bit < 8; ++bit) {
-      Wire& sum = state.emplace_back(round_keys[128 * round + 8 * i + bit]);
+      Wire& sum = state.push_back(round_keys[128 * round + 8 * i + bit]);
       for (std::size_t distance = 0; distance < 4; ++distance)
         sum = sum ^ looked_up(direction.source(below(i, distance)))[8 * distance + bit];
     }
@@ -108,7 +108,7 @@ struct Rounds {
   [[nodiscard]] Wires last_round(const Bits& state, std::size_t i, const SharedTable& last, const Bits& key,
                                  unsigned mask) const {
     Bits index = selectors(std::span(state).subspan(8 * direction.source(i), 8));
-    for (std::size_t bit = 0; bit < 8; ++bit) index.push_back(key[8 * i + bit]);
+    index.append(&key[8 * i], &key[8 * i] + 8);
     Bits digits;
     nodes.look_up(digits, last, index, coarse_unit);
     Wires blocks;

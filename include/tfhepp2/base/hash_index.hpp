@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 
 namespace tfhepp2::detail {
 
@@ -57,8 +57,8 @@ class HashIndex {
     }
   }
 
-  std::vector<Slot> slots_;  ///< a power of two of them, at most half full
-  std::vector<Slot> moving_;
+  LeanVector<Slot> slots_;  ///< a power of two of them, at most half full
+  LeanVector<Slot> moving_;
   std::size_t count_ = 0;
 };
 

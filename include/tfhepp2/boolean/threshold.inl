@@ -32,9 +32,12 @@ inline Wire write_threshold(Graph& graph, AnyGate gate, std::span<const Wire> bi
   std::size_t secrets = 0;
   std::size_t last = 0;
   for (std::size_t i = 0; i < bits.size(); ++i) {
-    Wire eighths = (turn / 4 / unit * bits[i]).wrapping(2 * bits[i].low, 2 * bits[i].high);
+    const int quarters = threshold.quarters[i];
+    Wire eighths = quarters * (turn / 4 / unit) * bits[i];
+    eighths.low = 2 * quarters * (quarters > 0 ? bits[i].low : bits[i].high);
+    eighths.high = 2 * quarters * (quarters > 0 ? bits[i].high : bits[i].low);
     eighths.unit = turn / 8;
-    sum = sum + threshold.quarters[i] * eighths;
+    sum = sum + eighths;
     if (bits[i].is_constant()) continue;
     ++secrets;
     last = i;

@@ -10,9 +10,9 @@
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/graph.hpp"
 #include "tfhepp2/graph/passes/fold_constants.hpp"
 

@@ -2,11 +2,12 @@
 
 // Writes the nodes that lead through a set's `CircuitSet`: from blocks to bits, selectors and entries, and back.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/fixed_table.hpp"
 #include "tfhepp2/graph/graph.hpp"
 
@@ -21,13 +22,14 @@ inline Wire operator^(const Wire& a, const Wire& b) {
 /// Their noise is not checked here. The writer has a bound on the failure of each rotation.
 class CircuitNodes {
  public:
-  CircuitNodes(Graph& graph, double log2_failure) : graph_(&graph), log2_failure_(static_cast<float>(log2_failure)) {}
+  CircuitNodes(Graph& graph, double log2_failure)
+      : graph_(&graph), log2_failure_(static_cast<float>(std::max(log2_failure, -1e9))) {}
 
   /// Appends the one or two bits of a clean block. Scaling takes the low one to half a turn, and the high one round the
   /// torus. That one takes a rotation.
-  void split(std::vector<Wire>& bits, const Wire& block, unsigned count) const {
+  void split(LeanVector<Wire>& bits, const Wire& block, unsigned count) const {
     const SharedTable& high = fixed_table(4, [](Phase unit) {
-      TableData table{.entries = std::vector<Phase>(16), .shift = unit / 2};
+      TableData table{.entries = LeanVector<Phase>(16), .shift = unit / 2};
       table.entries[2] = table.entries[3] = half_turn;
       return table;
     });
@@ -53,8 +55,7 @@ class CircuitNodes {
   }
 
   /// Appends the outputs of a packed table, which are bits or, with `coarse_unit`, digits.
-  void look_up(std::vector<Wire>& entries, const SharedTable& table, std::span<const Wire> selectors,
-               Phase unit) const {
+  void look_up(LeanVector<Wire>& entries, const SharedTable& table, std::span<const Wire> selectors, Phase unit) const {
     const std::uint32_t first = add(Kind::packed, Sort::selector, Sort::entry, table, selectors);
     for (std::uint32_t i = 0; i < table->outputs; ++i)
       entries.push_back(Wire::of(first + i, 0, unit == half_turn ? 1 : 3, unit));

@@ -10,7 +10,6 @@
 #include <ostream>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/quantity.hpp"
@@ -20,7 +19,7 @@ namespace tfhepp2 {
 namespace detail {
 
 /// The time of a step in a batch, in rotations of the set. The figures were measured on `params::Integers`.
-inline double price(const Graph& graph, const Step& step) {
+TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
   const Node& node = graph.nodes()[step.node];
   const double circuit = graph.model().circuit_price;
   switch (node.kind) {
@@ -37,33 +36,34 @@ inline double price(const Graph& graph, const Step& step) {
 }
 
 /// The bound of the union of the steps' failures, as a logarithm. The terms are taken relative to the largest.
-inline double log2_any_failure(const Graph& graph, const Plan& plan) {
+TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan) {
   double largest = Cost{}.log2_failure;
   double sum = 0;
   for (const Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];
     if (!node.rotates()) continue;
-    const double own = std::max<double>(node.log2_failure, -1e9);
+    const double own = node.log2_failure;
     if (own > largest) sum *= std::exp2(std::exchange(largest, own) - own);
     sum += std::exp2(own - largest);
   }
   return sum == 0 ? largest : std::min(largest + std::log2(sum), 0.0);
 }
 
-TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads, const Timing& timing) {
+TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads,
+                                           const Timing& timing) {
   Schedule schedule;
   schedule.start(graph, plan, threads);
   Cost cost{.rotations = schedule.rotations(), .log2_failure = log2_any_failure(graph, plan)};
-  std::vector<std::uint32_t> before(plan.steps.size());
+  LeanVector<std::uint32_t> before(plan.steps.size());
   for (std::uint32_t step = 0; step < plan.steps.size(); ++step) {
     const std::uint32_t depth = before[step] + (schedule.node(step).rotates() ? 1 : 0);
     for (const std::uint32_t reader : schedule.readers(step)) before[reader] = std::max(before[reader], depth);
     cost.depth = std::max<std::uint64_t>(cost.depth, depth);
   }
 
-  std::multimap<double, std::vector<std::uint32_t>> running;  // by the time at which they end
+  std::multimap<double, LeanVector<std::uint32_t>> running;  // by the time at which they end
   while (!schedule.is_finished()) {
-    for (std::vector<std::uint32_t> batch; running.size() < threads;) {
+    for (LeanVector<std::uint32_t> batch; running.size() < threads;) {
       schedule.take(batch);
       if (batch.empty()) break;
       double work = 0;
@@ -81,7 +81,7 @@ TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t 
 
 }  // namespace detail
 
-TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost) {
+TFHEPP2_RARE TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost) {
   using namespace detail;
   if (cost.rotations == 0) return out << "no rotations";
   const DefaultFloatingPoint environment;

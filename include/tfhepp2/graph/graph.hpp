@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/hash_index.hpp"
@@ -72,11 +71,11 @@ class Graph {
 
  private:
   const Model* model_;
-  std::vector<Node> nodes_;
-  std::vector<Operand> operands_;
-  std::vector<Term> terms_;
-  std::vector<Source> sources_;
-  std::vector<SharedTable> tables_;
+  LeanVector<Node> nodes_;
+  LeanVector<Operand> operands_;
+  LeanVector<Term> terms_;
+  LeanVector<Source> sources_;
+  LeanVector<SharedTable> tables_;
   HashIndex node_index_;
   HashIndex table_index_;
 };
@@ -84,6 +83,7 @@ class Graph {
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/graph.inl"
 #include "tfhepp2/graph/passes/merge_equal.inl"
 #endif

@@ -47,7 +47,7 @@ TFHEPP2_COMPILED std::uint32_t Graph::input(double norm, std::uint32_t group) {
 }
 
 TFHEPP2_COMPILED Wire Graph::apply(const SharedTable& table, const Wire& in, int low, int high) {
-  const Node node{.table = number(table), .log2_failure = static_cast<float>(model_->log2_failure)};
+  const Node node{.table = number(table), .log2_failure = model_->log2_failure};
   return Wire::of(add(node, {&in, 1}), low, high, model_->unit());
 }
 

@@ -14,7 +14,7 @@ struct Model {
   unsigned table_bits = 0;
   double max_norm = 0;
   bool takes_integers = false;
-  double log2_failure = 0;
+  float log2_failure = 0;
 
   double rotation = 0;  ///< the variance of a bootstrap's output
   double switches = 0;  ///< what the key switch and the modulus switch add

@@ -9,9 +9,9 @@
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/base/hash_index.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/wire.hpp"
 
 namespace tfhepp2::detail {
@@ -44,13 +44,13 @@ inline constexpr Phase coarse_unit = unit_of(2);
 
 /// The table of a node, if its kind has one.
 struct TableData {
-  std::vector<Phase> entries = {};
+  LeanVector<Phase> entries = {};
   std::uint32_t outputs = 1;
   Phase shift = 0;         ///< is added to the input of a test vector, to centre each value on its entries
   Phase bias = 0;          ///< is added to the outputs of a test vector
   Phase used = half_turn;  ///< the shifted input stays below this, whatever its noise
   /// The words of an encrypted table's ring samples, which are centred already. Only the simulator has its entries.
-  std::vector<std::byte> hidden = {};
+  LeanVector<std::byte> hidden = {};
 
   friend bool operator==(const TableData&, const TableData&) = default;
 };

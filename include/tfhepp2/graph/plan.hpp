@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/graph.hpp"
 
 namespace tfhepp2::detail {
@@ -20,11 +20,11 @@ struct Step {
 /// What is left of a graph once the passes are done.
 struct Plan {
   /// Each after those that it reads, and as close to its readers as can be.
-  std::vector<Step> steps;
+  LeanVector<Step> steps;
   /// The source that each output of each step is, or `none` if nothing needs it.
-  std::vector<std::uint32_t> sources;
+  LeanVector<std::uint32_t> sources;
   /// The sources that are read after the run.
-  std::vector<std::uint32_t> results;
+  LeanVector<std::uint32_t> results;
 
   [[nodiscard]] std::span<const std::uint32_t> outputs(const Step& step) const {
     return {sources.data() + step.first_output, step.outputs};

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
 namespace tfhepp2::detail {
@@ -26,16 +26,16 @@ namespace tfhepp2::detail {
 
 /// The operands of an operation, with their sources numbered from 0 in the order that they have in their graph.
 struct Form {
-  std::vector<std::uint32_t> sources;  ///< what each is in that graph
-  std::vector<Source> inputs;
-  std::vector<Wire> wires;
+  LeanVector<std::uint32_t> sources;  ///< what each is in that graph
+  LeanVector<Source> inputs;
+  LeanVector<Wire> wires;
 
   [[gnu::noinline]] Form(const Graph& graph, std::span<const Wire> operands) {
     for (const Wire& wire : operands) {
       for (const Term& term : wire.terms) sources.push_back(term.source);
     }
     std::sort(sources.begin(), sources.end());
-    sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+    sources.truncate(static_cast<std::size_t>(std::unique(sources.begin(), sources.end()) - sources.begin()));
     // Groups count down from `none`, since those of a recipe's own nodes count up from 0.
     std::uint32_t groups = 0;
     std::uint32_t last = none;
@@ -47,7 +47,7 @@ struct Form {
     }
     wires.reserve(operands.size());
     for (const Wire& wire : operands) {
-      Wire& own = wires.emplace_back(wire.is_constant() ? Wire::constant(wire.low) : wire);
+      Wire& own = wires.push_back(wire.is_constant() ? Wire::constant(wire.low) : wire);
       own.depth = 0;
       for (Term& term : own.terms)
         term.source =
@@ -56,7 +56,7 @@ struct Form {
   }
 
   /// Appends all that a recipe can depend on.
-  [[gnu::noinline]] void describe(std::vector<std::uint64_t>& words) const {
+  [[gnu::noinline]] void describe(LeanVector<std::uint64_t>& words) const {
     const auto add = [&](auto upper, auto lower) {
       words.push_back(static_cast<std::uint64_t>(upper) << 32U | static_cast<std::uint32_t>(lower));
     };
@@ -77,20 +77,21 @@ struct Form {
 
 struct Recipe {
   Graph graph;  ///< whose first sources are those of a `Form`
-  std::vector<Wire> results = {};
+  LeanVector<Wire> results = {};
   Plan plan = {};
 
   /// Writes the operation into a graph, on the sources of this form, and returns its results there.
-  [[gnu::noinline]] std::vector<Wire> copy_into(Graph& target, const Form& form) const {
-    std::vector<std::uint32_t> sources = form.sources;
+  [[gnu::noinline]] LeanVector<Wire> copy_into(Graph& target, const Form& form) const {
+    LeanVector<std::uint32_t> sources = form.sources;
     sources.resize(graph.sources().size());
-    std::vector<std::uint32_t> tables(graph.tables().size(), none);
+    LeanVector<std::uint32_t> tables;
+    tables.assign(graph.tables().size(), none);
     // The recipe counted its nodes as independent of its operands, so none may be merged with an operand's own.
     const auto gives_operand = [&](std::uint32_t first, std::uint32_t count) {
-      const auto place = std::lower_bound(form.sources.begin(), form.sources.end(), first);
+      const auto* place = std::lower_bound(form.sources.begin(), form.sources.end(), first);
       return place != form.sources.end() && *place < first + count;
     };
-    std::vector<Wire> wires;
+    LeanVector<Wire> wires;
     for (const Step& step : plan.steps) {
       Node node = graph.nodes()[step.node];
       wires.clear();

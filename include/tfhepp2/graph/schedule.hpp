@@ -11,8 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
@@ -60,15 +60,15 @@ class Schedule {
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
 
   /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start now.
-  [[gnu::noinline]] void take(std::vector<std::uint32_t>& batch, std::size_t threads = 1) {
+  [[gnu::noinline]] void take(LeanVector<std::uint32_t>& batch, std::size_t threads = 1) {
     std::size_t share = std::min(divide_up(ready_ + running_, threads_), full_batch);
     // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
     if (threads_ > 1 && share < full_batch) share = std::min(share, half_batch);
     batch.clear();
     while (batch.size() < share * threads && ready_ > 0) {
       const bool crowded = may_crowd() && waiting_bytes_ > window_ * graph_->model().bytes(Sort::block);
-      std::vector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
-      const auto step = static_cast<std::uint32_t>(~queue.front());
+      LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
+      const auto step = static_cast<std::uint32_t>(~queue[0]);
       if (crowded && step >= oldest_ + window_) break;
       std::pop_heap(queue.begin(), queue.end());
       queue.pop_back();
@@ -148,7 +148,7 @@ class Schedule {
     }
   }
 
-  [[gnu::noinline]] static void push(std::vector<std::uint64_t>& queue, std::uint64_t key) {
+  [[gnu::noinline]] static void push(LeanVector<std::uint64_t>& queue, std::uint64_t key) {
     queue.push_back(key);
     std::push_heap(queue.begin(), queue.end());
   }
@@ -163,13 +163,13 @@ class Schedule {
   const Plan* plan_ = nullptr;
   std::size_t threads_ = 1;
   std::size_t window_ = 0;  ///< in steps, and the budget in blocks
-  std::vector<State> states_;
-  std::vector<std::uint32_t> readers_;
-  std::vector<std::uint32_t> uses_;    ///< by source: the terms that have yet to read it
-  std::vector<std::uint32_t> makers_;  ///< by source: its step, if it has one
+  LeanVector<State> states_;
+  LeanVector<std::uint32_t> readers_;
+  LeanVector<std::uint32_t> uses_;    ///< by source: the terms that have yet to read it
+  LeanVector<std::uint32_t> makers_;  ///< by source: its step, if it has one
   // Heaps of the ready steps, whose keys end in the complement of the step, so that the earlier one wins a tie.
-  std::vector<std::uint64_t> by_height_;
-  std::vector<std::uint64_t> by_order_;
+  LeanVector<std::uint64_t> by_height_;
+  LeanVector<std::uint64_t> by_order_;
   std::size_t oldest_ = 0;  ///< the first step that is not done
   std::size_t ready_ = 0;
   std::size_t running_ = 0;

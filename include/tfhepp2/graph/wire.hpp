@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "tfhepp2/base/small_vector.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 
 namespace tfhepp2::detail {
 
@@ -34,8 +34,8 @@ struct Term {
 
 /// A linear combination of a graph's sources. Its phase is `unit` times a value that lies in [low, high].
 struct Wire {
-  SmallVector<Term, 3> terms;  ///< by rising source; a gate reads three
-  std::int64_t offset = 0;     ///< the constant, as a phase that is not reduced
+  LeanVector<Term, 3> terms;  ///< by rising source; a gate reads three
+  std::int64_t offset = 0;    ///< the constant, as a phase that is not reduced
   int low = 0;
   int high = 0;
   Phase unit = ordinary_unit;
@@ -45,11 +45,7 @@ struct Wire {
     return {{}, std::int64_t{value} * unit, value, value, unit};
   }
 
-  static Wire of(std::uint32_t source, int low, int high, Phase unit) {
-    Wire wire{{}, 0, low, high, unit};
-    wire.terms.push_back({source, 1});
-    return wire;
-  }
+  static Wire of(std::uint32_t source, int low, int high, Phase unit) { return {{{source, 1}}, 0, low, high, unit}; }
 
   [[nodiscard]] bool is_constant() const { return low == high; }
   /// Whether it is one source as it stands.
@@ -68,8 +64,7 @@ struct Wire {
   }
 
   friend bool operator==(const Wire& a, const Wire& b) {
-    return a.offset == b.offset && a.low == b.low && a.high == b.high && a.unit == b.unit &&
-           std::equal(a.terms.begin(), a.terms.end(), b.terms.begin(), b.terms.end());
+    return a.offset == b.offset && a.low == b.low && a.high == b.high && a.unit == b.unit && a.terms == b.terms;
   }
 
   friend Wire operator+(Wire a, int value) {
@@ -108,6 +103,6 @@ struct Wire {
 };
 
 /// The wires of one value.
-using Wires = SmallVector<Wire, 1>;
+using Wires = LeanVector<Wire, 1>;
 
 }  // namespace tfhepp2::detail

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
@@ -25,17 +24,17 @@ struct IntegerOperand {
 
 using Numerals = std::span<const Numeral>;
 /// Writes an operation on its operands' exact values, with this shape for its type. It may depend on nothing else.
-using Operation = std::vector<Numeral> (*)(Builder&, Numerals, IntegerShape);
+using Operation = LeanVector<Numeral> (*)(Builder&, Numerals, IntegerShape);
 
 /// Records an operation, which gives a numeral for each of `results`. Throws as `Recording` does, and `RangeError` on a
 /// set that takes no integers.
-TFHEPP2_COMPILED std::vector<Handle> apply_operation(std::span<const IntegerOperand> operands, IntegerShape shape,
-                                                     std::span<const ValueType> results, Operation operation);
+TFHEPP2_COMPILED LeanVector<Handle> apply_operation(std::span<const IntegerOperand> operands, IntegerShape shape,
+                                                    std::span<const ValueType> results, Operation operation);
 
 /// The same for one that has data of its own, whose recipe is therefore not kept.
-TFHEPP2_COMPILED std::vector<Handle> apply_once(std::span<const IntegerOperand> operands,
-                                                std::span<const ValueType> results,
-                                                FunctionRef<std::vector<Numeral>(Builder&, Numerals)> operation);
+TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> operands,
+                                               std::span<const ValueType> results,
+                                               FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation);
 
 /// The same for a sum, whose summands name the operands. It may later become part of a longer one; see fuse_sums.hpp.
 TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std::span<const Summand> summands,
@@ -44,5 +43,6 @@ TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std:
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/apply.inl"
 #endif

@@ -7,8 +7,9 @@
 #include <memory>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/integer/fuse_sums.hpp"
 #include "tfhepp2/integer/small_nodes.hpp"
 #include "tfhepp2/runtime/recording.hpp"
@@ -32,14 +33,14 @@ class IntegerRecording : public Recording {
     return result;
   }
 
-  [[nodiscard, gnu::noinline]] std::vector<Handle> apply(
-      std::vector<std::uint64_t> name, std::span<const IntegerOperand> operands, std::span<const ValueType> types,
-      FunctionRef<std::vector<Numeral>(Builder&, Numerals)> operation) const {
-    std::vector<Numeral> numerals;
+  [[nodiscard, gnu::noinline]] LeanVector<Handle> apply(
+      LeanVector<std::uint64_t> name, std::span<const IntegerOperand> operands, std::span<const ValueType> types,
+      FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation) const {
+    LeanVector<Numeral> numerals;
     numerals.reserve(operands.size());
     for (const IntegerOperand& operand : operands) numerals.push_back(numeral(operand));
-    const std::vector<Wire> wires = lower_operation(program(), threads(), std::move(name), numerals, operation);
-    std::vector<Handle> results;
+    const LeanVector<Wire> wires = lower_operation(program(), threads(), std::move(name), numerals, operation);
+    LeanVector<Handle> results;
     std::span<const Wire> rest = wires;
     for (const ValueType& type : types) {
       const auto digits = std::exchange(rest, rest.subspan(type.shape().digits())).first(type.shape().digits());
@@ -55,36 +56,38 @@ class IntegerRecording : public Recording {
   }
 
  private:
-  explicit IntegerRecording(const std::vector<const Handle*>& handles)
+  explicit IntegerRecording(const LeanVector<const Handle*>& handles)
       : Recording(nullptr, handles.size(), [&](std::size_t i) -> const Handle& { return *handles[i]; }) {
     if (!graph().model().takes_integers) throw RangeError("integers need a set like params::Integers");
   }
 
-  static std::vector<const Handle*> secrets(std::span<const IntegerOperand> operands) {
-    std::vector<const Handle*> handles;
+  static LeanVector<const Handle*> secrets(std::span<const IntegerOperand> operands) {
+    LeanVector<const Handle*> handles;
     for (const IntegerOperand& operand : operands) {
       if (operand.handle != nullptr) handles.push_back(operand.handle);
     }
     return handles;
   }
+
+  DefaultFloatingPoint environment_;
 };
 
-TFHEPP2_COMPILED std::vector<Handle> apply_operation(std::span<const IntegerOperand> operands, IntegerShape shape,
-                                                     std::span<const ValueType> results, Operation operation) {
+TFHEPP2_COMPILED LeanVector<Handle> apply_operation(std::span<const IntegerOperand> operands, IntegerShape shape,
+                                                    std::span<const ValueType> results, Operation operation) {
   return IntegerRecording(operands).apply({reinterpret_cast<std::uintptr_t>(operation), word_of(shape)}, operands,
                                           results,
                                           [&](Builder& builder, Numerals in) { return operation(builder, in, shape); });
 }
 
-TFHEPP2_COMPILED std::vector<Handle> apply_once(std::span<const IntegerOperand> operands,
-                                                std::span<const ValueType> results,
-                                                FunctionRef<std::vector<Numeral>(Builder&, Numerals)> operation) {
+TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> operands,
+                                               std::span<const ValueType> results,
+                                               FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation) {
   return IntegerRecording(operands).apply({}, operands, results, operation);
 }
 
 /// A product of two secret values that is written again is the same value. Otherwise each copy would be fused into its
 /// own sum, and be added up a second time.
-inline ValueRef merge_equal_product(Program& program, const ValueRef& value) {
+TFHEPP2_RARE inline ValueRef merge_equal_product(Program& program, const ValueRef& value) {
   const PostponedSum& sum = PostponedSum::of(*value);
   if (!sum.parts.empty() || sum.summands.size() != 1 || !sum.summands[0].is_product()) return value;
   std::uint64_t hash = 0;  // a sum, so that the order of the factors does not matter

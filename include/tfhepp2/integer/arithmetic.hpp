@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/numeral.hpp"
@@ -37,8 +36,8 @@ TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numer
                                 IntegerShape shape);
 
 /// A clear matrix, whose rows lie end to end in `factors`, times the numerals.
-TFHEPP2_COMPILED std::vector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
-                                                 std::span<const WideInteger> factors, IntegerShape shape);
+TFHEPP2_COMPILED LeanVector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
+                                                std::span<const WideInteger> factors, IntegerShape shape);
 
 struct Division {
   Numeral quotient;
@@ -51,5 +50,6 @@ TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numer
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/arithmetic.inl"
 #endif

@@ -7,26 +7,26 @@
 #include <cstddef>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/smoothie.hpp"
 
 namespace tfhepp2::detail {
 
-inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1) {
-  const std::vector<Wire> digits = signed_digits(builder, x, sum.bits());
+TFHEPP2_RARE inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1) {
+  const LeanVector<Wire> digits = signed_digits(builder, x, sum.bits());
   for (std::size_t i = 0; i < digits.size(); ++i) sum.add(i, sign * digits[i]);
 }
 
-TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape, int sign) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
+                                          int sign) {
   Columns sum(builder, shape.bits);
   add_numeral(builder, sum, a);
   add_numeral(builder, sum, b, sign);
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, const Numeral& x) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, const Numeral& x) {
   Columns sum(builder, x.shape.bits);
   sum.add(0, condition);
   for (std::size_t i = 0; i < x.digits.size(); ++i) {
@@ -37,7 +37,7 @@ TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, cons
 }
 
 /// Adds the product of every pair of digits to its column.
-inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1) {
+TFHEPP2_RARE inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1) {
   const bool wide =
       a.digits.size() >= 4 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 1) == 1;
   for (std::size_t i = 0; i < a.digits.size(); ++i) {
@@ -53,7 +53,8 @@ inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const 
   }
 }
 
-TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b,
+                                               IntegerShape shape) {
   constexpr IntegerShape flag{1, false};
   if (b.shape == flag) {
     Numeral product = resize(builder, a, shape);
@@ -68,8 +69,8 @@ TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Nume
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numerals, std::span<const Summand> summands,
-                                IntegerShape shape) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numerals,
+                                             std::span<const Summand> summands, IntegerShape shape) {
   if (const Summand& only = summands[0]; summands.size() == 1) {
     const Numeral& x = numerals[only.x];
     if (only.is_product() && !only.factor.negative()) return multiply(builder, x, numerals[only.y], shape);
@@ -81,8 +82,8 @@ TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numer
   const auto is_weighted = [&](const Summand& s) {
     return weighted && !s.is_product() && !(s.is_unit() && numerals[s.x].clear());
   };
-  std::vector<Numeral> inputs;
-  std::vector<WideInteger> factors;
+  LeanVector<Numeral> inputs;
+  LeanVector<WideInteger> factors;
   for (const Summand& summand : summands) {
     if (!is_weighted(summand)) continue;
     inputs.push_back(numerals[summand.x]);
@@ -100,10 +101,10 @@ TFHEPP2_COMPILED Numeral sum_of(Builder& builder, std::span<const Numeral> numer
   return {std::move(sum).numeral().digits, shape};
 }
 
-TFHEPP2_COMPILED std::vector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
-                                                 std::span<const WideInteger> factors, IntegerShape shape) {
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> linear_map(Builder& builder, std::span<const Numeral> numerals,
+                                                             std::span<const WideInteger> factors, IntegerShape shape) {
   Smoothie smoothie(builder, numerals, shape);
-  std::vector<Numeral> rows;
+  LeanVector<Numeral> rows;
   for (std::size_t first = 0; first < factors.size(); first += numerals.size())
     rows.push_back(smoothie.dot(factors.subspan(first, numerals.size())));
   return rows;
@@ -111,24 +112,26 @@ TFHEPP2_COMPILED std::vector<Numeral> linear_map(Builder& builder, std::span<con
 
 /// Long division in base 4, for unsigned numerals of one shape. Each step compares with three multiples of the divisor
 /// at once, and only on the digits that the remainder has so far.
-inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numeral& b) {
+TFHEPP2_RARE inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numeral& b) {
   const std::size_t count = a.digits.size();
   const IntegerShape longer{2 * static_cast<unsigned>(count) + 2, false};
   std::array<Numeral, 3> multiples{resize(builder, b, longer), slice(builder, b, -1, longer), {}};
   multiples[2] = add(builder, multiples[0], multiples[1], longer, 1);
-  std::array<std::vector<Wire>, 3> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
+  std::array<LeanVector<Wire>, 3> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
   for (std::size_t k = 0; k < 3; ++k) {
-    exceeds[k].assign(multiples[k].digits.rbegin(), multiples[k].digits.rend() - 1);
+    for (std::size_t i = count; i > 0; --i) exceeds[k].push_back(multiples[k].digits[i]);
     scan(builder, exceeds[k], [](int x, int y) { return x + y > 0; });
   }
-  Numeral quotient{std::vector<Wire>(count), {longer.bits - 2, false}};
-  std::vector<Wire> remainder;
+  Numeral quotient{LeanVector<Wire>(count), {longer.bits - 2, false}};
+  LeanVector<Wire> remainder;
   for (std::size_t place = count; place-- > 0;) {
-    remainder.insert(remainder.begin(), a.digits[place]);
+    remainder.push_back(a.digits[place]);
+    std::rotate(remainder.begin(), remainder.end() - 1, remainder.end());
     Wire digit;
     for (std::size_t k = 0; k < 3; ++k) {
-      std::vector<Wire> differences(remainder.size() + 1, -1 * exceeds[k][place]);
-      for (std::size_t i = 0; i < remainder.size(); ++i) differences[i] = remainder[i] - multiples[k].digits[i];
+      LeanVector<Wire> differences;
+      for (std::size_t i = 0; i < remainder.size(); ++i) differences.push_back(remainder[i] - multiples[k].digits[i]);
+      differences.push_back(-1 * exceeds[k][place]);
       digit = digit + decide(builder, differences, {0, 1, 1});
     }
     quotient.digits[place] = builder.clean(digit);
@@ -144,7 +147,7 @@ inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numera
 
 /// The quotient of an unsigned numeral by a clear positive number, as the top of a product with its rounded-up
 /// reciprocal (Granlund and Montgomery, "Division by Invariant Integers using Multiplication").
-inline Numeral divide_by_clear(Builder& builder, const Numeral& a, const WideInteger& divisor) {
+TFHEPP2_RARE inline Numeral divide_by_clear(Builder& builder, const Numeral& a, const WideInteger& divisor) {
   const WideInteger one = WideInteger::of(1);
   const unsigned length = divisor.shape().bits;
   if (length > a.shape.bits) return Numeral::constant({}, a.shape);
@@ -164,7 +167,8 @@ inline Numeral divide_by_clear(Builder& builder, const Numeral& a, const WideInt
   return slice(builder, Smoothie(builder, {&a, 1}, product).dot({&reciprocal, 1}), shift, a.shape);
 }
 
-TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape) {
+TFHEPP2_RARE TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numeral& b,
+                                              IntegerShape shape) {
   const Wire a_negative = is_negative(builder, a);
   const Wire b_negative = is_negative(builder, b);
   const Numeral dividend = negate_if(builder, a_negative, a).as_unsigned();

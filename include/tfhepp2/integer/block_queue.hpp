@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/wire.hpp"
 
 namespace tfhepp2::detail {
@@ -19,7 +19,7 @@ class BlockQueue {
     std::size_t place = layers_.size();
     while (place > 0 && layers_[place - 1].depth > depth) --place;
     if (place == 0 || layers_[place - 1].depth != depth) {
-      layers_.emplace_back().depth = depth;
+      layers_.push_back({}).depth = depth;
       for (std::size_t i = layers_.size() - 1; i > place; --i) std::swap(layers_[i], layers_[i - 1]);
       ++place;
     }
@@ -33,20 +33,13 @@ class BlockQueue {
     }
   }
 
-  /// Removes the earliest blocks that `takes` accepts, until it has refused so many.
-  [[gnu::noinline]] void take(int refusals, FunctionRef<bool(const Wire&)> takes) {
+  /// Removes the earliest blocks, for as long as `takes` accepts them.
+  [[gnu::noinline]] void take_while(FunctionRef<bool(const Wire&)> takes) {
     for (Layer& layer : layers_) {
-      for (std::size_t i = layer.first; i < layer.wires.size() && refusals > 0; ++i) {
-        if (!takes(layer.wires[i])) {
-          --refusals;
-          continue;
-        }
-        // Those that were refused move up, and keep their order.
-        for (std::size_t j = i; j > layer.first; --j) layer.wires[j] = std::move(layer.wires[j - 1]);
-        ++layer.first;
-        --size_;
+      for (; layer.first < layer.wires.size(); ++layer.first, --size_) {
+        if (!takes(layer.wires[layer.first])) return;
       }
-      if (layer.first == layer.wires.size()) layer = {layer.depth};
+      layer = {layer.depth};
     }
   }
 
@@ -54,10 +47,10 @@ class BlockQueue {
   struct Layer {
     unsigned depth = 0;
     std::size_t first = 0;  ///< those before it are gone
-    std::vector<Wire> wires = {};
+    LeanVector<Wire> wires = {};
   };
 
-  std::vector<Layer> layers_;
+  LeanVector<Layer> layers_;
   std::size_t size_ = 0;
 };
 

@@ -9,8 +9,9 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/block_queue.hpp"
 #include "tfhepp2/integer/head_start.hpp"
 #include "tfhepp2/integer/numeral.hpp"
@@ -19,7 +20,7 @@ namespace tfhepp2::detail {
 
 /// Replaces each wire by `join(lower, upper)` over all up to it, for an associative `join`.
 template <class Join>
-void scan(Builder& builder, std::vector<Wire>& wires, const Join& join) {
+void scan(Builder& builder, LeanVector<Wire>& wires, const Join& join) {
   if (wires.size() < 4 || !builder.shallow()) {
     for (std::size_t i = 1; i < wires.size(); ++i) wires[i] = builder.lookup(wires[i - 1], wires[i], join);
     return;
@@ -58,7 +59,7 @@ class Columns {
   }
 
   /// The same sum with at most a message and a carry in each column. No carry travels.
-  Columns compressed() && {
+  TFHEPP2_RARE Columns compressed() && {
     Columns rows(*builder_, bits_);
     for (std::size_t i = 0; i < size(); ++i) {
       const auto [message, carry] = split(i, drain(i));
@@ -70,9 +71,9 @@ class Columns {
   }
 
   /// The sum, as an unsigned numeral with clean digits.
-  Numeral numeral() && {
+  TFHEPP2_RARE Numeral numeral() && {
     const bool lookahead = size() >= 4 && builder_->shallow();
-    std::vector<Wire> sums;
+    LeanVector<Wire> sums;
     for (std::size_t i = 0; i < size(); ++i) {
       const auto own = static_cast<int>(columns_[i].offset & 3);
       if (i + 1 < size()) columns_[i + 1].offset += columns_[i].offset >> 2;
@@ -100,7 +101,7 @@ class Columns {
   };
 
   /// The message and the carry of a block in column i.
-  std::array<Wire, 2> split(std::size_t i, const Wire& sum) {
+  TFHEPP2_RARE std::array<Wire, 2> split(std::size_t i, const Wire& sum) {
     if (i + 1 == size())
       return {builder_->lookup(sum, [&](int value) { return value & (bits_ % 2 == 0 ? 3 : 1); }), Wire{}};
     return builder_->lookups(sum, [](int value) { return value & 3; }, [](int value) { return value >> 2; });
@@ -109,7 +110,7 @@ class Columns {
   /// Adds the earliest blocks of a queue to `sum`, as far as that stays within `room` and `is_quiet(sum)`.
   [[gnu::noinline]] static Wire gather(Column& column, BlockQueue& queue, Wire sum, int room,
                                        FunctionRef<bool(const Wire&)> is_quiet) {
-    queue.take(8, [&](const Wire& block) {
+    queue.take_while([&](const Wire& block) {
       if (!sum.is_constant() && sum.high + block.high > room) return false;
       Wire larger = sum + block;
       if (!sum.is_constant() && !is_quiet(larger)) return false;
@@ -125,14 +126,14 @@ class Columns {
   }
 
   /// Whether a column is tall enough for Head Start to pay for making its blocks wide.
-  bool extracts(std::size_t i) {
+  TFHEPP2_RARE bool extracts(std::size_t i) {
     if (i + 1 == size() || columns_[i].degree < 55) return false;
     if (!head_start_) head_start_ = supports_head_start(builder_->model());
     return *head_start_ && builder_->choose(Knob::extract, 2, 1) == 1;
   }
 
   /// Bootstraps the blocks of a column until their sum is one readable block.
-  Wire drain(std::size_t i) {
+  TFHEPP2_RARE Wire drain(std::size_t i) {
     Column& column = columns_[i];
     const auto fits_wide = [&](const Wire& sum) {
       return dirty_stages(builder_->model(), sum.high, builder_->noise(sum)).has_value();
@@ -158,7 +159,7 @@ class Columns {
   }
 
   /// Carries in a logarithmic number of layers.
-  std::vector<Wire> propagate(std::vector<Wire> sums) {
+  TFHEPP2_RARE LeanVector<Wire> propagate(LeanVector<Wire> sums) {
     // Until no column can carry more than 1.
     while (sums[0].high > 7 ||
            std::any_of(sums.begin() + 1, sums.end() - 1, [](const Wire& sum) { return sum.high > 6; })) {
@@ -169,7 +170,7 @@ class Columns {
       }
     }
     enum State : std::uint8_t { stops, passes, starts };
-    std::vector<Wire> states(size() - 1);
+    LeanVector<Wire> states(size() - 1);
     for (std::size_t i = 0; i < states.size(); ++i) {
       const auto state = [i](int value) { return value > 3 ? starts : value == 3 && i > 0 ? passes : stops; };
       const auto both = builder_->lookups(sums[i], [](int value) { return value & 3; }, state);
@@ -188,7 +189,7 @@ class Columns {
 
   Builder* builder_;
   unsigned bits_;
-  std::vector<Column> columns_;
+  LeanVector<Column> columns_;
   std::optional<bool> head_start_;
 };
 

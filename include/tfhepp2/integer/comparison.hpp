@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/numeral.hpp"
@@ -34,5 +33,6 @@ TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> a
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/comparison.inl"
 #endif

@@ -7,13 +7,13 @@
 #include <cstddef>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/graph/builder.hpp"
 
 namespace tfhepp2::detail {
 
-TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire> differences, const Outcomes& outcomes) {
+TFHEPP2_RARE TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire> differences,
+                                          const Outcomes& outcomes) {
   if (differences.empty()) return Wire::constant(outcomes.equal);
   const auto outcome = [&](int sum) { return sum < 0 ? outcomes.below : sum == 0 ? outcomes.equal : outcomes.above; };
   // Against a constant a difference has four values, so one bootstrap reads two. Groups of 3k + 2 end in such pairs
@@ -30,7 +30,8 @@ TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire> differences
   return builder.lookup(differences[0] + middle + top, outcome);
 }
 
-TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral& b, const Outcomes& outcomes) {
+TFHEPP2_RARE TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral& b,
+                                           const Outcomes& outcomes) {
   if (b.precedes(a)) return compare(builder, b, a, {outcomes.above, outcomes.equal, outcomes.below});
   const IntegerShape shape = common_shape(a.shape, b.shape);
   std::array numerals{resize(builder, a, shape), resize(builder, b, shape)};
@@ -39,7 +40,7 @@ TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral&
     numeral.digits.back() =
         builder.lookup(numeral.digits.back(), [&](int value) { return numeral.worth(shape.digits() - 1, value); });
   }
-  std::vector<Wire> differences;
+  LeanVector<Wire> differences;
   for (std::size_t i = 0; i < shape.digits(); ++i) {
     const Wire difference = numerals[0].digits[i] - numerals[1].digits[i];
     if (difference.low > 0 || difference.high < 0) differences.clear();
@@ -48,11 +49,11 @@ TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral&
   return decide(builder, differences, outcomes);
 }
 
-TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x) {
+TFHEPP2_RARE TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x) {
   // Digits cannot cancel, so several are read at once.
-  std::vector<Wire> rest = x.digits;
+  LeanVector<Wire> rest = x.digits;
   for (;;) {
-    std::vector<Wire> sums(1);
+    LeanVector<Wire> sums(1);
     for (const Wire& wire : rest) {
       if (builder.readable(sums.back() + wire)) {
         sums.back() = sums.back() + wire;
@@ -66,21 +67,21 @@ TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x) {
   }
 }
 
-TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
-                                 bool larger) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
+                                              bool larger) {
   // Both extremes, of both orders, ask the same question and move the same digits.
   if (b.precedes(a)) return extreme(builder, b, a, shape, larger);
   const Wire below = compare(builder, a, b, {8, 0, 0});
   return select_by_eight(builder, below, resize(builder, a, shape), resize(builder, b, shape), larger);
 }
 
-TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> array, const Numeral& index,
-                                    IntegerShape shape) {
-  std::vector<std::vector<Wire>> terms(shape.digits(), {Wire{}});
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> array, const Numeral& index,
+                                                 IntegerShape shape) {
+  LeanVector<LeanVector<Wire>> terms(shape.digits());
   // At most one term of a digit is not zero, so they add up until their noise forbids it.
-  const auto add = [&](std::vector<Wire>& sums, Wire term) {
+  const auto add = [&](LeanVector<Wire>& sums, Wire term) {
     for (std::size_t level = 0;; ++level) {
-      if (level == sums.size()) sums.emplace_back();
+      if (level == sums.size()) sums.push_back({});
       if (const Wire sum = (sums[level] + term).within(0, 3); builder.noise(sum) <= 20)
         return static_cast<void>(sums[level] = sum);
       term = builder.clean(std::exchange(sums[level], term));

@@ -8,8 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/lowering.hpp"
 
@@ -24,17 +25,17 @@ struct PostponedSum : Postponed {
 
   IntegerShape shape;
   std::size_t threads = 1;
-  std::vector<Part> parts;
-  std::vector<Numeral> numerals;
-  std::vector<Summand> summands;
+  LeanVector<Part> parts;
+  LeanVector<Numeral> numerals;
+  LeanVector<Summand> summands;
   std::size_t users = 0;  ///< the sums that have it as a part
 
   /// Sums are all that is ever postponed.
   static PostponedSum& of(const Value& value) { return static_cast<PostponedSum&>(*value.postponed); }
 
   /// A sum waits for those of its parts that others use too. A chain of those may be of any length, so none recurses.
-  void write(Program& program, std::uint32_t number) const override {
-    std::vector<std::uint32_t> waiting{number};
+  TFHEPP2_RARE void write(Program& program, std::uint32_t number) const override {
+    LeanVector<std::uint32_t> waiting{number};
     while (!waiting.empty()) {
       const std::uint32_t next = waiting.back();
       if (!program.value(next).wires.empty()) {
@@ -51,16 +52,16 @@ struct PostponedSum : Postponed {
  private:
   /// Takes the summands of a sum and of the parts that only it uses, from left to right. Other parts that have no wires
   /// yet go to `waiting`.
-  void gather(const Program& program, std::uint32_t number, std::vector<std::uint32_t>& waiting) {
+  TFHEPP2_RARE void gather(const Program& program, std::uint32_t number, LeanVector<std::uint32_t>& waiting) {
     // Right to left first, which needs no recursion. The flag says whether a part is fused.
-    std::vector<std::pair<Part, bool>> order;
-    for (std::vector<Part> open{{number, false}}; !open.empty();) {
+    LeanVector<std::pair<Part, bool>> order;
+    for (LeanVector<Part> open{{number, false}}; !open.empty();) {
       const Part part = open.back();
       open.pop_back();
       const Value& value = program.value(part.number);
       const bool fused =
           order.empty() || (value.wires.empty() && of(value).users == 1 && !program.is_held(part.number));
-      order.emplace_back(part, fused);
+      order.push_back({part, fused});
       if (!fused && value.wires.empty()) waiting.push_back(part.number);
       if (!fused) continue;
       for (const Part& inner : of(value).parts) open.push_back({inner.number, inner.negative != part.negative});
@@ -81,15 +82,15 @@ struct PostponedSum : Postponed {
     }
   }
 
-  [[nodiscard]] Wires lower(Program& program, const PostponedSum& whole) const {
-    std::vector<std::uint64_t> name{0, word_of(whole.shape), summands.size()};  // no function has the address 0
+  TFHEPP2_RARE [[nodiscard]] Wires lower(Program& program, const PostponedSum& whole) const {
+    LeanVector<std::uint64_t> name{0, word_of(whole.shape), summands.size()};  // no function has the address 0
     for (const Summand& summand : summands) {
       name.push_back(summand.x);
       name.push_back(summand.y);
       for (std::size_t i = 0; i < WideInteger::width / 64; ++i) name.push_back(summand.factor.word(i));
     }
     const auto add_up = [&](Builder& builder, std::span<const Numeral> operands) {
-      return std::vector{sum_of(builder, operands, summands, whole.shape)};
+      return LeanVector{sum_of(builder, operands, summands, whole.shape)};
     };
     return integer_wires(program.graph(), lower_operation(program, whole.threads, std::move(name), numerals, add_up),
                          whole.shape);

@@ -15,6 +15,7 @@
 #include <optional>
 #include <utility>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/builder.hpp"
 
@@ -33,8 +34,8 @@ struct DirtyStage {
 
 /// The stages for a sum of this size and noise, if each bootstrap, the last exact one included, then fails no more
 /// often than the set does.
-inline std::optional<SmallVector<DirtyStage, 2>> dirty_stages(const Model& model, int largest, double noise) {
-  SmallVector<DirtyStage, 2> stages;
+inline std::optional<LeanVector<DirtyStage, 2>> dirty_stages(const Model& model, int largest, double noise) {
+  LeanVector<DirtyStage, 2> stages;
   for (const int weight : {16, 4}) {
     if (largest < 16 && model.factor(noise, largest + 1, wide_unit, half_turn) > 0) return stages;
     const int factor = (largest_wide + 1) / (largest + 1);
@@ -54,7 +55,7 @@ inline std::optional<SmallVector<DirtyStage, 2>> dirty_stages(const Model& model
 }
 
 /// Whether the set's rotation is quiet enough, for wide blocks of every size that the library makes.
-inline bool supports_head_start(const Model& model) {
+TFHEPP2_RARE inline bool supports_head_start(const Model& model) {
   if (!model.head_start) return false;
   for (int largest = 1; largest <= 15; ++largest) {
     if (!dirty_stages(model, largest, 4)) return false;
@@ -63,7 +64,7 @@ inline bool supports_head_start(const Model& model) {
 }
 
 /// The ordinary blocks of the weights 1, 4 and 16 that add up to a wide one, for which `dirty_stages` must exist.
-inline std::array<Wire, 3> extract_digits(Builder& builder, Wire sum) {
+TFHEPP2_RARE inline std::array<Wire, 3> extract_digits(Builder& builder, Wire sum) {
   const auto stages = dirty_stages(builder.model(), sum.high, builder.noise(sum));
   if (!stages) throw Unreadable();
   std::array<Wire, 3> digits;

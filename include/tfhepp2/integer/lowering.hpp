@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/passes/place_cleaning.hpp"
 #include "tfhepp2/integer/numeral.hpp"
 #include "tfhepp2/runtime/program.hpp"
@@ -23,12 +24,12 @@ constexpr std::uint64_t word_of(IntegerShape shape) {
 
 /// Writes an operation into a program, and returns the digits of its results, end to end. `name` is as for
 /// `Recipes::find`, less the shapes of the operands.
-[[gnu::noinline]] inline std::vector<Wire> lower_operation(
-    Program& program, std::size_t threads, std::vector<std::uint64_t> name, std::span<const Numeral> operands,
-    FunctionRef<std::vector<Numeral>(Builder&, std::span<const Numeral>)> operation) {
+TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
+    Program& program, std::size_t threads, LeanVector<std::uint64_t> name, std::span<const Numeral> operands,
+    FunctionRef<LeanVector<Numeral>(Builder&, std::span<const Numeral>)> operation) {
   Builder cleaner(program.graph());
-  std::vector<Wire> wires;
-  std::vector<Wire> cleaned;
+  LeanVector<Wire> wires;
+  LeanVector<Wire> cleaned;
   std::size_t count = 0;
   for (const Numeral& operand : operands) count += operand.digits.size();
   wires.reserve(count);
@@ -42,14 +43,14 @@ constexpr std::uint64_t word_of(IntegerShape shape) {
     }
   }
   const auto on_wires = [&](Builder& builder, std::span<const Wire> in) {
-    std::vector<Numeral> numerals;
+    LeanVector<Numeral> numerals;
     numerals.reserve(operands.size());
     for (const Numeral& operand : operands) {
       const std::span<const Wire> own =
           std::exchange(in, in.subspan(operand.digits.size())).first(operand.digits.size());
-      numerals.push_back({{own.begin(), own.end()}, operand.shape});
+      numerals.push_back({{own.data(), own.data() + own.size()}, operand.shape});
     }
-    std::vector<Wire> out;
+    LeanVector<Wire> out;
     for (const Numeral& result : operation(builder, numerals)) {
       for (const Wire& digit : result.digits) out.push_back(digit);
     }

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
@@ -19,7 +18,7 @@ class Builder;
 
 /// The digits of an integer in base 4, the least significant first, in two's complement.
 struct Numeral {
-  std::vector<Wire> digits;
+  LeanVector<Wire> digits;
   IntegerShape shape;
 
   static Numeral constant(const WideInteger& value, IntegerShape shape) {
@@ -98,5 +97,6 @@ TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, co
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/numeral.inl"
 #endif

@@ -6,18 +6,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "tfhepp2/graph/builder.hpp"
 
 namespace tfhepp2::detail {
 
-TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x) {
+TFHEPP2_RARE TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x) {
   return builder.lookup(x.digits.back(), [&](int value) { return x.worth(x.digits.size() - 1, value) < 0; });
 }
 
-TFHEPP2_COMPILED Numeral slice(Builder& builder, const Numeral& x, std::int64_t first, IntegerShape shape) {
-  std::vector<Wire> digits = x.digits;
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral slice(Builder& builder, const Numeral& x, std::int64_t first,
+                                            IntegerShape shape) {
+  LeanVector<Wire> digits = x.digits;
   Wire fill;
   if (x.shape.is_signed && first + shape.bits > x.shape.bits) {
     const auto top = [&](int value) { return x.worth(digits.size() - 1, value); };
@@ -43,12 +43,12 @@ TFHEPP2_COMPILED Numeral slice(Builder& builder, const Numeral& x, std::int64_t 
   return result;
 }
 
-TFHEPP2_COMPILED Numeral resize(Builder& builder, const Numeral& x, IntegerShape shape) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral resize(Builder& builder, const Numeral& x, IntegerShape shape) {
   return x.shape.bits == shape.bits ? Numeral{x.digits, shape} : slice(builder, x, 0, shape);
 }
 
-TFHEPP2_COMPILED Numeral bitwise(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
-                                 FunctionRef<int(int, int)> function) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral bitwise(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
+                                              FunctionRef<int(int, int)> function) {
   Numeral result = resize(builder, a, shape);
   const Numeral other = resize(builder, b, shape);
   for (std::size_t i = 0; i < shape.digits(); ++i)
@@ -56,17 +56,18 @@ TFHEPP2_COMPILED Numeral bitwise(Builder& builder, const Numeral& a, const Numer
   return result;
 }
 
-TFHEPP2_COMPILED Numeral complement(Numeral x) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral complement(Numeral x) {
   for (std::size_t i = 0; i < x.digits.size(); ++i) x.digits[i] = -1 * x.digits[i] + ((1 << x.shape.digit_bits(i)) - 1);
   return x;
 }
 
-TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a, const Numeral& b) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a,
+                                             const Numeral& b) {
   return select_by_eight(builder, builder.lookup(condition, [](int value) { return 8 * value; }), a, b, false);
 }
 
-TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a, const Numeral& b,
-                                         bool other) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a,
+                                                      const Numeral& b, bool other) {
   if (eight.is_constant()) return (eight.low != 0) != other ? a : b;
   const auto choose = [&](const Wire& x, const Wire& y) {
     const bool from_x = x.is_constant();

@@ -9,8 +9,8 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/boolean/gates.hpp"
 #include "tfhepp2/integer/apply.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
@@ -148,7 +148,7 @@ constexpr IntegerShape product_shape(IntegerShape a, IntegerShape b) {
 }
 
 /// An exact result, wrapped, and whether that changed it.
-inline std::vector<Numeral> reported(Builder& builder, const Numeral& exact, IntegerShape shape) {
+inline LeanVector<Numeral> reported(Builder& builder, const Numeral& exact, IntegerShape shape) {
   const Numeral wrapped = resize(builder, exact, shape);
   return {wrapped, Numeral::bit(compare(builder, exact, wrapped, {1, 0, 1}))};
 }
@@ -193,7 +193,7 @@ TFHEPP2_ARITHMETIC(operator*, Summand{.x = 0, .y = 1})
         [](Builder& c, Numerals in, [[maybe_unused]] IntegerShape s) { \
           const Numeral& x = in[0];                                    \
           const Numeral& y = in[1];                                    \
-          return std::vector<Numeral>{__VA_ARGS__};                    \
+          return LeanVector<Numeral>{__VA_ARGS__};                     \
         },                                                             \
         first, b);                                                     \
   }
@@ -223,8 +223,7 @@ TFHEPP2_SHIFT(rotl, true, detail::rotate(c, x, y, s, true))
 TFHEPP2_SHIFT(rotr, true, detail::rotate(c, x, y, s, false))
 
 /// The quotient and the remainder, for the price of one.
-TFHEPP2_SAME(divmod, (T, T),
-             [&](const Division& d) { return std::vector{d.quotient, d.remainder}; }(divide(c, x, y, s)))
+TFHEPP2_SAME(divmod, (T, T), [&](const Division& d) { return LeanVector{d.quotient, d.remainder}; }(divide(c, x, y, s)))
 
 // Each gives the wrapped result, and whether it differs from the exact one.
 TFHEPP2_SAME(overflowing_add, (T, bool), reported(c, add(c, x, y, sum_shape(x.shape, y.shape, false), 1), s))
@@ -256,7 +255,7 @@ auto max(const A& a, const A& b) {
     return apply_numerals<ValueOf<A>, ValueOf<A>>(                   \
         []([[maybe_unused]] Builder& c, Numerals in, IntegerShape) { \
           const Numeral& x = in[0];                                  \
-          return std::vector{__VA_ARGS__};                           \
+          return LeanVector{__VA_ARGS__};                            \
         },                                                           \
         a);                                                          \
   }
@@ -311,7 +310,7 @@ auto cast(const A& value) {
   static_assert(numeral_shape<To>.bits > 0, "cast converts to bool, Small<Bits> or an integer type");
   return apply_numerals<To, To>(
       [](Builder& c, Numerals in, IntegerShape s) {
-        return std::vector{std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, in[0])) : resize(c, in[0], s)};
+        return LeanVector{std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, in[0])) : resize(c, in[0], s)};
       },
       value);
 }
@@ -327,7 +326,7 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
                                         std::common_type<A, B>>::type;
   return apply_numerals<T, T>(
       [](Builder& c, Numerals in, IntegerShape s) {
-        return std::vector{detail::select(c, in[0].digits[0], resize(c, in[1], s), resize(c, in[2], s))};
+        return LeanVector{detail::select(c, in[0].digits[0], resize(c, in[1], s), resize(c, in[2], s))};
       },
       condition, if_true, if_false);
 }

@@ -63,7 +63,7 @@ auto sum_over(const char* what, FunctionRef<Summand(std::size_t)> summand, const
 template <class T, class... Operands>
 auto element_of(std::span<const IntegerOperand> numbers) {
   const Operation operation = [](Builder& builder, Numerals in, IntegerShape shape) {
-    return std::vector{element_at(builder, in.first(in.size() - 1), in.back(), shape)};
+    return LeanVector{element_at(builder, in.first(in.size() - 1), in.back(), shape)};
   };
   return result_like<T, Operands...>(
       std::move(apply_operation(numbers, integer_shape<T>, std::array{value_type<T>}, operation)[0]));

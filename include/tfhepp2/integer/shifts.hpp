@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/numeral.hpp"
@@ -29,5 +28,6 @@ TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numeral& x, bool le
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/shifts.inl"
 #endif

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/integer/columns.hpp"
 #include "tfhepp2/integer/comparison.hpp"
@@ -17,8 +16,8 @@
 namespace tfhepp2::detail {
 
 /// Four times each bit of x. Two come from one rotation.
-inline std::vector<Wire> bits_times_four(Builder& builder, const Numeral& x) {
-  std::vector<Wire> bits;
+TFHEPP2_RARE inline LeanVector<Wire> bits_times_four(Builder& builder, const Numeral& x) {
+  LeanVector<Wire> bits;
   for (const Wire& digit : x.digits) {
     for (const Wire& bit :
          builder.lookups(digit, [](int value) { return value % 2 * 4; }, [](int value) { return value / 2 * 4; }))
@@ -31,8 +30,8 @@ inline std::vector<Wire> bits_times_four(Builder& builder, const Numeral& x) {
 /// One stage of a barrel shifter. If `four` is 4, the digits move up by `distance` bits, which is even, 1 or -1.
 /// `outside` is the digit beyond both ends; without it they wrap around. One rotation gives what a digit keeps and what
 /// it passes on, so the digits are left with the noise of two.
-inline void move_digits(Builder& builder, std::vector<Wire>& digits, const Wire& four, int distance,
-                        const std::optional<Wire>& outside) {
+TFHEPP2_RARE inline void move_digits(Builder& builder, LeanVector<Wire>& digits, const Wire& four, int distance,
+                                     const std::optional<Wire>& outside) {
   const auto part = [&](const Wire& digit) {
     const auto kept = [&](int value) {
       return value < 4 ? value : distance == 1 ? 2 * value & 3 : distance == -1 ? (value & 3) / 2 : 0;
@@ -42,7 +41,7 @@ inline void move_digits(Builder& builder, std::vector<Wire>& digits, const Wire&
     };
     return builder.lookups(digit + four, kept, passed);
   };
-  std::vector<std::array<Wire, 2>> parts(digits.size());
+  LeanVector<std::array<Wire, 2>> parts(digits.size());
   std::transform(digits.begin(), digits.end(), parts.begin(), part);
   const Wire entering = !outside || (outside->is_constant() && outside->low == 0) ? Wire{} : part(*outside)[1];
   const auto count = static_cast<int>(digits.size());
@@ -55,8 +54,8 @@ inline void move_digits(Builder& builder, std::vector<Wire>& digits, const Wire&
   }
 }
 
-TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral& amount, IntegerShape shape,
-                               bool left) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral& amount,
+                                            IntegerShape shape, bool left) {
   const IntegerShape exact = left ? shape : common_shape(x.shape, shape);
   const IntegerShape even{exact.bits + exact.bits % 2, exact.is_signed};
   if (const auto clear = amount.clear()) {
@@ -67,7 +66,7 @@ TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral
   const Wire fill = left ? Wire{} : slice(builder, x, x.shape.bits + x.shape.bits % 2, {2, false}).digits[0];
   const unsigned stages =
       std::min<unsigned>(std::bit_width(exact.bits - 1), amount.shape.bits - (amount.shape.is_signed ? 1 : 0));
-  const std::vector<Wire> bits = bits_times_four(builder, amount);
+  const LeanVector<Wire> bits = bits_times_four(builder, amount);
   for (unsigned stage = 0; stage < stages; ++stage)
     move_digits(builder, result.digits, bits[stage], (left ? 1 : -1) * (1 << stage), fill);
 
@@ -83,7 +82,7 @@ TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral
   return resize(builder, result, shape);
 }
 
-inline Numeral rotate_left_by(Builder& builder, const Numeral& x, int distance) {
+TFHEPP2_RARE inline Numeral rotate_left_by(Builder& builder, const Numeral& x, int distance) {
   Numeral result = slice(builder, x.as_unsigned(), -distance, x.shape);
   const Numeral rest = slice(builder, x.as_unsigned(), std::int64_t{x.shape.bits} - distance, x.shape);
   for (std::size_t i = 0; i < result.digits.size(); ++i) {
@@ -92,11 +91,11 @@ inline Numeral rotate_left_by(Builder& builder, const Numeral& x, int distance) 
   return result;
 }
 
-TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& value, const Numeral& amount, IntegerShape shape,
-                                bool left) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& value, const Numeral& amount,
+                                             IntegerShape shape, bool left) {
   Numeral x = resize(builder, value, shape);
   const auto width = static_cast<int>(shape.bits);
-  const std::vector<Wire> bits = bits_times_four(builder, amount);
+  const LeanVector<Wire> bits = bits_times_four(builder, amount);
   int clear_distance = 0;
   int power = left ? 1 : -1;
   for (std::size_t i = 0; i < bits.size(); ++i, power = 2 * power % width) {
@@ -115,7 +114,7 @@ TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& value, const Nu
   return rotate_left_by(builder, x, floor_modulo(clear_distance, width));
 }
 
-TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {
   Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
   for (std::size_t i = 0; i < x.digits.size(); i += 2) {
     const Wire upper = i + 1 < x.digits.size() ? x.digits[i + 1] : Wire{};
@@ -125,10 +124,10 @@ TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {
   return resize(builder, std::move(sum).numeral(), x.shape);
 }
 
-TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numeral& x, bool leading) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numeral& x, bool leading) {
   const std::size_t count = x.digits.size();
   const auto place = [&](std::size_t i) { return leading ? count - 1 - i : i; };
-  std::vector<Wire> seen(count);  // whether an earlier digit had a one, as a digit that is not zero
+  LeanVector<Wire> seen(count);  // whether an earlier digit had a one, as a digit that is not zero
   for (std::size_t i = 1; i < count; ++i) seen[i] = x.digits[place(i - 1)];
   scan(builder, seen, [](int a, int b) { return a + b > 0; });
   Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));

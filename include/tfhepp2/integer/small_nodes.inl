@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/fixed_table.hpp"
 #include "tfhepp2/runtime/recording.hpp"
 
@@ -32,6 +33,7 @@ TFHEPP2_COMPILED Wire reduced_block(Graph& graph, const Wire& block, unsigned bi
 }
 
 TFHEPP2_COMPILED Handle reduced_small(const Handle& value, unsigned bits) {
+  const DefaultFloatingPoint environment;
   const Recording recording(value);
   const Wire block = recording.read(value)[0];
   const bool is_reduced = block.high >> bits == 0 && recording.graph().noise(block) <= 1 + 1e-9;
@@ -39,6 +41,7 @@ TFHEPP2_COMPILED Handle reduced_small(const Handle& value, unsigned bits) {
 }
 
 TFHEPP2_COMPILED Handle add_small(const Handle& a, const Handle& b, unsigned bits, bool subtract) {
+  const DefaultFloatingPoint environment;
   const Recording recording(nullptr, 2, [&](std::size_t i) -> const Handle& { return i == 0 ? a : b; });
   Graph& graph = recording.graph();
   const Model& model = graph.model();

@@ -13,11 +13,11 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/columns.hpp"
 
 namespace tfhepp2::detail {
@@ -40,8 +40,8 @@ void recode(const WideInteger& factor, unsigned bits, unsigned window, const Emi
 }
 
 /// The digits of x as they count in a sum of so many bits: the top one is signed if x is extended.
-inline std::vector<Wire> signed_digits(Builder& builder, const Numeral& x, unsigned bits) {
-  std::vector<Wire> digits = x.digits;
+TFHEPP2_RARE inline LeanVector<Wire> signed_digits(Builder& builder, const Numeral& x, unsigned bits) {
+  LeanVector<Wire> digits = x.digits;
   if (x.shape.is_signed && x.shape.bits < bits) {
     digits.back() = builder.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
   }
@@ -50,7 +50,7 @@ inline std::vector<Wire> signed_digits(Builder& builder, const Numeral& x, unsig
 
 class Smoothie {
  public:
-  Smoothie(Builder& builder, std::span<const Numeral> inputs, IntegerShape shape)
+  TFHEPP2_RARE Smoothie(Builder& builder, std::span<const Numeral> inputs, IntegerShape shape)
       : builder_(&builder), inputs_(inputs), shape_(shape), prepared_(inputs.size()) {
     if (builder.model().smoothie) {
       const auto terms = static_cast<int>(std::bit_width(inputs.size() * shape.bits));
@@ -67,7 +67,7 @@ class Smoothie {
   Numeral dot(std::span<const WideInteger> factors) { return {columns(factors).numeral().digits, shape_}; }
 
   /// The same before its carries travel, so that more can be added.
-  Columns columns(std::span<const WideInteger> factors) {
+  TFHEPP2_RARE Columns columns(std::span<const WideInteger> factors) {
     std::array<Buckets, 2> banks;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       recode(factors[i], shape_.bits, window_, [&](int digit, unsigned position) {
@@ -88,19 +88,23 @@ class Smoothie {
  private:
   /// Blocks shift by two bits at a time. The odd positions take one of these.
   enum Doubling : std::uint8_t { by_weight, by_bootstrap, second_bank };
-  using Buckets = std::map<int, Columns>;
+  /// By weight. One that was never used has no columns.
+  using Buckets = LeanVector<Columns>;
 
   struct Prepared {
-    std::vector<Wire> ordinary;
-    std::vector<Wire> wide;
+    LeanVector<Wire> ordinary;
+    LeanVector<Wire> wide;
   };
 
   Columns& bucket(Buckets& buckets, int weight) {
-    return buckets.try_emplace(weight, *builder_, shape_.bits).first->second;
+    const auto place = static_cast<std::size_t>(weight);
+    while (buckets.size() <= place) buckets.push_back({*builder_, 0});
+    if (buckets[place].size() == 0) buckets[place] = {*builder_, shape_.bits};
+    return buckets[place];
   }
 
   /// An input or its double, prepared once for all its uses.
-  const Prepared& prepared(std::size_t i, bool doubled) {
+  TFHEPP2_RARE const Prepared& prepared(std::size_t i, bool doubled) {
     Prepared& form = prepared_[i][doubled ? 1 : 0];
     if (!form.ordinary.empty()) return form;
     const Numeral& x = inputs_[i];
@@ -113,13 +117,14 @@ class Smoothie {
     return form;
   }
 
-  Columns merged(Buckets& buckets) {
+  TFHEPP2_RARE Columns merged(Buckets& buckets) {
     bucket(buckets, 1);
-    while (buckets.size() > 1) {
-      auto largest = buckets.extract(std::prev(buckets.end()));
-      const Columns rows = std::move(largest.mapped()).compressed();
-      const auto shift = static_cast<unsigned>(std::bit_width(static_cast<unsigned>(largest.key()))) / 2;
-      const int rest = largest.key() - (1 << (2 * shift));
+    for (; buckets.size() > 2; buckets.pop_back()) {
+      if (buckets.back().size() == 0) continue;
+      const auto weight = static_cast<unsigned>(buckets.size() - 1);
+      const Columns rows = std::move(buckets.back()).compressed();
+      const auto shift = static_cast<unsigned>(std::bit_width(weight)) / 2;
+      const int rest = static_cast<int>(weight) - (1 << (2 * shift));
       bucket(buckets, 1).add(rows, shift, 1);
       bucket(buckets, std::abs(rest)).add(rows, 0, rest < 0 ? -1 : 1);
     }
@@ -129,7 +134,7 @@ class Smoothie {
   Builder* builder_;
   std::span<const Numeral> inputs_;
   IntegerShape shape_;
-  std::vector<std::array<Prepared, 2>> prepared_;
+  LeanVector<std::array<Prepared, 2>> prepared_;
   unsigned window_ = 1;
   Doubling doubling_ = by_bootstrap;
   bool wide_ = false;

@@ -91,8 +91,8 @@ class WideTable {
 
   TFHEPP2_COMPILED void finish();
   [[nodiscard]] TFHEPP2_COMPILED bool by_packing(const Backend& backend) const;
-  [[nodiscard]] TFHEPP2_COMPILED std::vector<Wire> write_tree(const CircuitNodes& nodes,
-                                                              std::span<const Wire> digits) const;
+  [[nodiscard]] TFHEPP2_COMPILED LeanVector<Wire> write_tree(const CircuitNodes& nodes,
+                                                             std::span<const Wire> digits) const;
 
   TableInputs inputs_;
   std::vector<Output> outputs_;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/circuit_nodes.hpp"
 #include "tfhepp2/runtime/recording.hpp"
@@ -16,7 +17,7 @@
 
 namespace tfhepp2::detail {
 
-TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, const Planes& planes, const TableJudge& judge)
+TFHEPP2_RARE TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, const Planes& planes, const TableJudge& judge)
     : inputs_(std::move(inputs)) {
   Planes distinct;
   for (const auto& plane : planes) {
@@ -45,14 +46,15 @@ TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, const Planes& planes, 
   finish();
 }
 
-TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, std::span<const int> largest, std::optional<TreePlan> tree,
-                                      std::vector<SharedTable> vectors, SharedTable packed)
+TFHEPP2_RARE TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, std::span<const int> largest,
+                                                   std::optional<TreePlan> tree, std::vector<SharedTable> vectors,
+                                                   SharedTable packed)
     : inputs_(std::move(inputs)), tree_(std::move(tree)), vectors_(std::move(vectors)), packed_(std::move(packed)) {
   for (const int own : largest) outputs_.push_back({outputs_.size(), own});
   finish();
 }
 
-TFHEPP2_COMPILED void WideTable::finish() {
+TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::finish() {
   if (!tree_ && !packed_)
     throw RangeError("this parameter set is too noisy for this table: it would fail more often than the set does");
   if (!tree_) return;
@@ -67,20 +69,20 @@ TFHEPP2_COMPILED void WideTable::finish() {
   for (TableData& table : clear) multi_values_.push_back(table.outputs > 0 ? share(std::move(table)) : nullptr);
 }
 
-TFHEPP2_COMPILED bool WideTable::by_packing(const Backend& backend) const {
+TFHEPP2_RARE TFHEPP2_COMPILED bool WideTable::by_packing(const Backend& backend) const {
   // A rotation for each high bit, and a circuit bootstrap for each bit. The last bootstraps are the same either way.
   const double cost =
       inputs_.bits() * (1 + backend.model.circuit_price) - static_cast<double>(inputs_.block_bits.size());
   return packed_ && (!tree_ || (backend.keys != Keys::none && cost < static_cast<double>(tree_rotations_)));
 }
 
-TFHEPP2_COMPILED void WideTable::enable(const Backend& backend, const TableMethods& methods) const {
+TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::enable(const Backend& backend, const TableMethods& methods) const {
   if (by_packing(backend)) return backend.enable(Family::circuits, *methods.circuits);
   if (tree_) backend.enable(Family::trees, *methods.trees);
 }
 
-TFHEPP2_COMPILED std::vector<Wire> WideTable::write_tree(const CircuitNodes& nodes,
-                                                         std::span<const Wire> digits) const {
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Wire> WideTable::write_tree(const CircuitNodes& nodes,
+                                                                     std::span<const Wire> digits) const {
   // The wires count in ordinary units, so that a digit can be a term of them.
   constexpr int coarse = coarse_unit / ordinary_unit;
   const auto scaled = [](std::int64_t value) { return coarse * static_cast<int>(value); };
@@ -90,20 +92,20 @@ TFHEPP2_COMPILED std::vector<Wire> WideTable::write_tree(const CircuitNodes& nod
       next_output[digit] =
           nodes.add(Kind::multi_value, Sort::block, Sort::block, multi_values_[digit], digits.subspan(digit, 1));
   }
-  std::vector<Wire> wires;
+  LeanVector<Wire> wires;
   const auto wire_of = [&](const TreePlan::Value& value) { return wires[value.node] + scaled(value.offset); };
   for (const TreePlan::Node& node : tree_->nodes()) {  // NOLINT(*-unchecked-optional-access): the caller has looked
-    std::vector<Wire> operands{digits[node.digit]};
+    LeanVector<Wire> operands{digits[node.digit]};
     int low = scaled(8);
     int high = -low;
     for (std::size_t m = 0; m < node.entries.size(); ++m) {
-      const Wire& entry = operands.emplace_back(
+      const Wire& entry = operands.push_back(
           node.kind == TreePlan::Kind::clear ? Wire::constant(scaled(node.centred(m))) : wire_of(node.entries[m]));
       low = m == 0 ? entry.low : std::min(low, entry.low);
       high = m == 0 ? entry.high : std::max(high, entry.high);
     }
     switch (node.kind) {
-      case TreePlan::Kind::zero: wires.emplace_back(); break;
+      case TreePlan::Kind::zero: wires.push_back({}); break;
       case TreePlan::Kind::linear:
         wires.push_back(wires[node.base] + scaled(node.entries[1].offset) * operands[0]);
         break;
@@ -121,17 +123,17 @@ TFHEPP2_COMPILED std::vector<Wire> WideTable::write_tree(const CircuitNodes& nod
                                  scaled(3), ordinary_unit));
     }
   }
-  std::vector<Wire> results;
+  LeanVector<Wire> results;
   for (const TreePlan::Value& output : tree_->outputs())  // NOLINT(*-unchecked-optional-access)
     results.push_back(wire_of(output).within(0, scaled(3)));
   return results;
 }
 
-TFHEPP2_COMPILED Wires WideTable::write(const Recording& recording, std::span<const Wire> blocks) const {
+TFHEPP2_RARE TFHEPP2_COMPILED Wires WideTable::write(const Recording& recording, std::span<const Wire> blocks) const {
   Graph& graph = recording.graph();
   const CircuitNodes nodes(graph, log2_table_limit(graph.model().log2_failure));
   const bool packs = by_packing(recording.backend());
-  std::vector<Wire> in;  // bits for a packed table, and otherwise digits of two blocks
+  LeanVector<Wire> in;  // bits for a packed table, and otherwise digits of two blocks
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     const Wire block = Builder(graph).clean(blocks[i]);
     if (packs) {
@@ -142,7 +144,7 @@ TFHEPP2_COMPILED Wires WideTable::write(const Recording& recording, std::span<co
       in.back() = in.back() + (1 << inputs_.block_bits[i - 1]) * block;
     }
   }
-  std::vector<Wire> coarse;
+  LeanVector<Wire> coarse;
   if (packs) {
     for (Wire& bit : in) bit = nodes.selector(bit, Sort::block);
     nodes.look_up(coarse, packed_, in, coarse_unit);
@@ -162,14 +164,16 @@ TFHEPP2_COMPILED Wires WideTable::write(const Recording& recording, std::span<co
   return results;
 }
 
-TFHEPP2_COMPILED void write_wide_tables(const SharedRuntime& runtime, std::size_t count, std::size_t arity,
-                                        FunctionRef<const Handle&(std::size_t)> in,
-                                        FunctionRef<Handle&(std::size_t)> out,
-                                        FunctionRef<const WideTable&(std::size_t)> table, const TableMethods& methods) {
+TFHEPP2_RARE TFHEPP2_COMPILED void write_wide_tables(const SharedRuntime& runtime, std::size_t count, std::size_t arity,
+                                                     FunctionRef<const Handle&(std::size_t)> in,
+                                                     FunctionRef<Handle&(std::size_t)> out,
+                                                     FunctionRef<const WideTable&(std::size_t)> table,
+                                                     const TableMethods& methods) {
+  const DefaultFloatingPoint environment;
   write_batch(runtime, count, arity, in, out, [&](const Recording& recording, std::size_t item) {
     // Every table is checked before the first output is written.
     for (std::size_t i = 0; item == 0 && i < count; ++i) table(i).enable(recording.backend(), methods);
-    std::vector<Wire> blocks;
+    LeanVector<Wire> blocks;
     for (std::size_t i = 0; i < arity; ++i) {
       for (const Wire& block : recording.read(in(item * arity + i))) blocks.push_back(block);
     }

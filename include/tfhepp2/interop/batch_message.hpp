@@ -26,7 +26,7 @@ void put_words(std::ostream& out, std::span<const T> words) {
 }
 
 template <class T>
-void get_words(std::istream& in, std::vector<T>& words) {
+void get_words(std::istream& in, LeanVector<T>& words) {
   words.resize(Message<std::size_t>::read(in));
   if (!in.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof(T))))
     throw TruncatedFileError("a batch is too short");

@@ -11,7 +11,7 @@
 
 namespace tfhepp2::detail {
 
-inline Header read_header(Input& input, const Loader& loader, const LoadOptions& options) {
+TFHEPP2_RARE inline Header read_header(Input& input, const Loader& loader, const LoadOptions& options) {
   Header::Bytes bytes{};
   const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
   loader.types.require(header.type);
@@ -25,7 +25,7 @@ inline Header read_header(Input& input, const Loader& loader, const LoadOptions&
   return header;
 }
 
-inline void read_object(Input& input, const Loader& loader, const LoadOptions& options) {
+TFHEPP2_RARE inline void read_object(Input& input, const Loader& loader, const LoadOptions& options) {
   const Header header = read_header(input, loader, options);
   const ByteSource source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
   input.mark(header.payload_size);
@@ -51,13 +51,14 @@ template <class First, class... Rest>
   }
 }
 
-TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader& loader, const LoadOptions& options) {
+TFHEPP2_RARE TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader& loader, const LoadOptions& options) {
   if (!stream) throw IoError("cannot read from a stream that has failed");
   Input input(*stream.rdbuf());
   read_object(input, loader, options);
 }
 
-TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader, const LoadOptions& options) {
+TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader,
+                                             const LoadOptions& options) {
   std::filebuf file;
   // A secret must leave no copy in the stream's buffer.
   if (loader.secret) file.pubsetbuf(nullptr, 0);

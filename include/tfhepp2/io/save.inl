@@ -12,14 +12,14 @@
 
 namespace tfhepp2::detail {
 
-TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret) {
+TFHEPP2_RARE TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret) {
   const PipeSignalBlock block;
   AtomicFile file(path, secret);
   write([&](std::span<const std::uint8_t> bytes) { file.write(bytes); });
   file.commit();
 }
 
-TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool /*secret*/) {
+TFHEPP2_RARE TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool /*secret*/) {
   const PipeSignalBlock block;
   const auto checked = [&](const auto& call) {
     try {
@@ -36,7 +36,8 @@ TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool /*s
   checked([&] { stream.flush(); });
 }
 
-TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload) {
+TFHEPP2_RARE TFHEPP2_COMPILED void write_object(const Sink& sink, Header header,
+                                                FunctionRef<void(Writer&)> write_payload) {
   require_real(header.key_id, "hides nothing, and cannot be saved");
   Writer counter;
   write_payload(counter);

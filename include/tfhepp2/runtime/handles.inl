@@ -24,7 +24,6 @@ TFHEPP2_COMPILED const Backend& backend_of(const Runtime& runtime) { return runt
 TFHEPP2_COMPILED std::uint64_t rotations_of(const Runtime& runtime) { return runtime.rotations(); }
 
 TFHEPP2_COMPILED void run_pending(Runtime& runtime, const RunOptions* options) {
-  const DefaultFloatingPoint environment;
   const Runtime::Lease lease(runtime);
   const auto lock = runtime.lock(lease.program());
   runtime.run(lease.program(), options);

@@ -12,10 +12,12 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/cost.hpp"
 #include "tfhepp2/graph/passes/choose_lowering.hpp"
 #include "tfhepp2/graph/passes/drop_dead.hpp"
@@ -144,9 +146,9 @@ class Program {
     }
 
     Graph graph;
-    std::vector<ValueRef> values;
-    std::vector<SampleRef> samples;  ///< by source
-    std::vector<std::uint32_t> defined;
+    LeanVector<ValueRef> values;
+    LeanVector<SampleRef> samples;  ///< by source
+    LeanVector<std::uint32_t> defined;
     HashIndex input_index;
     HashIndex value_index;
     std::size_t wires = 0;
@@ -155,13 +157,13 @@ class Program {
     std::uint64_t salt = 0;
 
     // Those of one run.
-    std::vector<Value*> held;
-    std::vector<Wire> results;  ///< of the held values, end to end
+    LeanVector<Value*> held;
+    LeanVector<Wire> results;  ///< of the held values, end to end
     Plan plan;
     DropDead drop_dead;
     MergeTables merge_tables;
     Schedule schedule;
-    std::vector<Run::Steps> batches;  ///< by thread
+    LeanVector<Run::Steps> batches;  ///< by thread
   };
 
   Wire import(const Block& block) {
@@ -191,13 +193,14 @@ class Program {
     s.results.clear();
     s.plan.results.clear();
     Builder builder(s.graph);
+    std::optional<DefaultFloatingPoint> environment;
     for (std::uint32_t number = 0; number < s.values.size(); ++number) {
       if (!is_held(number)) continue;
       Value& own = value(number);
+      if (own.may_clean && !environment) environment.emplace();
       if (own.wires.empty()) own.postponed->write(*this, number);
       s.held.push_back(&own);
-      for (const Wire& wire : own.wires)
-        s.plan.keep(s.results.emplace_back(own.may_clean ? builder.clean(wire) : wire));
+      for (const Wire& wire : own.wires) s.plan.keep(s.results.push_back(own.may_clean ? builder.clean(wire) : wire));
     }
     s.samples.resize(s.graph.sources().size());
     s.drop_dead(s.plan, s.graph, [&](std::uint32_t source) { return static_cast<bool>(s.samples[source]); });
@@ -213,7 +216,7 @@ class Program {
     }
     const std::size_t threads = backend_->simulated() ? 1 : backend_->threads;
     const std::size_t team = std::min(threads, s.plan.steps.size());
-    while (s.batches.size() < team) s.batches.emplace_back().reserve(full_batch);
+    while (s.batches.size() < team) s.batches.push_back({}).reserve(full_batch);
     s.schedule.start(s.graph, s.plan, context.helpers != nullptr ? context.helpers->threads() : threads);
     Run run(*backend_, {&s.graph, &s.plan, {}, {}, s.salt}, s.schedule, s.samples, context);
     const auto work_here = [&] {
@@ -241,6 +244,16 @@ class Program {
     }
   }
 
+  [[nodiscard]] Block block_of(const Wire& wire) const {
+    if (wire.is_constant()) return {{}, wire.high, 0};
+    const std::uint32_t first = wire.terms[0].source;
+    if (wire.is_source()) return {state_->samples[first], wire.high, state_->graph.sources()[first].norm};
+    const DefaultFloatingPoint environment;
+    Block block{backend_->make_sample(state_->samples[first]->sort), wire.high, std::sqrt(state_->graph.noise(wire))};
+    backend_->combine(*block.sample, wire, state_->samples);
+    return block;
+  }
+
   /// Returns how many samples it made. If it throws, all values are still pending.
   [[gnu::noinline]] std::size_t settle() {
     State& s = *state_;
@@ -249,17 +262,8 @@ class Program {
     for (Value* own : s.held) {
       own->blocks.clear();
       for (std::size_t i = 0; i < own->wires.size(); ++i, ++wire) {
-        Block block{{}, wire->high, 0};
-        if (!wire->is_constant()) {
-          block.sample = s.samples[wire->terms[0].source];
-          block.norm = std::sqrt(s.graph.noise(*wire));
-        }
-        if (block.sample && !wire->is_source()) {
-          block.sample = backend_->make_sample(block.sample->sort);
-          backend_->combine(*block.sample, *wire, s.samples);
-          ++made;
-        }
-        own->blocks.push_back(std::move(block));
+        own->blocks.push_back(block_of(*wire));
+        made += wire->is_constant() || wire->is_source() ? 0 : 1;
       }
     }
     for (Value* own : s.held) {

@@ -7,7 +7,6 @@
 #include <optional>
 #include <utility>
 
-#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/runtime/runtime.hpp"
 
 namespace tfhepp2::detail {
@@ -33,12 +32,12 @@ inline void require_usable(const Handle& handle) {
 /// Runs the program that a value is pending in, if it is.
 [[gnu::noinline]] inline void settle(const Handle& handle) {
   if (!handle.value->pending.load(std::memory_order_acquire)) return;
-  const DefaultFloatingPoint environment;
   const auto lock = handle.runtime->lock(*handle.value->program);
   if (handle.value->pending.load(std::memory_order_acquire)) handle.runtime->run(*handle.value->program);
 }
 
-/// One operation, while it writes its nodes: `read` the operands, `make` the results, and `finish`.
+/// One operation, while it writes its nodes: `read` the operands, `make` the results, and `finish`. One that reckons
+/// with noise sets a `DefaultFloatingPoint` itself, since that would take a simulated gate a fifth longer.
 class Recording {
  public:
   /// The operation belongs to the scope of any of its operands, or else to `runtime`, or else to the first operand's.
@@ -103,7 +102,6 @@ class Recording {
   }
 
  private:
-  DefaultFloatingPoint environment_;
   SharedRuntime runtime_;
   std::shared_ptr<const Scope> scope_;
   std::optional<Runtime::Lease> lease_;

@@ -11,8 +11,8 @@
 #include <mutex>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/schedule.hpp"
 #include "tfhepp2/runtime/backend.hpp"
 #include "tfhepp2/runtime/options.hpp"
@@ -44,7 +44,7 @@ struct RunContext {
 
 class Run {
  public:
-  using Steps = std::vector<std::uint32_t>;
+  using Steps = LeanVector<std::uint32_t>;
 
   /// The back end whose progress function this thread is in, if any. Its program is locked meanwhile.
   static inline thread_local const Backend* reporting = nullptr;

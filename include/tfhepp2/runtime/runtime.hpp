@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/runtime/program.hpp"
 
 namespace tfhepp2::detail {

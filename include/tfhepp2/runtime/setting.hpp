@@ -23,10 +23,11 @@ constexpr Model model_of(const EvaluatorOptions& options) {
   // step. On any other, nothing is assumed.
   constexpr double first_step =
       static_cast<double>(set.rotation.unfolding) / static_cast<double>(set.rotation.lwe.dimension);
+  constexpr auto log2_rate = static_cast<float>(std::max(log2_failure<P>, -1e9));
   Model model{.table_bits = table_bits<P>,
               .max_norm = set.encoding.max_norm,
               .takes_integers = takes_integers<P>,
-              .log2_failure = log2_failure<P>,
+              .log2_failure = log2_rate,
               .rotation = std::max(budget.output(), budget.fresh),
               .switches = budget.key_switch + budget.modulus_switch,
               .allowed = budget.at_rotation(set.encoding.max_norm),

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/recycler.hpp"
 #include "tfhepp2/graph/node.hpp"
 
@@ -19,8 +19,8 @@ struct Sample {
   void reset() {}
 
   Sort sort = Sort::block;
-  Phase clear = 0;               ///< on the simulator
-  std::vector<std::byte> bytes;  ///< otherwise, the words of the sample
+  Phase clear = 0;              ///< on the simulator
+  LeanVector<std::byte> bytes;  ///< otherwise, the words of the sample
 };
 using SampleRef = Recycler<Sample>::Ref;
 
@@ -31,7 +31,7 @@ struct Block {
   int largest = 0;
   double norm = 0;  ///< as in a `Source`
 };
-using BlockList = SmallVector<Block, 1>;
+using BlockList = LeanVector<Block, 1>;
 
 class Program;
 

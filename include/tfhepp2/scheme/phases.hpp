@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/core/trlwe.hpp"
@@ -28,11 +27,11 @@ Phase nearest_phase(T point, Phase unit) {
 
 /// Ring samples as `TableData::hidden` has them.
 template <class Ring>
-std::vector<std::byte> hidden_bytes(std::span<const Trlwe<Ring>> vectors) {
-  std::vector<std::byte> bytes;
+LeanVector<std::byte> hidden_bytes(std::span<const Trlwe<Ring>> vectors) {
+  LeanVector<std::byte> bytes;
   for (const Trlwe<Ring>& vector : vectors) {
     const std::span<const std::byte> own = std::as_bytes(vector.words());
-    bytes.insert(bytes.end(), own.begin(), own.end());
+    bytes.append(own.data(), own.data() + own.size());
   }
   return bytes;
 }

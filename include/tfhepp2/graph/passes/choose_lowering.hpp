@@ -8,8 +8,9 @@
 #include <memory>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/passes/drop_dead.hpp"
@@ -18,17 +19,29 @@
 namespace tfhepp2::detail {
 
 /// Writes an operation on these operands, and returns its results.
-using Lowering = FunctionRef<std::vector<Wire>(Builder&, std::span<const Wire>)>;
+using Lowering = FunctionRef<LeanVector<Wire>(Builder&, std::span<const Wire>)>;
 
-/// The time of a recipe, layer by layer, in rotations of a batch. Reading the key costs each run of 16 about 0.6 more.
-inline double layered_time(const Recipe& recipe, std::size_t threads) {
-  std::vector<std::uint32_t> depths(recipe.graph.sources().size());
-  std::vector<std::uint32_t> widths;
-  for (const Step& step : recipe.plan.steps) {
-    const Node& node = recipe.graph.nodes()[step.node];
+/// An operation on more wires than this is not kept, and is searched less.
+inline constexpr std::size_t most_recipe_operands = 4096;
+
+/// The time of the nodes that the results need, layer by layer, in rotations of a batch. Reading the key costs each run
+/// of 16 about 0.6 more.
+TFHEPP2_RARE inline double layered_time(const Graph& graph, std::span<const std::uint32_t> results,
+                                        std::size_t threads) {
+  LeanVector<std::uint32_t> needed(graph.sources().size());
+  for (const std::uint32_t source : results) needed[source] = 1;
+  for (std::size_t number = graph.nodes().size(); number-- > 0;) {
+    const Node& node = graph.nodes()[number];
+    for (std::uint32_t i = 1; i < node.outputs; ++i) needed[node.first_source] |= needed[node.first_source + i];
+    for (const Term& term : graph.terms(node)) needed[term.source] |= needed[node.first_source];
+  }
+  LeanVector<std::uint32_t> depths(graph.sources().size());
+  LeanVector<std::uint32_t> widths;
+  for (const Node& node : graph.nodes()) {
+    if (needed[node.first_source] == 0) continue;
     std::uint32_t depth = 0;
-    for (const Term& term : recipe.graph.terms(node)) depth = std::max(depth, depths[term.source]);
-    std::fill_n(depths.begin() + node.first_source, node.outputs, depth + 1);
+    for (const Term& term : graph.terms(node)) depth = std::max(depth, depths[term.source]);
+    for (std::uint32_t i = 0; i < node.outputs; ++i) depths[node.first_source + i] = depth + 1;
     if (depth == widths.size()) widths.push_back(0);
     ++widths[depth];
   }
@@ -40,51 +53,85 @@ inline double layered_time(const Recipe& recipe, std::size_t threads) {
   return total;
 }
 
-/// The fastest recipe on so many threads. It turns one of the knobs that were asked about at a time, for as long as
-/// that helps. Throws `Unreadable` if the operands are too noisy for the operation, or leave a result too noisy to
-/// clean.
-[[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lowering(const Model& model, std::size_t threads,
-                                                                       const Form& form, Lowering lower) {
-  std::shared_ptr<const Recipe> best;
-  Choices chosen;
-  double least = 0;
-  std::vector<Choices> tried;
-  const auto improves = [&](const Choices& choices) {
-    const auto same = [&](const Choices& other) {
-      return std::equal(other.begin(), other.end(), choices.begin(),
-                        [](const Choice& a, const Choice& b) { return a.value == b.value; });
-    };
-    if (std::any_of(tried.begin(), tried.end(), same)) return false;
-    auto recipe = std::make_shared<Recipe>(Recipe{Graph(model)});
-    for (const Source& input : form.inputs) recipe->graph.input(input.norm, input.group);
-    Builder builder(recipe->graph, threads, choices);
-    recipe->results = lower(builder, form.wires);
-    tried.push_back(best ? choices : builder.choices());
+/// Writes an operation with one choice of the knobs after another, and keeps the fastest.
+class LoweringSearch {
+ public:
+  LoweringSearch(const Model& model, std::size_t threads, const Form& form, Lowering lower)
+      : model_(&model), threads_(threads), form_(&form), lower_(lower) {
+    attempt({});
+  }
+
+  /// Tries the other values of a knob, or for a window its neighbours. Returns whether any was better.
+  TFHEPP2_RARE bool turn_knob(Knob knob, bool to_the_first_better) {
+    const auto which = static_cast<std::size_t>(knob);
+    const Choice now = chosen_[which];
+    const int reach = knob == Knob::window ? 1 : now.count;
+    bool better = false;
+    for (int value = std::max(now.value - reach, 0); value < now.count && value <= now.value + reach; ++value) {
+      Choices choices = chosen_;
+      choices[which].value = value;
+      better = attempt(choices) || better;
+      if (better && to_the_first_better) break;
+    }
+    return better;
+  }
+
+  [[nodiscard]] const std::shared_ptr<Recipe>& best() const { return best_; }
+
+ private:
+  [[nodiscard]] static std::uint64_t name_of(const Choices& choices) {
+    std::uint64_t name = 0;
+    for (const Choice& choice : choices) name = name << 8U | static_cast<std::uint8_t>(choice.value);
+    return name;
+  }
+
+  TFHEPP2_RARE [[gnu::noinline]] bool attempt(const Choices& choices) {
+    for (const std::uint64_t name : tried_) {
+      if (name == name_of(choices)) return false;
+    }
+    auto recipe = std::make_shared<Recipe>(Recipe{Graph(*model_)});
+    for (const Source& input : form_->inputs) recipe->graph.input(input.norm, input.group);
+    Builder builder(recipe->graph, threads_, choices);
+    recipe->results = lower_(builder, form_->wires);
+    tried_.push_back(name_of(best_ ? choices : builder.choices()));
     for (const Wire& result : recipe->results) {
       if (!builder.is_clean(result) && !builder.readable(result)) throw Unreadable();
       recipe->plan.keep(result);
     }
-    DropDead()(recipe->plan, recipe->graph, [](std::uint32_t) { return false; });
-    const double time = layered_time(*recipe, threads);
-    if (best && time >= least) return false;
-    least = time;
-    chosen = builder.choices();
-    best = std::move(recipe);
+    const double time = layered_time(recipe->graph, recipe->plan.results, threads_);
+    if (best_ && time >= least_) return false;
+    least_ = time;
+    chosen_ = builder.choices();
+    best_ = std::move(recipe);
     return true;
-  };
-  for (bool again = improves({}); again;) {
-    again = false;
-    for (std::size_t knob = 0; knob < chosen.size(); ++knob) {
-      const Choice now = chosen[knob];
-      const int reach = static_cast<Knob>(knob) == Knob::window ? 1 : now.count;
-      for (int value = std::max(now.value - reach, 0); value < now.count && value <= now.value + reach; ++value) {
-        Choices choices = chosen;
-        choices[knob].value = value;
-        again = improves(choices) || again;
-      }
-    }
   }
-  return best;
+
+  const Model* model_;
+  std::size_t threads_;
+  const Form* form_;
+  Lowering lower_;
+  LeanVector<std::uint64_t> tried_;
+  std::shared_ptr<Recipe> best_;
+  Choices chosen_;
+  double least_ = 0;
+};
+
+/// The fastest recipe on so many threads. It turns one of the knobs that were asked about at a time, for as long as
+/// that helps. A large operation turns each once and then follows the window alone, so that its search grows as it
+/// does. Throws `Unreadable` if the operands are too noisy for the operation, or leave a result too noisy to clean.
+TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lowering(const Model& model,
+                                                                                    std::size_t threads,
+                                                                                    const Form& form, Lowering lower) {
+  LoweringSearch search(model, threads, form, lower);
+  const bool is_large = form.wires.size() > most_recipe_operands;
+  for (bool again = true; again;) {
+    again = false;
+    for (const Knob knob : {Knob::shallow, Knob::extract, Knob::wide_terms, Knob::window, Knob::doubling})
+      again = (search.turn_knob(knob, is_large && knob == Knob::window) && !is_large) || again;
+  }
+  while (is_large && search.turn_knob(Knob::window, true)) continue;
+  DropDead()(search.best()->plan, search.best()->graph, [](std::uint32_t) { return false; });
+  return search.best();
 }
 
 /// The recipes that were chosen so far.
@@ -94,15 +141,16 @@ class Recipes {
   [[gnu::noinline]] std::shared_ptr<const Recipe> find(const Model& model, std::size_t threads,
                                                        std::span<const std::uint64_t> name, const Form& form,
                                                        Lowering lower) {
-    if (name.empty() || form.wires.size() > most_operands) return choose_lowering(model, threads, form, lower);
+    if (name.empty() || form.wires.size() > most_recipe_operands) return choose_lowering(model, threads, form, lower);
     if (size_ > most_size) *this = {};
-    key_.assign(name.begin(), name.end());
+    key_.clear();
+    key_.append(name.data(), name.data() + name.size());
     key_.push_back(threads);
     form.describe(key_);
     std::uint64_t hash = 0;
     for (const std::uint64_t word : key_) hash = hash_in(hash, word);
     const auto next = static_cast<std::uint32_t>(entries_.size());
-    entries_.emplace_back();
+    entries_.push_back({});
     const std::uint32_t number =
         index_.find_or_add(hash, next, [&](std::uint32_t i) { return entries_[i].key == key_; });
     if (number != next) entries_.pop_back();
@@ -117,17 +165,16 @@ class Recipes {
   }
 
  private:
-  static constexpr std::size_t most_operands = 4096;
   static constexpr std::size_t most_size = std::size_t{1} << 21U;  ///< in words, so 16 MB
 
   struct Entry {
-    std::vector<std::uint64_t> key;
+    LeanVector<std::uint64_t> key;
     std::shared_ptr<const Recipe> recipe;
   };
 
-  std::vector<Entry> entries_;
+  LeanVector<Entry> entries_;
   HashIndex index_;
-  std::vector<std::uint64_t> key_;
+  LeanVector<std::uint64_t> key_;
   std::size_t size_ = 0;
 };
 

@@ -5,8 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
 namespace tfhepp2::detail {
@@ -50,8 +50,8 @@ class DropDead {
     std::uint32_t terms_seen;
   };
 
-  std::vector<std::uint32_t> first_outputs_;  ///< by node
-  std::vector<Visit> path_;
+  LeanVector<std::uint32_t> first_outputs_;  ///< by node
+  LeanVector<Visit> path_;
 };
 
 }  // namespace tfhepp2::detail

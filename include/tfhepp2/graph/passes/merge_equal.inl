@@ -68,9 +68,9 @@ TFHEPP2_COMPILED std::uint32_t Graph::add(Node node, std::span<const Wire> opera
   });
   if (found == next) return node.first_source;
   nodes_.pop_back();
-  sources_.erase(sources_.begin() + node.first_source, sources_.end());
-  operands_.erase(operands_.begin() + node.first_operand, operands_.end());
-  terms_.erase(terms_.begin() + static_cast<std::ptrdiff_t>(first_term), terms_.end());
+  sources_.truncate(node.first_source);
+  operands_.truncate(node.first_operand);
+  terms_.truncate(first_term);
   return nodes_[found].first_source;
 }
 

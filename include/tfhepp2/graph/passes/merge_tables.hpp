@@ -12,8 +12,9 @@
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
 namespace tfhepp2::detail {
@@ -29,9 +30,10 @@ class MergeTables {
     for (const Wire& wire : results) keep_apart(graph, {wire.terms.begin(), wire.terms.end()});
 
     // Each merged step stands where its first table stood, which is after its input and before all of its readers.
-    std::vector<Step> steps;
-    std::vector<Group> groups;
-    std::vector<std::uint32_t> open(graph.nodes().size(), none);  // by family: its group that has room
+    LeanVector<Step> steps;
+    LeanVector<Group> groups;
+    LeanVector<std::uint32_t> open;  // by family: its group that has room
+    open.assign(graph.nodes().size(), none);
     for (const Step& step : plan.steps) {
       const std::uint32_t family = families_[step.node];
       if (family != none && open[family] == none) {
@@ -56,7 +58,7 @@ class MergeTables {
  private:
   struct Group {
     std::size_t place;
-    SmallVector<Step, 4> members;
+    LeanVector<Step, 4> members;
   };
 
   /// How many tables like this one fit in a test vector.
@@ -96,14 +98,14 @@ class MergeTables {
     }
   }
 
-  static Step merged(Plan& plan, Graph& graph, const Group& group) {
+  TFHEPP2_RARE static Step merged(Plan& plan, Graph& graph, const Group& group) {
     const std::size_t parts = std::bit_ceil(group.members.size());
     TableData table{.outputs = static_cast<std::uint32_t>(parts),
                     .shift = graph.tables()[group.members[0].table]->shift};
     Step step{group.members[0].node, none, static_cast<std::uint32_t>(plan.sources.size()), table.outputs};
     for (std::size_t part = 0; part < parts; ++part) {
       const Step& member = group.members[std::min(part, group.members.size() - 1)];
-      const std::vector<Phase>& entries = graph.tables()[member.table]->entries;
+      const LeanVector<Phase>& entries = graph.tables()[member.table]->entries;
       for (std::size_t i = 0; i < entries.size() / parts; ++i) table.entries.push_back(entries[i]);
       plan.sources.push_back(part < group.members.size() ? graph.nodes()[member.node].first_source : none);
     }
@@ -111,7 +113,7 @@ class MergeTables {
     return step;
   }
 
-  std::vector<std::uint32_t> families_;  ///< by node
+  LeanVector<std::uint32_t> families_;  ///< by node
   HashIndex index_;
 };
 

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/recipe.hpp"
 
@@ -19,7 +19,7 @@ namespace tfhepp2::detail {
 ///
 /// Cleaning serves all users of a value, so one user may not pay more to avoid it. A long sum is the exception: it may
 /// spend half of what it saves, since most of its terms have no other user.
-[[gnu::noinline]] inline std::vector<Wire> write_operation(
+[[gnu::noinline]] inline LeanVector<Wire> write_operation(
     Graph& graph, std::span<const Wire> operands, std::span<const Wire> cleaned, bool is_long,
     FunctionRef<std::shared_ptr<const Recipe>(const Form&)> recipe_for) {
   const Form form(graph, cleaned);

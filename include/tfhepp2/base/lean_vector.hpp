@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <new>
+
+namespace tfhepp2::detail {
+
+// NOLINTBEGIN(*-c-arrays, *-multi-level-implicit-pointer-conversion, *-sizeof-expression)
+
+/// The vector of graphs and of what writes and runs them, for two reasons. It takes nothing from the heap while it has
+/// at most `Few` elements, which lets a gate run without allocating. And it is a tenth as many functions to compile as
+/// a `std::vector`, of which there would be forty kinds in every program. Moving an element must not throw.
+template <class T, std::uint32_t Few = 0>
+class LeanVector {
+ public:
+  LeanVector() noexcept {}  // NOLINT(*-member-init, *-use-equals-default): the room for the few stays raw
+  explicit LeanVector(std::size_t count) : LeanVector() { resize(count); }
+  LeanVector(const T* first, const T* last) : LeanVector() { append(first, last); }
+  LeanVector(std::initializer_list<T> elements) : LeanVector(elements.begin(), elements.end()) {}
+  LeanVector(const LeanVector& other) : LeanVector(other.begin(), other.end()) {}
+  LeanVector(LeanVector&& other) noexcept : LeanVector() { steal(other); }
+  LeanVector& operator=(const LeanVector& other) {
+    if (this == &other) return *this;
+    clear();
+    append(other.begin(), other.end());
+    return *this;
+  }
+  LeanVector& operator=(LeanVector&& other) noexcept {
+    if (this == &other) return *this;
+    release();
+    steal(other);
+    return *this;
+  }
+  ~LeanVector() { release(); }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] T* data() { return data_; }
+  [[nodiscard]] const T* data() const { return data_; }
+  [[nodiscard]] T* begin() { return data_; }
+  [[nodiscard]] const T* begin() const { return data_; }
+  [[nodiscard]] T* end() { return data_ + size_; }
+  [[nodiscard]] const T* end() const { return data_ + size_; }
+  T& operator[](std::size_t i) { return data_[i]; }
+  const T& operator[](std::size_t i) const { return data_[i]; }
+  [[nodiscard]] T& back() { return data_[size_ - 1]; }
+  [[nodiscard]] const T& back() const { return data_[size_ - 1]; }
+
+  T& push_back(T element) {
+    if (size_ == capacity_) grow(std::size_t{size_} + 1);
+    return *new (data_ + size_++) T(static_cast<T&&>(element));
+  }
+  void pop_back() { data_[--size_].~T(); }
+
+  /// The elements are not the vector's own.
+  [[gnu::noinline]] void append(const T* first, const T* last) {
+    reserve(size_ + static_cast<std::size_t>(last - first));
+    for (; first != last; ++first, ++size_) new (data_ + size_) T(*first);
+  }
+
+  void reserve(std::size_t count) {
+    if (count > capacity_) grow(count);
+  }
+
+  [[gnu::noinline]] void resize(std::size_t count) {
+    reserve(count);
+    truncate(count);
+    for (; size_ < count; ++size_) new (data_ + size_) T();
+  }
+
+  [[gnu::noinline]] void assign(std::size_t count, const T& value) {
+    clear();
+    reserve(count);
+    for (; size_ < count; ++size_) new (data_ + size_) T(value);
+  }
+
+  /// Keeps the first `count` elements, and the memory.
+  void truncate(std::size_t count) {
+    while (size_ > count) pop_back();
+  }
+  void clear() { truncate(0); }
+
+  friend bool operator==(const LeanVector& a, const LeanVector& b) {
+    bool same = a.size_ == b.size_;
+    for (std::size_t i = 0; same && i < a.size_; ++i) same = a[i] == b[i];
+    return same;
+  }
+
+ private:
+  [[nodiscard]] T* few() { return reinterpret_cast<T*>(few_); }
+
+  void move_to(T* place) {
+    for (std::size_t i = 0; i < size_; ++i) {
+      new (place + i) T(static_cast<T&&>(data_[i]));
+      data_[i].~T();
+    }
+  }
+
+  [[gnu::noinline]] void grow(std::size_t least) {
+    const std::size_t doubled = 2 * std::size_t{capacity_} + 2;
+    const std::size_t capacity = least > doubled ? least : doubled;
+    if (capacity > UINT32_MAX) throw std::bad_array_new_length();
+    T* const place = static_cast<T*>(::operator new(capacity * sizeof(T)));
+    move_to(place);
+    if (capacity_ > Few) ::operator delete(data_);
+    data_ = place;
+    capacity_ = static_cast<std::uint32_t>(capacity);
+  }
+
+  /// This one has nothing, and the other is left so.
+  void steal(LeanVector& other) noexcept {
+    if (Few > 0 && other.capacity_ == Few) {
+      other.move_to(data_);
+    } else if (other.capacity_ > Few) {
+      data_ = other.data_;
+      capacity_ = other.capacity_;
+      other.data_ = other.few();
+      other.capacity_ = Few;
+    }
+    size_ = other.size_;
+    other.size_ = 0;
+  }
+
+  [[gnu::noinline]] void release() noexcept {
+    clear();
+    if (capacity_ > Few) ::operator delete(data_);
+    data_ = few();
+    capacity_ = Few;
+  }
+
+  T* data_ = few();
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = Few;
+  alignas(T) unsigned char few_[Few > 0 ? Few * sizeof(T) : 1];
+};
+
+// NOLINTEND(*-c-arrays, *-multi-level-implicit-pointer-conversion, *-sizeof-expression)
+
+template <class T>
+LeanVector(std::initializer_list<T>) -> LeanVector<T>;
+
+}  // namespace tfhepp2::detail
