@@ -287,4 +287,13 @@ TEST_CASE("a matrix with a shape refuses a vector of another length") {
   CHECK_THROWS_AS(matrix_product(flat, 0, std::span(vector).first(0)), SizeError);
 }
 
+TEST_CASE("a clear operand may be a bit-field") {
+  struct Row {
+    unsigned weight : 4;
+  };
+  Row row{3};
+  Session s(test::simulated);
+  CHECK(s.out(row.weight - s.in(7U) * row.weight + row.weight) == 6U - 21U);
+}
+
 }  // namespace

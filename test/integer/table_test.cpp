@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/heap.hpp"
 #include "support/session.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
@@ -92,6 +93,17 @@ TEMPLATE_TEST_CASE("an encrypted table passes through a file, and only its own k
     CHECK(s.out(lookup(s.in(TestType::wrap(v)), table)) == function(TestType::wrap(v)));
   Session other(2);
   CHECK_THROWS_AS(lookup(other.in(TestType{}), table), KeyMismatchError);
+}
+
+TEST_CASE("a long batch of trees keeps few spare samples") {
+  Session s(test::simulated);
+  const Table<std::uint8_t, std::uint8_t, Tiny> table(
+      [](std::uint8_t v) { return static_cast<std::uint8_t>(mixed(v)); });
+  const auto in = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>(2000, 7)));
+  auto out = in;
+  // Each tree makes some 70 samples, of which four are results.
+  CHECK(test::heap_use([&] { s.evaluator.lookup(out, in, table); }).kept < 2000 * 30);
+  CHECK(s.out(out.back()) == static_cast<std::uint8_t>(mixed(7)));
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ TEST_CASE("a deferred evaluator runs all that is pending when a pending value is
   const Bit second = ready ^ s.in(true);
   static_cast<void>(ready | s.in(false));
   CHECK(s.out(ready));
+  CHECK(s.client.decrypt(s.in(Small<3>(5)).ciphertext()) == Small<3>(5));
   CHECK(s.evaluator.cost().rotations == 2);
   CHECK(s.evaluator.bootstrap_count() == 0);
   CHECK(s.client.decrypt(test::from_bytes<Ciphertext<bool, Tiny>>(test::bytes_of(first))));

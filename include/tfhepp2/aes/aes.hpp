@@ -43,10 +43,9 @@ class Aes {
   Aes(const Evaluator<P>& evaluator, const EncryptedAesKey<P>& key) {
     detail::require_same_key(key.key_id(), evaluator.key_id());
     using namespace detail;
-    if (!contains(evaluator.keys(), Keys::aes))
-      throw MissingKeyError("AES needs a server key made by server_key(Keys::aes)");
     const SharedRuntime& runtime = Access::runtime(evaluator);
     const Backend& backend = backend_of(*runtime);
+    aes::require_keys(backend);
     backend.enable(Family::circuits, CircuitKernels<P>::kernels);
     if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).loop_key());
     const auto bits = Access::bits(key).expand();

@@ -13,9 +13,13 @@
 #include "tfhepp2/aes/cipher.hpp"
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
-#include "tfhepp2/runtime/value.hpp"
+#include "tfhepp2/runtime/backend.hpp"
 
 namespace tfhepp2::detail::aes {
+
+inline void require_keys(const Backend& backend) {
+  if (!contains(backend.keys, Keys::aes)) throw MissingKeyError("AES needs a server key made by server_key(Keys::aes)");
+}
 
 /// What counter mode keeps from one block to the next. Its input is public, so round 1 needs no bootstrap: the
 /// selectors of the first round key look up a table that is permuted by the counter. A column after it depends on four

@@ -60,6 +60,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(
   const Recording recording(nullptr, 2 + count, [&](std::size_t i) -> const Handle& {
     return i == 0 ? schedule.round_keys : i == 1 ? schedule.last_key : byte(i - 2);
   });
+  // Inside `evaluate`, the nodes run on the evaluator of that call.
+  require_keys(recording.backend());
+  recording.backend().enable(Family::circuits, runtime()->backend().kernels(Family::circuits));
   const Rounds rounds{
       {recording.graph(), log2_failure_}, direction, read_bits(recording, schedule.round_keys), schedule.round_table};
   const Bits last_key = read_bits(recording, schedule.last_key);

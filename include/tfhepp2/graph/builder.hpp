@@ -56,7 +56,7 @@ class Builder {
 
   /// Whether one bootstrap can apply any table to a wire.
   [[nodiscard]] bool readable(const Wire& wire) const { return factor(wire, half_turn) > 0; }
-  [[nodiscard]] bool is_clean(const Wire& wire) const { return wire.is_constant() || noise(wire) <= 1 + 1e-9; }
+  [[nodiscard]] bool is_clean(const Wire& wire) const { return graph_->is_clean(wire); }
 
   /// `function` of a wire's value. A wire may have up to 32 values if f(x) + f(x + 16) is the same for all.
   [[gnu::noinline]] Wire lookup(const Wire& in, Function function, Phase unit = ordinary_unit) {

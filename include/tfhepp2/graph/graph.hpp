@@ -23,6 +23,7 @@ class Graph {
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
   [[nodiscard]] std::span<const Source> sources() const { return sources_; }
   [[nodiscard]] std::span<const SharedTable> tables() const { return tables_; }
+  [[nodiscard]] std::size_t table_bytes() const { return table_bytes_; }
 
   [[nodiscard]] std::span<const Operand> operands(const Node& node) const {
     return {operands_.data() + node.first_operand, node.operands};
@@ -44,6 +45,8 @@ class Graph {
   /// The variance of a wire, in bootstraps. Within a group of sources deviations add, and different groups are
   /// independent but for `Model::shared`.
   [[nodiscard]] TFHEPP2_COMPILED double noise(const Wire& wire) const;
+  /// Whether it has at most the noise of one bootstrap.
+  [[nodiscard]] TFHEPP2_COMPILED bool is_clean(const Wire& wire) const;
 
   /// Adds a source that no node gives, and returns its number. The inputs of a group other than `none` are added in a
   /// row.
@@ -76,6 +79,7 @@ class Graph {
   LeanVector<Term> terms_;
   LeanVector<Source> sources_;
   LeanVector<SharedTable> tables_;
+  std::size_t table_bytes_ = 0;
   HashIndex node_index_;
   HashIndex table_index_;
 };

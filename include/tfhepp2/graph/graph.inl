@@ -41,6 +41,8 @@ TFHEPP2_COMPILED double Graph::noise(const Wire& wire) const {
   return square(inputs) + squares + model_->shared * (square(sum) - squares);
 }
 
+TFHEPP2_COMPILED bool Graph::is_clean(const Wire& wire) const { return wire.is_constant() || noise(wire) <= 1 + 1e-9; }
+
 TFHEPP2_COMPILED std::uint32_t Graph::input(double norm, std::uint32_t group) {
   sources_.push_back({none, group, norm});
   return static_cast<std::uint32_t>(sources_.size() - 1);
@@ -57,6 +59,7 @@ TFHEPP2_COMPILED void Graph::clear() {
   terms_.clear();
   sources_.clear();
   tables_.clear();
+  table_bytes_ = 0;
   node_index_.clear();
   table_index_.clear();
 }

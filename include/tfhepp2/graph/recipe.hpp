@@ -86,8 +86,10 @@ struct Recipe {
     sources.resize(graph.sources().size());
     LeanVector<std::uint32_t> tables;
     tables.assign(graph.tables().size(), none);
-    // The recipe counted its nodes as independent of its operands, so none may be merged with an operand's own.
+    // The recipe counted its nodes as independent of each other and of its operands. So none may be merged with an
+    // operand's own, or with one whose noise is in doubt.
     const auto gives_operand = [&](std::uint32_t first, std::uint32_t count) {
+      if (target.sources()[first].group == none) return true;
       const auto* place = std::lower_bound(form.sources.begin(), form.sources.end(), first);
       return place != form.sources.end() && *place < first + count;
     };

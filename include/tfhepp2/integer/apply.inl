@@ -122,7 +122,8 @@ TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std:
     Numeral second = summand.is_product() ? recording.numeral(operands[summand.y]) : Numeral{};
     if (summand.is_product() && first.clear()) std::swap(first, second);
     if (const auto factor = summand.is_product() ? second.clear() : std::nullopt) summand = {.factor = *factor};
-    size += first.digits.size() + second.digits.size();
+    // A product of n digits will write about n^2 nodes.
+    size += summand.is_product() || !summand.is_unit() ? first.digits.size() * shape.digits() : first.digits.size();
     summand.x = sum->numerals.size();
     sum->numerals.push_back(std::move(first));
     if (summand.is_product()) {

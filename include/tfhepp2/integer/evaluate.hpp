@@ -81,7 +81,7 @@ auto from_symbols(const ScopedCall& call, const R& result) {
     return map_list(result, part);
   } else if constexpr (requires { typename R::second_type; }) {
     return std::make_pair(part(result.first), part(result.second));
-  } else if constexpr (requires { std::tuple_size<R>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<R>); }) {
     return std::apply([&](const auto&... parts) { return std::make_tuple(part(parts)...); }, result);
   } else {
     static_assert(

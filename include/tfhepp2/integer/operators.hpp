@@ -169,18 +169,26 @@ struct Doubled<T> {
 
 }  // namespace detail
 
-// In a deferred program, an operand that is given as an rvalue may be left empty, as after a move.
-#define TFHEPP2_ARITHMETIC(name, ...)                                                                 \
-  template <class A, class B>                                                                         \
-    requires detail::ArithmeticOperands<std::remove_cvref_t<A>, std::remove_cvref_t<B>>               \
-  auto name(A&& a, B&& b) {                                                                           \
-    using detail::Summand;                                                                            \
-    return detail::apply_arithmetic(std::forward<A>(a), std::forward<B>(b), std::array{__VA_ARGS__}); \
+// In a deferred program, an operand that is given as an rvalue may be left empty, as after a move. A clear one is taken
+// as a constant, to which a bit-field binds too.
+#define TFHEPP2_OVERLOAD(name, First, Second, secret_a, secret_b, ...)                                         \
+  template <class A, class B>                                                                                  \
+    requires(detail::ArithmeticOperands<std::remove_cvref_t<A>, std::remove_cvref_t<B>> &&                     \
+             detail::IsSecret<std::remove_cvref_t<A>> == (secret_a) &&                                         \
+             detail::IsSecret<std::remove_cvref_t<B>> == (secret_b))                                           \
+  auto name(First a, Second b) {                                                                               \
+    using detail::Summand;                                                                                     \
+    return detail::apply_arithmetic(std::forward<First>(a), std::forward<Second>(b), std::array{__VA_ARGS__}); \
   }
+#define TFHEPP2_ARITHMETIC(name, ...)                             \
+  TFHEPP2_OVERLOAD(name, A&&, B&&, true, true, __VA_ARGS__)       \
+  TFHEPP2_OVERLOAD(name, A&&, const B&, true, false, __VA_ARGS__) \
+  TFHEPP2_OVERLOAD(name, const A&, B&&, false, true, __VA_ARGS__)
 TFHEPP2_ARITHMETIC(operator+, Summand{.x = 0}, Summand{.x = 1})
 TFHEPP2_ARITHMETIC(operator-, Summand{.x = 0}, Summand{.x = 1, .factor = detail::WideInteger::of(-1)})
 TFHEPP2_ARITHMETIC(operator*, Summand{.x = 0, .y = 1})
 #undef TFHEPP2_ARITHMETIC
+#undef TFHEPP2_OVERLOAD
 
 // `c` is the builder, `x` and `y` are the operands, and `s` is the shape of T.
 #define TFHEPP2_BINARY(name, Operands, value, results, first, ...)     \

@@ -34,9 +34,12 @@ TFHEPP2_COMPILED Wire reduced_block(Graph& graph, const Wire& block, unsigned bi
 
 TFHEPP2_COMPILED Handle reduced_small(const Handle& value, unsigned bits) {
   const DefaultFloatingPoint environment;
+  require_usable(value);
+  if (!value.value->pending && value.value->blocks[0].largest >> bits == 0 && value.value->blocks[0].norm <= 1)
+    return value;
   const Recording recording(value);
   const Wire block = recording.read(value)[0];
-  const bool is_reduced = block.high >> bits == 0 && recording.graph().noise(block) <= 1 + 1e-9;
+  const bool is_reduced = block.high >> bits == 0 && recording.graph().is_clean(block);
   return recording.finish(is_reduced ? block : reduced_block(recording.graph(), block, bits));
 }
 

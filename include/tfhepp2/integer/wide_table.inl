@@ -23,7 +23,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED WideTable::WideTable(TableInputs inputs, const Pla
   for (const auto& plane : planes) {
     Output& output = outputs_.emplace_back();
     output.largest = *std::max_element(plane.begin(), plane.end());
-    if (*std::min_element(plane.begin(), plane.end()) == output.largest) continue;
+    if (std::cmp_equal(*std::min_element(plane.begin(), plane.end()), output.largest)) continue;
     output.computed = static_cast<std::size_t>(std::find(distinct.begin(), distinct.end(), plane) - distinct.begin());
     if (output.computed == distinct.size()) distinct.push_back(plane);
   }

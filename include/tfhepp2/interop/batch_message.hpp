@@ -103,6 +103,7 @@ class BatchServer {
     if (is_new_run) tables_.clear();
     std::vector<SampleRef> samples;
     std::vector<Received> steps;
+    steps.reserve(count);
     for (std::size_t i = 0; i < count; ++i) steps.push_back(read_step(in, samples));
     const Handle outputs =
         record(make_settled(runtime_, samples.size(), [&](std::size_t i) { return Block{samples[i], 1, unrated}; }),

@@ -104,7 +104,7 @@ class Backend : public Setting {
       throw MissingKeyError("tables on integers and packed lists need a server key from ClientKey::server_key()");
   }
 
- protected:
+  /// Those of a family that is enabled.
   [[nodiscard]] const Kernels& kernels(Family family) const { return *kernels_[static_cast<std::size_t>(family)]; }
 
  private:

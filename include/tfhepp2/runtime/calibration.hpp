@@ -13,7 +13,7 @@
 
 namespace tfhepp2::detail {
 
-/// The least time of `count` bootstraps over the workspace's threads, in a few tries. Their time does not depend on
+/// The least time of `count` bootstraps, in a few tries. Their time does not depend on
 /// what the samples hold, as long as the masks are not zero.
 template <class P>
 double time_bootstraps(const BootstrapKey<P>& key, std::size_t count, Workspace& workspace) {
@@ -36,9 +36,14 @@ double time_bootstraps(const BootstrapKey<P>& key, std::size_t count, Workspace&
 template <class P>
 Timing time_key(const BootstrapKey<P>& key, Workspace& workspace) {
   const double single = time_bootstraps(key, 1, workspace);
-  // Threads slow each other down, so all of them work. A very slow set gains nothing from a batch.
+  // Threads slow each other down, so all of them work. Each times itself, since the system may take as long as a batch
+  // to give a new thread a core. A very slow set gains nothing from a batch.
   const std::size_t each = single < 0.05 ? rotation_run : 2;
-  const double batch = time_bootstraps(key, each * workspace.threads(), workspace);
+  LeanVector<double> times(workspace.threads());
+  for_each_item(times.size(), workspace,
+                [&](std::size_t i, Workspace& own) { times[i] = time_bootstraps(key, each, own); });
+  double batch = 0;
+  for (const double time : times) batch += time / static_cast<double>(times.size());
   return {single, std::max(batch - single, 0.0) / static_cast<double>(each - 1)};
 }
 

@@ -27,7 +27,7 @@
 namespace tfhepp2::detail {
 
 /// A program runs by itself once its sources and its values' wires are this many, which is about 500 MB of them, or
-/// once it alone holds this much of inputs.
+/// once it has this much of tables, or of inputs that it alone holds.
 inline constexpr std::size_t most_pending_wires = std::size_t{1} << 22U;
 inline constexpr std::size_t most_orphaned_bytes = std::size_t{1} << 30U;
 
@@ -55,7 +55,7 @@ class Program {
     return wires;
   }
 
-  /// A new pending value, which has wires or is postponed. `size` is the wires that it keeps.
+  /// A new pending value, which has wires or is postponed. `size` is the wires that it keeps, or will write.
   [[gnu::noinline]] ValueRef add(Wires wires, std::unique_ptr<Postponed> postponed, bool may_clean, std::size_t size) {
     ValueRef value = recycler_->take();
     value->program = this;
@@ -85,6 +85,7 @@ class Program {
   [[nodiscard]] bool is_overgrown() {
     State& s = *state_;
     if (s.wires + s.graph.sources().size() >= most_pending_wires) return true;
+    if (s.graph.table_bytes() >= most_orphaned_bytes) return true;
     if (s.input_bytes < s.next_count) return false;
     // Each count comes after a quarter more inputs, so that all of them together take linear time.
     s.next_count = s.input_bytes + std::max(s.input_bytes, most_orphaned_bytes) / 4;
@@ -100,8 +101,12 @@ class Program {
   /// come again, and must then find all the memory that it needs.
   [[gnu::noinline]] void run(const RunContext& context, std::size_t refilled = 0) {
     plan();
-    if (!state_->plan.steps.empty()) execute(context);
-    const std::size_t made = state_->plan.sources.size() + settle();
+    std::size_t made = 0;  // the most samples that were alive at once
+    if (!state_->plan.steps.empty()) {
+      execute(context);
+      made = state_->schedule.peak_bytes() / backend_->model.bytes(Sort::block);
+    }
+    made += settle();
     if (refilled == 0 && state_->graph.sources().size() + state_->wires > kept_wires) {
       state_ = std::make_unique<State>(backend_->model);
     } else {

@@ -32,7 +32,8 @@ class ProgressBar {
     const Clock::time_point now = Clock::now();
     if (done == 0) start_ = drawn_ = now;
     const bool ended = done >= all;
-    if (out_ == nullptr || (now - drawn_ < std::chrono::milliseconds(100) && !(ended && width_ > 0))) return;
+    const bool is_due = now - drawn_ >= std::chrono::milliseconds(100) || (ended && width_ > 0);
+    if (out_ == nullptr || !is_due) return;
     drawn_ = now;
     const double share = ended ? 1 : static_cast<double>(done) / static_cast<double>(all);
     const double seconds = std::chrono::duration<double>(now - start_).count();

@@ -70,6 +70,7 @@ class Run {
         changed_.wait(lock);
       } catch (...) {
         end(batch);
+        batch.clear();
       }
     }
     return false;

@@ -19,7 +19,7 @@ inline std::optional<Wire> fold(const Graph& graph, const Wire& in, std::span<co
     if (values[i] - values[i - 1] != slope) return std::nullopt;
   }
   if (slope == 0) return Wire::constant(values[0]);
-  if (std::abs(slope) > 1 || unit != in.unit || graph.noise(in) > 1 + 1e-9) return std::nullopt;
+  if (std::abs(slope) > 1 || unit != in.unit || !graph.is_clean(in)) return std::nullopt;
   return slope * (in + -in.low) + values[0];
 }
 

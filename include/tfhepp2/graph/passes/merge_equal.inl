@@ -29,6 +29,7 @@ TFHEPP2_COMPILED std::uint32_t Graph::number(const SharedTable& table) {
     return tables_[other] == table || static_cast<const TableData&>(*tables_[other]) == *table;
   });
   if (found != next) tables_.pop_back();
+  if (found == next) table_bytes_ += sizeof(Phase) * table->entries.size() + table->hidden.size();
   return found;
 }
 
