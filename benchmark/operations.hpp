@@ -2,6 +2,7 @@
 
 // Whole operations on `params::Integers`, through the public API.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -51,8 +52,11 @@ struct Server {
     state.counters["rotations"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
                                                      benchmark::Counter::kAvgIterations);
     state.counters["security_bits"] = security_bits<Integers>;
+    // A decision diagram is only as deep as keeps its failures below 2^-128.
     state.counters["log2_failure"] =
-        evaluator.keys() == Keys::none ? log2_failure<Integers> : noise::log2_aes_failure<Integers>;
+        evaluator.keys() == Keys::aes
+            ? noise::log2_aes_failure<Integers>
+            : std::max(log2_failure<Integers>, evaluator.keys() == Keys::none ? log2_failure<Integers> : -128);
     if (!deferred) return;
     result = operation();
     state.counters["predicted_ms"] = 1e3 * evaluator.cost().seconds;

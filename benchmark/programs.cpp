@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -78,8 +77,7 @@ void sort_values(benchmark::State& state) {
   std::ranges::sort(clear);
   const auto program = [&] {
     auto v = values;
-    for (const auto& [i, j] : sorting_network(v.size()))
-      std::tie(v[i], v[j]) = std::pair{min(v[i], v[j]), max(v[i], v[j])};
+    for (const auto& [i, j] : sorting_network(v.size())) swap_if(v[i] > v[j], v[i], v[j]);
     return v;
   };
   s.time(state, program, s.equals(clear));

@@ -34,7 +34,7 @@ struct Simulator {
   Evaluator<params::Integers> evaluator;
 };
 
-/// A step of a hash, of about 330 rotations.
+/// A step of a hash, of about 220 rotations.
 template <class T>
 T scrambled(const T& x, const T& key) {
   using std::max;
@@ -116,7 +116,7 @@ void add_sized(const std::string& name, void (*body)(benchmark::State&, std::siz
   add_sized("simulator/eager-gates", chain_of_gates, 1'000'000, false);
   // About 10^5 and 10^6 rotations.
   for (const std::size_t scale : {1U, 10U}) {
-    add_sized("simulator/integers", chain_of_integers, 300 * scale);
+    add_sized("simulator/integers", chain_of_integers, 450 * scale);
     add_sized("simulator/gates", chain_of_gates, 100'000 * scale);
   }
   for (const std::size_t terms : {24'000U, 240'000U}) add_sized("simulator/dot", dot_product, terms);

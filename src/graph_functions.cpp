@@ -5,6 +5,7 @@
 #include "tfhepp2/graph/cost.inl"
 #include "tfhepp2/graph/graph.hpp"
 #include "tfhepp2/graph/graph.inl"
+#include "tfhepp2/graph/noise.inl"
 #include "tfhepp2/graph/passes/merge_equal.inl"
 #include "tfhepp2/io/load.hpp"
 #include "tfhepp2/io/load.inl"

@@ -1,8 +1,10 @@
 #pragma once
 
-// What client.hpp has, and what a server needs: the evaluator, gates, integers and tables. AES is in aes/aes.hpp.
+// What client.hpp has, and what a server needs: the evaluator, gates, integers, tables and arrays. AES is in
+// aes/aes.hpp.
 
 #include "tfhepp2/client.hpp"
+#include "tfhepp2/container/array.hpp"
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/integer/table.hpp"
 #include "tfhepp2/precompiled/server.hpp"

@@ -60,6 +60,17 @@ TEST_CASE("encrypted blocks are encrypted and decrypted as FIPS 197 and Crypto++
   CHECK(test::bytes_of(encrypt_aes_key(s.client, test::fips_key, KeySchedule::server)).size() < 1200);
 }
 
+TEST_CASE("a cipher works inside a function whose values belong to another evaluator of the key") {
+  AesSession s(2);
+  const auto aes = s.aes(test::fips_key);
+  const Evaluator other(s.client.server_key(Keys::aes));
+  const auto encrypt = [&](const auto& bytes) {
+    return aes.encrypt(std::vector<Encrypted<std::uint8_t, Tiny>>(bytes.begin(), bytes.end()));
+  };
+  CHECK(s.all_out(evaluate(encrypt, other.bind(s.client.encrypt(test::fips_plain)))) ==
+        test::bytes_in(test::fips_cipher));
+}
+
 TEST_CASE("counter mode is transciphered from any offset, with a counter that carries through all its bits") {
   test::Inputs inputs(2);
   const auto key = test::random_bytes(inputs, AesBlock{});

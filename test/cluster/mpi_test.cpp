@@ -215,7 +215,10 @@ TEST_CASE("a program's batches are spread over the ranks, with nodes of every ki
       bytes.push_back(lookup(cube, hidden));
       expected.push_back(static_cast<std::uint8_t>(i * (i + 1) * i * (i + 1) * i * (i + 1) % 256 / 3));
     }
-    bytes = aes.decrypt(aes.encrypt(bytes));
+    Array array(aes.decrypt(aes.encrypt(bytes)));
+    array.set(s.in(5), array.get(s.in(9)));
+    expected[5] = expected[9];
+    bytes = array.values();
     const std::uint64_t rotations = s.evaluator.cost().rotations;
     CHECK(s.client.decrypt(bytes) == expected);
     CHECK(s.evaluator.bootstrap_count() == rotations);
@@ -253,7 +256,8 @@ TEST_CASE("a rank that cannot compute a batch is named on all, and the root lose
     s.evaluator.run();
   };
   const std::string message = test::message_of<RankError>([&] { world().spread(s.evaluator, program); });
-  CHECK(message.starts_with("on rank " + std::to_string(world().size() - 1) + ": a table of more than 8 bits needs"));
+  CHECK(message.starts_with("on rank " + std::to_string(world().size() - 1) +
+                            ": this program needs a server key made by"));
   CHECK(s.client.decrypt(flags) == at_root(std::vector(100, true)));
 
   CHECK(test::message_of<RankError>([&] { world().spread(s.evaluator, [] { throw RangeError("mine"); }); }) ==

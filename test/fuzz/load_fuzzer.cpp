@@ -44,6 +44,10 @@ template <class T>
 void use(const PackedList<T, P>& list) {
   if (list.key_id() == client().key_id() && client().decrypt(list).size() != list.size()) std::abort();
 }
+template <class T>
+void use(const ArrayCiphertext<T, P>& array) {
+  if (array.key_id() == client().key_id() && client().decrypt(array).size() != array.size()) std::abort();
+}
 void use(const PublicKey<P>& key) { static_cast<void>(key.encrypt(true)); }
 void use(const ServerKey<P>& key) {
   const Evaluator evaluator(key, {.threads = 1});

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/strayed_recipe.hpp"
+#include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/graph/passes/place_cleaning.hpp"
 #include "tfhepp2/graph/text.hpp"
 
@@ -93,7 +94,7 @@ LeanVector<Wire> write_table(Bench& b, const std::vector<Wire>& operands, int we
   cleaned.reserve(operands.size());
   for (const Wire& operand : operands) cleaned.push_back(b.builder.clean(operand));
   return write_operation(b.graph, operands, cleaned, false, [&](const Form& form) {
-    return choose_lowering(b.model, 1, form, [&](Builder& builder, std::span<const Wire> in) {
+    return choose_lowering(b.model, {}, form, [&](Builder& builder, std::span<const Wire> in) {
       return LeanVector{builder.lookup(weight * in[0] + in[1], function)};
     });
   });
@@ -117,6 +118,24 @@ TEST_CASE("a recipe's node is not merged with the one that gave its operand") {
   CHECK(to_text(operand + again) == "s2 + s3");
 }
 
+TEST_CASE("a recipe takes what a stopped run merged, unless it would add that up") {
+  Bench b;
+  const LeanVector merged{b.is(b.x, 0), b.is(b.x, 1)};
+  for (const Wire& output : merged) b.graph.count_as_input(output.terms[0].source);
+  const Form form(b.graph, {&b.x, 1});
+  const auto write = [&](bool together) {
+    const auto lower = [&](Builder& builder, std::span<const Wire> in) {
+      const auto is = [&](const Wire& wire, int wanted) {
+        return builder.lookup(wire, [&](int v) { return v == wanted; });
+      };
+      return together ? LeanVector{is(is(in[0], 0) + is(in[0], 1), 1)} : LeanVector{is(in[0], 0), is(in[0], 1)};
+    };
+    return choose_lowering(b.model, {}, form, lower)->copy_into(b.graph, form);
+  };
+  CHECK(write(false) == merged);
+  CHECK(test::contains(b.text(write(true)), "(s4 + s5)"));
+}
+
 TEST_CASE("the lowering is chosen by its time on the threads at hand") {
   Bench b;
   const auto steps = [&](std::size_t threads) {
@@ -128,10 +147,44 @@ TEST_CASE("the lowering is chosen by its time on the threads at hand") {
       if (builder.shallow()) return LeanVector{is(in[0], 0), is(in[0], 1), is(in[0], 2), is(in[0], 3)};
       return LeanVector{is(is(in[0], 0) + in[0], 1)};
     };
-    return choose_lowering(b.model, threads, Form(b.graph, {&b.x, 1}), lower)->plan.steps.size();
+    return choose_lowering(b.model, {threads}, Form(b.graph, {&b.x, 1}), lower)->plan.steps.size();
   };
   CHECK(steps(1) == 2);
   CHECK(steps(4) == 4);
+}
+
+LeanVector<Wire> choose_among(Bench& b, const Wire& index, const std::vector<std::vector<Wire>>& lists) {
+  return move_blocks(b.builder, index, lists.size(),
+                     [&](std::size_t i, int value) { return lists[i][static_cast<std::size_t>(value)]; });
+}
+
+TEST_CASE("choices by one index share a test vector, and the boxes that they have in common") {
+  Bench b;
+  const Wire flag = b.is(b.x, 1);
+  const Wire one = Wire::constant(1);
+  const auto chosen = choose_among(b, flag, {{b.x, b.y}, {one, one}, {b.y, one}, {b.y, b.y}, {Wire{}, one}});
+  CHECK(b.text({chosen[0], chosen[2]}) ==
+        "s2 = table t0 (s0)\n"
+        "s3 = pack (s0) (s1) (1/32) (0) (0) (0) (0) (0) (0) (0) (0) (0) (0) (0) (0) (0)\n"
+        "s4 s5 _ _ _ _ _ _ _ _ _ _ _ _ _ _ = rotate (s2) (s3)\n");
+  CHECK(chosen[1] == one);
+  CHECK(chosen[3] == b.y);
+  CHECK(chosen[4] == flag);
+}
+
+TEST_CASE("a moved block is counted as correlated with all that it may have come from") {
+  Bench b;
+  std::vector<Wire> own;
+  for (int i = 0; i < 4; ++i) own.push_back(b.is(4 * b.x + b.y, i));
+  const Wire first = choose_among(b, b.is(b.x, 1), {{own[0], own[1]}})[0];
+  const Wire second = choose_among(b, b.is(b.x, 2), {{own[2], own[3]}})[0];
+  const auto both = choose_among(b, b.is(b.x, 3), {{own[0], own[1]}, {own[2], own[3]}});
+  const auto near = [](double variance) { return Approx(variance).epsilon(0.01); };
+  CHECK(b.graph.noise(first) == near(2));
+  CHECK(b.graph.noise(first + second) == near(4));
+  CHECK(b.graph.noise(first + own[3]) == near(3));
+  CHECK(b.graph.noise(first + own[1]) == near(2 * 2 + 1));
+  CHECK(b.graph.noise(both[0] + both[1]) == near(1 + 1 + 2 * 2));
 }
 
 /// So many chains of this length, each on an input of its own.

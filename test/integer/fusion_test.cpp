@@ -58,7 +58,7 @@ TEST_CASE("what is written twice is computed once") {
         p.count([&] { return divmod(a, b); }, std::pair{u / v, u % v}));
   // One comparison, one move of each digit, and the cleaning of two results.
   CHECK(p.count([&] { return std::pair{min(a, b), max(b, a)}; }, std::pair{std::min(u, v), std::max(u, v)}) ==
-        16 + 16 + 32);
+        16 + 4 + 32);
   CHECK(p.count([&] { return std::pair{a<b, b> a}; }, std::pair{u < v, u < v}) == 16);
 }
 
@@ -114,7 +114,7 @@ TEST_CASE("a chain of selects is cleaned once, and a value that nothing holds is
     for (std::size_t i = 1; i < p.x.size(); ++i) result = min(result, p.x[i]);
     return result;
   };
-  CHECK(p.count(least, *std::min_element(p.clear.begin(), p.clear.end())) == 8 * 32 + 16);
+  CHECK(p.count(least, *std::min_element(p.clear.begin(), p.clear.end())) == 8 * (16 + 2) + 16);
   const auto low_byte = [&] {
     const Word unused = p.x[2] / p.x[3];
     return cast<std::uint8_t>(p.x[0] + p.x[1]);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stop_token>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -21,7 +22,7 @@ using test::Tiny;
 template <class T>
 std::uint64_t run_program(std::uint64_t seed, unsigned steps, std::uint8_t key, bool deferred, bool disturbed = false) {
   INFO("seed " << seed << (deferred ? ", deferred" : ", eager") << ", key " << +key);
-  Session s(key, {.threads = 2, .deferred = deferred});
+  Session s(key, {.threads = 2, .deferred = deferred}, seed % 2 == 0 ? Keys::none : Keys::large_tables);
   test::Inputs inputs(seed);
   test::Inputs disturbances(seed + 1);
   std::array<T, 5> clear{};
@@ -36,7 +37,7 @@ std::uint64_t run_program(std::uint64_t seed, unsigned steps, std::uint8_t key, 
       values[to] = value;
       clear[to] = static_cast<T>(exact);
     };
-    switch (inputs.below(12)) {
+    switch (inputs.below(15)) {
       case 0: set(inputs.bit() ? s.in(other) : s.evaluator.constant(other), other); break;
       case 1: REQUIRE(s.out(values[a]) == clear[a]); break;
       case 2:
@@ -54,6 +55,21 @@ std::uint64_t run_program(std::uint64_t seed, unsigned steps, std::uint8_t key, 
       case 6:
         set(test::encrypted_step<T>(operation, other, values[b]), test::clear_step(operation, other, clear[b]));
         break;
+      case 7:
+        swap_if(values[c] < other, values[a], values[(a + 1) % 5]);
+        if (clear[c] < other) std::swap(clear[a], clear[(a + 1) % 5]);
+        break;
+      case 8: set(element_at(values, values[a] & 7), (clear[a] & 7) < 5 ? clear[clear[a] & 7] : 0); break;
+      case 9: {  // enough comparisons for a diagram to pay
+        auto count = s.evaluator.constant(T{0});
+        int expected = 0;
+        for (int bound = other; bound < other + 200; bound += 9) {
+          count += values[a] <= bound;
+          expected += clear[a] <= bound ? 1 : 0;
+        }
+        set(count, expected);
+        break;
+      }
       default:
         set(test::encrypted_step<T>(operation, values[a], values[b]), test::clear_step(operation, clear[a], clear[b]));
     }

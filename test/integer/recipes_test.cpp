@@ -137,13 +137,15 @@ void require_result(const Operation& operation, const StrayedRecipe& recipe, con
   FAIL(operation.name << " of " << x << " and " << y << " in " << shape_name(shape) << " gave " << found.to_string());
 }
 
-void check_encrypted(Shape shape, Shape second, std::size_t threads, std::string_view only = {}) {
+void check_encrypted(Shape shape, Shape second, std::size_t threads, std::string_view only = {}, bool moves = true) {
   test::Inputs inputs(shape.bits);
+  Model model = test::default_model();
+  model.moves = moves;
   for (const Operation& operation : operations()) {
     if (!only.empty() && only.find(operation.name) == std::string_view::npos) continue;
     INFO(operation.name << ' ' << shape_name(shape) << " on " << threads << " threads");
     const StrayedRecipe recipe(
-        {shape, second}, [&](Builder& c, Numerals w) { return operation.build(c, w[0], w[1], shape); }, threads);
+        {shape, second}, [&](Builder& c, Numerals w) { return operation.build(c, w[0], w[1], shape); }, threads, model);
     for (const Big& x : values_of(shape, inputs)) {
       for (const Big& y : values_of(second, inputs))
         require_result(operation, recipe, {wide(x), wide(y)}, x, y, shape, inputs);
@@ -158,6 +160,7 @@ TEST_CASE(
   for (const unsigned bits : {1U, 2U, 3U, 4U, 5U, 6U, 7U, 8U, 9U, 16U, 27U, 32U, 64U}) {
     for (const bool is_signed : {false, true}) {
       for (const std::size_t threads : {1U, 256U}) check_encrypted({bits, is_signed}, {bits, is_signed}, threads);
+      check_encrypted({bits, is_signed}, {bits, is_signed}, 1, "* / % << >> rotl rotr min max abs", false);
     }
   }
   check_encrypted({128, true}, {128, true}, 1);
@@ -167,8 +170,9 @@ TEST_CASE(
 
 TEST_CASE("an amount may be of any type") {
   for (const Shape shape : {Shape{5, true}, Shape{6, false}, Shape{32, true}}) {
-    for (const Shape amount : {Shape{1, true}, Shape{2, false}, Shape{5, true}, Shape{40, false}})
-      check_encrypted(shape, amount, 1, "<< >> rotl rotr");
+    for (const Shape amount : {Shape{1, true}, Shape{2, false}, Shape{5, true}, Shape{40, false}}) {
+      for (const bool moves : {false, true}) check_encrypted(shape, amount, 1, "<< >> rotl rotr", moves);
+    }
   }
 }
 
@@ -201,7 +205,7 @@ TEST_CASE("every operation takes a clear operand of any size on either side") {
 StrayedRecipe dot_recipe(Shape in, Shape out, const std::vector<WideInteger>& factors, std::size_t threads = 1,
                          const tfhepp2::EvaluatorOptions& options = {}) {
   return {std::vector(factors.size(), in), [&](Builder& c, Numerals w) { return linear_map(c, w, factors, out)[0]; },
-          threads, options};
+          threads, test::default_model(options)};
 }
 
 TEST_CASE("dot products are right with each technique, and each saves bootstraps") {

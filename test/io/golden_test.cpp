@@ -1,4 +1,5 @@
 // Format version 1, pinned by files that this library wrote. They never change: every later release must open them.
+// Those of release 1.0 are in golden/v1, and those of later types in golden/added.
 // With TFHEPP2_ADD_GOLDEN set, the file of a new entry in the catalogue is written.
 
 #include <cstdlib>
@@ -20,7 +21,8 @@ using namespace tfhepp2;
 using P = test::Golden;
 
 std::filesystem::path path_of(const std::string& name) {
-  return std::filesystem::path(TFHEPP2_SOURCE_DIR) / "test/golden/v1" / name;
+  const auto folder = std::filesystem::path(TFHEPP2_SOURCE_DIR) / "test/golden";
+  return exists(folder / "v1" / name) ? folder / "v1" / name : folder / "added" / name;
 }
 
 std::string golden_bytes(const std::string& name, const std::string& fresh) {
@@ -72,6 +74,8 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   CHECK(client.decrypt(golden<std::vector<Ciphertext<std::int8_t, P>>>("seeded_list")) == values);
   CHECK(client.decrypt(golden<CompactList<std::int8_t, P>>("compact_list")) == values);
   CHECK(client.decrypt(golden<PackedList<std::int8_t, P>>("packed_list")) == values);
+  const auto array = evaluator.bind(golden<ArrayCiphertext<std::int8_t, P>>("array"));
+  CHECK(client.decrypt(array.values()) == values);
 
   const auto in = [&](auto value) { return evaluator.bind(golden<PublicKey<P>>("public_key").encrypt(value)); };
   CHECK(client.decrypt(lookup(bit, golden<EncryptedTable<bool, Small<2>, P>>("small_table"))) == 3);

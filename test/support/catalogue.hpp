@@ -99,6 +99,7 @@ void for_each_saved_type(const Visit& visit) {
   visit("relinearization_key", SeededRelinearizationKey<Ring, G>::generate(ring_key, random, workspace));
   visit("scheme_switch_key", SeededSchemeSwitchKey<Ring, G>::generate(ring_key, random, workspace));
   visit("base_aware_key", SeededBaseAwareKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, random, workspace));
+  visit("array", client.encrypt_array(values, random));
 }
 
 }  // namespace test

@@ -38,8 +38,8 @@ class StrayedRecipe {
   using Build = std::function<Numeral(Builder&, std::span<const Numeral>)>;
 
   StrayedRecipe(std::vector<Shape> operands, const Build& build, std::size_t threads = 1,
-                const tfhepp2::EvaluatorOptions& options = {})
-      : model_(default_model(options)), operands_(std::move(operands)) {
+                const tfhepp2::detail::Model& model = default_model())
+      : model_(model), operands_(std::move(operands)) {
     using namespace tfhepp2::detail;
     std::vector<Wire> inputs;
     for (const Shape shape : operands_) {
@@ -47,7 +47,7 @@ class StrayedRecipe {
         inputs.push_back(Wire::of(graph_.input(1), 0, (1 << shape.digit_bits(i)) - 1, ordinary_unit));
     }
     const Form form(graph_, inputs);
-    const auto recipe = choose_lowering(model_, threads, form, [&](Builder& builder, std::span<const Wire> wires) {
+    const auto recipe = choose_lowering(model_, {threads}, form, [&](Builder& builder, std::span<const Wire> wires) {
       std::vector<Numeral> numerals;
       for (const Shape shape : operands_) {
         const auto own = std::exchange(wires, wires.subspan(shape.digits())).first(shape.digits());
@@ -57,8 +57,9 @@ class StrayedRecipe {
       result_ = result.shape;
       return result.digits;
     });
-    for (const Wire& digit : recipe->copy_into(graph_, form))
-      plan_.keep(digits_.emplace_back(Builder(graph_).clean(digit)));
+    // A copy into another graph would forget which of its moved blocks are independent.
+    graph_ = recipe->graph;
+    for (const Wire& digit : recipe->results) plan_.keep(digits_.emplace_back(Builder(graph_).clean(digit)));
     DropDead()(plan_, graph_, [](std::uint32_t) { return false; });
     MergeTables()(plan_, graph_, digits_);
   }
@@ -82,13 +83,19 @@ class StrayedRecipe {
       return reduced(sum);
     };
     for (const Step& step : plan_.steps) {
+      const Node& node = graph_.nodes()[step.node];
+      if (node.kind == Kind::pack) continue;  // its boxes are read where it is rotated
       strays = std::rotl(strays, 1);
-      const Wire in = graph_.wire(graph_.operands(graph_.nodes()[step.node])[0]);
+      const Wire in = graph_.wire(graph_.operands(node)[0]);
       const auto reach = static_cast<Phase>(model_.reach(graph_.noise(in), 1));
       const Phase read = phase(in) + (strays % 2 == 1 ? reach : -reach);
       for (std::uint32_t j = 0; j < step.outputs; ++j) {
-        if (const std::uint32_t source = plan_.outputs(step)[j]; source != none)
-          phases[source] = ClearBackend::look_up(*graph_.tables()[step.table], read, j);
+        const std::uint32_t source = plan_.outputs(step)[j];
+        if (source == none) continue;
+        phases[source] =
+            node.kind == Kind::table
+                ? ClearBackend::look_up(*graph_.tables()[step.table], read, j)
+                : phase(box_at(node, static_cast<std::size_t>(reduced(read + ordinary_unit / 2) / ordinary_unit) + j));
       }
     }
     WideInteger result;
@@ -104,6 +111,12 @@ class StrayedRecipe {
   }
 
  private:
+  [[nodiscard]] Wire box_at(const tfhepp2::detail::Node& rotation, std::size_t box) const {
+    if (box >= tfhepp2::detail::box_count) FAIL("a rotation went past its boxes");
+    const auto& vector = graph_.sources()[graph_.terms(graph_.operands(rotation)[1])[0].source];
+    return graph_.wire(graph_.operands(graph_.nodes()[vector.node])[box]);
+  }
+
   tfhepp2::detail::Model model_;
   tfhepp2::detail::Graph graph_{model_};
   tfhepp2::detail::Plan plan_;

@@ -2,9 +2,11 @@
 
 use crate::time;
 use tfhe::prelude::*;
-use tfhe::{ClearString, ClientKey, FheAsciiString, FheBool, FheUint16, FheUint32, FheUint64, FheUint8};
+use tfhe::shortint::parameters as sp;
+use tfhe::{ClearString, ClientKey, FheAsciiString, FheBool, FheUint16, FheUint32, FheUint64, FheUint8, KVStore};
 
-pub const OPS: &str = "transfer query64 sort16 inner16 forest16 text-find text-find-clear text-lower";
+pub const OPS: &str = "transfer query64 get256 set256 find1024 sort16 inner16 forest16 \
+text-find text-find-clear text-lower";
 
 const X: u64 = 0x9e3779b97f4a7c15;
 const Y: u64 = 0x2545f4914f6cdd1d;
@@ -72,6 +74,28 @@ pub fn run(name: &str, key: &ClientKey) {
             let (ages, salaries, bounds) = (u8s(&ages), u32s(&salaries), u8s(&[40, 180]));
             let kept = |(a, s): (&FheUint8, &FheUint32)| (a.ge(&bounds[0]) & a.le(&bounds[1])).if_then_zero(s);
             time(name, || ages.iter().zip(&salaries).map(kept).sum::<FheUint32>(), |c| of32(c) == want)
+        }
+        // Reads or writes one of 256 encrypted 32-bit values at an encrypted index.
+        "get256" | "set256" => {
+            let values = words(X, 256, 32);
+            let mut store = KVStore::<u8, FheUint32>::new();
+            for (i, value) in u32s(&values).into_iter().enumerate() {
+                store.insert_with_clear_key(i as u8, value);
+            }
+            let (index, value) = (FheUint8::encrypt(201u8, key), FheUint32::encrypt(7u32, key));
+            if name == "get256" {
+                return time(name, || store.get(&index).0, |c| of32(c) == values[201]);
+            }
+            time(name, || store.update(&index, &value), yes);
+            assert!(of32(&store.get_with_clear_key(&201).unwrap()) == 7);
+        }
+        // The position of an encrypted 32-bit value in a clear list of 1,024, and whether it is there.
+        "find1024" => {
+            let (client, server) = tfhe::integer::gen_keys_radix(sp::PARAM_MESSAGE_2_CARRY_2_KS_PBS, 16);
+            let list: Vec<u32> = words(X, 1024, 32).iter().map(|&w| w as u32).collect();
+            let wanted = client.encrypt(list[700]);
+            let check = |(i, found): &(_, _)| client.decrypt::<u32>(i) == 700 && client.decrypt_bool(found);
+            time(name, || server.index_in_clears_parallelized(&wanted, &list), check)
         }
         "sort16" => {
             let mut want = words(X, 16, 16);

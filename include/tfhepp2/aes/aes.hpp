@@ -46,7 +46,7 @@ class Aes {
     const SharedRuntime& runtime = Access::runtime(evaluator);
     const Backend& backend = backend_of(*runtime);
     aes::require_keys(backend);
-    backend.enable(Family::circuits, CircuitKernels<P>::kernels);
+    backend.enable_circuits(CircuitKernels<P>::kernels);
     if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).loop_key());
     const auto bits = Access::bits(key).expand();
     const auto bit = [&](std::size_t i) { return Block{adopt(backend, Sort::entry, bits[i], half_turn), 1, unrated}; };

@@ -62,7 +62,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(
   });
   // Inside `evaluate`, the nodes run on the evaluator of that call.
   require_keys(recording.backend());
-  recording.backend().enable(Family::circuits, runtime()->backend().kernels(Family::circuits));
+  recording.backend().enable_circuits(*runtime()->backend().circuits());
   const Rounds rounds{
       {recording.graph(), log2_failure_}, direction, read_bits(recording, schedule.round_keys), schedule.round_table};
   const Bits last_key = read_bits(recording, schedule.last_key);
@@ -74,8 +74,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(
         rounds.nodes.split(state, Builder(recording.graph()).clean(block), 2);
     }
     for (std::size_t i = 0; i < state.size(); ++i)
-      state[i] =
-          (state[i].is_constant() ? state[i] : rounds.nodes.refreshed(state[i], Sort::block)) ^ rounds.round_keys[i];
+      state[i] = rounds.nodes.refreshed(state[i], Sort::block) ^ rounds.round_keys[i];
     state = rounds.middle_rounds(std::move(state), 1);
     for (std::size_t i = 0; i < 16; ++i)
       out.push_back(recording.make(rounds.last_round(state, i, schedule.last_table, last_key, 0)));

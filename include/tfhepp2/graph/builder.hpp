@@ -24,13 +24,13 @@ struct Unreadable : Error {
 };
 
 /// The decisions that are made by trying them; see passes/choose_lowering.hpp.
-enum class Knob : std::uint8_t { shallow, extract, wide_terms, window, doubling };
+enum class Knob : std::uint8_t { moves, shallow, extract, wide_terms, window, doubling };
 
 struct Choice {
   int value = -1;  ///< until someone asks
   int count = 0;
 };
-using Choices = std::array<Choice, 5>;
+using Choices = std::array<Choice, 6>;
 
 class Builder {
  public:
@@ -39,6 +39,7 @@ class Builder {
   explicit Builder(Graph& graph, std::size_t threads = 1, const Choices& choices = {})
       : graph_(&graph), threads_(threads), choices_(choices) {}
 
+  [[nodiscard]] Graph& graph() const { return *graph_; }
   [[nodiscard]] const Model& model() const { return graph_->model(); }
   [[nodiscard]] const Choices& choices() const { return choices_; }
   [[nodiscard]] double noise(const Wire& wire) const { return graph_->noise(wire); }
@@ -54,6 +55,9 @@ class Builder {
   /// Whether to spend bootstraps on having fewer layers.
   bool shallow() { return threads_ > 1 && choose(Knob::shallow, 2, 0) == 1; }
 
+  /// Whether to move blocks through test vectors; see moves.hpp.
+  bool moves() { return model().moves && choose(Knob::moves, 2, 1) == 1; }
+
   /// Whether one bootstrap can apply any table to a wire.
   [[nodiscard]] bool readable(const Wire& wire) const { return factor(wire, half_turn) > 0; }
   [[nodiscard]] bool is_clean(const Wire& wire) const { return graph_->is_clean(wire); }
@@ -66,12 +70,12 @@ class Builder {
   }
 
   /// Two functions, in one rotation if the wire has at most 8 values.
-  [[gnu::noinline]] std::array<Wire, 2> lookups(const Wire& in, Function first, Function second) {
+  [[gnu::noinline]] std::array<Wire, 2> lookups(const Wire& in, Function first, Function second,
+                                                Phase unit = ordinary_unit) {
     const std::array values{Values(in, first), Values(in, second)};
-    const bool needed =
-        !fold(*graph_, in, values[0].all(), ordinary_unit) && !fold(*graph_, in, values[1].all(), ordinary_unit);
-    if (!needed || factor(in, half_turn / 2) == 0) return {lookup(in, first), lookup(in, second)};
-    return bootstrap(in, values, ordinary_unit);
+    const bool needed = !fold(*graph_, in, values[0].all(), unit) && !fold(*graph_, in, values[1].all(), unit);
+    if (!needed || factor(in, half_turn / 2) == 0) return {lookup(in, first, unit), lookup(in, second, unit)};
+    return bootstrap(in, values, unit);
   }
 
   /// One wire that has the values of two.
@@ -99,6 +103,13 @@ class Builder {
   [[gnu::noinline]] Wire clean(const Wire& wire) {
     if (wire.is_constant()) return Wire::constant(wire.low);
     return is_clean(wire) ? wire : lookup(wire, [](int value) { return value; });
+  }
+
+  /// The same with noise that is independent of the wire's, even if that is clean.
+  Wire refresh(const Wire& wire, Phase unit) {
+    if (wire.is_constant()) return Wire::constant(wire.low);
+    const Values values(wire, [](int value) { return value; });
+    return bootstrap(wire, {&values, 1}, unit)[0];
   }
 
   /// A rotation of any test vector by the phase of `in`, unchecked. The result is its first output.

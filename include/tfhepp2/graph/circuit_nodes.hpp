@@ -3,11 +3,15 @@
 // Writes the nodes that lead through a set's `CircuitSet`: from blocks to bits, selectors and entries, and back.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
+#include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/fixed_table.hpp"
 #include "tfhepp2/graph/graph.hpp"
 
@@ -43,15 +47,39 @@ class CircuitNodes {
     }
   }
 
+  /// Appends the bits of a digit of so many, for selectors that each have noise of their own, as the bounds on CMUXes
+  /// assume. A circuit bootstrap is deterministic, so that takes a rotation of the set, which gives both bits. It is
+  /// repeated if `bits` has its outputs already, or if they must be `fresh`, and so shared with nothing else.
+  TFHEPP2_RARE void split_apart(LeanVector<Wire>& bits, const Wire& digit, unsigned count, bool fresh = false) const {
+    Builder builder(*graph_);
+    if (count == 1 && !fresh) return split(bits, builder.clean(digit), 1);
+    constexpr int half = half_turn / ordinary_unit;
+    const auto both =
+        builder.lookups(digit, [](int value) { return value % 2 * half; }, [](int value) { return value / 2 * half; });
+    const std::size_t before = bits.size();
+    std::uint32_t repeated = none;
+    std::uint32_t first_copy = none;
+    for (const Wire& bit : std::span(both).first(count)) {
+      Wire& own = bits.push_back(bit.is_constant() ? Wire::constant(bit.low / half, half_turn)
+                                                   : Wire::of(bit.terms[0].source, 0, 1, half_turn));
+      if (own.is_constant() || (!fresh && std::count(bits.begin(), bits.begin() + before, own) == 0)) continue;
+      const std::uint32_t number = graph_->sources()[own.terms[0].source].node;
+      const Node node = graph_->nodes()[number];
+      if (std::exchange(repeated, number) != number)
+        first_copy = graph_->add_apart(node, std::array{graph_->wire(graph_->operands(node)[0])});
+      own.terms[0].source += first_copy - node.first_source;
+    }
+  }
+
   [[nodiscard]] Wire selector(const Wire& bit, Sort from) const {
     return Wire::of(add(Kind::selector, from, Sort::selector, nullptr, {&bit, 1}), 0, 1, half_turn);
   }
 
-  /// The same bit as an entry, with the noise of one rotation.
-  [[nodiscard]] Wire refreshed(const Wire& bit, Sort from) const {
-    const SharedTable& sign = fixed_table(
-        4, [](Phase /*unit*/) { return TableData{.entries = {-turn / 4}, .shift = turn / 4, .bias = turn / 4}; });
-    return Wire::of(add(Kind::table, from, Sort::entry, sign, {&bit, 1}), 0, 1, half_turn);
+  /// The same bit with the noise of one rotation, as a sample of the sort `to` in which 1 stands at `unit`.
+  [[nodiscard]] Wire refreshed(const Wire& bit, Sort from, Sort to = Sort::entry, Phase unit = half_turn) const {
+    if (bit.is_constant()) return Wire::constant(bit.low, unit);
+    const SharedTable sign = share({.entries = {-unit / 2}, .shift = turn / 4, .bias = unit / 2});
+    return Wire::of(add(Kind::table, from, to, sign, {&bit, 1}), 0, 1, unit);
   }
 
   /// Appends the outputs of a packed table, which are bits or, with `coarse_unit`, digits.
@@ -68,6 +96,9 @@ class CircuitNodes {
     return Wire::of(add(Kind::table, from, Sort::block, share(std::move(table)), {&digit, 1}), 0, largest,
                     ordinary_unit);
   }
+
+  [[nodiscard]] Graph& graph() const { return *graph_; }
+  [[nodiscard]] float log2_failure() const { return log2_failure_; }
 
   /// Returns the first source.
   [[nodiscard]] std::uint32_t add(Kind kind, Sort from, Sort to, const SharedTable& table,

@@ -13,27 +13,11 @@
 
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/quantity.hpp"
+#include "tfhepp2/graph/price.hpp"
 #include "tfhepp2/graph/schedule.hpp"
 
 namespace tfhepp2 {
 namespace detail {
-
-/// The time of a step in a batch, in rotations of the set. The figures were measured on `params::Integers`.
-TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
-  const Node& node = graph.nodes()[step.node];
-  const double circuit = graph.model().circuit_price;
-  switch (node.kind) {
-    case Kind::table: return node.to == Sort::block ? 1 : circuit;
-    case Kind::multi_value: return 1 + 0.004 * step.outputs;
-    case Kind::pick: return 1.17;
-    case Kind::selector: return 1.1 * circuit;
-    default: {
-      // A transform and a CMUX for each selector, and a CMUX for each polynomial of the table.
-      const double polynomials = std::ldexp(step.outputs, static_cast<int>(node.operands)) / 2048;
-      return circuit * (0.01 * node.operands + 0.004 * polynomials);
-    }
-  }
-}
 
 /// The bound of the union of the steps' failures, as a logarithm. The terms are taken relative to the largest.
 TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan) {

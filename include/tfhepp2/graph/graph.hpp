@@ -9,10 +9,20 @@
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/hash_index.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/graph/node.hpp"
 
 namespace tfhepp2::detail {
+
+/// Another source of the same value, which is cheaper once something is paid for its whole family.
+struct Offer {
+  std::uint32_t source;
+  std::uint32_t stand_in;
+  std::uint32_t family;  ///< a source that its members share
+  float saving;          ///< at best, in rotations
+  float setup;           ///< the same for every member
+};
 
 class Graph {
  public:
@@ -42,18 +52,18 @@ class Graph {
   [[nodiscard]] TFHEPP2_COMPILED bool equal(const Operand& a, const Operand& b) const;
   [[nodiscard]] TFHEPP2_COMPILED std::uint64_t hash(const Operand& operand) const;
 
-  /// The variance of a wire, in bootstraps. Within a group of sources deviations add, and different groups are
-  /// independent but for `Model::shared`.
+  /// The variance of a wire, in bootstraps. Deviations add where their noise may come from one group of sources, and
+  /// are otherwise independent but for `Model::shared`.
   [[nodiscard]] TFHEPP2_COMPILED double noise(const Wire& wire) const;
   /// Whether it has at most the noise of one bootstrap.
   [[nodiscard]] TFHEPP2_COMPILED bool is_clean(const Wire& wire) const;
 
-  /// Adds a source that no node gives, and returns its number. The inputs of a group other than `none` are added in a
-  /// row.
-  TFHEPP2_COMPILED std::uint32_t input(double norm, std::uint32_t group = none);
+  /// Adds a source that no node gives, and returns its number.
+  TFHEPP2_COMPILED std::uint32_t input(const Source& source);
+  std::uint32_t input(double norm) { return input(Source{.norm = norm}); }
 
   /// Counts the noise of a source as that of an input from now on, which may be correlated with any other input.
-  void count_as_input(std::uint32_t source) { sources_[source].group = none; }
+  void count_as_input(std::uint32_t source) { sources_[source].group = 0; }
 
   /// The number of a table, which equal ones share.
   TFHEPP2_COMPILED std::uint32_t number(const SharedTable& table);
@@ -65,15 +75,32 @@ class Graph {
                                      FunctionRef<bool(std::uint32_t, std::uint32_t)> apart);
   TFHEPP2_COMPILED std::uint32_t add(Node node, std::span<const Wire> operands);
 
+  /// The same for a node that is never merged, and so has noise of its own.
+  TFHEPP2_COMPILED std::uint32_t add_apart(Node node, std::span<const Wire> operands);
+
   /// A test vector on a block, which the caller knows to be misread no more often than the set allows. The result lies
   /// in [low, high].
   TFHEPP2_COMPILED Wire apply(const SharedTable& table, const Wire& in, int low, int high);
+
+  /// Other ways to compute some sources, and those that were taken; see passes/choose_diagrams.hpp.
+  LeanVector<Offer> offers;
+  LeanVector<std::uint32_t> stand_ins;  ///< by source, as far as it goes
+
+  /// The source whose node computes this one.
+  [[nodiscard]] std::uint32_t computed_as(std::uint32_t source) const {
+    return source < stand_ins.size() && stand_ins[source] != none ? stand_ins[source] : source;
+  }
 
   /// Forgets everything, and keeps the memory.
   TFHEPP2_COMPILED void clear();
 
  private:
+  /// Gives the outputs of the newest node their noise.
+  TFHEPP2_COMPILED void rate_outputs();
+  TFHEPP2_COMPILED void rate_rotated(const Node& node);
+
   const Model* model_;
+  std::uint32_t groups_ = 1;
   LeanVector<Node> nodes_;
   LeanVector<Operand> operands_;
   LeanVector<Term> terms_;
@@ -87,7 +114,7 @@ class Graph {
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/graph.inl"
+#include "tfhepp2/graph/noise.inl"
 #include "tfhepp2/graph/passes/merge_equal.inl"
 #endif

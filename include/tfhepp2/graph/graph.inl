@@ -1,14 +1,10 @@
 #pragma once
 
-// The definitions of graph.hpp, which is included first. Those that add nodes and tables are in passes/merge_equal.inl.
+// The definitions of graph.hpp, which is included first. Others are in noise.inl and passes/merge_equal.inl.
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <span>
-#include <utility>
-
-#include "tfhepp2/base/math.hpp"
 
 namespace tfhepp2::detail {
 
@@ -18,34 +14,36 @@ TFHEPP2_COMPILED Wire Graph::wire(const Operand& operand) const {
   return result;
 }
 
-TFHEPP2_COMPILED double Graph::noise(const Wire& wire) const {
-  double inputs = 0;
-  double sum = 0;
-  double squares = 0;
-  double own = 0;
-  std::uint32_t group = none;
-  for (const Term& term : wire.terms) {
-    const Source& source = sources_[term.source];
-    const double deviation = std::abs(term.weight) * source.norm;
-    if (source.group == none) {
-      inputs += deviation;
-      continue;
-    }
-    if (std::exchange(group, source.group) != source.group) squares += square(std::exchange(own, 0));
-    own += deviation;
-    sum += deviation;
-  }
-  squares += square(own);
-  // Where rotations are not kept apart from each other, nothing keeps them apart from the inputs either.
-  if (model_->shared >= 1) return square(inputs + sum);
-  return square(inputs) + squares + model_->shared * (square(sum) - squares);
+TFHEPP2_COMPILED std::uint32_t Graph::input(const Source& source) {
+  sources_.push_back(source);
+  groups_ = std::max(groups_, source.group + 1);
+  return static_cast<std::uint32_t>(sources_.size() - 1);
 }
 
-TFHEPP2_COMPILED bool Graph::is_clean(const Wire& wire) const { return wire.is_constant() || noise(wire) <= 1 + 1e-9; }
-
-TFHEPP2_COMPILED std::uint32_t Graph::input(double norm, std::uint32_t group) {
-  sources_.push_back({none, group, norm});
-  return static_cast<std::uint32_t>(sources_.size() - 1);
+TFHEPP2_COMPILED std::uint32_t Graph::add_apart(Node node, std::span<const Wire> operands) {
+  // The node is written in full before anything refers to it, so running out of memory leaves only a dead one.
+  const auto number = static_cast<std::uint32_t>(nodes_.size());
+  node.first_operand = static_cast<std::uint32_t>(operands_.size());
+  node.operands = static_cast<std::uint32_t>(operands.size());
+  node.first_source = static_cast<std::uint32_t>(sources_.size());
+  node.outputs = node.table != none ? tables_[node.table]->outputs : node.kind == Kind::rotate ? box_count : 1;
+  for (const Wire& wire : operands) {
+    const Phase least = reduced(std::int64_t{wire.low} * wire.unit);
+    const auto extent = static_cast<Phase>(std::min<std::int64_t>(std::int64_t{wire.degree()} * wire.unit, turn - 1));
+    Operand operand{static_cast<std::uint32_t>(terms_.size()), 0, least, least, extent};
+    if (!wire.is_constant()) {
+      operand.terms = static_cast<std::uint32_t>(wire.terms.size());
+      operand.offset = reduced(wire.offset);
+      for (const Term& term : wire.terms) terms_.push_back(term);
+    }
+    operands_.push_back(operand);
+  }
+  for (std::uint32_t i = 0; i < node.outputs; ++i)
+    sources_.push_back({.node = number, .group = groups_, .norm = unrated});
+  ++groups_;
+  nodes_.push_back(node);
+  rate_outputs();
+  return node.first_source;
 }
 
 TFHEPP2_COMPILED Wire Graph::apply(const SharedTable& table, const Wire& in, int low, int high) {
@@ -60,6 +58,9 @@ TFHEPP2_COMPILED void Graph::clear() {
   sources_.clear();
   tables_.clear();
   table_bytes_ = 0;
+  groups_ = 1;
+  offers.clear();
+  stand_ins.clear();
   node_index_.clear();
   table_index_.clear();
 }

@@ -1,13 +1,39 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 
 #include "tfhepp2/graph/node.hpp"
+#include "tfhepp2/params/noise_model.hpp"
 
 namespace tfhepp2::detail {
+
+/// A method that goes beyond the set's own bootstrap may fail as often as that, or as 2^-128.
+constexpr double log2_table_limit(double log2_set_failure) { return std::max(log2_set_failure, -128.0); }
+
+/// What a graph knows of its set's `CircuitSet`. Noise is counted in the CMUXes that a sample has passed.
+struct CircuitModel {
+  std::size_t degree = 0;  ///< of its ring, or 0 if there is none or its selectors fail too often
+  double price = 0;        ///< the time of its rotation, in rotations of the set
+  double log2_limit = 0;   ///< on the failure of each rotation
+
+  double gaussian = 0;  ///< the variance of a CMUX, but for `product`
+  double product = 0;   ///< the part that is a product with the selector's noise, which is one number for each level
+  double levels = 0;
+  double switches = 0;  ///< what an entry gains on its way into a rotation of the set
+  double packing = 0;   ///< in CMUXes: what an entry from two rotations has, once it is packed
+
+  /// Whether an entry from so many CMUXes stays within `margin` often enough. No selector may serve more than `uses`
+  /// of them: the fewer numbers their products have in common, the lighter are the tails.
+  [[nodiscard]] bool reads(double depth, Phase margin, double uses = 1) const {
+    const double terms = levels * std::max(depth / uses, 1.0);
+    return degree > 0 && noise_model::log2_failure(switches + depth * gaussian, depth * product, terms,
+                                                   static_cast<double>(margin) / turn) <= log2_limit + 1e-6;
+  }
+};
 
 /// All that a graph knows of its parameter set and its evaluator's options.
 struct Model {
@@ -22,7 +48,9 @@ struct Model {
   double shared = 0;    ///< the part of their variance that two bootstraps may have in common
 
   std::array<std::size_t, sort_count> sample_bytes{};
-  double circuit_price = 0;  ///< the time of a rotation of the `CircuitSet`, in rotations of the set
+  bool moves = false;  ///< whether blocks can be moved by `Kind::pack` and `Kind::rotate`
+  double packing = 0;  ///< what the former adds to a box, in bootstraps
+  CircuitModel circuit = {};
 
   bool smoothie = true;
   bool head_start = true;

@@ -18,23 +18,34 @@ namespace tfhepp2::detail {
 
 /// The kinds of sample.
 enum class Sort : std::uint8_t {
-  block,    ///< an LWE sample of the set, as a `Ciphertext` holds
-  entry,    ///< an LWE sample under the ring key of the set's `CircuitSet`
-  selector  ///< a bit as a TRGSW sample of that set
+  block,     ///< an LWE sample of the set, as a `Ciphertext` holds
+  vector,    ///< an encrypted test vector of the set, with `box_count` boxes
+  entry,     ///< an LWE sample under the ring key of the set's `CircuitSet`
+  selector,  ///< a bit as a TRGSW sample of that set
+  ring       ///< a ring sample of that set
 };
-inline constexpr std::size_t sort_count = 3;
+inline constexpr std::size_t sort_count = 5;
 
-/// What a node does. Each takes one rotation, by its first operand, but for `packed`, which takes none.
+inline constexpr std::uint32_t box_count = 16;
+
+/// What a node does. Those up to `selector` take one rotation, by their first operand, and the others none.
 enum class Kind : std::uint8_t {
   /// Rotates a test vector, whose entries cover half a turn evenly. Output j reads it j / outputs of the way further
   /// on.
   table,
-  /// The multi-value bootstrap of a block m: output j is entry 16 j + m, a multiple of `coarse_unit`.
+  /// The multi-value bootstrap of a block m: output j is entry 16 j + m, a multiple of the table's `unit`.
   multi_value,
-  /// Packs the 16 further operands into a test vector, and gives the one that a block selects.
-  pick,
+  /// Rotates the second operand, a vector, by a block m: output j is box m + j.
+  rotate,
   /// The circuit bootstrap of a bit that stands at half a turn.
   selector,
+  /// Blocks into the boxes of a vector, or entries into a ring sample, spread evenly over its coefficients.
+  pack,
+  /// Gives the first operand times X^shift or, if there are three and the third is a selector of 0, the second. The
+  /// table's entries are clear polynomials of equal length, which are first added to those one or two.
+  cmux,
+  /// Output j is coefficient j * shift of a ring sample.
+  extract,
   /// Vertical packing: selectors spell an index i, its lowest bit first, and output j is entry i * outputs + j.
   packed
 };
@@ -49,6 +60,7 @@ struct TableData {
   Phase shift = 0;         ///< is added to the input of a test vector, to centre each value on its entries
   Phase bias = 0;          ///< is added to the outputs of a test vector
   Phase used = half_turn;  ///< the shifted input stays below this, whatever its noise
+  Phase unit = 0;          ///< of a multi-value table
   /// The words of an encrypted table's ring samples, which are centred already. Only the simulator has its entries.
   LeanVector<std::byte> hidden = {};
 
@@ -60,7 +72,7 @@ class NodeTable : public TableData {
   explicit NodeTable(TableData data) : TableData(std::move(data)) {
     for (const Phase entry : entries)
       hash_ = std::rotl(hash_, 7) + static_cast<std::uint32_t>(entry) * 0x2545f4914f6cdd1dU;
-    hash_ = hash_in(hash_, entries.size());
+    hash_ = hash_in(hash_, entries.size() + (std::uint64_t{static_cast<std::uint32_t>(shift)} << 32U));
     for (std::size_t i = 0; i < std::min<std::size_t>(hidden.size(), 16); ++i)  // masks are random
       hash_ = hash_in(hash_, static_cast<std::uint64_t>(hidden[i]));
   }
@@ -108,15 +120,26 @@ struct Node {
   std::uint32_t first_source = 0;  ///< its outputs are the sources from this one on
   std::uint32_t outputs = 0;
 
-  [[nodiscard]] bool rotates() const { return kind != Kind::packed; }
+  [[nodiscard]] bool rotates() const { return kind <= Kind::selector; }
+  [[nodiscard]] bool needs_circuit_set() const { return from >= Sort::entry || to >= Sort::entry; }
+  [[nodiscard]] Sort sort_of_operand(std::size_t which) const {
+    if (kind == Kind::rotate && which == 1) return Sort::vector;
+    return kind == Kind::cmux && which == 2 ? Sort::selector : from;
+  }
 };
 
 /// An input of a graph, or an output of one of its nodes.
 struct Source {
   std::uint32_t node = none;
-  /// The sources of one group may be fully correlated. Those of a node are one, and so are all inputs.
-  std::uint32_t group = none;
+  /// The sources of one group may be fully correlated. All inputs are group 0, and each node has the next number.
+  std::uint32_t group = 0;
+  /// An output of `Kind::rotate` has one bootstrap's noise of its own. The rest it carries from whichever box was
+  /// chosen, and that comes from the groups between these two.
+  std::uint32_t oldest = none;
+  std::uint32_t newest = none;
   double norm = 1;  ///< its deviation, in units of a bootstrap's
+
+  [[nodiscard]] bool carries() const { return oldest != none; }
 };
 
 /// The norm of what is no ordinary block. Whoever writes such nodes judges their noise as a whole, and no table that is

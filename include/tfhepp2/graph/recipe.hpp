@@ -7,8 +7,11 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
@@ -24,34 +27,53 @@ namespace tfhepp2::detail {
   return wire;
 }
 
+[[gnu::noinline]] inline void sort_distinct(LeanVector<std::uint32_t>& numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.truncate(static_cast<std::size_t>(std::unique(numbers.begin(), numbers.end()) - numbers.begin()));
+}
+
+/// How many of some sorted numbers are below this one.
+inline std::uint32_t rank_in(const LeanVector<std::uint32_t>& numbers, std::uint32_t number) {
+  return static_cast<std::uint32_t>(std::lower_bound(numbers.begin(), numbers.end(), number) - numbers.begin());
+}
+
 /// The operands of an operation, with their sources numbered from 0 in the order that they have in their graph.
 struct Form {
   LeanVector<std::uint32_t> sources;  ///< what each is in that graph
   LeanVector<Source> inputs;
   LeanVector<Wire> wires;
+  /// The groups of that graph whose noise the sources may carry.
+  std::uint32_t oldest_carried = none;
+  std::uint32_t newest_carried = 0;
 
   [[gnu::noinline]] Form(const Graph& graph, std::span<const Wire> operands) {
     for (const Wire& wire : operands) {
       for (const Term& term : wire.terms) sources.push_back(term.source);
     }
-    std::sort(sources.begin(), sources.end());
-    sources.truncate(static_cast<std::size_t>(std::unique(sources.begin(), sources.end()) - sources.begin()));
-    // Groups count down from `none`, since those of a recipe's own nodes count up from 0.
-    std::uint32_t groups = 0;
-    std::uint32_t last = none;
+    sort_distinct(sources);
+    // Only the order of the groups matters, so they are numbered anew as well.
+    LeanVector<std::uint32_t> groups{0};
+    for (const std::uint32_t number : sources) {
+      const Source& source = graph.sources()[number];
+      for (const std::uint32_t group : {source.group, source.oldest, source.newest}) {
+        if (group != none && group != groups.back()) groups.push_back(group);
+      }
+    }
+    sort_distinct(groups);
+    const auto anew = [&](std::uint32_t group) { return group == none ? none : rank_in(groups, group); };
     inputs.reserve(sources.size());
     for (const std::uint32_t number : sources) {
       const Source& source = graph.sources()[number];
-      if (source.group != none && std::exchange(last, source.group) != source.group) ++groups;
-      inputs.push_back({none, source.group == none ? none : none - groups, source.norm});
+      inputs.push_back({none, anew(source.group), anew(source.oldest), anew(source.newest), source.norm});
+      if (!source.carries()) continue;
+      oldest_carried = std::min(oldest_carried, source.oldest);
+      newest_carried = std::max(newest_carried, source.newest);
     }
     wires.reserve(operands.size());
     for (const Wire& wire : operands) {
       Wire& own = wires.push_back(wire.is_constant() ? Wire::constant(wire.low) : wire);
       own.depth = 0;
-      for (Term& term : own.terms)
-        term.source =
-            static_cast<std::uint32_t>(std::lower_bound(sources.begin(), sources.end(), term.source) - sources.begin());
+      for (Term& term : own.terms) term.source = rank_in(sources, term.source);
     }
   }
 
@@ -63,7 +85,8 @@ struct Form {
     words.reserve(words.size() + 1 + 2 * inputs.size() + 4 * wires.size());
     add(inputs.size(), wires.size());
     for (const Source& input : inputs) {
-      add(0, input.group);
+      add(input.oldest, input.group);
+      if (input.carries()) add(0, input.newest);
       words.push_back(std::bit_cast<std::uint64_t>(input.norm));
     }
     for (const Wire& wire : wires) {
@@ -82,22 +105,36 @@ struct Recipe {
 
   /// Writes the operation into a graph, on the sources of this form, and returns its results there.
   [[gnu::noinline]] LeanVector<Wire> copy_into(Graph& target, const Form& form) const {
+    // A stopped run may have left outputs whose noise is related. An operation that is repeated must find them again,
+    // and any other may, unless it would count them as independent.
+    auto results_there = copy_into(target, form, true);
+    return results_there ? std::move(*results_there)
+                         : *copy_into(target, form, false);  // NOLINT(*-unchecked-optional-access)
+  }
+
+ private:
+  /// Gives nothing if it took doubted outputs that it should not have.
+  [[gnu::noinline]] std::optional<LeanVector<Wire>> copy_into(Graph& target, const Form& form,
+                                                              bool takes_doubted) const {
     LeanVector<std::uint32_t> sources = form.sources;
     sources.resize(graph.sources().size());
     LeanVector<std::uint32_t> tables;
     tables.assign(graph.tables().size(), none);
     // The recipe counted its nodes as independent of each other and of its operands. So none may be merged with an
-    // operand's own, or with one whose noise is in doubt.
+    // operand's own, or with one whose noise they may carry.
+    bool has_doubted = false;
     const auto gives_operand = [&](std::uint32_t first, std::uint32_t count) {
-      if (target.sources()[first].group == none) return true;
-      const auto* place = std::lower_bound(form.sources.begin(), form.sources.end(), first);
-      return place != form.sources.end() && *place < first + count;
+      const std::uint32_t group = target.sources()[first].group;
+      has_doubted = has_doubted || (group == 0 && takes_doubted);
+      return (group == 0 && !takes_doubted) || (group >= form.oldest_carried && group <= form.newest_carried) ||
+             rank_in(form.sources, first) != rank_in(form.sources, first + count);
     };
     LeanVector<Wire> wires;
     for (const Step& step : plan.steps) {
       Node node = graph.nodes()[step.node];
       wires.clear();
       for (const Operand& operand : graph.operands(node)) wires.push_back(renamed(graph.wire(operand), sources));
+      if (has_doubted && relies_on_doubted(target, wires, node.kind == Kind::pack)) return std::nullopt;
       if (node.table != none) {
         if (tables[node.table] == none) tables[node.table] = target.number(graph.tables()[node.table]);
         node.table = tables[node.table];
@@ -109,7 +146,24 @@ struct Recipe {
     wires.reserve(results.size());
     for (const Wire& result : results)
       wires.push_back(result.is_constant() ? Wire::constant(result.low) : renamed(result, sources));
+    if (has_doubted && relies_on_doubted(target, wires, false)) return std::nullopt;
     return wires;
+  }
+
+  /// Whether a wire is packed with a doubted output, or adds up two on one input. `MergeTables` has the same rule.
+  TFHEPP2_RARE static bool relies_on_doubted(const Graph& target, std::span<const Wire> wires, bool are_packed) {
+    for (const Wire& wire : wires) {
+      LeanVector<const Operand*> inputs;
+      for (const Term& term : wire.terms) {
+        const Source& source = target.sources()[term.source];
+        if (source.group != 0 || source.node == none) continue;
+        const Operand& input = target.operands(target.nodes()[source.node])[0];
+        const auto is_same = [&](const Operand* other) { return target.equal(*other, input); };
+        if (are_packed || std::any_of(inputs.begin(), inputs.end(), is_same)) return true;
+        inputs.push_back(&input);
+      }
+    }
+    return false;
   }
 };
 

@@ -3,9 +3,10 @@
 // The order in which the steps of a plan run. It has no layers: whoever is free takes a batch of the steps that are
 // ready. It holds no samples and no lock, so a real run and a dry one use it alike.
 //
-// The steps with the longest path ahead of them go first, which keeps many threads busy to the end. On a wide program
-// that alone would start everything at once. So while the samples that wait for a reader pass a budget, steps go in the
-// plan's own order, which finishes what is begun, and none starts far ahead of the oldest.
+// The steps with the longest path ahead of them go first, which keeps many threads busy to the end. Before them come
+// only those that take no rotation, since they are soon done and fill the next batch. On a wide program that alone
+// would start everything at once. So while the samples that wait for a reader pass a budget, steps go in the plan's own
+// order, which finishes what is begun, and none starts far ahead of the oldest.
 
 #include <algorithm>
 #include <cstddef>
@@ -36,7 +37,7 @@ class Schedule {
     for (auto step = static_cast<std::uint32_t>(states_.size()); step-- > 0;) {
       State& state = states_[step];
       for (const std::uint32_t reader : readers(step)) state.height = std::max(state.height, states_[reader].height);
-      ++state.height;
+      state.height += node(step).rotates() ? 1 : 0;
       rotations_ += node(step).rotates() ? 1 : 0;
     }
     for (auto* queue : {&by_height_, &by_order_}) {
@@ -65,15 +66,19 @@ class Schedule {
     // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
     if (threads_ > 1 && share < full_batch) share = std::min(share, half_batch);
     batch.clear();
-    while (batch.size() < share * threads && ready_ > 0) {
+    // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
+    for (std::size_t quarters = 0; quarters < 4 * share * threads && ready_ > 0;) {
       const bool crowded = may_crowd() && waiting_bytes_ > window_ * graph_->model().bytes(Sort::block);
       LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
       const auto step = static_cast<std::uint32_t>(~queue[0]);
       if (crowded && step >= oldest_ + window_) break;
+      const bool rotates = node(step).rotates();
+      if (!crowded && !batch.empty() && !states_[step].taken && rotates != node(batch[0]).rotates()) break;
       std::pop_heap(queue.begin(), queue.end());
       queue.pop_back();
       if (std::exchange(states_[step].taken, true)) continue;  // from the other queue
       batch.push_back(step);
+      quarters += crowded && !rotates ? 1 : 4;
       --ready_;
       ++running_;
       for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
@@ -108,7 +113,7 @@ class Schedule {
     std::uint32_t first_reader = 0;
     std::uint32_t readers = 0;
     std::uint32_t missing = 0;  ///< of its terms
-    std::uint32_t height = 0;   ///< the steps on the longest path from it
+    std::uint32_t height = 0;   ///< the rotations on the longest path from it
     bool taken = false;
     bool done = false;
   };
@@ -154,7 +159,8 @@ class Schedule {
   }
 
   void make_ready(std::uint32_t step) {
-    push(by_height_, std::uint64_t{states_[step].height} << 32U | ~step);
+    const std::uint32_t urgency = states_[step].height + (node(step).rotates() ? 0 : 1U << 31U);
+    push(by_height_, std::uint64_t{urgency} << 32U | ~step);
     if (may_crowd()) push(by_order_, ~step);
     ++ready_;
   }

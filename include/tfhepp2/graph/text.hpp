@@ -34,7 +34,7 @@ inline std::string to_text(const Wire& wire) {
 }
 
 inline std::string to_text(const Graph& graph, const Plan& plan) {
-  constexpr std::array kinds{"table", "multi_value", "pick", "selector", "packed"};
+  constexpr std::array kinds{"table", "multi_value", "rotate", "selector", "pack", "cmux", "extract", "packed"};
   std::string text;
   for (const Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];

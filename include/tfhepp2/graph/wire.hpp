@@ -63,6 +63,14 @@ struct Wire {
     return result;
   }
 
+  /// The same phase in another unit, of which all its values are multiples.
+  [[nodiscard]] Wire counted_in(Phase other) const {
+    const auto count = [&](int value) { return static_cast<int>(std::int64_t{value} * unit / other); };
+    Wire result = wrapping(count(low), count(high));
+    result.unit = other;
+    return result;
+  }
+
   friend bool operator==(const Wire& a, const Wire& b) {
     return a.offset == b.offset && a.low == b.low && a.high == b.high && a.unit == b.unit && a.terms == b.terms;
   }

@@ -8,21 +8,13 @@
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
+#include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/integer_operand.hpp"
 #include "tfhepp2/integer/numeral.hpp"
-#include "tfhepp2/runtime/value.hpp"
 #include "tfhepp2/scheme/values.hpp"
 
 namespace tfhepp2::detail {
 
-/// An operand as a number.
-struct IntegerOperand {
-  const Handle* handle;  ///< null if it is clear
-  IntegerShape shape;
-  bool is_small = false;
-  WideInteger clear = {};
-};
-
-using Numerals = std::span<const Numeral>;
 /// Writes an operation on its operands' exact values, with this shape for its type. It may depend on nothing else.
 using Operation = LeanVector<Numeral> (*)(Builder&, Numerals, IntegerShape);
 
@@ -35,6 +27,9 @@ TFHEPP2_COMPILED LeanVector<Handle> apply_operation(std::span<const IntegerOpera
 TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> operands,
                                                std::span<const ValueType> results,
                                                FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation);
+
+/// The same for a comparison of two operands. Against a constant it may offer a diagram; see choose_diagrams.hpp.
+TFHEPP2_COMPILED Handle apply_comparison(std::span<const IntegerOperand> operands, const Outcomes& outcomes);
 
 /// The same for a sum, whose summands name the operands. It may later become part of a longer one; see fuse_sums.hpp.
 TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std::span<const Summand> summands,

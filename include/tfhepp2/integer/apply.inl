@@ -2,6 +2,7 @@
 
 // The definitions of apply.hpp, which is included first.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,68 +10,11 @@
 #include <utility>
 
 #include "tfhepp2/base/compiled.hpp"
-#include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/integer/diagrams.hpp"
 #include "tfhepp2/integer/fuse_sums.hpp"
-#include "tfhepp2/integer/small_nodes.hpp"
-#include "tfhepp2/runtime/recording.hpp"
+#include "tfhepp2/integer/integer_recording.hpp"
 
 namespace tfhepp2::detail {
-
-class IntegerRecording : public Recording {
- public:
-  explicit IntegerRecording(std::span<const IntegerOperand> operands) : IntegerRecording(secrets(operands)) {}
-
-  [[nodiscard, gnu::noinline]] Numeral numeral(const IntegerOperand& operand) const {
-    if (operand.handle == nullptr) return Numeral::constant(operand.clear, operand.shape);
-    const Wires wires = read(*operand.handle);
-    if (!operand.is_small) return {{wires.begin(), wires.end()}, operand.shape};
-    const Wire block = wires[0].high > 15 ? reduced_block(graph(), wires[0], operand.shape.bits) : wires[0];
-    Numeral result{{}, operand.shape};
-    for (unsigned i = 0; i < operand.shape.digits(); ++i) {
-      const int mask = (1 << operand.shape.digit_bits(i)) - 1;
-      result.digits.push_back(Builder(graph()).lookup(block, [&](int value) { return value >> (2 * i) & mask; }));
-    }
-    return result;
-  }
-
-  [[nodiscard, gnu::noinline]] LeanVector<Handle> apply(
-      LeanVector<std::uint64_t> name, std::span<const IntegerOperand> operands, std::span<const ValueType> types,
-      FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation) const {
-    LeanVector<Numeral> numerals;
-    numerals.reserve(operands.size());
-    for (const IntegerOperand& operand : operands) numerals.push_back(numeral(operand));
-    const LeanVector<Wire> wires = lower_operation(program(), threads(), std::move(name), numerals, operation);
-    LeanVector<Handle> results;
-    std::span<const Wire> rest = wires;
-    for (const ValueType& type : types) {
-      const auto digits = std::exchange(rest, rest.subspan(type.shape().digits())).first(type.shape().digits());
-      if (type.kind == ValueKind::small) {
-        const auto join = [](int upper, int lower) { return 4 * upper + lower; };
-        results.push_back(make(Builder(graph()).lookup(digits.size() > 1 ? digits[1] : Wire{}, digits[0], join)));
-      } else {
-        results.push_back(make(integer_wires(graph(), digits, type.shape()), true));
-      }
-    }
-    finish();
-    return results;
-  }
-
- private:
-  explicit IntegerRecording(const LeanVector<const Handle*>& handles)
-      : Recording(nullptr, handles.size(), [&](std::size_t i) -> const Handle& { return *handles[i]; }) {
-    if (!graph().model().takes_integers) throw RangeError("integers need a set like params::Integers");
-  }
-
-  static LeanVector<const Handle*> secrets(std::span<const IntegerOperand> operands) {
-    LeanVector<const Handle*> handles;
-    for (const IntegerOperand& operand : operands) {
-      if (operand.handle != nullptr) handles.push_back(operand.handle);
-    }
-    return handles;
-  }
-
-  DefaultFloatingPoint environment_;
-};
 
 TFHEPP2_COMPILED LeanVector<Handle> apply_operation(std::span<const IntegerOperand> operands, IntegerShape shape,
                                                     std::span<const ValueType> results, Operation operation) {
@@ -83,6 +27,21 @@ TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> o
                                                std::span<const ValueType> results,
                                                FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation) {
   return IntegerRecording(operands).apply({}, operands, results, operation);
+}
+
+TFHEPP2_COMPILED Handle apply_comparison(std::span<const IntegerOperand> operands, const Outcomes& outcomes) {
+  const IntegerRecording recording(operands);
+  const auto comparison = [&](Builder& builder, Numerals in) {
+    return LeanVector{Numeral::bit(compare(builder, in[0], in[1], outcomes))};
+  };
+  // No function has the address 1.
+  const auto truth_table = static_cast<std::uint64_t>(4 * outcomes.below + 2 * outcomes.equal + outcomes.above);
+  Handle result = std::move(recording.apply({1, truth_table}, operands, std::array{value_type<bool>}, comparison)[0]);
+  if (recording.is_deferred() && recording.has_diagrams()) {
+    offer_comparison(recording.graph(), recording.numeral(operands[0]), recording.numeral(operands[1]), outcomes,
+                     recording.read(result)[0]);
+  }
+  return result;
 }
 
 /// A product of two secret values that is written again is the same value. Otherwise each copy would be fused into its
@@ -107,7 +66,7 @@ TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std:
   const IntegerRecording recording(operands);
   auto sum = std::make_unique<PostponedSum>();
   sum->shape = shape;
-  sum->threads = recording.threads();
+  sum->aim = recording.aim();
   std::size_t size = 1;
   for (Summand summand : summands) {
     const IntegerOperand& x = operands[summand.x];

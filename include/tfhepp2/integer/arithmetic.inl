@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/partial_products.hpp"
+#include "tfhepp2/integer/selection.hpp"
 #include "tfhepp2/integer/smoothie.hpp"
 
 namespace tfhepp2::detail {
@@ -29,28 +31,15 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, co
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& condition, const Numeral& x) {
   Columns sum(builder, x.shape.bits);
   sum.add(0, condition);
-  for (std::size_t i = 0; i < x.digits.size(); ++i) {
-    const int ones = (1 << x.shape.digit_bits(i)) - 1;
-    sum.add(i, builder.lookup(condition, x.digits[i], [&](int flip, int digit) { return flip * ones ^ digit; }));
-  }
-  return {std::move(sum).numeral().digits, x.shape};
-}
-
-/// Adds the product of every pair of digits to its column.
-TFHEPP2_RARE inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1) {
-  const bool wide =
-      a.digits.size() >= 4 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 1) == 1;
-  for (std::size_t i = 0; i < a.digits.size(); ++i) {
-    for (std::size_t j = 0; j < b.digits.size() && i + j < sum.size(); ++j) {
-      const auto product = [&](int x, int y) { return sign * a.worth(i, x) * b.worth(j, y); };
-      if (wide && i + j >= 2 && i + j + 1 < sum.size()) {
-        sum.add(i + j, builder.lookup(a.digits[i], b.digits[j], product, wide_unit));
-        continue;
-      }
-      sum.add(i + j, builder.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) & 3; }));
-      sum.add(i + j + 1, builder.lookup(a.digits[i], b.digits[j], [&](int x, int y) { return product(x, y) >> 2; }));
+  if (condition.is_constant() || builder.moves()) {
+    add_numeral(builder, sum, select(builder, condition, complement(x), x));
+  } else {
+    for (std::size_t i = 0; i < x.digits.size(); ++i) {
+      const int ones = (1 << x.shape.digit_bits(i)) - 1;
+      sum.add(i, builder.lookup(condition, x.digits[i], [&](int flip, int digit) { return flip * ones ^ digit; }));
     }
   }
+  return {std::move(sum).numeral().digits, x.shape};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b,
@@ -58,6 +47,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& 
   constexpr IntegerShape flag{1, false};
   if (b.shape == flag) {
     Numeral product = resize(builder, a, shape);
+    if (builder.moves()) return select(builder, b.digits[0], product, Numeral::constant({}, shape));
     for (Wire& digit : product.digits) digit = builder.lookup(b.digits[0], digit, std::multiplies<>{});
     return product;
   }
@@ -110,39 +100,40 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> linear_map(Builder& builder, s
   return rows;
 }
 
-/// Long division in base 4, for unsigned numerals of one shape. Each step compares with three multiples of the divisor
-/// at once, and only on the digits that the remainder has so far.
+/// Long division, for unsigned numerals of one shape. Each step subtracts the divisor or its double, only on the digits
+/// that the remainder has so far, and keeps the difference unless that borrows.
 TFHEPP2_RARE inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numeral& b) {
   const std::size_t count = a.digits.size();
   const IntegerShape longer{2 * static_cast<unsigned>(count) + 2, false};
-  std::array<Numeral, 3> multiples{resize(builder, b, longer), slice(builder, b, -1, longer), {}};
-  multiples[2] = add(builder, multiples[0], multiples[1], longer, 1);
-  std::array<LeanVector<Wire>, 3> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
-  for (std::size_t k = 0; k < 3; ++k) {
+  const std::array multiples{slice(builder, b, -1, longer), resize(builder, b, longer)};
+  std::array<LeanVector<Wire>, 2> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
+  for (std::size_t k = 0; k < 2; ++k) {
     for (std::size_t i = count; i > 0; --i) exceeds[k].push_back(multiples[k].digits[i]);
     scan(builder, exceeds[k], [](int x, int y) { return x + y > 0; });
   }
+  // A column reads a digit of the remainder, one of the multiple that may be correlated with it, and a carry that is
+  // not. With a deviation of m - 1.5, its variance is (m - 0.5)^2 + 1, which is below the m^2 that a table takes.
+  const double most_noise = square(builder.model().max_norm - 1.5);
   Numeral quotient{LeanVector<Wire>(count), {longer.bits - 2, false}};
-  LeanVector<Wire> remainder;
+  Numeral rest;
   for (std::size_t place = count; place-- > 0;) {
-    remainder.push_back(a.digits[place]);
-    std::rotate(remainder.begin(), remainder.end() - 1, remainder.end());
-    Wire digit;
-    for (std::size_t k = 0; k < 3; ++k) {
-      LeanVector<Wire> differences;
-      for (std::size_t i = 0; i < remainder.size(); ++i) differences.push_back(remainder[i] - multiples[k].digits[i]);
-      differences.push_back(-1 * exceeds[k][place]);
-      digit = digit + decide(builder, differences, {0, 1, 1});
+    rest.digits.push_back(a.digits[place]);
+    std::rotate(rest.digits.begin(), rest.digits.end() - 1, rest.digits.end());
+    rest.shape.bits += 2;
+    for (std::size_t k = 0; k < 2; ++k) {
+      Columns difference(builder, rest.shape.bits + 1);
+      for (std::size_t i = 0; i < rest.digits.size(); ++i) {
+        if (builder.noise(rest.digits[i]) > most_noise) rest.digits[i] = builder.clean(rest.digits[i]);
+        difference.add(i, rest.digits[i] - multiples[k].digits[i]);
+      }
+      Numeral lowered{std::move(difference).numeral().digits, rest.shape};
+      const Wire fits = builder.lookup(lowered.digits.back() + exceeds[k][place], [](int value) { return value == 0; });
+      lowered.digits.pop_back();
+      rest = select(builder, fits, lowered, rest);
+      quotient.digits[place] = 2 * quotient.digits[place] + fits;
     }
-    quotient.digits[place] = builder.clean(digit);
-    Columns rest(builder, 2 * static_cast<unsigned>(remainder.size()));
-    for (std::size_t i = 0; i < remainder.size(); ++i) {
-      rest.add(i, remainder[i]);
-      rest.add(i, builder.lookup(digit, b.digits[i], [](int x, int y) { return -x * y; }));
-    }
-    remainder = std::move(rest).numeral().digits;
   }
-  return {resize(builder, quotient, a.shape), resize(builder, {remainder, quotient.shape}, a.shape)};
+  return {resize(builder, quotient, a.shape), resize(builder, rest, a.shape)};
 }
 
 /// The quotient of an unsigned numeral by a clear positive number, as the top of a product with its rounded-up

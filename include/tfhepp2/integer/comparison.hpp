@@ -24,12 +24,6 @@ TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral&
 
 TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x);
 
-TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape, bool larger);
-
-/// The element that `index` names, or zero if there is none.
-TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> array, const Numeral& index,
-                                    IntegerShape shape);
-
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED

@@ -33,6 +33,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire
 TFHEPP2_RARE TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral& b,
                                            const Outcomes& outcomes) {
   if (b.precedes(a)) return compare(builder, b, a, {outcomes.above, outcomes.equal, outcomes.below});
+  if (const auto clear = b.clear(); clear && clear->wrapped(a.shape) != *clear)
+    return Wire::constant(clear->negative() ? outcomes.above : outcomes.below);
   const IntegerShape shape = common_shape(a.shape, b.shape);
   std::array numerals{resize(builder, a, shape), resize(builder, b, shape)};
   for (Numeral& numeral : numerals) {
@@ -65,42 +67,6 @@ TFHEPP2_RARE TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x
     if (sums.size() == 1) return sums[0];
     rest = std::move(sums);
   }
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
-                                              bool larger) {
-  // Both extremes, of both orders, ask the same question and move the same digits.
-  if (b.precedes(a)) return extreme(builder, b, a, shape, larger);
-  const Wire below = compare(builder, a, b, {8, 0, 0});
-  return select_by_eight(builder, below, resize(builder, a, shape), resize(builder, b, shape), larger);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::span<const Numeral> array, const Numeral& index,
-                                                 IntegerShape shape) {
-  LeanVector<LeanVector<Wire>> terms(shape.digits());
-  // At most one term of a digit is not zero, so they add up until their noise forbids it.
-  const auto add = [&](LeanVector<Wire>& sums, Wire term) {
-    for (std::size_t level = 0;; ++level) {
-      if (level == sums.size()) sums.push_back({});
-      if (const Wire sum = (sums[level] + term).within(0, 3); builder.noise(sum) <= 20)
-        return static_cast<void>(sums[level] = sum);
-      term = builder.clean(std::exchange(sums[level], term));
-    }
-  };
-  for (std::size_t j = 0; j < array.size(); ++j) {
-    const auto number = WideInteger::of(j);
-    if (number.wrapped(index.shape) != number) break;
-    const Wire hit = compare(builder, index, Numeral::constant(number, index.shape), {0, 1, 0});
-    for (std::size_t i = 0; i < shape.digits(); ++i)
-      add(terms[i], builder.lookup(hit, array[j].digits[i], [](int bit, int digit) { return bit * digit; }));
-  }
-  Numeral result{{}, shape};
-  for (std::size_t i = 0; i < shape.digits(); ++i) {
-    Wire sum;
-    for (const Wire& part : terms[i]) sum = builder.clean((sum + part).within(0, (1 << shape.digit_bits(i)) - 1));
-    result.digits.push_back(sum);
-  }
-  return result;
 }
 
 }  // namespace tfhepp2::detail

@@ -106,7 +106,7 @@ ScopedCall open_call(const Arguments&... arguments) {
   };
   (find(arguments), ...);
   if (!found) throw SizeError("evaluate: every range is empty, so there is no key to compute under");
-  return {first, table_methods_of<P>()};
+  return {first, table_methods_of<P>(), circuit_kernels<P>()};
 }
 
 /// Whether `elementwise` gives the function one element of an argument. `Split` says so for plain ranges of clear

@@ -24,7 +24,7 @@ struct PostponedSum : Postponed {
   };
 
   IntegerShape shape;
-  std::size_t threads = 1;
+  Aim aim;
   LeanVector<Part> parts;
   LeanVector<Numeral> numerals;
   LeanVector<Summand> summands;
@@ -92,7 +92,7 @@ struct PostponedSum : Postponed {
     const auto add_up = [&](Builder& builder, std::span<const Numeral> operands) {
       return LeanVector{sum_of(builder, operands, summands, whole.shape)};
     };
-    return integer_wires(program.graph(), lower_operation(program, whole.threads, std::move(name), numerals, add_up),
+    return integer_wires(program.graph(), lower_operation(program, whole.aim, std::move(name), numerals, add_up),
                          whole.shape);
   }
 };

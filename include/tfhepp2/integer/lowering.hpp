@@ -25,7 +25,7 @@ constexpr std::uint64_t word_of(IntegerShape shape) {
 /// Writes an operation into a program, and returns the digits of its results, end to end. `name` is as for
 /// `Recipes::find`, less the shapes of the operands.
 TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
-    Program& program, std::size_t threads, LeanVector<std::uint64_t> name, std::span<const Numeral> operands,
+    Program& program, const Aim& aim, LeanVector<std::uint64_t> name, std::span<const Numeral> operands,
     FunctionRef<LeanVector<Numeral>(Builder&, std::span<const Numeral>)> operation) {
   Builder cleaner(program.graph());
   LeanVector<Wire> wires;
@@ -58,7 +58,7 @@ TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
   };
   return write_operation(
       program.graph(), wires, cleaned.empty() ? wires : cleaned, operands.size() > 3,
-      [&](const Form& form) { return program.recipes.find(program.graph().model(), threads, name, form, on_wires); });
+      [&](const Form& form) { return program.recipes.find(program.graph().model(), aim, name, form, on_wires); });
 }
 
 /// The digits of an integer as the wires of its value.

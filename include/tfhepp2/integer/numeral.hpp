@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
@@ -64,6 +65,8 @@ struct Numeral {
   friend bool operator==(const Numeral&, const Numeral&) = default;
 };
 
+using Numerals = std::span<const Numeral>;
+
 TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x);
 
 /// The bits of x from `first` on, as a numeral of this shape. Below bit 0 they are zero, and above the top they are the
@@ -85,14 +88,6 @@ TFHEPP2_COMPILED Numeral bitwise(Builder& builder, const Numeral& a, const Numer
                                  FunctionRef<int(int, int)> function);
 
 TFHEPP2_COMPILED Numeral complement(Numeral x);
-
-/// `condition ? a : b`, for numerals of one shape. Takes a bootstrap a digit, and leaves it with the noise of that and
-/// of b's, unless either is a constant.
-TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a, const Numeral& b);
-
-/// The same for a condition that is 0 or 8. With `other`, it gives the one that is not chosen, by the same bootstraps.
-TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a, const Numeral& b,
-                                         bool other);
 
 }  // namespace tfhepp2::detail
 

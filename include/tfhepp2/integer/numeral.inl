@@ -61,32 +61,4 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral complement(Numeral x) {
   return x;
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a,
-                                             const Numeral& b) {
-  return select_by_eight(builder, builder.lookup(condition, [](int value) { return 8 * value; }), a, b, false);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a,
-                                                      const Numeral& b, bool other) {
-  if (eight.is_constant()) return (eight.low != 0) != other ? a : b;
-  const auto choose = [&](const Wire& x, const Wire& y) {
-    const bool from_x = x.is_constant();
-    const Wire& base = from_x ? x : y;
-    const Wire step = (from_x ? y : x) - base;
-    const auto change = [&](int value) {
-      return (value >= 8) == from_x ? 0 : std::min(value % 8 + step.low, step.high);
-    };
-    return base + builder.lookup(eight + (step + -step.low), change);
-  };
-  Numeral result = b;
-  for (std::size_t i = 0; i < b.digits.size(); ++i) {
-    const Wire& x = a.digits[i];
-    const Wire& y = b.digits[i];
-    // Beside a constant, a bootstrap of its own gives a clean digit.
-    const Wire digit = !other ? choose(x, y) : x.is_constant() || y.is_constant() ? choose(y, x) : x + y - choose(x, y);
-    result.digits[i] = digit.within(0, std::max(x.high, y.high));
-  }
-  return result;
-}
-
 }  // namespace tfhepp2::detail

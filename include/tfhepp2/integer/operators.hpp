@@ -15,6 +15,7 @@
 #include "tfhepp2/integer/apply.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/selection.hpp"
 #include "tfhepp2/integer/shifts.hpp"
 #include "tfhepp2/integer/small.hpp"
 
@@ -216,12 +217,6 @@ TFHEPP2_SAME(operator%, (T), divide(c, x, y, s).remainder)
 TFHEPP2_SAME(operator&, (T), bitwise(c, x, y, s, std::bit_and<>{}))
 TFHEPP2_SAME(operator|, (T), bitwise(c, x, y, s, std::bit_or<>{}))
 TFHEPP2_SAME(operator^, (T), bitwise(c, x, y, s, std::bit_xor<>{}))
-TFHEPP2_SAME(operator==, (bool), Numeral::bit(compare(c, x, y, {0, 1, 0})))
-TFHEPP2_SAME(operator!=, (bool), Numeral::bit(compare(c, x, y, {1, 0, 1})))
-TFHEPP2_SAME(operator<, (bool), Numeral::bit(compare(c, x, y, {1, 0, 0})))
-TFHEPP2_SAME(operator<=, (bool), Numeral::bit(compare(c, x, y, {1, 1, 0})))
-TFHEPP2_SAME(operator>, (bool), Numeral::bit(compare(c, x, y, {0, 0, 1})))
-TFHEPP2_SAME(operator>=, (bool), Numeral::bit(compare(c, x, y, {0, 1, 1})))
 TFHEPP2_SAME(min, (T), extreme(c, x, y, s, false))
 TFHEPP2_SAME(max, (T), extreme(c, x, y, s, true))
 
@@ -245,6 +240,23 @@ TFHEPP2_SAME(widening_mul, (typename Doubled<T>::Type), detail::multiply(c, x, y
 #undef TFHEPP2_SAME
 #undef TFHEPP2_EXPAND
 #undef TFHEPP2_BINARY
+
+#define TFHEPP2_COMPARISON(name, ...)                                                           \
+  template <class A, class B>                                                                   \
+    requires detail::IntegerOperands<A, B>                                                      \
+  auto name(const A& a, const B& b) {                                                           \
+    using namespace detail;                                                                     \
+    constexpr IntegerShape shape = numeral_shape<typename Common<A, B>::Type>;                  \
+    return result_like<bool, A, B>(                                                             \
+        apply_comparison(std::array{number_of(a, shape), number_of(b, shape)}, {__VA_ARGS__})); \
+  }
+TFHEPP2_COMPARISON(operator==, 0, 1, 0)
+TFHEPP2_COMPARISON(operator!=, 1, 0, 1)
+TFHEPP2_COMPARISON(operator<, 1, 0, 0)
+TFHEPP2_COMPARISON(operator<=, 1, 1, 0)
+TFHEPP2_COMPARISON(operator>, 0, 0, 1)
+TFHEPP2_COMPARISON(operator>=, 0, 1, 1)
+#undef TFHEPP2_COMPARISON
 
 // The standard library's min and max would otherwise be the better match for two operands of one type.
 template <detail::SecretInteger A>
@@ -360,6 +372,20 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
   Handle& result = both[chosen ? 0 : 1];
   if (!result.scope) result.scope = both[chosen ? 1 : 0].scope;
   return result_like<T, A, B>(std::move(result));
+}
+
+/// Exchanges two integers if the condition holds. If it throws, both are as they were.
+template <class C, detail::SecretInteger A>
+  requires std::same_as<detail::ValueOf<C>, bool>
+void swap_if(const C& condition, A& a, A& b) {
+  using namespace detail;
+  using T = ValueOf<A>;
+  std::tie(a, b) = apply_numerals<T, T, T>(
+      [](Builder& c, Numerals in, IntegerShape) {
+        const Wire& flag = in[0].digits[0];
+        return LeanVector{detail::select(c, flag, in[2], in[1]), detail::select(c, flag, in[2], in[1], true)};
+      },
+      condition, a, b);
 }
 
 }  // namespace tfhepp2

@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/integer/clear_lists.hpp"
 #include "tfhepp2/integer/evaluate.hpp"
 #include "tfhepp2/integer/operators.hpp"
 
@@ -59,14 +60,26 @@ auto sum_over(const char* what, FunctionRef<Summand(std::size_t)> summand, const
       apply_sum(numbers, map_indices(length_of(first), summand), integer_shape<Result>));
 }
 
-/// The element that the last number names among the others.
-template <class T, class... Operands>
-auto element_of(std::span<const IntegerOperand> numbers) {
-  const Operation operation = [](Builder& builder, Numerals in, IntegerShape shape) {
-    return LeanVector{element_at(builder, in.first(in.size() - 1), in.back(), shape)};
-  };
-  return result_like<T, Operands...>(
-      std::move(apply_operation(numbers, integer_shape<T>, std::array{value_type<T>}, operation)[0]));
+/// Lets an operation on this operand use the optional keys, if there are any. A symbol's call has done so.
+template <class A>
+void allow_diagrams([[maybe_unused]] const A& operand) {
+  if constexpr (IsEncrypted<A>) backend_of(Access::handle(operand)).allow_circuits(circuit_kernels<SetOf<A>>());
+}
+
+/// `use(list)`, for the entries of a clear range.
+template <class R, class Use>
+auto with_clear_list(const R& range, const Use& use) {
+  using T = std::ranges::range_value_t<R>;
+  if constexpr (IndexedRange<const R>) {
+    const auto entry = [&](std::size_t i) {
+      return exact<T>(std::ranges::begin(range)[static_cast<std::ptrdiff_t>(i)]);
+    };
+    return use(ClearList{length_of(range), entry});
+  } else {
+    std::vector<T> entries;
+    for (const T entry : range) entries.push_back(entry);
+    return with_clear_list(entries, use);
+  }
 }
 
 template <class R>
@@ -157,27 +170,55 @@ auto dot(const R& values, const W& weights) {
   }
 }
 
-/// `array[index]`, or zero if the index is outside the array. Every element is read, at about a bootstrap a block.
+/// `array[index]`, or zero if the index is outside the array. Every element is read, at about a bootstrap for 15
+/// blocks.
 template <detail::IntegerRange R, class I>
   requires detail::SecretInteger<detail::Base<I>>
 auto element_at(const R& array, const I& index) {
   using namespace detail;
+  using T = IntegerElement<R>;
   std::vector<IntegerOperand> numbers;
   append_numbers("element_at", numbers, array);
   numbers.push_back(number_of<Base<I>>(index, {}));
-  return element_of<IntegerElement<R>, ElementOf<R>, Base<I>>(numbers);
+  const Operation operation = [](Builder& builder, Numerals in, IntegerShape shape) {
+    const auto digit = [&](std::size_t element, std::size_t i) { return in[element].digits[i]; };
+    return LeanVector{element_at(builder, in.size() - 1, digit, in.back(), shape)};
+  };
+  return result_like<T, ElementOf<R>, Base<I>>(
+      std::move(apply_operation(numbers, integer_shape<T>, std::array{value_type<T>}, operation)[0]));
 }
 
-/// The same for a clear array.
+/// The same for a clear array. With `Keys::large_tables`, a million entries take under 70 bootstraps.
 template <detail::ClearRange R, class I>
   requires detail::SecretInteger<detail::Base<I>>
 auto element_at(const R& array, const I& index) {
   using namespace detail;
   using T = std::ranges::range_value_t<R>;
-  std::vector<IntegerOperand> numbers;
-  for (const T value : array) numbers.push_back(number_of(value, integer_shape<T>));
-  numbers.push_back(number_of<Base<I>>(index, {}));
-  return element_of<T, Base<I>>(numbers);
+  allow_diagrams<Base<I>>(index);
+  const auto read = [&](const ClearList& list) {
+    return read_clear(list, number_of<Base<I>>(index, {}), value_type<T>);
+  };
+  return result_like<T, Base<I>>(with_clear_list(array, read));
+}
+
+/// The position of the first clear entry that equals an encrypted value, and whether there is one. If not, the position
+/// is the length of the list. Throws `RangeError` if that does not fit in `Result`.
+///
+/// It takes about a bootstrap for each entry. With `Keys::large_tables`, it takes about six for each digit of the
+/// value.
+template <detail::ClearInteger Result = std::uint32_t, detail::ClearRange R, class A>
+  requires detail::SecretInteger<detail::Base<A>>
+auto find(const R& list, const A& value) {
+  using namespace detail;
+  allow_diagrams<Base<A>>(value);
+  LeanVector<Handle> results = with_clear_list(list, [&](const ClearList& entries) {
+    if (const WideInteger size = WideInteger::of(entries.size); size.wrapped(integer_shape<Result>) != size)
+      throw RangeError("find: the list's length, " + size.to_string() + ", does not fit in " +
+                       value_type<Result>.name());
+    return find_in_clear(entries, number_of<Base<A>>(value, {}), value_type<Result>);
+  });
+  return std::pair{result_like<Result, Base<A>>(std::move(results[0])),
+                   result_like<bool, Base<A>>(std::move(results[1]))};
 }
 
 }  // namespace tfhepp2

@@ -10,8 +10,10 @@
 #include <optional>
 #include <utility>
 
+#include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/integer/columns.hpp"
 #include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/selection.hpp"
 
 namespace tfhepp2::detail {
 
@@ -27,9 +29,9 @@ TFHEPP2_RARE inline LeanVector<Wire> bits_times_four(Builder& builder, const Num
   return bits;
 }
 
-/// One stage of a barrel shifter. If `four` is 4, the digits move up by `distance` bits, which is even, 1 or -1.
-/// `outside` is the digit beyond both ends; without it they wrap around. One rotation gives what a digit keeps and what
-/// it passes on, so the digits are left with the noise of two.
+/// One stage of a barrel shifter without moves. If `four` is 4, the digits move up by `distance` bits, which is even, 1
+/// or -1. `outside` is the digit beyond both ends; without it they wrap around. One rotation gives what a digit keeps
+/// and what it passes on, so the digits are left with the noise of two.
 TFHEPP2_RARE inline void move_digits(Builder& builder, LeanVector<Wire>& digits, const Wire& four, int distance,
                                      const std::optional<Wire>& outside) {
   const auto part = [&](const Wire& digit) {
@@ -54,6 +56,35 @@ TFHEPP2_RARE inline void move_digits(Builder& builder, LeanVector<Wire>& digits,
   }
 }
 
+/// One stage of a barrel shifter in base 4. Digit i becomes the two bits at `2 i - distance(index)`, which `bits_at`
+/// gives. Neighbours have most of their candidates in common.
+TFHEPP2_RARE inline LeanVector<Wire> move_by(Builder& builder, const Wire& index, std::size_t count,
+                                             FunctionRef<int(int)> distance, FunctionRef<Wire(int)> bits_at) {
+  return move_blocks(builder, index, count,
+                     [&](std::size_t i, int value) { return bits_at(2 * static_cast<int>(i) - distance(value)); });
+}
+
+/// For a numeral of an even width, with `fill` above it. Only the first stage needs its digits at odd places too.
+TFHEPP2_RARE inline Numeral shift_by_moves(Builder& builder, Numeral x, const Numeral& amount, const Wire& fill,
+                                           bool left) {
+  const auto width = static_cast<int>(x.shape.bits);
+  const Numeral odd = slice(builder, x, -1, {x.shape.bits + 2, false});
+  const auto bits_at = [&](int place) {
+    if (place < -1 || place >= width) return place < 0 ? Wire{} : fill;
+    return (place % 2 == 0 ? x : odd).digits[static_cast<std::size_t>((place + 1) / 2)];
+  };
+  std::size_t stage = 0;
+  for (int step = 1; stage < amount.digits.size() && step < width; ++stage, step *= 4) {
+    const auto distance = [&](int value) {
+      return (left ? 1 : -1) * (amount.worth(stage, value) < 0 ? width : value * step);
+    };
+    x.digits = move_by(builder, amount.digits[stage], x.digits.size(), distance, bits_at);
+  }
+  Numeral filled = x;
+  filled.digits.assign(x.digits.size(), fill);
+  return select(builder, is_nonzero(builder, {{amount.digits.begin() + stage, amount.digits.end()}, {}}), filled, x);
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, const Numeral& amount,
                                             IntegerShape shape, bool left) {
   const IntegerShape exact = left ? shape : common_shape(x.shape, shape);
@@ -64,6 +95,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, 
   }
   Numeral result = resize(builder, x, even);
   const Wire fill = left ? Wire{} : slice(builder, x, x.shape.bits + x.shape.bits % 2, {2, false}).digits[0];
+  if (builder.moves()) return resize(builder, shift_by_moves(builder, result, amount, fill, left), shape);
   const unsigned stages =
       std::min<unsigned>(std::bit_width(exact.bits - 1), amount.shape.bits - (amount.shape.is_signed ? 1 : 0));
   const LeanVector<Wire> bits = bits_times_four(builder, amount);
@@ -83,18 +115,41 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, 
 }
 
 TFHEPP2_RARE inline Numeral rotate_left_by(Builder& builder, const Numeral& x, int distance) {
-  Numeral result = slice(builder, x.as_unsigned(), -distance, x.shape);
-  const Numeral rest = slice(builder, x.as_unsigned(), std::int64_t{x.shape.bits} - distance, x.shape);
-  for (std::size_t i = 0; i < result.digits.size(); ++i) {
-    result.digits[i] = builder.clean((result.digits[i] + rest.digits[i]).within(0, (1 << x.shape.digit_bits(i)) - 1));
+  const auto width = static_cast<int>(x.shape.bits);
+  Numeral result{{}, x.shape};
+  for (std::size_t i = 0; i < x.digits.size(); ++i) {
+    // The places in x of the digit's two bits.
+    const auto low = static_cast<std::size_t>(floor_modulo(2 * static_cast<int>(i) - distance, width));
+    const std::size_t high = (low + 1) % x.shape.bits;
+    const int mask = (1 << x.shape.digit_bits(i)) - 1;
+    const auto bits = [&](int upper, int lower) { return (2 * (upper >> high % 2) + (lower >> low % 2 & 1)) & mask; };
+    result.digits.push_back(low / 2 == high / 2 || mask == 1
+                                ? builder.lookup(x.digits[low / 2], [&](int digit) { return bits(digit, digit); })
+                                : builder.lookup(x.digits[high / 2], x.digits[low / 2], bits));
   }
   return result;
+}
+
+/// For a numeral of an even width, in which only the first stage can turn by an odd distance.
+TFHEPP2_RARE inline Numeral rotate_by_moves(Builder& builder, Numeral x, const Numeral& amount, bool left) {
+  const auto width = static_cast<int>(x.shape.bits);
+  const Numeral odd = rotate_left_by(builder, x, 1);
+  const auto bits_at = [&](int place) {
+    return (place % 2 == 0 ? x : odd).digits[static_cast<std::size_t>(floor_modulo(place + 1, width) / 2)];
+  };
+  int step = left ? 1 : -1;
+  for (std::size_t stage = 0; stage < amount.digits.size() && step != 0; ++stage, step = 4 * step % width) {
+    const auto distance = [&](int value) { return amount.worth(stage, value) * step; };
+    x.digits = move_by(builder, amount.digits[stage], x.digits.size(), distance, bits_at);
+  }
+  return x;
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& value, const Numeral& amount,
                                              IntegerShape shape, bool left) {
   Numeral x = resize(builder, value, shape);
   const auto width = static_cast<int>(shape.bits);
+  if (width % 2 == 0 && !amount.clear() && builder.moves()) return rotate_by_moves(builder, x, amount, left);
   const LeanVector<Wire> bits = bits_times_four(builder, amount);
   int clear_distance = 0;
   int power = left ? 1 : -1;
@@ -105,8 +160,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& va
     } else if (distance != 0 && width % 2 == 0) {
       move_digits(builder, x.digits, bits[i], distance, std::nullopt);
     } else if (distance != 0) {
-      x = select_by_eight(builder, builder.lookup(bits[i], [](int four) { return 2 * four; }),
-                          rotate_left_by(builder, x, floor_modulo(distance, width)), x, false);
+      const Wire bit = builder.lookup(amount.digits[i / 2], [&](int digit) { return digit >> i % 2 & 1; });
+      x = select(builder, bit, rotate_left_by(builder, x, floor_modulo(distance, width)), x);
       for (Wire& digit : x.digits) digit = builder.clean(digit);
     }
   }

@@ -9,7 +9,6 @@
 #include "tfhepp2/integer/wide_table.hpp"
 #include "tfhepp2/lut/tree.hpp"
 #include "tfhepp2/runtime/cpu_circuits.hpp"
-#include "tfhepp2/runtime/cpu_trees.hpp"
 
 namespace tfhepp2::detail {
 
@@ -57,11 +56,7 @@ std::optional<TreePlan> TableJudgeOf<P>::plan_tree(const TableInputs& inputs, co
 }
 
 template <class P>
-inline constexpr TableMethods table_methods = [] {
-  TableMethods methods{TableJudgeOf<P>::judge, &TreeKernels<P>::kernels, nullptr};
-  if constexpr (HasCircuitSet<P>) methods.circuits = &CircuitKernels<P>::kernels;
-  return methods;
-}();
+inline constexpr TableMethods table_methods{TableJudgeOf<P>::judge, circuit_kernels<P>()};
 
 /// Null if the set takes no tables on integers.
 template <class P>

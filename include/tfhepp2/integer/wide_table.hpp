@@ -20,9 +20,6 @@ namespace tfhepp2::detail {
 inline constexpr unsigned tree_table_bits = 8;
 inline constexpr unsigned widest_table_bits = 16;
 
-/// A method may fail as often as its set, or as 2^-128.
-constexpr double log2_table_limit(double log2_set_failure) { return std::max(log2_set_failure, -128.0); }
-
 /// For each output, its digit at each index.
 using Planes = std::vector<std::vector<std::uint8_t>>;
 
@@ -55,11 +52,10 @@ struct TableJudge {
   bool (*allows_packing)(unsigned bits);
 };
 
-/// All that is particular to a set. It may lack either kind of kernel.
+/// All that is particular to a set.
 struct TableMethods {
   TableJudge judge;
-  const Kernels* trees;
-  const Kernels* circuits;
+  const Kernels* circuits;  ///< null if it has no `CircuitSet`
 };
 
 class CircuitNodes;

@@ -12,6 +12,7 @@
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/circuit_nodes.hpp"
+#include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/runtime/recording.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -58,7 +59,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::finish() {
   if (!tree_ && !packed_)
     throw RangeError("this parameter set is too noisy for this table: it would fail more often than the set does");
   if (!tree_) return;
-  std::vector<TableData> clear(inputs_.radices().size(), {.outputs = 0});
+  std::vector<TableData> clear(inputs_.radices().size(), {.outputs = 0, .unit = coarse_unit});
   for (const TreePlan::Node& node : tree_->nodes()) {
     tree_rotations_ += node.kind == TreePlan::Kind::select || node.kind == TreePlan::Kind::given ? 1 : 0;
     if (node.kind != TreePlan::Kind::clear) continue;
@@ -72,13 +73,13 @@ TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::finish() {
 TFHEPP2_RARE TFHEPP2_COMPILED bool WideTable::by_packing(const Backend& backend) const {
   // A rotation for each high bit, and a circuit bootstrap for each bit. The last bootstraps are the same either way.
   const double cost =
-      inputs_.bits() * (1 + backend.model.circuit_price) - static_cast<double>(inputs_.block_bits.size());
+      inputs_.bits() * (1 + backend.model.circuit.price) - static_cast<double>(inputs_.block_bits.size());
   return packed_ && (!tree_ || (backend.keys != Keys::none && cost < static_cast<double>(tree_rotations_)));
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::enable(const Backend& backend, const TableMethods& methods) const {
-  if (by_packing(backend)) return backend.enable(Family::circuits, *methods.circuits);
-  if (tree_) backend.enable(Family::trees, *methods.trees);
+  if (by_packing(backend)) return backend.enable_circuits(*methods.circuits);
+  if (tree_) backend.require_trace();
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Wire> WideTable::write_tree(const CircuitNodes& nodes,
@@ -95,31 +96,30 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Wire> WideTable::write_tree(const Circu
   LeanVector<Wire> wires;
   const auto wire_of = [&](const TreePlan::Value& value) { return wires[value.node] + scaled(value.offset); };
   for (const TreePlan::Node& node : tree_->nodes()) {  // NOLINT(*-unchecked-optional-access): the caller has looked
-    LeanVector<Wire> operands{digits[node.digit]};
+    const Wire& digit = digits[node.digit];
+    LeanVector<Wire> boxes;
     int low = scaled(8);
     int high = -low;
     for (std::size_t m = 0; m < node.entries.size(); ++m) {
-      const Wire& entry = operands.push_back(
-          node.kind == TreePlan::Kind::clear ? Wire::constant(scaled(node.centred(m))) : wire_of(node.entries[m]));
+      const Wire& entry = boxes.push_back(node.kind == TreePlan::Kind::clear ? Wire::constant(scaled(node.centred(m)))
+                                                                             : wire_of(node.entries[m]));
       low = m == 0 ? entry.low : std::min(low, entry.low);
       high = m == 0 ? entry.high : std::max(high, entry.high);
     }
     switch (node.kind) {
       case TreePlan::Kind::zero: wires.push_back({}); break;
-      case TreePlan::Kind::linear:
-        wires.push_back(wires[node.base] + scaled(node.entries[1].offset) * operands[0]);
-        break;
+      case TreePlan::Kind::linear: wires.push_back(wires[node.base] + scaled(node.entries[1].offset) * digit); break;
       case TreePlan::Kind::clear:
         wires.push_back(wires[node.base] + Wire::of(next_output[node.digit]++, low, high, ordinary_unit) +
                         scaled(node.centre()));
         break;
       case TreePlan::Kind::select:
-        operands.resize(17);
+        boxes.resize(box_count);
         wires.push_back(
-            Wire::of(nodes.add(Kind::pick, Sort::block, Sort::block, nullptr, operands), low, high, ordinary_unit));
+            Wire::of(rotate_boxes(nodes.graph(), digit, boxes, nodes.log2_failure()), low, high, ordinary_unit));
         break;
       case TreePlan::Kind::given:
-        wires.push_back(Wire::of(nodes.add(Kind::table, Sort::block, Sort::block, vectors_[node.base], operands), 0,
+        wires.push_back(Wire::of(nodes.add(Kind::table, Sort::block, Sort::block, vectors_[node.base], {&digit, 1}), 0,
                                  scaled(3), ordinary_unit));
     }
   }
@@ -135,13 +135,12 @@ TFHEPP2_RARE TFHEPP2_COMPILED Wires WideTable::write(const Recording& recording,
   const bool packs = by_packing(recording.backend());
   LeanVector<Wire> in;  // bits for a packed table, and otherwise digits of two blocks
   for (std::size_t i = 0; i < blocks.size(); ++i) {
-    const Wire block = Builder(graph).clean(blocks[i]);
     if (packs) {
-      nodes.split(in, block, inputs_.block_bits[i]);
+      nodes.split_apart(in, blocks[i], inputs_.block_bits[i]);
     } else if (i % 2 == 0) {
-      in.push_back(block);
+      in.push_back(Builder(graph).clean(blocks[i]));
     } else {
-      in.back() = in.back() + (1 << inputs_.block_bits[i - 1]) * block;
+      in.back() = in.back() + (1 << inputs_.block_bits[i - 1]) * Builder(graph).clean(blocks[i]);
     }
   }
   LeanVector<Wire> coarse;

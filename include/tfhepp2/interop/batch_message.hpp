@@ -32,10 +32,10 @@ void get_words(std::istream& in, LeanVector<T>& words) {
     throw TruncatedFileError("a batch is too short");
 }
 
-/// The kind, the sorts, the table's number, whether the table follows, and the number of operands.
-using StepHeader = std::tuple<Kind, Sort, Sort, std::uint32_t, bool, std::uint32_t>;
-/// The outputs, the shift and the bias.
-using TableHeader = std::tuple<std::uint32_t, Phase, Phase>;
+/// The kind, the sorts, the table's number, whether the table follows, and the numbers of operands and outputs.
+using StepHeader = std::tuple<Kind, Sort, Sort, std::uint32_t, bool, std::uint32_t, std::uint32_t>;
+/// The outputs, the shift, the bias and the unit.
+using TableHeader = std::tuple<std::uint32_t, Phase, Phase, Phase>;
 
 /// The side that has the graph. It sends each table of a run once.
 class BatchSender {
@@ -53,17 +53,19 @@ class BatchSender {
       const Node& node = work.node(i);
       const std::uint32_t number = work.step(i).table;
       const bool is_new = number != none && !sent_[number];
-      Message<StepHeader>::write(out, {node.kind, node.from, node.to, number, is_new, node.operands});
+      Message<StepHeader>::write(out,
+                                 {node.kind, node.from, node.to, number, is_new, node.operands, work.step(i).outputs});
       if (is_new) {
         sent_[number] = true;
         const TableData& table = work.table(i);
-        Message<TableHeader>::write(out, {table.outputs, table.shift, table.bias});
+        Message<TableHeader>::write(out, {table.outputs, table.shift, table.bias, table.unit});
         put_words<Phase>(out, table.entries);
         put_words<std::byte>(out, table.hidden);
       }
       for (std::size_t which = 0; which < node.operands; ++which) {
         const Wire wire = work.graph->wire(work.operand(i, which));
-        const SampleRef sample = wire.is_source() ? work.samples[wire.terms[0].source] : backend.make_sample(node.from);
+        const SampleRef sample =
+            wire.is_source() ? work.samples[wire.terms[0].source] : backend.make_sample(node.sort_of_operand(which));
         if (!wire.is_source()) backend.combine(*sample, wire, work.samples);
         put_words<std::byte>(out, sample->bytes);
       }
@@ -86,16 +88,11 @@ class BatchSender {
   std::vector<bool> sent_;  ///< by table
 };
 
-/// Null where the set has none.
-struct FurtherKernels {
-  const Kernels* trees = nullptr;
-  const Kernels* circuits = nullptr;
-};
-
 /// The other side. It runs each batch as a small program of its own, on all its threads.
 class BatchServer {
  public:
-  BatchServer(SharedRuntime runtime, const FurtherKernels& kernels) : runtime_(std::move(runtime)), kernels_(kernels) {}
+  /// `circuits` is null if the set has none.
+  BatchServer(SharedRuntime runtime, const Kernels* circuits) : runtime_(std::move(runtime)), circuits_(circuits) {}
 
   [[nodiscard]] std::string reply(std::string request) {
     std::istringstream in(std::move(request));
@@ -122,10 +119,10 @@ class BatchServer {
   };
 
   Received read_step(std::istream& in, std::vector<SampleRef>& samples) {
-    const auto [kind, from, to, number, is_new, operands] = Message<StepHeader>::read(in);
+    const auto [kind, from, to, number, is_new, operands, outputs] = Message<StepHeader>::read(in);
     if (is_new) {
       TableData table;
-      std::tie(table.outputs, table.shift, table.bias) = Message<TableHeader>::read(in);
+      std::tie(table.outputs, table.shift, table.bias, table.unit) = Message<TableHeader>::read(in);
       get_words(in, table.entries);
       get_words(in, table.hidden);
       tables_[number] = share(std::move(table));
@@ -134,9 +131,8 @@ class BatchServer {
                   number == none ? nullptr : tables_.at(number),
                   {}};
     for (std::uint32_t i = 0; i < operands; ++i)
-      get_words(in, samples.emplace_back(runtime_->backend().make_sample(from))->bytes);
-    for (std::uint32_t j = 0; j < (step.table ? step.table->outputs : 1); ++j)
-      step.wanted.push_back(Message<bool>::read(in));
+      get_words(in, samples.emplace_back(runtime_->backend().make_sample(step.node.sort_of_operand(i)))->bytes);
+    for (std::uint32_t j = 0; j < outputs; ++j) step.wanted.push_back(Message<bool>::read(in));
     return step;
   }
 
@@ -147,8 +143,8 @@ class BatchServer {
     std::span<const Wire> rest(wires.begin(), wires.end());
     Wires outputs;
     for (const Received& step : steps) {
-      if (const auto family = family_of(step.node))
-        recording.backend().enable(*family, *(family == Family::trees ? kernels_.trees : kernels_.circuits));
+      if (step.node.needs_circuit_set()) recording.backend().enable_circuits(*circuits_, "this program");
+      if (step.node.to == Sort::vector) recording.backend().require_trace();
       Node node = step.node;
       if (step.table) node.table = recording.graph().number(step.table);
       const std::uint32_t first =
@@ -161,7 +157,7 @@ class BatchServer {
   }
 
   SharedRuntime runtime_;
-  FurtherKernels kernels_;
+  const Kernels* circuits_;
   std::map<std::uint32_t, SharedTable> tables_;  ///< by their numbers on the other side
 };
 

@@ -20,7 +20,6 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/interop/message.hpp"
 #include "tfhepp2/interop/mpi_helpers.hpp"
 #include "tfhepp2/interop/mpi_runtime.hpp"
@@ -154,11 +153,8 @@ class Cluster {
       require_same_key(own.key_id, members[0].key_id);
       if (own.set != members[0].set) throw KeyMismatchError("the ranks' evaluators are of different parameter sets");
     });
-    FurtherKernels kernels;
-    if constexpr (HasTrace<P> && takes_integers<P>) kernels.trees = &TreeKernels<P>::kernels;
-    if constexpr (HasCircuitSet<P> && takes_integers<P>) kernels.circuits = &CircuitKernels<P>::kernels;
     run([&] {
-      if (!is_root()) return serve_root(communicator_, runtime, kernels);
+      if (!is_root()) return serve_root(communicator_, runtime, circuit_kernels<P>());
       MpiHelpers(communicator_, *runtime, members, runtime_.allows_threads()).lead([&] {
         static_cast<void>(function());
       });

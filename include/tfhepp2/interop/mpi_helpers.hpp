@@ -69,9 +69,9 @@ class MpiPeer {
 };
 
 /// The loop of every rank but the root. It throws if the root's function ended by this rank's failure.
-inline void serve_root(MPI_Comm communicator, const SharedRuntime& runtime, const FurtherKernels& kernels) {
+inline void serve_root(MPI_Comm communicator, const SharedRuntime& runtime, const Kernels* circuits) {
   const MpiPeer root(communicator, 0);
-  BatchServer server(runtime, kernels);
+  BatchServer server(runtime, circuits);
   std::exception_ptr failure;
   for (std::string bytes;;) {
     const auto tag = root.receive(bytes);
@@ -172,8 +172,20 @@ class MpiHelpers : public Helpers {
       run.finish(std::exchange(rank.batch, {}));
     }
     rank.reported = false;
-    if (run.take(rank.batch, rank.threads, false))
-      rank.peer.send(MpiPeer::batch, rank.sender.request(runtime_->backend(), run.work(rank.batch)));
+    while (run.take(rank.batch, rank.threads, false)) {
+      if (is_worth_sending(run.work(rank.batch)))
+        return rank.peer.send(MpiPeer::batch, rank.sender.request(runtime_->backend(), run.work(rank.batch)));
+      runtime_->backend().pool().with_workspace([&](Workspace& workspace) { run.compute(rank.batch, workspace); });
+      run.finish(std::exchange(rank.batch, {}));
+    }
+  }
+
+  /// A CMUX takes less time than its selector does to travel.
+  static bool is_worth_sending(const Work& work) {
+    for (std::size_t i = 0; i < work.size(); ++i) {
+      if (work.node(i).rotates() || work.node(i).kind == Kind::pack) return true;
+    }
+    return false;
   }
 
   Runtime* runtime_;

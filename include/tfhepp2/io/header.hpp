@@ -55,6 +55,7 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   public_key = 8,
   compact_list = 9,
   packed_list = 10,
+  array = 11,
   tlwe = 16,
   trlwe = 17,
   trlev = 18,
@@ -85,6 +86,7 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::public_key: return "a public key";
     case ObjectType::compact_list: return "a compact list";
     case ObjectType::packed_list: return "a packed list";
+    case ObjectType::array: return "an array";
     case ObjectType::tlwe: return "a TLWE sample";
     case ObjectType::trlwe: return "a TRLWE sample";
     case ObjectType::trlev: return "a TRLev sample";

@@ -26,7 +26,6 @@
 /// For a set that takes integers, and has a `CircuitSet`.
 #define TFHEPP2_INTEGER_INSTANCES(prefix, P)                                                                          \
   prefix template struct detail::TableJudgeOf<P>;                                                                     \
-  prefix template struct detail::TreeKernels<P>;                                                                      \
   prefix template struct detail::CircuitKernels<P>;                                                                   \
   prefix template void detail::rotate_each<0>(const RotationKey<P::CircuitSet>&, std::size_t,                         \
                                               detail::InputOf<P::CircuitSet>, detail::LoadAccumulator<P::CircuitSet>, \

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
+#include <string>
 
 #include "tfhepp2/base/workspace_pool.hpp"
 #include "tfhepp2/graph/plan.hpp"
@@ -30,6 +30,15 @@ struct Work {
   [[nodiscard]] const Operand& operand(std::size_t i, std::size_t which = 0) const {
     return graph->operands(node(i))[which];
   }
+  /// Of an operand that is one source.
+  [[nodiscard]] Sample& source(std::size_t i, std::size_t which) const {
+    return *samples[graph->terms(operand(i, which))[0].source];
+  }
+  /// What a CMUX adds to its first or second operand.
+  [[nodiscard]] std::span<const Phase> clear_polynomial(std::size_t i, std::size_t which) const {
+    const std::size_t length = table(i).entries.size() / (node(i).operands == 1 ? 1 : 2);
+    return {table(i).entries.data() + which * length, length};
+  }
   /// Null if nothing needs it.
   [[nodiscard]] Sample* output(std::size_t i, std::size_t which = 0) const {
     const std::uint32_t source = plan->outputs(step(i))[which];
@@ -37,16 +46,9 @@ struct Work {
   }
 };
 
-/// The nodes that need further keys. A program compiles their kernels only if it can write them.
-enum class Family : std::uint8_t { trees, circuits };
-
-constexpr std::optional<Family> family_of(const Node& node) {
-  if (node.from != Sort::block || node.to != Sort::block) return Family::circuits;
-  return node.kind == Kind::table ? std::nullopt : std::optional(Family::trees);
-}
-
 class Backend;
 
+/// Those of the nodes of a `CircuitSet`, which a program compiles only if it can write such nodes.
 struct Kernels {
   /// Expands the keys, unless it has.
   void (*prepare)(const Backend&);
@@ -69,7 +71,10 @@ class Backend : public Setting {
  public:
   /// Throws `RangeError` on a thread count that `Workspace` refuses.
   [[gnu::noinline]] explicit Backend(const Setting& setting)
-      : Setting(setting), pool_(threads), samples_{store(Sort::block), store(Sort::entry), store(Sort::selector)} {}
+      : Setting(setting),
+        pool_(threads),
+        samples_{store(Sort::block), store(Sort::vector), store(Sort::entry), store(Sort::selector),
+                 store(Sort::ring)} {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
@@ -90,13 +95,20 @@ class Backend : public Setting {
     return sample;
   }
 
-  /// Lets nodes of a family be written. Throws `MissingKeyError` if the server key lacks their keys.
-  void enable(Family family, const Kernels& kernels) const {
-    if (family == Family::trees) require_trace();
-    if (family == Family::circuits && !contains(keys, Keys::large_tables))
-      throw MissingKeyError("a table of more than 8 bits needs a server key made by server_key(Keys::large_tables)");
+  /// Null until `allow_circuits`.
+  [[nodiscard]] const Kernels* circuits() const { return circuits_; }
+
+  /// Lets nodes of the `CircuitSet` be written, if the server key has their keys. The first to run expands those.
+  void allow_circuits(const Kernels* kernels) const {
+    if (kernels != nullptr && contains(keys, Keys::large_tables)) circuits_ = kernels;
+  }
+
+  /// The same for one who needs them, and expands the keys at once. Throws `MissingKeyError` if they are not there.
+  void enable_circuits(const Kernels& kernels, const char* what = "a table of more than 8 bits") const {
+    if (!contains(keys, Keys::large_tables))
+      throw MissingKeyError(std::string(what) + " needs a server key made by server_key(Keys::large_tables)");
     if (!simulated()) kernels.prepare(*this);
-    kernels_[static_cast<std::size_t>(family)].store(&kernels);
+    circuits_ = &kernels;
   }
 
   void require_trace() const {
@@ -104,19 +116,17 @@ class Backend : public Setting {
       throw MissingKeyError("tables on integers and packed lists need a server key from ClientKey::server_key()");
   }
 
-  /// Those of a family that is enabled.
-  [[nodiscard]] const Kernels& kernels(Family family) const { return *kernels_[static_cast<std::size_t>(family)]; }
-
  private:
   /// Each sort keeps 8 MB of idle samples.
   [[nodiscard]] Recycler<Sample> store(Sort sort) const {
-    const std::size_t size = simulated() ? 0 : model.bytes(sort);
+    const std::size_t phases = sort == Sort::vector ? box_count : sort == Sort::ring ? model.circuit.degree : 0;
+    const std::size_t size = simulated() ? phases * sizeof(Phase) : model.bytes(sort);
     return {size, (std::size_t{8} << 20U) / (size + 256)};
   }
 
   mutable WorkspacePool pool_;
   std::array<Recycler<Sample>, sort_count> samples_;
-  mutable std::array<std::atomic<const Kernels*>, 2> kernels_{};
+  mutable std::atomic<const Kernels*> circuits_ = nullptr;
 };
 
 }  // namespace tfhepp2::detail

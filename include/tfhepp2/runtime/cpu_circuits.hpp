@@ -3,6 +3,8 @@
 // The nodes that take or give samples of a set's `CircuitSet`, on real samples.
 
 #include <cstddef>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
@@ -21,6 +23,7 @@ struct CircuitKernels {
  private:
   using C = typename P::CircuitSet;
   using Ring = typename C::Ring;
+  using Torus = typename Ring::Torus;
 
   /// Tables and selectors, whose inputs `switch_key` takes to the circuit set.
   template <class SwitchKey>
@@ -36,7 +39,7 @@ struct CircuitKernels {
 
   static PackedTable<Ring> clear_table(const TableData& table, unsigned bits) {
     return {bits, table.outputs, [&](std::size_t index, std::size_t output) {
-              return to_torus<typename Ring::Torus>(table.entries[index * table.outputs + output]);
+              return to_torus<Torus>(table.entries[index * table.outputs + output]);
             }};
   }
 
@@ -47,11 +50,62 @@ struct CircuitKernels {
     return {bits, table.outputs, std::move(vectors)};
   }
 
+  /// It is kept with the sample, since many CMUXes read one selector.
+  static const FourierSelector<C>& transformed(Sample& sample, Simd simd, Workspace& workspace) {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    if (!sample.form) {
+      const auto rows = workspace.borrow<Selector<C>>();
+      load_words(rows[0], sample.bytes.data());
+      sample.form = std::make_shared<const FourierSelector<C>>(
+          to_fourier<Ring, typename C::CircuitGadget>(rows, simd, workspace)[0]);
+    }
+    return *static_cast<const FourierSelector<C>*>(sample.form.get());
+  }
+
+  static void choose(const Work& work, std::size_t i, Simd simd, Workspace& workspace) {
+    const auto rings = workspace.borrow<Trlwe<Ring>>(2);
+    const bool has_choice = work.node(i).operands > 1;
+    for (std::size_t which = 0; which < (has_choice ? 2 : 1); ++which) {
+      combine_words<Torus>(rings[which].words(), work.graph->wire(work.operand(i, which)), work.samples);
+      Torus* word = rings[which].body().data();
+      for (const Phase phase : work.clear_polynomial(i, which)) {
+        *word = Arithmetic<Torus>::add(*word, to_torus<Torus>(phase));
+        ++word;
+      }
+    }
+    if (work.table(i).shift != 0) multiply_by_monomial(rings[0], work.table(i).shift);
+    if (has_choice) cmux(rings[0], transformed(work.source(i, 2), simd, workspace), rings[0], rings[1], workspace);
+    store_words(*work.output(i), rings[0]);
+  }
+
+  static void extract(const Work& work, std::size_t i, Workspace& workspace) {
+    const auto ring = workspace.borrow<Trlwe<Ring>>();
+    const auto entry = workspace.borrow<OutputTlwe<C>>();
+    load_words(ring[0], work.source(i, 0).bytes.data());
+    for (std::size_t j = 0; j < work.step(i).outputs; ++j) {
+      if (work.output(i, j) == nullptr) continue;
+      sample_extract(entry[0], ring[0], j * static_cast<std::size_t>(work.table(i).shift));
+      store_words(*work.output(i, j), entry[0]);
+    }
+  }
+
+  /// Only a circuit set with a trace has such nodes.
+  static void pack_entries([[maybe_unused]] const CircuitKeys<P>& keys, [[maybe_unused]] const Work& work,
+                           [[maybe_unused]] std::size_t i, [[maybe_unused]] Workspace& workspace) {
+    if constexpr (HasTrace<C>) {
+      const auto entries = workspace.borrow<OutputTlwe<C>>(work.node(i).operands);
+      const auto ring = workspace.borrow<Trlwe<Ring>>();
+      for (std::size_t j = 0; j < entries.size(); ++j) read_operand(entries[j], work, i, j);
+      pack(ring, keys.embedding, entries, workspace);
+      store_words(*work.output(i), ring[0]);
+    }
+  }
+
   static void look_up(const Work& work, std::size_t i, Simd simd, Workspace& workspace) {
     const unsigned bits = work.node(i).operands;
     const auto rows = workspace.borrow<Selector<C>>(bits);
-    for (std::size_t bit = 0; bit < bits; ++bit)
-      load_words(rows[bit], work.samples[work.graph->terms(work.operand(i, bit))[0].source]->bytes.data());
+    for (std::size_t bit = 0; bit < bits; ++bit) load_words(rows[bit], work.source(i, bit).bytes.data());
     const auto selectors = to_fourier<Ring, typename C::CircuitGadget>(rows, simd, workspace);
     const NodeTable& table = work.table(i);
     const auto entries = workspace.borrow<OutputTlwe<C>>(table.outputs);
@@ -76,14 +130,31 @@ void CircuitKernels<P>::run(const Backend& backend, const Work& work, Workspace&
   const auto& cpu = CpuBackend<P>::of(backend);
   const CircuitKeys<P>& keys = cpu.circuit_keys();
   const Node& node = work.node(0);
-  if (node.kind == Kind::packed) {
-    for (std::size_t i = 0; i < work.size(); ++i) look_up(work, i, backend.simd, workspace);
+  if (!node.rotates()) {
+    for (std::size_t i = 0; i < work.size(); ++i) {
+      switch (node.kind) {
+        case Kind::cmux: choose(work, i, backend.simd, workspace); break;
+        case Kind::extract: extract(work, i, workspace); break;
+        case Kind::pack: pack_entries(keys, work, i, workspace); break;
+        default: look_up(work, i, backend.simd, workspace);
+      }
+    }
   } else if (node.to == Sort::block) {
     run_tables<P>(cpu.key().rotation, keys.back, work, workspace);
   } else if (node.from == Sort::block) {
     rotate(keys, keys.into, work, workspace);
   } else {
     rotate(keys, cpu.loop_key(), work, workspace);
+  }
+}
+
+/// Null if the set has none.
+template <class P>
+constexpr const Kernels* circuit_kernels() {
+  if constexpr (HasCircuitSet<P> && takes_integers<P>) {
+    return &CircuitKernels<P>::kernels;
+  } else {
+    return nullptr;
   }
 }
 

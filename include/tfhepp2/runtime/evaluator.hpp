@@ -9,9 +9,10 @@
 
 #include "tfhepp2/io/list.hpp"
 #include "tfhepp2/runtime/calibration.hpp"
-#include "tfhepp2/runtime/cpu_backend.hpp"
+#include "tfhepp2/runtime/cpu_circuits.hpp"
 #include "tfhepp2/runtime/operands.hpp"
 #include "tfhepp2/runtime/packing.hpp"
+#include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
@@ -50,8 +51,12 @@ class Evaluator {
 
  public:
   /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
-  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
-      : runtime_(detail::make_runtime(key, options)) {}
+  explicit Evaluator(const ServerKey<P>& key) : runtime_(detail::make_runtime(key, {})) {}
+  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options)
+      : runtime_(detail::make_runtime(key, options)) {
+    // A deferred program may use the optional keys unasked. An eager one is spared compiling their kernels.
+    backend().allow_circuits(detail::circuit_kernels<P>());
+  }
 
   [[nodiscard]] const KeyId& key_id() const { return backend().key_id; }
   [[nodiscard]] Simd simd() const { return backend().simd; }
@@ -112,6 +117,12 @@ class Evaluator {
   [[nodiscard]] std::vector<Encrypted<T, P>> bind(const CompactList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id());
     return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
+  }
+
+  /// Throws `MissingKeyError` unless the evaluator has `Keys::large_tables`.
+  template <class T>
+  [[nodiscard]] Array<T, P> bind(const ArrayCiphertext<T, P>& ciphertext) const {
+    return detail::Access::construct<Array<T, P>>(runtime(), ciphertext);
   }
 
   /// Makes a range of results, or just one, small for the way back to the client. It adds `noise::packed_list<P>`.

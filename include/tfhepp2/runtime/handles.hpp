@@ -39,7 +39,7 @@ struct TableMethods;
 class ScopedCall {
  public:
   /// A call on a handle that has a scope becomes part of that one.
-  TFHEPP2_COMPILED ScopedCall(const Handle& first, const TableMethods* methods);
+  TFHEPP2_COMPILED ScopedCall(const Handle& first, const TableMethods* methods, const Kernels* circuits);
   ScopedCall(const ScopedCall&) = delete;
   ScopedCall& operator=(const ScopedCall&) = delete;
   TFHEPP2_COMPILED ~ScopedCall();

@@ -57,8 +57,9 @@ TFHEPP2_COMPILED Handle make_settled(const SharedRuntime& runtime, std::size_t c
   return handle;
 }
 
-TFHEPP2_COMPILED ScopedCall::ScopedCall(const Handle& first, const TableMethods* methods) : scope_(first.scope) {
-  require_usable(first);
+TFHEPP2_COMPILED ScopedCall::ScopedCall(const Handle& first, const TableMethods* methods, const Kernels* circuits)
+    : scope_(first.scope) {
+  backend_of(first).allow_circuits(circuits);
   if (!scope_) scope_ = own_ = std::make_shared<Scope>(first.runtime, methods);
 }
 

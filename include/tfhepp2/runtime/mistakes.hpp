@@ -187,6 +187,11 @@ bool dot(detail::operand::UnboundRange, const Weights&);
 template <class Result = void, class Matrix>
 bool matrix_product(const Matrix&, detail::operand::UnboundRange);
 bool element_at(detail::operand::UnboundRange, detail::operand::Any);
+template <class Result = void, class List>
+bool find(const List&, detail::operand::Unbound);
+bool swap_if(detail::operand::Unbound, detail::operand::Any, detail::operand::Any);
+bool swap_if(detail::operand::Bound, detail::operand::Unbound, detail::operand::Any);
+bool swap_if(detail::operand::Bound, detail::operand::Bound, detail::operand::Unbound);
 
 // NOLINTEND(*-named-parameter, bugprone-macro-parentheses)
 /// @endcond

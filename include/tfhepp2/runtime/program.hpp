@@ -19,6 +19,7 @@
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/cost.hpp"
+#include "tfhepp2/graph/passes/choose_diagrams.hpp"
 #include "tfhepp2/graph/passes/choose_lowering.hpp"
 #include "tfhepp2/graph/passes/drop_dead.hpp"
 #include "tfhepp2/graph/passes/merge_tables.hpp"
@@ -208,8 +209,12 @@ class Program {
       for (const Wire& wire : own.wires) s.plan.keep(s.results.push_back(own.may_clean ? builder.clean(wire) : wire));
     }
     s.samples.resize(s.graph.sources().size());
-    s.drop_dead(s.plan, s.graph, [&](std::uint32_t source) { return static_cast<bool>(s.samples[source]); });
-    s.merge_tables(s.plan, s.graph, s.results);
+    const auto write_steps = [&] {
+      s.drop_dead(s.plan, s.graph, [&](std::uint32_t source) { return static_cast<bool>(s.samples[source]); });
+      s.merge_tables(s.plan, s.graph, s.results);
+    };
+    write_steps();
+    if (!s.graph.offers.empty()) choose_diagrams(s.plan, s.graph, write_steps);
   }
 
   [[gnu::noinline]] void execute(const RunContext& context) {

@@ -68,10 +68,10 @@ class Recording {
   [[nodiscard]] Graph& graph() const { return program_->graph(); }
   [[nodiscard]] bool is_deferred() const { return !lease_; }
 
-  /// The threads that the operation may plan to have to itself. One that is deferred will share them with others, and
-  /// is taken to be one of 16, so it spends rotations on depth only on a large machine.
-  [[nodiscard]] std::size_t threads() const {
-    return is_deferred() ? std::max<std::size_t>(backend().threads / 16, 1) : backend().threads;
+  /// An operation that is deferred will share the threads with others, and is taken to be one of 16, so it spends
+  /// rotations on depth only on a large machine.
+  [[nodiscard]] Aim aim() const {
+    return {is_deferred() ? std::max<std::size_t>(backend().threads / 16, 1) : backend().threads, is_deferred()};
   }
 
   [[nodiscard]] Wires read(const Handle& operand) const { return program_->read(*operand.value); }

@@ -106,15 +106,19 @@ class Run {
     return failure_ || schedule_->is_finished();
   }
 
+  [[gnu::noinline]] void compute(Steps& batch, Workspace& workspace) const {
+    for (std::span<std::uint32_t> rest = batch; !rest.empty();) {
+      const std::size_t alike = gather_alike(rest);
+      backend_->run(work(rest.first(alike)), workspace);
+      rest = rest.subspan(alike);
+    }
+  }
+
   /// The loop of one thread.
   [[gnu::noinline]] void serve(Steps& batch, Workspace& workspace) {
     while (take(batch, 1, true)) {
       try {
-        for (std::span<std::uint32_t> rest = batch; !rest.empty();) {
-          const std::size_t alike = gather_alike(rest);
-          backend_->run(work(rest.first(alike)), workspace);
-          rest = rest.subspan(alike);
-        }
+        compute(batch, workspace);
       } catch (...) {
         return fail(batch);
       }

@@ -24,7 +24,7 @@ void load_words(Entity& entity, const std::byte* bytes) {
   std::memcpy(entity.words().data(), bytes, entity.words().size_bytes());
 }
 
-/// The words of the LWE sample that a wire stands for.
+/// The words of the sample that a wire stands for. A wire of ring samples has no offset.
 template <class T>
 [[gnu::noinline]] void combine_words(std::span<T> out, const Wire& wire, std::span<const SampleRef> samples) {
   std::fill(out.begin(), out.end(), T{});
@@ -35,10 +35,9 @@ template <class T>
   }
 }
 
-template <class Lwe>
+template <class T>
 void combine_sample(Sample& out, const Wire& wire, std::span<const SampleRef> samples) {
-  using T = typename Lwe::Torus;
-  combine_words<T>({reinterpret_cast<T*>(out.bytes.data()), Lwe::dimension + 1}, wire, samples);
+  combine_words<T>({reinterpret_cast<T*>(out.bytes.data()), out.bytes.size() / sizeof(T)}, wire, samples);
 }
 
 /// A sample of the back end's with the same phase. The secrets of a simulated key are zero, so that is the body.

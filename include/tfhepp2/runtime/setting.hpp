@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "tfhepp2/keyswitch/table_packing.hpp"
 #include "tfhepp2/params/cost_model.hpp"
 #include "tfhepp2/runtime/backend.hpp"
 #include "tfhepp2/runtime/options.hpp"
@@ -32,13 +33,19 @@ constexpr Model model_of(const EvaluatorOptions& options) {
               .switches = budget.key_switch + budget.modulus_switch,
               .allowed = budget.at_rotation(set.encoding.max_norm),
               .shared = takes_integers<P> ? std::min(first_step, 1.0) : 1,
-              .sample_bytes = {bytes_of<Tlwe<RestingLwe<P>>>},
+              .sample_bytes = {bytes_of<Tlwe<RestingLwe<P>>>, bytes_of<Trlwe<typename P::Ring>>},
               .smoothie = options.smoothie,
               .head_start = options.head_start};
+  if constexpr (HasTrace<P> && takes_integers<P>) {
+    model.packing = noise::table_packing<4, typename TraceOf<P>::Key> / model.rotation;
+    model.moves = model.packing <= 1;
+  }
   if constexpr (HasCircuitSet<P>) {
     using C = typename P::CircuitSet;
-    model.sample_bytes = {model.bytes(Sort::block), bytes_of<OutputTlwe<C>>, bytes_of<Selector<C>>};
-    model.circuit_price = cost_model::of<C>.batch_time / cost_model::of<P>.batch_time;
+    model.sample_bytes = {model.bytes(Sort::block), model.bytes(Sort::vector), bytes_of<OutputTlwe<C>>,
+                          bytes_of<Selector<C>>, bytes_of<Trlwe<typename C::Ring>>};
+    model.circuit = CircuitKeys<P>::model();
+    model.circuit.price = cost_model::of<C>.batch_time / cost_model::of<P>.batch_time;
   }
   return model;
 }
@@ -52,11 +59,14 @@ const Fingerprint& set_identity() {
 /// Throws `SimdError` on a path that this CPU lacks.
 template <class P>
 Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
-  return {model_of<P>(options),
+  const bool has_trace = HasTrace<P> && (is_simulated(key.key_id()) || Access::further_keys(key).trace);
+  Model model = model_of<P>(options);
+  model.moves = model.moves && has_trace;
+  return {model,
           key.key_id(),
           set_identity<P>(),
           key.keys(),
-          HasTrace<P> && (is_simulated(key.key_id()) || Access::further_keys(key).trace),
+          has_trace,
           options.simd ? require_supported(*options.simd) : default_simd(),
           options.threads.value_or(default_threads())};
 }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/recycler.hpp"
@@ -16,13 +17,20 @@ namespace tfhepp2::detail {
 /// It never changes once it is computed, so any number of values may share it.
 struct Sample {
   explicit Sample(std::size_t size) : bytes(size) {}
-  void reset() {}
+  void reset() { form = nullptr; }
 
   Sort sort = Sort::block;
-  Phase clear = 0;              ///< on the simulator
-  LeanVector<std::byte> bytes;  ///< otherwise, the words of the sample
+  Phase clear = 0;  ///< on the simulator
+  /// The words of the sample. On the simulator, the phases of a vector's boxes or of a ring sample's coefficients.
+  LeanVector<std::byte> bytes;
+  std::shared_ptr<const void> form;  ///< what its kernel has made of a selector
 };
 using SampleRef = Recycler<Sample>::Ref;
+
+/// Those of a simulated vector or ring sample.
+inline std::span<std::uint32_t> phases_of(Sample& sample) {
+  return {reinterpret_cast<std::uint32_t*>(sample.bytes.data()), sample.bytes.size() / sizeof(Phase)};
+}
 
 /// One sample of a value, with public bounds on what it holds.
 struct Block {

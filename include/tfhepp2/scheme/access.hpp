@@ -39,6 +39,11 @@ struct Access {
     return table.encrypt_under(client_key, random);
   }
 
+  template <class AnyArray, class Key>
+  static auto decrypt(const AnyArray& array, const Key& ring_key) {
+    return array.decrypt_under(ring_key);
+  }
+
   /// What writes the nodes of a table.
   template <class AnyTable>
   static const auto& nodes(const AnyTable& table) {

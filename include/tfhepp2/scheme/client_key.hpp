@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/random/random.hpp"
+#include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
@@ -129,6 +131,19 @@ class ClientKey {
     return encrypt_seeded(value, system);
   }
 
+  /// Encrypts a range of integers or bools into an `ArrayCiphertext`. Throws `SizeError` on more than 2^24.
+  template <std::ranges::sized_range Values>
+  [[nodiscard]] auto encrypt_array(const Values& values, Random& random) const {
+    using Result = ArrayCiphertext<std::ranges::range_value_t<Values>, P>;
+    return detail::Access::construct<Result>(key_id_, values, circuit_secrets().ring, random);
+  }
+
+  template <std::ranges::sized_range Values>
+  [[nodiscard]] auto encrypt_array(const Values& values) const {
+    Random system;
+    return encrypt_array(values, system);
+  }
+
   /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
@@ -172,6 +187,16 @@ class ClientKey {
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id_);
     return detail::unpack_values(list, ring_key_);
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> decrypt(const ArrayCiphertext<T, P>& array) const {
+    detail::require_same_key(array.key_id(), key_id_);
+    return detail::Access::decrypt(array, circuit_secrets().ring);
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> decrypt(const Array<T, P>& array) const {
+    detail::require_same_key(array.key_id(), key_id_);
+    return decrypt(array.ciphertext());
   }
 
  private:

@@ -13,6 +13,7 @@
 
 #include "tfhepp2/base/workspace_pool.hpp"
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
+#include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/params/list_noise.hpp"
 
 namespace tfhepp2 {
@@ -20,7 +21,7 @@ namespace tfhepp2 {
 /// Optional keys, to be combined with `|`. They need a set that names a `CircuitSet`, as `params::Integers` does.
 enum class Keys : std::uint8_t {
   none = 0,
-  large_tables = 1,  ///< for tables of 9 to 16 bits
+  large_tables = 1,  ///< for tables of 9 to 16 bits and `Array`; searches and reads of clear lists get faster too
   aes = 3            ///< for AES and transciphering; it includes `large_tables`
 };
 
@@ -62,10 +63,25 @@ struct CircuitKeys {
           noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
           noise::modulus_switch<typename C::Lwe, C::Ring::degree, set_shape<C>.compensation, theta>,
       0.25);
+  static constexpr double back_switches =
+      noise::key_switch<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget> + noise::budget<P>.modulus_switch;
   static constexpr double log2_back_failure(double depth) {
-    constexpr double switches = noise::key_switch<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget> +
-                                noise::budget<P>.modulus_switch;
-    return noise::log2_cmux_failure<C>(depth, switches, padded_margin(2));
+    return noise::log2_cmux_failure<C>(depth, back_switches, padded_margin(2));
+  }
+
+  /// But for the price.
+  static constexpr CircuitModel model() {
+    constexpr noise_model::Terms cmux = noise::selected_cmux<C>();
+    constexpr double limit = log2_table_limit(log2_failure<P>);
+    // Twice one rotation's output has the variance of four.
+    constexpr double entry = 4 * noise::blind_rotation<C> + EmbeddingKey<C>::added_noise.at_message();
+    return {.degree = log2_into_failure <= limit + 1e-6 ? C::Ring::degree : 0,
+            .log2_limit = limit,
+            .gaussian = cmux.total() - cmux.key,
+            .product = cmux.key,
+            .levels = C::CircuitGadget::levels,
+            .switches = back_switches,
+            .packing = entry / cmux.total()};
   }
 
   struct Seeded {

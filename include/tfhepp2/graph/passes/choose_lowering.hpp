@@ -14,6 +14,7 @@
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/graph/passes/drop_dead.hpp"
+#include "tfhepp2/graph/price.hpp"
 #include "tfhepp2/graph/recipe.hpp"
 
 namespace tfhepp2::detail {
@@ -24,28 +25,28 @@ using Lowering = FunctionRef<LeanVector<Wire>(Builder&, std::span<const Wire>)>;
 /// An operation on more wires than this is not kept, and is searched less.
 inline constexpr std::size_t most_recipe_operands = 4096;
 
-/// The time of the nodes that the results need, layer by layer, in rotations of a batch. Reading the key costs each run
-/// of 16 about 0.6 more.
-TFHEPP2_RARE inline double layered_time(const Graph& graph, std::span<const std::uint32_t> results,
-                                        std::size_t threads) {
-  LeanVector<std::uint32_t> needed(graph.sources().size());
-  for (const std::uint32_t source : results) needed[source] = 1;
-  for (std::size_t number = graph.nodes().size(); number-- > 0;) {
-    const Node& node = graph.nodes()[number];
-    for (std::uint32_t i = 1; i < node.outputs; ++i) needed[node.first_source] |= needed[node.first_source + i];
-    for (const Term& term : graph.terms(node)) needed[term.source] |= needed[node.first_source];
-  }
+/// What an operation is written for.
+struct Aim {
+  std::size_t threads = 1;
+  /// Whether its results may go to other operations as they are. One that is noisy then costs half a cleaning.
+  bool is_lazy = false;
+};
+
+/// The time of a plan, layer by layer, in rotations of a batch. Reading the key costs each run of 16 about 0.6 more.
+TFHEPP2_RARE inline double layered_time(const Graph& graph, const Plan& plan, std::size_t threads) {
   LeanVector<std::uint32_t> depths(graph.sources().size());
   LeanVector<std::uint32_t> widths;
-  for (const Node& node : graph.nodes()) {
-    if (needed[node.first_source] == 0) continue;
+  double total = 0;
+  for (const Step& step : plan.steps) {
+    const Node& node = graph.nodes()[step.node];
+    const std::uint32_t rotations = node.rotates() ? 1 : 0;
     std::uint32_t depth = 0;
     for (const Term& term : graph.terms(node)) depth = std::max(depth, depths[term.source]);
-    for (std::uint32_t i = 0; i < node.outputs; ++i) depths[node.first_source + i] = depth + 1;
+    for (std::uint32_t i = 0; i < node.outputs; ++i) depths[node.first_source + i] = depth + rotations;
     if (depth == widths.size()) widths.push_back(0);
-    ++widths[depth];
+    widths[depth] += rotations;
+    total += (price(graph, step) - rotations) / static_cast<double>(threads);
   }
-  double total = 0;
   for (const std::uint32_t width : widths) {
     const std::size_t each = divide_up(width, threads);
     total += static_cast<double>(each) + 0.6 * static_cast<double>(divide_up(each, 16));
@@ -56,8 +57,8 @@ TFHEPP2_RARE inline double layered_time(const Graph& graph, std::span<const std:
 /// Writes an operation with one choice of the knobs after another, and keeps the fastest.
 class LoweringSearch {
  public:
-  LoweringSearch(const Model& model, std::size_t threads, const Form& form, Lowering lower)
-      : model_(&model), threads_(threads), form_(&form), lower_(lower) {
+  LoweringSearch(const Model& model, const Aim& aim, const Form& form, Lowering lower)
+      : model_(&model), aim_(aim), form_(&form), lower_(lower) {
     attempt({});
   }
 
@@ -70,7 +71,10 @@ class LoweringSearch {
     for (int value = std::max(now.value - reach, 0); value < now.count && value <= now.value + reach; ++value) {
       Choices choices = chosen_;
       choices[which].value = value;
-      better = attempt(choices) || better;
+      try {
+        better = attempt(choices) || better;
+      } catch (const Unreadable&) {  // NOLINT(*-empty-catch): this way needs cleaner operands than the first one did
+      }
       if (better && to_the_first_better) break;
     }
     return better;
@@ -90,15 +94,20 @@ class LoweringSearch {
       if (name == name_of(choices)) return false;
     }
     auto recipe = std::make_shared<Recipe>(Recipe{Graph(*model_)});
-    for (const Source& input : form_->inputs) recipe->graph.input(input.norm, input.group);
-    Builder builder(recipe->graph, threads_, choices);
+    for (const Source& input : form_->inputs) recipe->graph.input(input);
+    Builder builder(recipe->graph, aim_.threads, choices);
     recipe->results = lower_(builder, form_->wires);
     tried_.push_back(name_of(best_ ? choices : builder.choices()));
+    std::size_t noisy = 0;
     for (const Wire& result : recipe->results) {
-      if (!builder.is_clean(result) && !builder.readable(result)) throw Unreadable();
       recipe->plan.keep(result);
+      if (builder.is_clean(result)) continue;
+      if (!builder.readable(result)) throw Unreadable();
+      ++noisy;
     }
-    const double time = layered_time(recipe->graph, recipe->plan.results, threads_);
+    drop_dead_(recipe->plan, recipe->graph, [](std::uint32_t) { return false; });
+    const double time = layered_time(recipe->graph, recipe->plan, aim_.threads) +
+                        (aim_.is_lazy ? 0.5 : 1) * static_cast<double>(divide_up(noisy, aim_.threads));
     if (best_ && time >= least_) return false;
     least_ = time;
     chosen_ = builder.choices();
@@ -107,30 +116,29 @@ class LoweringSearch {
   }
 
   const Model* model_;
-  std::size_t threads_;
+  Aim aim_;
   const Form* form_;
   Lowering lower_;
+  DropDead drop_dead_;
   LeanVector<std::uint64_t> tried_;
   std::shared_ptr<Recipe> best_;
   Choices chosen_;
   double least_ = 0;
 };
 
-/// The fastest recipe on so many threads. It turns one of the knobs that were asked about at a time, for as long as
+/// The fastest recipe. It turns one of the knobs that were asked about at a time, for as long as
 /// that helps. A large operation turns each once and then follows the window alone, so that its search grows as it
 /// does. Throws `Unreadable` if the operands are too noisy for the operation, or leave a result too noisy to clean.
-TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lowering(const Model& model,
-                                                                                    std::size_t threads,
+TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lowering(const Model& model, const Aim& aim,
                                                                                     const Form& form, Lowering lower) {
-  LoweringSearch search(model, threads, form, lower);
+  LoweringSearch search(model, aim, form, lower);
   const bool is_large = form.wires.size() > most_recipe_operands;
   for (bool again = true; again;) {
     again = false;
-    for (const Knob knob : {Knob::shallow, Knob::extract, Knob::wide_terms, Knob::window, Knob::doubling})
+    for (const Knob knob : {Knob::moves, Knob::shallow, Knob::extract, Knob::wide_terms, Knob::window, Knob::doubling})
       again = (search.turn_knob(knob, is_large && knob == Knob::window) && !is_large) || again;
   }
   while (is_large && search.turn_knob(Knob::window, true)) continue;
-  DropDead()(search.best()->plan, search.best()->graph, [](std::uint32_t) { return false; });
   return search.best();
 }
 
@@ -138,14 +146,14 @@ TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lower
 class Recipes {
  public:
   /// `name` tells the operation from every other, and may be empty if it is not to be kept.
-  [[gnu::noinline]] std::shared_ptr<const Recipe> find(const Model& model, std::size_t threads,
+  [[gnu::noinline]] std::shared_ptr<const Recipe> find(const Model& model, const Aim& aim,
                                                        std::span<const std::uint64_t> name, const Form& form,
                                                        Lowering lower) {
-    if (name.empty() || form.wires.size() > most_recipe_operands) return choose_lowering(model, threads, form, lower);
+    if (name.empty() || form.wires.size() > most_recipe_operands) return choose_lowering(model, aim, form, lower);
     if (size_ > most_size) *this = {};
     key_.clear();
     key_.append(name.data(), name.data() + name.size());
-    key_.push_back(threads);
+    key_.push_back(2 * aim.threads + (aim.is_lazy ? 1 : 0));
     form.describe(key_);
     std::uint64_t hash = 0;
     for (const std::uint64_t word : key_) hash = hash_in(hash, word);
@@ -158,7 +166,7 @@ class Recipes {
     if (!entry.recipe) {
       entry.key = key_;
       size_ += key_.size();
-      entry.recipe = choose_lowering(model, threads, form, lower);
+      entry.recipe = choose_lowering(model, aim, form, lower);
       size_ += 16 * entry.recipe->graph.nodes().size() + 32 * entry.recipe->graph.tables().size();
     }
     return entry.recipe;

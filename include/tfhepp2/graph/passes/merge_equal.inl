@@ -35,29 +35,12 @@ TFHEPP2_COMPILED std::uint32_t Graph::number(const SharedTable& table) {
 
 TFHEPP2_COMPILED std::uint32_t Graph::add(Node node, std::span<const Wire> operands,
                                           FunctionRef<bool(std::uint32_t, std::uint32_t)> apart) {
-  // The node is written in full before the index hears of it, so running out of memory leaves only a dead one.
   const auto next = static_cast<std::uint32_t>(nodes_.size());
   const std::size_t first_term = terms_.size();
-  node.first_operand = static_cast<std::uint32_t>(operands_.size());
-  node.operands = static_cast<std::uint32_t>(operands.size());
-  node.first_source = static_cast<std::uint32_t>(sources_.size());
-  node.outputs = node.table == none ? 1 : tables_[node.table]->outputs;
+  add_apart(node, operands);
+  node = nodes_.back();
   std::uint64_t key = hash_in(node.table, static_cast<std::uint64_t>(node.kind));
-  for (const Wire& wire : operands) {
-    const Phase least = reduced(std::int64_t{wire.low} * wire.unit);
-    const auto extent = static_cast<Phase>(std::min<std::int64_t>(std::int64_t{wire.degree()} * wire.unit, turn - 1));
-    Operand operand{static_cast<std::uint32_t>(terms_.size()), 0, least, least, extent};
-    if (!wire.is_constant()) {
-      operand.terms = static_cast<std::uint32_t>(wire.terms.size());
-      operand.offset = reduced(wire.offset);
-      for (const Term& term : wire.terms) terms_.push_back(term);
-    }
-    operands_.push_back(operand);
-    key = hash_in(key, hash(operand));
-  }
-  const bool ordinary = node.kind == Kind::table && node.to == Sort::block;
-  for (std::uint32_t i = 0; i < node.outputs; ++i) sources_.push_back({next, next, ordinary ? 1 : unrated});
-  nodes_.push_back(node);
+  for (const Operand& operand : this->operands(node)) key = hash_in(key, hash(operand));
 
   const std::uint32_t found = node_index_.find_or_add(key, next, [&](std::uint32_t number) {
     const Node& other = nodes_[number];

@@ -4,7 +4,7 @@
 // vector for two tables, and one of at most 4 for four.
 //
 // The outputs of one rotation are correlated, and the graph was written as if they were not. So a table that shares any
-// wire with another on its input keeps its own rotation.
+// wire with another on its input keeps its own rotation. So does one that is packed, whose noise travels on.
 
 #include <algorithm>
 #include <bit>
@@ -25,7 +25,12 @@ class MergeTables {
   [[gnu::noinline]] void operator()(Plan& plan, Graph& graph, std::span<const Wire> results) {
     if (!find_families(plan, graph)) return;
     for (const Step& step : plan.steps) {
-      for (const Operand& operand : graph.operands(graph.nodes()[step.node])) keep_apart(graph, graph.terms(operand));
+      const Node& node = graph.nodes()[step.node];
+      for (const Operand& operand : graph.operands(node)) keep_apart(graph, graph.terms(operand));
+      if (node.kind != Kind::pack) continue;
+      for (const Term& term : graph.terms(node)) {
+        if (const std::uint32_t maker = graph.sources()[term.source].node; maker != none) families_[maker] = none;
+      }
     }
     for (const Wire& wire : results) keep_apart(graph, {wire.terms.begin(), wire.terms.end()});
 

@@ -10,6 +10,7 @@
 
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/builder.hpp"
+#include "tfhepp2/graph/price.hpp"
 #include "tfhepp2/graph/recipe.hpp"
 
 namespace tfhepp2::detail {
@@ -31,7 +32,8 @@ namespace tfhepp2::detail {
   try {
     const Form noisy_form(graph, operands);
     const auto noisy = recipe_for(noisy_form);
-    if (noisy->plan.steps.size() <= recipe->plan.steps.size() + (is_long ? saved / 2 : 0))
+    const double allowance = (is_long ? static_cast<double>(saved) / 2 : 0) + 1e-6;
+    if (price(noisy->graph, noisy->plan) <= price(recipe->graph, recipe->plan) + allowance)
       return noisy->copy_into(graph, noisy_form);
   } catch (const Unreadable&) {  // NOLINT(*-empty-catch): then they must be cleaned
   }

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/container/array_nodes.hpp"
+#include "tfhepp2/integer/ranges.hpp"
+#include "tfhepp2/scheme/array_ciphertext.hpp"
+
+namespace tfhepp2 {
+
+/// Encrypted integers or bools, packed into ring samples, that are read and written at an encrypted index. Neither
+/// reveals the index, and both take about as many bootstraps whatever the size. It needs `Keys::large_tables`.
+///
+/// Each write adds noise to every element. Before that could matter, a write refreshes the whole array, for four
+/// bootstraps a block. Copies share their samples, and are independent. Its operations throw as those of an `Encrypted`
+/// do, and then leave it as it was.
+template <class T, class P>
+class Array {
+  using Traits = detail::ArrayTraits<T, P>;
+  using Ring = typename Traits::Ring;
+
+ public:
+  /// It cannot be used until another is assigned to it.
+  Array() = default;
+
+  /// Takes three bootstraps a block. Throws `SizeError` if there are no values, and so no key, or more than 2^24, and
+  /// `MissingKeyError` without the optional keys.
+  template <detail::EncryptedRange R>
+    requires std::is_same_v<detail::ElementOf<R>, Encrypted<T, P>>
+  explicit Array(const R& values) {
+    std::vector<detail::IntegerOperand> numbers;
+    detail::append_numbers("Array", numbers, values);
+    state_ = pack_array(state_, numbers);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return state_.handle.value ? state_.size : 0; }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  [[nodiscard]] const KeyId& key_id() const { return backend_of(state_.handle).key_id; }
+
+  /// The element at an encrypted or clear index of any integer type, or zero if there is none.
+  template <class I>
+    requires detail::AnyInteger<detail::Base<I>>
+  [[nodiscard]] auto get(const I& index) const {
+    using Index = detail::Base<I>;
+    return detail::result_like<T, Encrypted<T, P>, Index>(read_array(state_, detail::number_of<Index>(index, {})));
+  }
+
+  /// Replaces that element, if there is one.
+  template <class I>
+    requires detail::AnyInteger<detail::Base<I>>
+  void set(const I& index, const Encrypted<T, P>& value) {
+    write<detail::Base<I>>(index, detail::number_of(value, {}));
+  }
+  template <class I>
+    requires detail::AnyInteger<detail::Base<I>>
+  void set(const I& index, const T& value) {
+    write<detail::Base<I>>(index, detail::number_of(value, detail::numeral_shape<T>));
+  }
+
+  /// All elements, for a bootstrap a block, or three after many writes.
+  [[nodiscard]] std::vector<Encrypted<T, P>> values() const {
+    return detail::map_list(unpack_array(state_), [](const detail::Handle& value) {
+      return detail::Access::construct<Encrypted<T, P>>(value);
+    });
+  }
+
+  /// The array as plain data, which `save` also uses. If it is pending, all that is pending runs.
+  [[nodiscard]] ArrayCiphertext<T, P> ciphertext() const {
+    const bool simulated = detail::is_simulated(key_id());
+    auto samples = detail::map_list(settled_blocks(state_.handle), [&](const detail::Block& block) {
+      Trlwe<Ring> sample;
+      if (block.sample && !simulated) detail::load_words(sample, block.sample->bytes.data());
+      for (std::size_t i = 0; block.sample && simulated && i < Ring::degree; ++i)
+        sample.body()[i] = detail::to_torus<typename Ring::Torus>(phases_of(*block.sample)[i]);
+      return sample;
+    });
+    return {key_id(), state_.size, state_.wear, std::move(samples)};
+  }
+
+ private:
+  friend detail::Access;
+
+  /// For `Evaluator::bind`. The secrets of a simulated key are zero, so the bodies say all.
+  Array(const detail::SharedRuntime& runtime, const ArrayCiphertext<T, P>& ciphertext) {
+    const detail::Backend& backend = backend_of(*runtime);
+    detail::require_same_key(ciphertext.key_id(), backend.key_id);
+    backend.enable_circuits(*state_.kernels, "an Array");
+    state_.size = ciphertext.size_;
+    state_.wear = ciphertext.wear_;
+    state_.handle = make_settled(runtime, ciphertext.samples_->size(), [&](std::size_t number) {
+      const Trlwe<Ring>& given = (*ciphertext.samples_)[number];
+      detail::Block block{backend.make_sample(detail::Sort::ring), 1, detail::unrated};
+      if (!backend.simulated()) detail::store_words(*block.sample, given);
+      for (std::size_t i = 0; backend.simulated() && i < Ring::degree; ++i)
+        phases_of(*block.sample)[i] =
+            static_cast<std::uint32_t>(detail::nearest_phase(given.body()[i], detail::quarter_turn));
+      return block;
+    });
+  }
+
+  template <class Index>
+  void write(const Index& index, const detail::IntegerOperand& value) {
+    static_assert(detail::OneSet<Encrypted<T, P>, Index>, "the operands belong to different parameter sets");
+    state_ = write_array(state_, detail::number_of(index, {}), value);
+  }
+
+  detail::ArrayState state_{detail::value_type<T>, detail::circuit_kernels<P>()};
+};
+
+template <detail::EncryptedRange R>
+Array(const R&) -> Array<detail::ValueOf<detail::ElementOf<R>>, detail::SetOf<detail::ElementOf<R>>>;
+
+}  // namespace tfhepp2

@@ -1,0 +1,220 @@
+#pragma once
+
+// The definitions of array_nodes.hpp, which is included first.
+//
+// A read is vertical packing. A write reads the old element in that way, packs the new one less the old, and sends
+// that difference down a tree of CMUXes to its place. Every other place gets an encryption of zero.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/integer/diagrams.hpp"
+#include "tfhepp2/integer/integer_recording.hpp"
+
+namespace tfhepp2::detail {
+
+/// One operation on an array, while it writes its nodes.
+class ArrayRecording : public IntegerRecording {
+ public:
+  /// The first operand is the array, if it has a value yet.
+  TFHEPP2_RARE ArrayRecording(const ArrayState& array, std::span<const IntegerOperand> operands)
+      : IntegerRecording(operands),
+        diagram_(graph()),
+        element_(array.type.shape()),
+        shape_{diagram_.model(), element_.digits(), array.size} {
+    backend().enable_circuits(*array.kernels, "an Array");
+    shape_.require_sound();
+  }
+
+  [[nodiscard]] const ArrayShape& shape() const { return shape_; }
+
+  [[nodiscard]] IndexSelectors selectors(const IntegerOperand& index, bool fresh) const {
+    return {diagram_, clean_numeral(index), shape_.size, fresh};
+  }
+
+  /// The two entries of each digit of the element that an index names.
+  [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> entries_at(std::span<const Wire> rings,
+                                                         const IndexSelectors& index) const {
+    const RingWire element =
+        index.read(diagram_, shape_.layout(), shape_.size, [&](std::size_t i) { return RingWire{rings[i]}; });
+    return diagram_.extract(element, 2 * shape_.digits, shape_.layout().each);
+  }
+
+  /// Those of every element, end to end.
+  [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> all_entries(std::span<const Wire> rings) const {
+    const RingLayout layout = shape_.layout();
+    LeanVector<Wire> entries;
+    LeanVector<Wire> coefficients;
+    for (std::size_t element = 0; element < shape_.size; ++element) {
+      if (element % layout.each == 0)
+        coefficients = diagram_.extract({rings[element / layout.each]}, shape_.model.degree, 1);
+      for (std::size_t z = 0; z < 2 * shape_.digits; ++z) entries.push_back(coefficients[layout.place(element, z)]);
+    }
+    return entries;
+  }
+
+  /// The inverse.
+  [[nodiscard]] TFHEPP2_RARE Wires pack_all(std::span<const Wire> entries) const {
+    const RingLayout layout = shape_.layout();
+    const std::size_t width = 2 * shape_.digits;
+    Wires rings;
+    for (std::size_t first = 0; first < shape_.size; first += layout.each) {
+      LeanVector<Wire> coefficients(shape_.model.degree);
+      for (std::size_t j = first * width; j < std::min(first + layout.each, shape_.size) * width; ++j)
+        coefficients[layout.place(j / width, j % width)] = entries[j];
+      rings.push_back(diagram_.pack(coefficients));
+    }
+    rings.resize(shape_.polynomials());
+    return rings;
+  }
+
+  /// Appends the entries of a number, for three rotations a digit.
+  TFHEPP2_RARE void append_entries(LeanVector<Wire>& entries, const IntegerOperand& value) const {
+    Builder builder(graph());
+    constexpr int half = half_turn / ordinary_unit;
+    for (const Wire& digit : resize(builder, numeral(value), element_).digits) {
+      const auto bits =
+          builder.lookups(digit, [](int d) { return (d ^ d / 2) % 2 * half; }, [](int d) { return d / 2 * half; });
+      append_digit(entries, low_entry(bits[0].counted_in(half_turn)), bits[1].counted_in(half_turn));
+    }
+  }
+
+  /// The same entries with the noise of one rotation each, for four rotations a digit.
+  [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> refreshed(std::span<const Wire> entries) const {
+    LeanVector<Wire> fresh;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const Wire low = low_entry(as_block(entries[i + 1]));
+      append_digit(fresh, low, as_block(entries[i] - low));
+    }
+    return fresh;
+  }
+
+  /// The digits of some elements as clean blocks, for one rotation each or, if they are worn, three.
+  [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> digits_of(std::span<const Wire> entries, double wear,
+                                                        double depth) const {
+    const bool is_worn = !shape_.reads(wear, depth, digit_margin);
+    LeanVector<Wire> digits;
+    for (std::size_t i = 0; 2 * i < entries.size(); ++i) {
+      const Wire& place = entries[2 * i];
+      const int largest = (1 << element_.digit_bits(i % shape_.digits)) - 1;
+      digits.push_back(is_worn && !place.is_constant() ? worn_digit(place, entries[2 * i + 1], largest)
+                                                       : diagram_.digit(place, largest));
+    }
+    return digits;
+  }
+
+  /// Adds an element to the one that an index names.
+  TFHEPP2_RARE void add_at(Wires& rings, const IndexSelectors& index, LeanVector<Wire> entries) const {
+    const RingLayout layout = shape_.layout();
+    entries.resize(layout.width);
+    RingWire change = diagram_.cmux(index.inside, {diagram_.pack(entries)}, {});
+    const std::size_t turning = std::min<std::size_t>(index.bits.size(), layout.place_bits());
+    for (std::size_t bit = 0; bit < turning; ++bit) change = diagram_.cmux(index.bits[bit], change, change, 1 << bit);
+    LeanVector<Wire> parts(rings.size());
+    parts[0] = change.hidden;
+    for (std::size_t bit = index.bits.size(); bit-- > turning;) {
+      const std::size_t half = std::size_t{1} << (bit - turning);
+      for (std::size_t first = 0; first + half < parts.size(); first += 2 * half) {
+        parts[first + half] = diagram_.cmux(index.bits[bit], {parts[first]}, {}).hidden;
+        parts[first] = ring_sum(parts[first], parts[first + half], -1);
+      }
+    }
+    for (std::size_t i = 0; i < rings.size(); ++i) rings[i] = diagram_.sample({ring_sum(rings[i], parts[i])});
+  }
+
+ private:
+  /// An entry that stands at no or half a turn, as a block that does.
+  [[nodiscard]] Wire as_block(const Wire& entry) const {
+    return entry.is_constant() ? Wire::constant(entry.low / 2, half_turn)
+                               : diagram_.refreshed(entry, Sort::entry, Sort::block);
+  }
+
+  [[nodiscard]] Wire low_entry(const Wire& bit) const {
+    return diagram_.refreshed(bit, Sort::block, Sort::entry, quarter_turn);
+  }
+
+  /// From the low bit of its place as an entry, and the high bit as a block.
+  void append_digit(LeanVector<Wire>& entries, const Wire& low, const Wire& high) const {
+    entries.push_back(diagram_.refreshed(high, Sort::block).counted_in(quarter_turn) + low);
+    entries.push_back(2 * low);
+  }
+
+  /// One rotation tells both 0 from 2 and 1 from 3, each with a margin of a quarter turn. The low bit says which of the
+  /// two answers counts.
+  [[nodiscard]] TFHEPP2_RARE Wire worn_digit(const Wire& place, const Wire& low, int largest) const {
+    const SharedTable& signs = fixed_table(4, [](Phase unit) {
+      return TableData{.entries = {-unit / 2}, .outputs = 2, .shift = quarter_turn, .bias = unit / 2};
+    });
+    const std::uint32_t first = diagram_.add(Kind::table, Sort::entry, Sort::block, signs, {&place, 1});
+    const Wire is_odd = diagram_.refreshed(low, Sort::entry, Sort::block, 4 * ordinary_unit).counted_in(ordinary_unit);
+    const Wire all = is_odd + 2 * Wire::of(first, 0, 1, ordinary_unit) + Wire::of(first + 1, 0, 1, ordinary_unit);
+    return Builder(graph()).lookup(all, [&](int value) {
+      const unsigned quarters = value < 4 ? (value >= 2 ? 2 : 0) : (value % 2 == 1 ? 1 : 3);
+      return std::min(static_cast<int>(gray_place(quarters)), largest);
+    });
+  }
+
+  Diagram diagram_;
+  IntegerShape element_;
+  ArrayShape shape_;
+};
+
+TFHEPP2_RARE TFHEPP2_COMPILED ArrayState pack_array(ArrayState empty, std::span<const IntegerOperand> values) {
+  empty.size = values.size();
+  const ArrayRecording recording(empty, values);
+  LeanVector<Wire> entries;
+  for (const IntegerOperand& value : values) recording.append_entries(entries, value);
+  empty.wear = recording.shape().least_wear();
+  empty.handle = recording.make(recording.pack_all(entries));
+  recording.finish();
+  return empty;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Handle> unpack_array(const ArrayState& array) {
+  const ArrayRecording recording(array, std::array{IntegerOperand{&array.handle, {}}});
+  LeanVector<ValueType> types;
+  types.assign(array.size, array.type);
+  const LeanVector<Wire> entries = recording.all_entries(recording.read(array.handle));
+  LeanVector<Handle> values = recording.make_numbers(recording.digits_of(entries, array.wear, 0), types);
+  recording.finish();
+  return values;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Handle read_array(const ArrayState& array, const IntegerOperand& index) {
+  const ArrayRecording recording(array, std::array{IntegerOperand{&array.handle, {}}, index});
+  const IndexSelectors selectors = recording.selectors(index, false);
+  const LeanVector<Wire> entries = recording.entries_at(recording.read(array.handle), selectors);
+  Handle value = std::move(
+      recording.make_numbers(recording.digits_of(entries, array.wear, selectors.depth()), {&array.type, 1})[0]);
+  recording.finish();
+  return value;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED ArrayState write_array(ArrayState array, const IntegerOperand& index,
+                                                     const IntegerOperand& value) {
+  const ArrayRecording recording(array, std::array{IntegerOperand{&array.handle, {}}, index, value});
+  // The same selectors in two writes would add the same noise twice.
+  const IndexSelectors selectors = recording.selectors(index, true);
+  if (selectors.inside.is_constant() && selectors.inside.low == 0) return array;
+  const ArrayShape& shape = recording.shape();
+  Wires rings = recording.read(array.handle);
+  if (!shape.allows(shape.after_write(array.wear, selectors.depth()))) {
+    rings = recording.pack_all(recording.refreshed(recording.all_entries(rings)));
+    array.wear = shape.least_wear();
+  }
+  LeanVector<Wire> change;
+  recording.append_entries(change, value);
+  const LeanVector<Wire> old = recording.entries_at(rings, selectors);
+  for (std::size_t i = 0; i < change.size(); ++i) change[i] = change[i] - old[i];
+  recording.add_at(rings, selectors, std::move(change));
+  array.wear = shape.after_write(array.wear, selectors.depth());
+  array.handle = recording.make(std::move(rings));
+  recording.finish();
+  return array;
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+// How an `Array` holds its digits, and how much noise it may gather.
+//
+// A digit takes two coefficients. The first stands at its `gray_place`, and one rotation reads it while it is within an
+// eighth of a turn. The second holds the low bit of that place, at half a turn. With it the first can be read while it
+// is within a quarter turn, which is four times the variance, and so four times the writes between two refreshes.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+
+#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/graph/model.hpp"
+#include "tfhepp2/graph/ring_layout.hpp"
+
+namespace tfhepp2::detail {
+
+inline constexpr std::size_t most_array_size = std::size_t{1} << 24U;
+
+/// Noise is counted in CMUXes, as the wear of the noisiest coefficient.
+struct ArrayShape {
+  CircuitModel model;
+  std::size_t digits;  ///< of an element
+  std::size_t size;
+
+  [[nodiscard]] RingLayout layout() const { return {model.degree, 2 * digits}; }
+  [[nodiscard]] std::size_t polynomials() const { return layout().polynomials(size); }
+
+  /// That of an array that was just packed. A fresh encryption has less.
+  [[nodiscard]] double least_wear() const { return model.packing; }
+
+  /// Whether an entry can be read from a coefficient of this wear, under so many selectors. A write reads the old
+  /// element under its own selectors, so each may serve twice. A refresh adds a rotation's noise.
+  [[nodiscard]] bool reads(double wear, double depth, Phase margin) const {
+    return model.reads(wear + depth + model.packing, margin, 2);
+  }
+
+  /// The same under every selector of an index, for a wear that is rounded up as a file has it.
+  [[nodiscard]] bool allows(double wear) const { return reads(std::ceil(wear), index_bits(size) + 1, bit_margin); }
+
+  /// Every coefficient gains the noise of the way down, and of the packing. The element that is written loses its
+  /// old noise with its old value, and gains that of having been read.
+  [[nodiscard]] double after_write(double wear, double depth) const {
+    return std::max(wear, depth) + depth + model.packing;
+  }
+
+  /// Throws `SizeError` past the limit, and `RangeError` if not even one write would be safe.
+  void require_sound() const {
+    if (size > most_array_size)
+      throw SizeError("an Array has at most " + std::to_string(most_array_size) + " elements, not " +
+                      std::to_string(size));
+    if (!allows(after_write(least_wear(), index_bits(size) + 1)))
+      throw RangeError("this parameter set is too noisy for an Array of " + std::to_string(size) + " elements");
+  }
+};
+
+}  // namespace tfhepp2::detail

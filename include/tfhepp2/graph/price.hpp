@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/graph/plan.hpp"
+
+namespace tfhepp2::detail {
+
+// These figures, and those below, were measured on `params::Integers`. The first two count rotations of the circuit
+// set.
+inline constexpr double selector_price = 1.1;
+inline constexpr double cmux_price = 0.005;
+inline constexpr double multi_value_price = 0.004;  ///< of each output
+
+/// An automorphism for each operand, and about six more.
+constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
+
+/// The time of a step in a batch, in rotations of the set.
+TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
+  const Node& node = graph.nodes()[step.node];
+  const double circuit = graph.model().circuit.price;
+  switch (node.kind) {
+    case Kind::table: return node.to == Sort::block ? 1 : circuit;
+    case Kind::multi_value: return 1 + multi_value_price * step.outputs;
+    case Kind::rotate: return 1;
+    case Kind::selector: return selector_price * circuit;
+    case Kind::pack: return pack_price(node.operands);
+    case Kind::cmux: return cmux_price * circuit;
+    case Kind::extract: return 0.0005 * step.outputs;
+    default: {
+      // A transform and a CMUX for each selector, and a CMUX for each polynomial of the table.
+      const double polynomials = std::ldexp(step.outputs, static_cast<int>(node.operands)) / 2048;
+      return circuit * (0.01 * node.operands + 0.004 * polynomials);
+    }
+  }
+}
+
+TFHEPP2_RARE inline double price(const Graph& graph, const Plan& plan) {
+  double total = 0;
+  for (const Step& step : plan.steps) total += price(graph, step);
+  return total;
+}
+
+}  // namespace tfhepp2::detail

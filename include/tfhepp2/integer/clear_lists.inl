@@ -1,0 +1,277 @@
+#pragma once
+
+// The definitions of clear_lists.hpp, which is included first.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/graph/moves.hpp"
+#include "tfhepp2/integer/diagrams.hpp"
+#include "tfhepp2/integer/integer_recording.hpp"
+
+namespace tfhepp2::detail {
+
+/// The digits of clear numbers of one shape.
+class ClearDigits {
+ public:
+  explicit ClearDigits(IntegerShape shape) : shape_(shape) {}
+
+  void push_back(const WideInteger& value) {
+    for (std::size_t i = 0; i < width(); ++i)
+      digits_.push_back(static_cast<std::uint8_t>(value.bits(2 * i, shape_.digit_bits(i))));
+  }
+
+  [[nodiscard]] IntegerShape shape() const { return shape_; }
+  [[nodiscard]] std::size_t width() const { return shape_.digits(); }
+  [[nodiscard]] std::size_t size() const { return digits_.size() / width(); }
+  /// Past the end, zero.
+  [[nodiscard]] int operator()(std::size_t row, std::size_t i) const {
+    return row < size() ? digits_[row * width() + i] : 0;
+  }
+  [[nodiscard]] std::span<const std::uint8_t> row(std::size_t number) const {
+    return {digits_.data() + number * width(), width()};
+  }
+
+ private:
+  IntegerShape shape_;
+  LeanVector<std::uint8_t> digits_;
+};
+
+inline Phase gray_phase(int digit) {
+  return static_cast<Phase>(gray_place(static_cast<unsigned>(digit))) * quarter_turn;
+}
+
+/// Digits from entries at their `gray_place`.
+TFHEPP2_RARE inline Numeral numeral_of(const Diagram& diagram, std::span<const Wire> entries, IntegerShape shape) {
+  Numeral result{{}, shape};
+  for (std::size_t i = 0; i < shape.digits(); ++i)
+    result.digits.push_back(diagram.digit(entries[i], (1 << shape.digit_bits(i)) - 1));
+  return result;
+}
+
+/// Vertical packing (Chillotti, Gama, Georgieva and Izabachene, "TFHE: Fast Fully Homomorphic Encryption over the
+/// Torus"): a CMUX for each polynomial of the list.
+TFHEPP2_RARE inline Numeral read_by_diagram(const Diagram& diagram, const ClearDigits& rows, const Numeral& index) {
+  const RingLayout layout(diagram.model().degree, rows.width());
+  const auto polynomial = [&](std::size_t number) {
+    RingWire ring{.clear = LeanVector<Phase>(diagram.model().degree)};
+    for (std::size_t row = number * layout.each; row < (number + 1) * layout.each; ++row) {
+      for (std::size_t i = 0; i < rows.width(); ++i) ring.clear[layout.place(row, i)] = gray_phase(rows(row, i));
+    }
+    return ring;
+  };
+  const RingWire element = IndexSelectors(diagram, index, rows.size()).read(diagram, layout, rows.size(), polynomial);
+  return numeral_of(diagram, diagram.extract(element, rows.width(), layout.each), rows.shape());
+}
+
+/// The gain of a multi-value table of digits is at most that of 15 steps of 3 and one of 6.
+inline constexpr double most_digit_gain = 15 * 9 + 36;
+
+/// The first level of `move_element` needs no packing: a multi-value bootstrap chooses from many clear tables at once.
+TFHEPP2_RARE inline Numeral read_by_moves(Builder& builder, const ClearDigits& rows, const Numeral& index) {
+  constexpr std::size_t most_outputs = 256;
+  const Wire place = digit_pair(builder, index.digits);
+  const std::size_t groups = divide_up(rows.size(), box_count);
+  LeanVector<Wire> chosen(groups * rows.width());
+  // Digit by digit, as the plan will read them, so that few outputs wait at once.
+  for (std::size_t first = 0; first < chosen.size(); first += most_outputs) {
+    TableData table{.outputs = 0, .unit = ordinary_unit};
+    LeanVector<Wire*> hidden;
+    for (std::size_t j = first; j < std::min(first + most_outputs, chosen.size()); ++j) {
+      std::array<int, box_count> digits{};
+      for (std::size_t m = 0; m < box_count; ++m) digits[m] = rows(j % groups * box_count + m, j / groups);
+      const auto [least, most] = std::minmax_element(digits.begin() + place.low, digits.begin() + place.high + 1);
+      Wire& output = chosen[j % groups * rows.width() + j / groups] = Wire::constant(*least);
+      if (*least == *most) continue;
+      output = Wire::of(table.outputs++, *least, *most, ordinary_unit);
+      hidden.push_back(&output);
+      for (const int digit : digits) table.entries.push_back(digit * ordinary_unit);
+    }
+    if (hidden.empty()) continue;
+    Graph& graph = builder.graph();
+    const Node node{.kind = Kind::multi_value,
+                    .table = graph.number(share(std::move(table))),
+                    .log2_failure = graph.model().log2_failure};
+    const std::uint32_t source = graph.add(node, {&place, 1});
+    for (Wire* output : hidden) output->terms[0].source += source;
+  }
+  return move_element(builder, std::move(chosen), std::span(index.digits).subspan(2), rows.shape());
+}
+
+TFHEPP2_RARE inline Numeral read_rows(Builder& builder, const ClearDigits& rows, const Numeral& index,
+                                      bool has_diagrams) {
+  const Diagram diagram(builder.graph());
+  const unsigned bits = index_bits(rows.size());
+  const auto digits = static_cast<double>(rows.size() * rows.width());
+  const bool moves = builder.moves() && is_movable(builder.model(), most_digit_gain, 4, ordinary_unit);
+  if (has_diagrams && rows.width() <= diagram.model().degree && diagram.model().reads(bits + 1, digit_margin)) {
+    const double by_diagram = selectors_price(diagram.model(), bits) +
+                              cmux_price * diagram.model().price * digits / static_cast<double>(diagram.model().degree);
+    // A sixteenth of the digits is left after the first level, and each later rotation takes 15 of them away.
+    const double by_moves = digits / 16 * (multi_value_price + (1 + pack_price(box_count)) / 15);
+    if (!moves || by_diagram < by_moves) return read_by_diagram(diagram, rows, index);
+  }
+  if (moves) return read_by_moves(builder, rows, index);
+  return element_at(
+      builder, rows.size(), [&](std::size_t row, std::size_t i) { return Wire::constant(rows(row, i)); }, index,
+      rows.shape());
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Handle read_clear(const ClearList& list, const IntegerOperand& index, ValueType type) {
+  ClearDigits rows(type.shape());
+  for (std::size_t row = 0; row < reachable(list.size, index.shape); ++row) rows.push_back(list.entry(row));
+  const IntegerRecording recording({&index, 1});
+  if (rows.size() <= box_count) {  // so short that trying each way is worth it
+    const auto read = [&](Builder& builder, Numerals in) {
+      const auto digit = [&](std::size_t row, std::size_t i) { return Wire::constant(rows(row, i)); };
+      return LeanVector{element_at(builder, rows.size(), digit, in[0], rows.shape())};
+    };
+    return std::move(recording.apply({}, {&index, 1}, {&type, 1}, read)[0]);
+  }
+  Builder builder(recording.graph());
+  const Numeral element = read_rows(builder, rows, recording.clean_numeral(index), recording.has_diagrams());
+  Handle result = std::move(recording.make_numbers(element.digits, {&type, 1})[0]);
+  recording.finish();
+  return result;
+}
+
+/// A search for a key among clear ones.
+class ClearSearch {
+ public:
+  TFHEPP2_RARE ClearSearch(Builder& builder, const ClearList& list, Numeral key, IntegerShape shape)
+      : builder_(&builder),
+        key_(std::move(key)),
+        absent_(Numeral::constant(WideInteger::of(list.size), shape)),
+        rows_(key_.shape) {
+    for (std::size_t row = 0; row < list.size; ++row) {
+      const WideInteger entry = list.entry(row);
+      rows_.push_back(entry);
+      if (entry.wrapped(key_.shape) == entry) order_.push_back(row);
+    }
+    // The first position of each key, in the order of their digits from the lowest.
+    std::sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) {
+      const std::size_t i = first_difference(a, b);
+      return i == rows_.width() ? a < b : rows_(a, i) < rows_(b, i);
+    });
+    const auto is_same = [&](std::size_t a, std::size_t b) { return first_difference(a, b) == rows_.width(); };
+    order_.truncate(static_cast<std::size_t>(std::unique(order_.begin(), order_.end(), is_same) - order_.begin()));
+  }
+
+  /// The digits of the position, and then the flag.
+  TFHEPP2_RARE LeanVector<Wire> write(bool has_diagrams) {
+    const Diagram diagram(builder_->graph());
+    const auto count = static_cast<double>(order_.size());
+    const auto width = static_cast<double>(rows_.width());
+    // A balanced trie tests twice the bits that name an entry. Its key is then read out, and compared.
+    const double by_diagram =
+        selectors_price(diagram.model(), std::min(2 * index_bits(order_.size()), key_.shape.bits)) + 2 * width +
+        cmux_price * diagram.model().price * count;
+    const double by_tables = count + std::min(count, 16.0) * width / 2;
+    if (has_diagrams && by_diagram < by_tables && rows_.width() + absent_.digits.size() <= diagram.model().degree) {
+      selectors_ = selectors_of(diagram, key_, key_.shape.bits);
+      const auto [leaf, depth] = trie(diagram, order_);
+      if (diagram.model().reads(depth, digit_margin)) return check_leaf(diagram, leaf);
+    }
+    return compare_each();
+  }
+
+ private:
+  [[nodiscard]] std::size_t first_difference(std::size_t a, std::size_t b) const {
+    std::size_t i = 0;
+    while (i < rows_.width() && rows_(a, i) == rows_(b, i)) ++i;
+    return i;
+  }
+
+  [[nodiscard]] static int position_digit(std::size_t row, std::size_t i) {
+    return static_cast<int>(WideInteger::of(row).bits(2 * i, 2));
+  }
+
+  /// A Patricia trie, which tests only the bits that tell these rows apart, and its depth. It leads to the digits of
+  /// the one key that can be the right one, and of its position. It recurses at most once for each bit.
+  [[nodiscard]] TFHEPP2_RARE std::pair<RingWire, double> trie(const Diagram& diagram,
+                                                              std::span<const std::size_t> rows) const {
+    if (rows.size() == 1) {
+      RingWire leaf;
+      for (const int digit : rows_.row(rows[0])) leaf.clear.push_back(gray_phase(digit));
+      for (std::size_t i = 0; i < absent_.digits.size(); ++i)
+        leaf.clear.push_back(gray_phase(position_digit(rows[0], i)));
+      return {leaf, 0};
+    }
+    const std::size_t i = first_difference(rows.front(), rows.back());
+    const std::size_t bit = (rows_(rows.front(), i) ^ rows_(rows.back(), i)) >= 2 ? 1 : 0;
+    std::size_t zeros = 0;
+    while ((rows_(rows[zeros], i) >> bit & 1) == 0) ++zeros;
+    const auto zero = trie(diagram, rows.first(zeros));
+    const auto one = trie(diagram, rows.subspan(zeros));
+    return {diagram.cmux(selectors_[2 * i + bit], one.first, zero.first), std::max(zero.second, one.second) + 1};
+  }
+
+  TFHEPP2_RARE LeanVector<Wire> check_leaf(const Diagram& diagram, const RingWire& leaf) {
+    const LeanVector<Wire> entries = diagram.extract(leaf, rows_.width() + absent_.digits.size(), 1);
+    const Wire found = compare(*builder_, numeral_of(diagram, entries, key_.shape), key_, {0, 1, 0});
+    Numeral position = numeral_of(diagram, std::span(entries).subspan(rows_.width()), absent_.shape);
+    for (std::size_t i = divide_up(index_bits(rows_.size()), 2); i < position.digits.size(); ++i)
+      position.digits[i] = {};
+    for (std::size_t i = 0; i < position.digits.size(); ++i) {
+      const int otherwise = absent_.digits[i].low;
+      position.digits[i] = builder_->lookup(found, position.digits[i],
+                                            [&](int flag, int digit) { return flag == 1 ? digit : otherwise; });
+    }
+    position.digits.push_back(found);
+    return position.digits;
+  }
+
+  /// Whether a pair of the key's digits differs from a value is asked once, so an entry takes about one rotation.
+  TFHEPP2_RARE LeanVector<Wire> compare_each() {
+    LeanVector<Wire> digits = key_.digits;
+    digits.resize(divide_up(digits.size(), 2) * 2);
+    LeanVector<Wire> differs(8 * digits.size());
+    for (std::size_t j = 0; j < differs.size(); ++j) {
+      differs[j] = builder_->lookup(digit_pair(*builder_, std::span(digits).subspan(j / 16 * 2)),
+                                    [&](int value) { return std::cmp_not_equal(value, j % 16); });
+    }
+    LeanVector<Wire> sums = absent_.digits;
+    Wire found;
+    for (const std::size_t row : order_) {
+      Numeral mismatches;
+      for (std::size_t i = 0; i < rows_.width(); i += 2) {
+        const int upper = i + 1 < rows_.width() ? rows_(row, i + 1) : 0;
+        mismatches.digits.push_back(differs[8 * i + static_cast<std::size_t>(4 * upper + rows_(row, i))]);
+      }
+      const Wire hit = -1 * is_nonzero(*builder_, mismatches) + 1;
+      found = add_bounded(*builder_, found, hit, 1);
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        const int change = position_digit(row, i) - absent_.digits[i].low;
+        if (change != 0)
+          sums[i] = add_bounded(*builder_, sums[i], change * hit, (1 << absent_.shape.digit_bits(i)) - 1);
+      }
+    }
+    sums.push_back(found);
+    return sums;
+  }
+
+  Builder* builder_;
+  Numeral key_;
+  Numeral absent_;
+  ClearDigits rows_;
+  LeanVector<std::size_t> order_;
+  LeanVector<Wire> selectors_;
+};
+
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Handle> find_in_clear(const ClearList& list, const IntegerOperand& key,
+                                                               ValueType type) {
+  const IntegerRecording recording({&key, 1});
+  Builder builder(recording.graph());
+  ClearSearch search(builder, list, recording.clean_numeral(key), type.shape());
+  LeanVector<Handle> results =
+      recording.make_numbers(search.write(recording.has_diagrams()), std::array{type, value_type<bool>});
+  recording.finish();
+  return results;
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,103 @@
+#pragma once
+
+// Decision diagrams on the bits of a numeral.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
+#include "tfhepp2/graph/diagram.hpp"
+#include "tfhepp2/graph/price.hpp"
+#include "tfhepp2/integer/comparison.hpp"
+#include "tfhepp2/integer/selection.hpp"
+
+namespace tfhepp2::detail {
+
+/// A selector, or a constant, for each of the low bits of x. `fresh` is as for `split_apart`.
+TFHEPP2_RARE inline LeanVector<Wire> selectors_of(const Diagram& diagram, const Numeral& x, unsigned count,
+                                                  bool fresh = false) {
+  LeanVector<Wire> bits;
+  const unsigned present = std::min(count, x.shape.bits);
+  for (unsigned bit = 0; bit < present; bit += 2)
+    diagram.split_apart(bits, x.digits[bit / 2], std::min(present - bit, 2U), fresh);
+  bits.resize(count);
+  return diagram.selectors(std::move(bits));
+}
+
+/// The price of those, in rotations: one to split each digit, and a circuit bootstrap for each bit.
+inline double selectors_price(const CircuitModel& model, unsigned count) {
+  return count * (0.5 + selector_price * model.price);
+}
+
+/// An index into so many elements.
+struct IndexSelectors {
+  LeanVector<Wire> bits;
+  Wire inside;  ///< whether there is such an element
+
+  TFHEPP2_RARE IndexSelectors(const Diagram& diagram, const Numeral& index, std::size_t size, bool fresh = false)
+      : bits(selectors_of(diagram, index, index_bits(size), fresh)) {
+    // As an unsigned number a negative index is too large. The digits at which the limit ends in zeros do not matter.
+    Builder builder(diagram.graph());
+    const std::size_t limit = reachable(size, index.shape);
+    unsigned low = 0;
+    while (low + 2 < index.shape.bits && limit >> low != 0 && (limit >> low) % 4 == 0) low += 2;
+    const Numeral high{{index.digits.begin() + low / 2, index.digits.end()}, {index.shape.bits - low, false}};
+    const WideInteger bound = WideInteger::of(limit >> low);
+    const Wire flag = compare(builder, high, Numeral::constant(bound, bound.shape()), {1, 0, 0});
+    inside = selectors_of(diagram, Numeral::bit(flag), 1, fresh)[0];
+  }
+
+  /// The CMUXes on a path under them all.
+  [[nodiscard]] double depth() const {
+    const auto is_hidden = [](const Wire& bit) { return !bit.is_constant(); };
+    return static_cast<double>(std::count_if(bits.begin(), bits.end(), is_hidden) + (is_hidden(inside) ? 1 : 0));
+  }
+
+  /// That element in the place of element 0, or zero.
+  [[nodiscard]] RingWire read(const Diagram& diagram, const RingLayout& layout, std::size_t size,
+                              FunctionRef<RingWire(std::size_t)> polynomial) const {
+    return diagram.cmux(inside, diagram.choose(layout, bits, layout.polynomials(size), polynomial), {});
+  }
+};
+
+/// Offers a chain of CMUXes in place of `result`, if that is a comparison with a constant that took rotations of its
+/// own. From the lowest bit up, each either decides or passes on what the lower ones say.
+TFHEPP2_RARE inline void offer_comparison(Graph& graph, const Numeral& x, const Numeral& other,
+                                          const Outcomes& outcomes, const Wire& result) {
+  const auto constant = other.clear();
+  if (!constant && x.clear())
+    return offer_comparison(graph, other, x, {outcomes.above, outcomes.equal, outcomes.below}, result);
+  const Diagram diagram(graph);
+  if (!constant || constant->wrapped(x.shape) != *constant || result.is_constant() || !result.is_source() ||
+      !diagram.model().reads(x.shape.bits, bit_margin))
+    return;
+  std::uint32_t family = 0;
+  for (const Wire& digit : x.digits) {
+    for (const Term& term : digit.terms) family = std::max(family, term.source);
+  }
+  if (result.terms[0].source <= family) return;
+
+  const auto leaf = [](int outcome) { return outcome == 0 ? RingWire{} : RingWire{.clear = {half_turn}}; };
+  const LeanVector<Wire> selectors = selectors_of(diagram, x, x.shape.bits);
+  RingWire state = leaf(outcomes.equal);
+  for (unsigned bit = 0; bit < x.shape.bits; ++bit) {
+    const bool is_set = constant->bit(bit) == 1;
+    const bool is_sign = x.shape.is_signed && bit + 1 == x.shape.bits;
+    const RingWire differs = leaf(is_set != is_sign ? outcomes.below : outcomes.above);
+    state = is_set ? diagram.cmux(selectors[bit], state, differs) : diagram.cmux(selectors[bit], differs, state);
+  }
+  if (state.hidden.is_constant()) return;
+  // A node stands in for one source only, so this one is never merged.
+  const Wire flag = diagram.refreshed(diagram.extract(state, 1, 1)[0], Sort::entry, Sort::block, ordinary_unit);
+  const Node node = graph.nodes()[graph.sources()[flag.terms[0].source].node];
+  const std::uint32_t stand_in = graph.add_apart(node, std::array{graph.wire(graph.operands(node)[0])});
+  // By tables it takes at most a rotation for each digit.
+  graph.offers.push_back({result.terms[0].source, stand_in, family, static_cast<float>(x.digits.size() - 1),
+                          static_cast<float>(selectors_price(diagram.model(), x.shape.bits))});
+}
+
+}  // namespace tfhepp2::detail

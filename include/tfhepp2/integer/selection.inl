@@ -1,0 +1,114 @@
+#pragma once
+
+// The definitions of selection.hpp, which is included first.
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/graph/moves.hpp"
+#include "tfhepp2/integer/comparison.hpp"
+
+namespace tfhepp2::detail {
+
+/// `select` by tables, for a condition that is 0 or 8. It takes a bootstrap a digit, and leaves that with the noise of
+/// the bootstrap and of b's, unless either is a constant.
+TFHEPP2_RARE inline Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a, const Numeral& b,
+                                            bool other) {
+  if (eight.is_constant()) return (eight.low != 0) != other ? a : b;
+  const auto choose = [&](const Wire& x, const Wire& y) {
+    const bool from_x = x.is_constant();
+    const Wire& base = from_x ? x : y;
+    const Wire step = (from_x ? y : x) - base;
+    const auto change = [&](int value) {
+      return (value >= 8) == from_x ? 0 : std::min(value % 8 + step.low, step.high);
+    };
+    return base + builder.lookup(eight + (step + -step.low), change);
+  };
+  Numeral result = b;
+  for (std::size_t i = 0; i < b.digits.size(); ++i) {
+    const Wire& x = a.digits[i];
+    const Wire& y = b.digits[i];
+    // Beside a constant, a bootstrap of its own gives a clean digit.
+    const Wire digit = !other ? choose(x, y) : x.is_constant() || y.is_constant() ? choose(y, x) : x + y - choose(x, y);
+    result.digits[i] = digit.within(0, std::max(x.high, y.high));
+  }
+  return result;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condition, const Numeral& a,
+                                             const Numeral& b, bool other) {
+  if (condition.is_constant() || !builder.moves())
+    return select_by_eight(builder, builder.lookup(condition, [](int value) { return 8 * value; }), a, b, other);
+  const auto candidate = [&](std::size_t i, int chosen) { return (chosen == 1 ? a : b).digits[i]; };
+  return {move_blocks(builder, other ? -1 * condition + 1 : condition, b.digits.size(), candidate), b.shape};
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
+                                              bool larger) {
+  // Both extremes, of both orders, ask the same question and move the same digits.
+  if (b.precedes(a)) return extreme(builder, b, a, shape, larger);
+  const Numeral x = resize(builder, a, shape);
+  const Numeral y = resize(builder, b, shape);
+  if (builder.moves()) return select(builder, compare(builder, a, b, {1, 0, 0}), x, y, larger);
+  return select_by_eight(builder, compare(builder, a, b, {8, 0, 0}), x, y, larger);
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Wire digit_pair(Builder& builder, std::span<const Wire> index) {
+  const Wire pair = 4 * index[1] + index[0];
+  return builder.readable(pair.wrapping(0, box_count - 1)) ? pair
+                                                           : 4 * builder.clean(index[1]) + builder.clean(index[0]);
+}
+
+/// Each level of the tree divides the elements by 16, at a rotation for each digit that is left.
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral move_element(Builder& builder, LeanVector<Wire> elements,
+                                                   std::span<const Wire> index, IntegerShape shape) {
+  const std::size_t width = shape.digits();
+  while (elements.size() > width) {
+    const bool by_pair = elements.size() > 4 * width;
+    const Wire place = by_pair ? digit_pair(builder, index) : index[0];
+    index = index.subspan(by_pair ? 2 : 1);
+    LeanVector<Wire> chosen;
+    for (std::size_t first = 0; first < elements.size(); first += (by_pair ? 16 : 4) * width) {
+      const auto candidate = [&](std::size_t i, int element) {
+        const std::size_t at = first + static_cast<std::size_t>(element) * width + i;
+        return at < elements.size() ? elements[at] : Wire{};
+      };
+      for (const Wire& digit : move_blocks(builder, place, width, candidate)) chosen.push_back(digit);
+    }
+    elements = std::move(chosen);
+  }
+  const Wire outside = is_nonzero(builder, {{index.data(), index.data() + index.size()}, {}});
+  return select(builder, outside, Numeral::constant({}, shape), {std::move(elements), shape});
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Wire add_bounded(Builder& builder, const Wire& sum, const Wire& term, int largest) {
+  const Wire larger = (sum + term).within(0, largest);
+  return is_movable(builder.model(), builder.noise(larger), 4, ordinary_unit) || builder.is_clean(sum)
+             ? larger
+             : (builder.clean(sum) + term).within(0, largest);
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::size_t size,
+                                                 FunctionRef<Wire(std::size_t, std::size_t)> digit,
+                                                 const Numeral& index, IntegerShape shape) {
+  size = reachable(size, index.shape);
+  Numeral result = Numeral::constant({}, shape);
+  if (size > 0 && builder.moves()) {
+    LeanVector<Wire> elements;
+    for (std::size_t j = 0; j < size * shape.digits(); ++j)
+      elements.push_back(digit(j / shape.digits(), j % shape.digits()));
+    return move_element(builder, std::move(elements), index.digits, shape);
+  }
+  for (std::size_t j = 0; j < size; ++j) {
+    const Wire hit = compare(builder, index, Numeral::constant(WideInteger::of(j), index.shape), {0, 1, 0});
+    for (std::size_t i = 0; i < shape.digits(); ++i) {
+      const Wire term = builder.lookup(hit, digit(j, i), [](int bit, int value) { return bit * value; });
+      result.digits[i] = add_bounded(builder, result.digits[i], term, (1 << shape.digit_bits(i)) - 1);
+    }
+  }
+  return result;
+}
+
+}  // namespace tfhepp2::detail

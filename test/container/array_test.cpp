@@ -1,0 +1,222 @@
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/session.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using params::Integers;
+using test::Session;
+using test::simulated;
+using test::Tiny;
+
+template <class T>
+std::vector<T> random_values(std::size_t count) {
+  test::Inputs inputs(count);
+  std::vector<T> values(count);
+  for (T& value : values) value = inputs.word<T>();
+  return values;
+}
+
+/// Seeded writes and reads beside a `std::vector`, at indices inside and outside. Returns the rotations.
+template <class T, class I>
+std::uint64_t run_accesses(std::uint8_t key, bool deferred, std::size_t size, unsigned writes) {
+  INFO(size << " elements, key " << +key << (deferred ? ", deferred" : ", eager"));
+  Session s(key, {.threads = deferred ? 2U : 1U, .deferred = deferred}, Keys::large_tables);
+  test::Inputs inputs(size);
+  std::vector<T> clear = random_values<T>(size);
+  auto array = s.evaluator.bind(s.client.encrypt_array(clear, s.random));
+  const auto random_index = [&] {
+    return inputs.below(6) == 0 ? inputs.word<I>() : static_cast<I>(inputs.below(size + 1));
+  };
+  const auto is_inside = [&](I index) { return std::cmp_greater_equal(index, 0) && std::cmp_less(index, size); };
+  for (unsigned write = 0; write < writes; ++write) {
+    const I index = random_index();
+    const T value = inputs.word<T>();
+    switch (inputs.below(8)) {
+      case 0: array.set(index, s.in(value)); break;
+      case 1: array.set(s.in(index), value); break;
+      default: array.set(s.in(index), s.in(value));
+    }
+    if (is_inside(index)) clear[static_cast<std::size_t>(index)] = value;
+    if (inputs.below(4) != 0) continue;
+    const I other = random_index();
+    REQUIRE(s.out(inputs.below(8) == 0 ? array.get(other) : array.get(s.in(other))) ==
+            (is_inside(other) ? clear[static_cast<std::size_t>(other)] : T{}));
+  }
+  REQUIRE(s.client.decrypt(array) == clear);
+  REQUIRE(s.client.decrypt(array.values()) == clear);
+  return s.evaluator.bootstrap_count();
+}
+
+TEST_CASE("an array equals a vector, at every size and by every kind of index") {
+  for (const std::size_t size : {0U, 1U, 2U, 3U, 16U, 17U, 100U, 200U, 256U, 300U}) {
+    for (const bool deferred : {false, true}) {
+      run_accesses<std::int16_t, std::int8_t>(simulated, deferred, size, 150);
+      run_accesses<std::int16_t, std::uint8_t>(simulated, deferred, size, 150);
+      run_accesses<std::int16_t, int>(simulated, deferred, size, 150);
+    }
+  }
+}
+
+TEST_CASE("encrypted, it has the simulator's results and counts") {
+  for (const bool deferred : {false, true}) {
+    CHECK(run_accesses<std::int16_t, std::int8_t>(1, deferred, 70, 200) ==
+          run_accesses<std::int16_t, std::int8_t>(simulated, deferred, 70, 200));
+  }
+}
+
+TEST_CASE("ten thousand writes leave an array whole") {
+  run_accesses<std::uint8_t, std::uint8_t>(2, false, 40, 10'000);
+}
+
+TEMPLATE_TEST_CASE("an array is made from encrypted values of any width, and gives them back", "", bool, Int<5>,
+                   UInt<200>) {
+  Session s(1, {.threads = 2}, Keys::large_tables);
+  const std::vector<TestType> clear{TestType(1), TestType(0), TestType(1)};
+  Array array(s.evaluator.bind(s.client.encrypt(clear)));
+  const auto copy = array;
+  const auto index = s.in(UInt<1>(1));
+  array.set(index, array.get(~index));
+  CHECK(array.size() == 3);
+  CHECK(s.client.decrypt(array.values()) == std::vector(3, TestType(1)));
+  CHECK(s.client.decrypt(copy) == clear);
+  CHECK(s.out(evaluate([&](const auto& own) { return copy.get(own); }, index)) == TestType(0));
+}
+
+TEST_CASE("its rotations do not grow with its size, but for the refreshes") {
+  Session<Integers> s(simulated, {}, Keys::large_tables);
+  auto array = s.evaluator.bind(s.client.encrypt_array(random_values<std::uint32_t>(256)));
+  const auto index = s.in(std::uint8_t{201});
+  CHECK(s.cost([&] { static_cast<void>(array.get(index)); }) == 4 + 8 + 16);
+  CHECK(s.cost([&] { array.set(index, s.in(7U)); }) == 4 + 8 + 3 * 16);
+  const auto writes = [&] {
+    for (int i = 0; i < 63; ++i) array.set(index, s.in(7U));
+  };
+  CHECK(s.cost(writes) == 63 * 60 + 256 * 16 * 4);
+}
+
+TEST_CASE("a saved array keeps its wear, so that saving cannot put off a refresh") {
+  Session s(1, {.threads = 2}, Keys::large_tables);
+  auto array = s.evaluator.bind(s.client.encrypt_array(std::array<std::uint8_t, 4>{1, 2, 3, 4}));
+  array.set(s.in(UInt<2>(2)), std::uint8_t{9});
+
+  // After the value's type come the size and the wear.
+  const auto with = [&](std::size_t offset, std::uint64_t number) {
+    return test::from_bytes<ArrayCiphertext<std::uint8_t, Tiny>>(
+        test::with_number(test::bytes_of(array), test::header_size + offset, number, 4));
+  };
+  // Two selectors on the way to the old element, two on the way back, and the packing.
+  CHECK(test::payload_of(test::bytes_of(array)).substr(7, 4) == test::little_endian(5, 4));
+  const auto write = [&](std::uint32_t wear) {
+    auto loaded = s.evaluator.bind(with(7, wear));
+    const std::uint64_t rotations = s.cost([&] { loaded.set(s.in(UInt<2>(0)), std::uint8_t{7}); });
+    CHECK(s.client.decrypt(loaded.values()) == std::vector<std::uint8_t>{7, 2, 9, 4});
+    return rotations;
+  };
+  std::uint32_t most = 5;
+  while (detail::ArrayTraits<std::uint8_t, Tiny>::shape(4).allows(most + 1)) ++most;
+  CHECK(write(5) == 3);
+  CHECK(write(most) == 3 + 4 * 4 * 4);
+
+  CHECK(with(3, 3).size() == 3);
+  CHECK_THROWS_AS(with(3, 1U << 24U), FormatError);
+  CHECK_THROWS_AS(with(3, 0xffffffff), CorruptFileError);
+  CHECK_THROWS_AS(with(7, 0), CorruptFileError);
+  CHECK_THROWS_AS(with(7, most + 1), CorruptFileError);
+  CHECK_THROWS_AS((test::from_bytes<ArrayCiphertext<std::int8_t, Tiny>>(test::bytes_of(array))), WrongTypeError);
+}
+
+TEST_CASE("misuse throws, and leaves an array as it was") {
+  Session s(1, {.threads = 1}, Keys::large_tables);
+  Session stranger(2, {.threads = 1}, Keys::large_tables);
+  const std::vector clear{5, 6, 7};
+  const auto stored = s.client.encrypt_array(clear);
+  auto array = s.evaluator.bind(stored);
+  const Evaluator plain(s.client.server_key());
+  CHECK(test::contains(test::message_of<MissingKeyError>([&] { static_cast<void>(plain.bind(stored)); }),
+                       "Keys::large_tables"));
+  CHECK_THROWS_AS(Array(plain.bind(s.client.encrypt(clear))), MissingKeyError);
+  CHECK_THROWS_AS(Array(std::vector<Encrypted<int, Tiny>>()), SizeError);
+  CHECK_THROWS_AS(s.client.encrypt_array(std::vector<bool>((std::size_t{1} << 24U) + 1)), SizeError);
+  CHECK_THROWS_AS(stranger.evaluator.bind(stored), KeyMismatchError);
+  CHECK_THROWS_AS(stranger.client.decrypt(array), KeyMismatchError);
+  CHECK_THROWS_AS(array.set(stranger.in(1), 9), KeyMismatchError);
+  CHECK_THROWS_AS(array.set(1, Encrypted<int, Tiny>()), EmptyError);
+  CHECK_THROWS_AS((Array<int, Tiny>().get(0)), EmptyError);
+  CHECK_THROWS_AS(test::bytes_of(ClientKey<Tiny>::simulated().encrypt_array(clear)), SimulationError);
+
+  std::stop_source source;
+  s.evaluator.watch(
+      {[&](std::uint64_t done, std::uint64_t /*all*/) { done > 20 && source.request_stop(); }, source.get_token()});
+  CHECK_THROWS_AS(array.set(s.in(1), s.in(9)), CancelledError);
+  s.evaluator.watch({});
+  CHECK(s.client.decrypt(array) == clear);
+  array.set(s.in(1), s.in(9));
+  CHECK(s.client.decrypt(array) == std::vector{5, 9, 7});
+}
+
+/// The phases of an array's coefficients, read from its file.
+template <class T, class P>
+std::vector<typename P::CircuitSet::Ring::Torus> phases_of(const Array<T, P>& array, const ClientKey<P>& client) {
+  using Sample = Trlwe<typename P::CircuitSet::Ring>;
+  const std::string payload = test::payload_of(test::bytes_of(array));
+  Sample last;
+  detail::load_words(last,
+                     reinterpret_cast<const std::byte*>(payload.data() + payload.size()) - last.words().size_bytes());
+  const auto phases = phase(last, detail::Access::circuit_secrets(client).ring);
+  return {phases.words().begin(), phases.words().end()};
+}
+
+TEST_CASE("at full size, an array has the noise that it counts, and takes under a kilobyte a value") {
+  Session<Integers> s(1, {.threads = 2}, Keys::large_tables);
+  const auto stored = s.client.encrypt_array(std::vector<std::uint32_t>(256), s.random);
+  auto array = s.evaluator.bind(stored);
+  CHECK(test::bytes_of(array).size() < 256 * 1024);
+
+  // The last polynomial lies under eight selectors of 1, which is the worst case.
+  constexpr double cmux = noise::selected_cmux<Integers::CircuitSet>().total();
+  test::Noise added;
+  test::Noise total;
+  auto before = phases_of(array, s.client);
+  constexpr int writes = 60;
+  for (int write = 1; write <= writes; ++write) {
+    array.set(s.in(std::uint8_t{255}), 0U);
+    const auto after = phases_of(array, s.client);
+    for (std::size_t i = 0; i < after.size(); ++i) {
+      if (i % 32 == 31) continue;  // the element that was written
+      added.add(after[i], before[i]);
+      if (write > writes - 6) total.add_real(to_real(after[i]) / std::sqrt(write));
+    }
+    before = after;
+  }
+  CHECK_NOISE(added, 8 * cmux);
+  CHECK_NOISE(total, 8 * cmux);
+  CHECK(s.out(array.get(s.in(std::uint8_t{254}))) == 0);
+}
+
+TEST_CASE("at full size, packing adds the noise that an array counts") {
+  Session<Integers> s(1, {.threads = 2}, Keys::large_tables);
+  const auto zeros = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>(128), s.random));
+  const Array array(zeros);
+  // A first coefficient is the sum of two rotations' outputs, and a second one twice one's.
+  std::array<test::Noise, 2> noises;
+  const auto phases = phases_of(array, s.client);
+  for (std::size_t i = 0; i < phases.size(); ++i) noises[i / 128 % 2].add_real(to_real(phases[i]));
+  using C = Integers::CircuitSet;
+  const double counted = detail::CircuitKeys<Integers>::model().packing * noise::selected_cmux<C>().total();
+  // 512 samples each leave a deviation of 6%.
+  CHECK(noises[1].variance() / counted == Approx(1).margin(0.2));
+  CHECK(noises[0].variance() / (counted - 2 * noise::blind_rotation<C>) == Approx(1).margin(0.2));
+}
+
+}  // namespace
