@@ -91,6 +91,12 @@ TEMPLATE_TEST_CASE("an array is made from encrypted values of any width, and giv
   CHECK(s.client.decrypt(array.values()) == std::vector(3, TestType(1)));
   CHECK(s.client.decrypt(copy) == clear);
   CHECK(s.out(evaluate([&](const auto& own) { return copy.get(own); }, index)) == TestType(0));
+  const auto clear_at = [&](const auto& own) {
+    array.set(own, TestType(0));
+    return array.get(own);
+  };
+  CHECK(s.out(evaluate(clear_at, index)) == TestType(0));
+  CHECK(s.client.decrypt(array) == clear);
 }
 
 TEST_CASE("its rotations do not grow with its size, but for the refreshes") {
@@ -103,6 +109,8 @@ TEST_CASE("its rotations do not grow with its size, but for the refreshes") {
     for (int i = 0; i < 63; ++i) array.set(index, s.in(7U));
   };
   CHECK(s.cost(writes) == 63 * 60 + 256 * 16 * 4);
+  for (int i = 0; i < 20; ++i) array.set(index, 7U);
+  CHECK(s.cost([&] { static_cast<void>(array.get(index)); }) == 4 + 8 + 3 * 16);
 }
 
 TEST_CASE("a saved array keeps its wear, so that saving cannot put off a refresh") {

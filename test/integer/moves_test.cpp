@@ -203,6 +203,23 @@ TEST_CASE("many comparisons with constants take a diagram, and a few do not") {
   }
 }
 
+TEST_CASE("a diagram does not stand in for the block that its own selector reads") {
+  Session<Integers> s(simulated, {.deferred = true}, Keys::large_tables);
+  const auto x = select(s.in(true), s.in(UInt<15>(0x4011)) & 0x40ff, s.in(UInt<15>(5)) & 0x40ff);
+  std::vector<Encrypted<bool, Integers>> flags{x > 0x100};
+  for (int i = 1; i < 120; ++i) flags.push_back(x > 2 * i + 1);
+  CHECK(s.client.decrypt(flags) == std::vector(120, true));
+}
+
+TEST_CASE("a search by tables needs no more memory for a longer list") {
+  const auto bytes = [](std::size_t size) {
+    Session<Integers> s(simulated, {.threads = 1, .deferred = true});
+    const auto found = find(random_values<std::uint32_t>(size), s.in(5U));
+    return s.evaluator.cost().bytes;
+  };
+  CHECK(bytes(32'000) < 2 * bytes(4'000));
+}
+
 TEST_CASE("at full size, blocks are moved and diagrams are read") {
   Session<Integers> s(1, {.threads = 2, .deferred = true}, Keys::large_tables);
   const auto list = random_values<std::uint32_t>(5000);

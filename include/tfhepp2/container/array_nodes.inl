@@ -212,7 +212,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED ArrayState write_array(ArrayState array, const Int
   for (std::size_t i = 0; i < change.size(); ++i) change[i] = change[i] - old[i];
   recording.add_at(rings, selectors, std::move(change));
   array.wear = shape.after_write(array.wear, selectors.depth());
-  array.handle = recording.make(std::move(rings));
+  // An array from outside a call of `evaluate` outlives it, even if it is written at a symbol.
+  Handle written = recording.make(std::move(rings));
+  written.scope = array.handle.scope;
+  array.handle = std::move(written);
   recording.finish();
   return array;
 }

@@ -52,7 +52,7 @@ class CircuitNodes {
   /// repeated if `bits` has its outputs already, or if they must be `fresh`, and so shared with nothing else.
   TFHEPP2_RARE void split_apart(LeanVector<Wire>& bits, const Wire& digit, unsigned count, bool fresh = false) const {
     Builder builder(*graph_);
-    if (count == 1 && !fresh) return split(bits, builder.clean(digit), 1);
+    if (count == 1 && !fresh && builder.is_clean(digit)) return split(bits, digit, 1);
     constexpr int half = half_turn / ordinary_unit;
     const auto both =
         builder.lookups(digit, [](int value) { return value % 2 * half; }, [](int value) { return value / 2 * half; });

@@ -71,7 +71,7 @@ class Schedule {
       const bool crowded = may_crowd() && waiting_bytes_ > window_ * graph_->model().bytes(Sort::block);
       LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
       const auto step = static_cast<std::uint32_t>(~queue[0]);
-      if (crowded && step >= oldest_ + window_) break;
+      if (crowded && step >= oldest_ + window_ && !gathers(step)) break;
       const bool rotates = node(step).rotates();
       if (!crowded && !batch.empty() && !states_[step].taken && rotates != node(batch[0]).rotates()) break;
       std::pop_heap(queue.begin(), queue.end());
@@ -122,6 +122,12 @@ class Schedule {
   /// A plan that fits in the window needs no second queue.
   [[nodiscard]] bool may_crowd() const { return plan_->sources.size() > window_; }
 
+  /// Whether a step reads far more than it gives. It never waits for its turn, since several long sums over the same
+  /// samples would otherwise keep them all.
+  [[nodiscard]] bool gathers(std::uint32_t step) const {
+    return node(step).kind == Kind::table && graph_->terms(node(step)).size() >= 32;
+  }
+
   void link() {
     states_.assign(plan_->steps.size(), {});
     uses_.assign(graph_->sources().size(), 0);
@@ -161,7 +167,7 @@ class Schedule {
   void make_ready(std::uint32_t step) {
     const std::uint32_t urgency = states_[step].height + (node(step).rotates() ? 0 : 1U << 31U);
     push(by_height_, std::uint64_t{urgency} << 32U | ~step);
-    if (may_crowd()) push(by_order_, ~step);
+    if (may_crowd()) push(by_order_, std::uint64_t{gathers(step) ? 1U : 0U} << 32U | ~step);
     ++ready_;
   }
 
