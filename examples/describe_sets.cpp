@@ -47,6 +47,10 @@ void for_each_set(const Visit& visit) {
   visit("Table4", params::Table4{});
   visit("Table5", params::Table5{});
   visit("Table6", params::Table6{});
+  visit("FastGates", params::FastGates{});
+  visit("FastIntegers", params::FastIntegers{});
+  visit("FastTable5", params::FastTable5{});
+  visit("FastTable6", params::FastTable6{});
   visit("Torus128", params::Torus128{});
   visit("Nibbles", params::Nibbles{});
   visit("PrimeGates", params::PrimeGates{});
@@ -75,6 +79,7 @@ void for_each_set(const Visit& visit) {
 std::string gadget_text(const GadgetShape& gadget) {
   return "2^" + std::to_string(gadget.base_bits) + " x " + std::to_string(gadget.levels) +
          (gadget.key_rows == KeyRows::per_value ? ", per value" : "") +
+         (gadget.key_rows == KeyRows::through_ring ? ", by a ring" : "") +
          std::array{"", ", trimmed", ", compressed"}.at(static_cast<std::size_t>(gadget.key_words));
 }
 
@@ -93,7 +98,10 @@ void print_table() {
               << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", "
               << (detail::IsModular<typename P::Ring::Torus> ? "prime of " : "") << rotation.ring.lwe.modulus_bits
               << " | " << gadget_text(rotation.gadget)
-              << (rotation.unfolding > 1 ? ", unfolded by " + std::to_string(rotation.unfolding) : "") << " | "
+              << (rotation.unfolding > 1
+                      ? (rotation.blockwise ? ", blocks of " : ", unfolded by ") + std::to_string(rotation.unfolding)
+                      : "")
+              << (rotation.extension > 1 ? ", extended x " + std::to_string(rotation.extension) : "") << " | "
               << gadget_text(set.key_switch) << " | "
               << (security_bits<P> > 0 ? std::to_string(static_cast<int>(security_bits<P>)) : "none") << " | 2^"
               << std::ceil(log2_failure<P>) << " | " << std::setprecision(1)

@@ -35,6 +35,10 @@ constexpr std::string_view usage = R"(usage: find_parameters --message-bits BITS
   --max-rotation-variance V  largest variance of a bootstrap's output
   --max-unfolding BITS       1 for the plain rotation only (3)
   --compensation on|off      mean compensation (on)
+  --blocks SIZE              a block-binary LWE key, in blocks of 2 to 4, and a capped ring key (none)
+  --key-switch table|ring    by a table of LWE samples, or through a ring (table)
+  --max-extension TIMES      how far the rotation may be extended: 1, 2, 4 or 8 (1)
+  --trim-rotation on|off     whether the rotation key may have short words (off)
   --name NAME                the struct's name (MyParams)
 )";
 
@@ -100,6 +104,14 @@ void set_option(Options& options, std::string_view option, std::string_view valu
     request.max_unfolding = parse_number(option, value, 1U, 4U);
   } else if (option == "--compensation") {
     request.compensate = parse_choice(option, value, {"off", "on"}) == 1;
+  } else if (option == "--blocks") {
+    request.block = parse_number(option, value, 2U, 4U);
+  } else if (option == "--key-switch") {
+    request.through_ring = parse_choice(option, value, {"table", "ring"}) == 1;
+  } else if (option == "--max-extension") {
+    request.max_extension = 1U << parse_choice(option, value, {"1", "2", "4", "8"});
+  } else if (option == "--trim-rotation") {
+    request.trim_rotation = parse_choice(option, value, {"off", "on"}) == 1;
   } else if (option == "--name") {
     options.name = parse_name(value);
   } else {
@@ -129,11 +141,18 @@ void print_key(const LweShape& key) {
             << (key.modulus_bits > 64 ? "tfhepp2::Uint128"
                                       : "std::uint" + std::to_string(std::lround(key.modulus_bits)) + "_t")
             << ";\n    static constexpr double noise_stddev = " << std::setprecision(4) << key.noise_stddev << ";\n";
+  if (key.secret.block > 1) {
+    std::cout << "    using Secret = tfhepp2::secret::BlockBinary<" << key.secret.block << ">;\n";
+  } else if (key.secret.capped) {
+    std::cout << "    using Secret = tfhepp2::secret::Capped<tfhepp2::secret::"
+              << (key.secret.is_binary() ? "Binary" : "Ternary") << ">;\n";
+  }
 }
 
 void print_gadget(std::string_view name, const GadgetShape& gadget) {
   std::cout << "  using " << name << " = tfhepp2::Gadget<" << gadget.base_bits << ", " << gadget.levels
-            << (gadget.key_words == KeyWords::trimmed ? ", tfhepp2::KeyWords::trimmed" : "") << ">;\n";
+            << (gadget.key_words == KeyWords::trimmed ? ", tfhepp2::KeyWords::trimmed" : "")
+            << (gadget.key_rows == KeyRows::through_ring ? ", tfhepp2::KeyRows::through_ring" : "") << ">;\n";
 }
 
 void print_encoding(const EncodingShape& encoding) {
@@ -157,7 +176,10 @@ void print_struct(const std::string& name, const SetShape& set, const std::optio
   std::cout << "    static constexpr std::size_t degree = " << rotation.ring.degree
             << ";\n    static constexpr std::size_t rank = " << rotation.ring.rank() << ";\n  };\n";
   const std::string mean = rotation.compensation == Compensation::mean ? "tfhepp2::Compensation::mean" : "";
-  if (rotation.unfolding > 1) {
+  if (rotation.blockwise) {
+    std::cout << "  using Rotation = tfhepp2::rotation::Blockwise<"
+              << (rotation.extension > 1 ? std::to_string(rotation.extension) : "") << ">;\n";
+  } else if (rotation.unfolding > 1) {
     std::cout << "  using Rotation = tfhepp2::rotation::Unfolded<" << rotation.unfolding << (mean.empty() ? "" : ", ")
               << mean << ">;\n";
   } else if (!mean.empty()) {

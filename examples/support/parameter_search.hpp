@@ -24,6 +24,10 @@ struct Request {
   double max_rotation_variance = std::numeric_limits<double>::infinity();
   unsigned max_unfolding = 3;
   bool compensate = true;
+  bool trim_rotation = false;  ///< whether the rotation key may have short words
+  unsigned block = 0;          ///< of a block secret; then the ring's secret is capped, and may be ternary
+  unsigned max_extension = 1;
+  bool through_ring = false;
 };
 
 class ParameterSearch {
@@ -31,14 +35,22 @@ class ParameterSearch {
   explicit ParameterSearch(const Request& request) : request_(request) {
     for (std::size_t n = 450; n <= 1600; ++n) {
       for (const double bits : {16.0, 32.0}) {
-        if (const auto key = secure_key(n, bits)) lwe_keys_.push_back(*key);
+        if ((request.block > 0 && n % request.block != 0) || (request.through_ring && bits != 32)) continue;
+        const auto secret = request.block > 0 ? tfhepp2::SecretShape::of_blocks(request.block) : tfhepp2::SecretShape{};
+        if (const auto key = secure_key({n, bits, 0, secret})) lwe_keys_.push_back(*key);
       }
     }
+    namespace secret = tfhepp2::secret;
+    std::vector ring_secrets{secret::Binary::shape};
+    if (request.block > 0)
+      ring_secrets = {secret::Capped<secret::Binary>::shape, secret::Capped<secret::Ternary>::shape};
     for (std::size_t degree = 256; degree <= 16384; degree *= 2) {
       if (degree >> request.encoding.table_bits() < 2) continue;
       for (std::size_t rank = 1; rank <= 8 && (rank == 1 || rank * degree <= 4096); ++rank) {
-        if (const auto key = secure_key(rank * degree, request.torus_bits))
-          search({degree, *key, request.torus_bits > 64});
+        for (const tfhepp2::SecretShape& ring_secret : ring_secrets) {
+          if (const auto key = secure_key({rank * degree, 1.0 * request.torus_bits, 0, ring_secret}))
+            search({degree, *key, request.torus_bits > 64});
+        }
       }
     }
   }
@@ -78,8 +90,7 @@ class ParameterSearch {
   };
 
   /// The least noise that is secure, rounded up to the four digits that get printed.
-  [[nodiscard]] std::optional<tfhepp2::LweShape> secure_key(std::size_t dimension, double modulus_bits) const {
-    tfhepp2::LweShape key{dimension, modulus_bits};
+  [[nodiscard]] std::optional<tfhepp2::LweShape> secure_key(tfhepp2::LweShape key) const {
     const double least = tfhepp2::security::least_noise(key, request_.security_bits);
     if (least == 0) return std::nullopt;
     const double unit = std::pow(10.0, std::floor(std::log10(least)) - 3);
@@ -118,23 +129,36 @@ class ParameterSearch {
     return std::min((static_cast<unsigned>(ring.lwe.modulus_bits) - 1) / levels, ring.exact_products ? 127U : 30U);
   }
 
+  /// The ways to step through the key, without a gadget.
+  [[nodiscard]] std::vector<tfhepp2::RotationShape> strategies(const tfhepp2::RingShape& ring) const {
+    std::vector<tfhepp2::RotationShape> found;
+    const tfhepp2::LweShape& lwe = lwe_keys_.front();
+    for (unsigned extension = 1; extension <= request_.max_extension && extension * ring.degree <= 16384;
+         extension *= 2) {
+      if (request_.block > 0 || extension > 1)
+        found.push_back(
+            {.lwe = lwe, .ring = ring, .unfolding = lwe.secret.block, .blockwise = true, .extension = extension});
+    }
+    for (unsigned unfolding = 1; request_.block == 0 && unfolding <= request_.max_unfolding; ++unfolding) {
+      found.push_back({lwe, ring, {}, unfolding});
+      if (request_.compensate && !ring.exact_products) found.push_back({lwe, ring, {}, unfolding, Compensation::mean});
+    }
+    return found;
+  }
+
   /// The ways to rotate in a ring. The best base does not depend on n.
   [[nodiscard]] std::vector<tfhepp2::RotationShape> rotations(const tfhepp2::RingShape& ring) const {
     std::vector<tfhepp2::RotationShape> found;
     for (unsigned levels = 1; levels <= 8; ++levels) {
-      const unsigned most_bits = widest_base(ring, levels);
-      for (unsigned unfolding = 1; unfolding <= request_.max_unfolding; ++unfolding) {
+      for (tfhepp2::RotationShape shape : strategies(ring)) {
         for (const KeyWords words : {KeyWords::full, KeyWords::trimmed}) {
-          if (words == KeyWords::trimmed && ring.exact_products) continue;
-          for (const Compensation compensation : {Compensation::none, Compensation::mean}) {
-            if (compensation == Compensation::mean && (!request_.compensate || ring.exact_products)) continue;
-            tfhepp2::RotationShape shape{lwe_keys_.front(), ring, {}, unfolding, compensation};
-            shape.gadget = with_best_base({0, levels, words}, most_bits, [&](const GadgetShape& gadget) {
-              shape.gadget = gadget;
-              return tfhepp2::noise_model::blind_rotation(shape);
-            });
-            found.push_back(shape);
-          }
+          if (words == KeyWords::trimmed && (!request_.trim_rotation || ring.exact_products || shape.extension > 1))
+            continue;
+          shape.gadget = with_best_base({0, levels, words}, widest_base(ring, levels), [&](const GadgetShape& gadget) {
+            shape.gadget = gadget;
+            return tfhepp2::noise_model::blind_rotation(shape);
+          });
+          found.push_back(shape);
         }
       }
     }
@@ -146,6 +170,11 @@ class ParameterSearch {
     std::vector<Switch> found;
     const auto word_bits = static_cast<unsigned>(to.modulus_bits);
     for (unsigned levels = 1; levels < word_bits && levels <= 24; ++levels) {
+      if (request_.through_ring) {
+        const GadgetShape gadget{1, levels, KeyWords::full, tfhepp2::KeyRows::through_ring};
+        found.push_back({gadget, tfhepp2::cost_model::key_switch(from, to, gadget)});
+        continue;
+      }
       for (const KeyWords words : {KeyWords::full, KeyWords::trimmed}) {
         const GadgetShape gadget =
             with_best_base({0, levels, words}, (word_bits - 1) / levels, [&](const GadgetShape& g) {
@@ -167,12 +196,13 @@ class ParameterSearch {
     if (lwe_keys_.empty()) return;
     auto candidates = rotations(ring);
     for (const tfhepp2::LweShape& lwe : lwe_keys_) {
-      if (lwe.modulus_bits <= std::log2(2.0 * static_cast<double>(ring.degree))) continue;
-      const double rounding = tfhepp2::noise_model::modulus_switch(lwe, ring.degree, compensation());
+      if (lwe.modulus_bits <= std::log2(2.0 * static_cast<double>(ring.degree * request_.max_extension))) continue;
       std::vector<Switch> ways;
       // Time and all noise but the key switch's grow with n, so a rotation that is out stays out.
       std::erase_if(candidates, [&](tfhepp2::RotationShape rotation) {
         rotation.lwe = lwe;
+        const double rounding =
+            tfhepp2::noise_model::modulus_switch(lwe, rotation.switched_modulus() / 2, compensation());
         const Cost cost = tfhepp2::cost_model::rotation(rotation, rotation.key_count());
         const double variance = tfhepp2::noise_model::blind_rotation(rotation);
         if (!affordable(cost) || variance > request_.max_rotation_variance || !reliable({variance, 0, rounding})) {

@@ -91,7 +91,7 @@ TEMPLATE_TEST_CASE("the model's digit energy is an upper bound, by less than a h
 }
 
 TEST_CASE("half a sum is right where the sum itself would wrap") {
-  detail::HalfSum<U16> half;
+  detail::MeanSum<U16> half;
   for (int i = 0; i < 5; ++i) half.add(20'001);
   half.add(static_cast<U16>(-3));
   CHECK(half.value() == 50'001);

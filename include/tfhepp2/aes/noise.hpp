@@ -17,7 +17,7 @@ inline constexpr double log2_aes_failure = [] {
   using C = typename P::CircuitSet;
   using Keys = detail::CircuitKeys<P>;
   constexpr double round_key =
-      32 * 32 * blind_rotation<C>;  // an inverse round key's bit is a sum of fewer refreshed ones
+      32 * 32 * Keys::entry_variance;  // an inverse round key's bit is a sum of fewer refreshed ones
   return std::max({log2_cmux_failure<C>(32, round_key + switches<C, Keys::theta>, 0.25), Keys::log2_into_failure,
                    Keys::log2_back_failure(16), log2_failure<P>});
 }();

@@ -8,6 +8,7 @@
 
 #include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/bootstrap/ap.hpp"
+#include "tfhepp2/bootstrap/blockwise.hpp"
 #include "tfhepp2/bootstrap/ginx.hpp"
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
 #include "tfhepp2/bootstrap/rotation_strategy.hpp"
@@ -24,9 +25,6 @@ using StrategyOf = RotationStrategy<typename RotationTraits<P>::Strategy, P>;
 
 template <class P>
 inline constexpr std::size_t trgsw_rows = (rotation_shape<P>.ring.rank() + 1) * rotation_shape<P>.gadget.levels;
-
-/// How many ciphertexts share one pass over a rotation key. More would push their accumulators out of the cache.
-inline constexpr std::size_t rotation_run = 16;
 
 }  // namespace detail
 
@@ -84,9 +82,10 @@ class RotationKey {
 
 /// The input of a blind rotation with the parameters P.
 template <class P>
-using RotationInput = SwitchedTlwe<typename P::Lwe, P::Ring::degree>;
+using RotationInput = SwitchedTlwe<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension>;
 
-/// Multiplies each accumulator by X^-phase, the phase being that of its input, over the workspace's threads.
+/// Multiplies each accumulator by X^-phase, the phase being that of its input, over the workspace's threads. For an
+/// extended rotation, the phase is divided by the extension and rounded down.
 /// Adds `noise::blind_rotation<P>` variance. Throws `SizeError` if the spans differ in length.
 template <class P>
 void blind_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const RotationKey<P>& key,
@@ -94,7 +93,7 @@ void blind_rotate(detail::Batch<Trlwe<typename P::Ring>> accumulators, const Rot
   detail::require_matching("blind_rotate", accumulators, in);
   workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
     for (std::size_t i = first; i < first + size; ++i)
-      multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body()});
+      multiply_by_monomial(accumulators[i], -std::int64_t{in[i].body() / rotation_shape<P>.extension});
     detail::StrategyOf<P>::rotate(accumulators.subspan(first, size), key.samples(), in.subspan(first, size), own);
   });
 }

@@ -70,8 +70,7 @@ struct CmuxRotation {
 
 template <Compensation C, class P>
 struct RotationStrategy<rotation::Cggi<C>, P> : detail::CmuxRotation<rotation::Ginx<1>, C, P> {
-  static_assert(lwe_shape<typename P::Lwe>.secret.kind == SecretKind::binary,
-                "rotation::Cggi needs a binary LWE secret");
+  static_assert(lwe_shape<typename P::Lwe>.secret.is_binary(), "rotation::Cggi needs a binary LWE secret");
 };
 
 template <int... U, class P>

@@ -43,7 +43,7 @@ void modulus_switch(SwitchedTlwe<Lwe, N>& out, const Tlwe<Lwe>& in, Compensation
   };
   const auto words = out.words();
   const auto mask = in.mask();
-  detail::HalfSum<Torus> mean;
+  detail::MeanUnder<Lwe> mean;
   for (std::size_t i = 0; i < Lwe::dimension; ++i) {
     words[i] = round(mask[i]);
     mean.add(detail::decomposition_remainder<Rounding>(mask[i]));

@@ -29,6 +29,9 @@ struct RotationStrategy {
 
 namespace detail {
 
+/// How many ciphertexts share one pass over a rotation key. More would push their accumulators out of the cache.
+inline constexpr std::size_t rotation_run = 16;
+
 /// 1 or 0, with no branch.
 constexpr std::int32_t is_zero(std::int32_t x) {
   const auto bits = static_cast<std::uint32_t>(x);

@@ -21,7 +21,7 @@ struct RotationStrategy<rotation::Unfolded<Bits, C>, P> {
   using Lwe = typename P::Lwe;
   using Ring = typename P::Ring;
   using G = typename P::RotationGadget;
-  static_assert(lwe_shape<Lwe>.secret.kind == SecretKind::binary, "rotation::Unfolded needs a binary LWE secret");
+  static_assert(lwe_shape<Lwe>.secret.is_binary(), "rotation::Unfolded needs a binary LWE secret");
 
   static void key_message(std::span<std::int32_t> message, std::size_t index, const TlweKey<Lwe>& secret) {
     const std::size_t first = index / patterns * Bits;

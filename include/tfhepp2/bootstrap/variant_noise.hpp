@@ -44,8 +44,8 @@ inline constexpr noise_model::RingNoise accumulator = noise_model::accumulator(r
 template <class P, unsigned Theta = 0>
 inline constexpr double switches =
     detail::key_switch_variance<P>() +
-    modulus_switch<typename P::Lwe, P::Ring::degree, detail::RotationTraits<P>::compensation,
-                   std::max(Theta, rotation_shape<P>.theta)>;
+    modulus_switch<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension,
+                   detail::RotationTraits<P>::compensation, detail::input_theta<P, Theta>>;
 
 }  // namespace noise
 

@@ -17,7 +17,7 @@ namespace tfhepp2::detail {
 
 /// The blocks of its value are ring samples, or zero.
 struct ArrayState {
-  ValueType type{};
+  ValueType type;
   const Kernels* kernels = nullptr;
   std::size_t size = 0;
   double wear = 0;

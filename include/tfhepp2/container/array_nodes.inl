@@ -72,23 +72,28 @@ class ArrayRecording : public IntegerRecording {
     return rings;
   }
 
-  /// Appends the entries of a number, for three rotations a digit.
+  /// Appends the entries of a number, for three rotations a digit, or one under a shared key.
   TFHEPP2_RARE void append_entries(LeanVector<Wire>& entries, const IntegerOperand& value) const {
     Builder builder(graph());
     constexpr int half = half_turn / ordinary_unit;
     for (const Wire& digit : resize(builder, numeral(value), element_).digits) {
+      if (shape_.model.shares_key && !digit.is_constant()) {
+        append_directly(entries, builder.readable(digit.wrapping(0, box_count - 1)) ? digit : builder.clean(digit));
+        continue;
+      }
       const auto bits =
           builder.lookups(digit, [](int d) { return (d ^ d / 2) % 2 * half; }, [](int d) { return d / 2 * half; });
-      append_digit(entries, low_entry(bits[0].counted_in(half_turn)), bits[1].counted_in(half_turn));
+      append_digit(entries, diagram_.refreshed(bits[0].counted_in(half_turn), Sort::block, Sort::entry, quarter_turn),
+                   diagram_.refreshed(bits[1].counted_in(half_turn), Sort::block));
     }
   }
 
-  /// The same entries with the noise of one rotation each, for four rotations a digit.
+  /// The same entries with the noise of one rotation each, for four rotations a digit, or two under a shared key.
   [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> refreshed(std::span<const Wire> entries) const {
     LeanVector<Wire> fresh;
     for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const Wire low = low_entry(as_block(entries[i + 1]));
-      append_digit(fresh, low, as_block(entries[i] - low));
+      const Wire low = refreshed_bit(entries[i + 1], quarter_turn);
+      append_digit(fresh, low, refreshed_bit(entries[i] - low, half_turn));
     }
     return fresh;
   }
@@ -127,20 +132,32 @@ class ArrayRecording : public IntegerRecording {
   }
 
  private:
-  /// An entry that stands at no or half a turn, as a block that does.
-  [[nodiscard]] Wire as_block(const Wire& entry) const {
-    return entry.is_constant() ? Wire::constant(entry.low / 2, half_turn)
-                               : diagram_.refreshed(entry, Sort::entry, Sort::block);
+  /// From an entry that stands at no or half a turn, one in which 1 stands at `unit`. Without a shared key, no key
+  /// leads from entries to their own rotation, so it becomes a block on the way.
+  [[nodiscard]] Wire refreshed_bit(const Wire& entry, Phase unit) const {
+    if (entry.is_constant()) return Wire::constant(entry.low / 2, unit);
+    if (shape_.model.shares_key) return diagram_.refreshed(entry, Sort::entry, Sort::entry, unit);
+    return diagram_.refreshed(diagram_.refreshed(entry, Sort::entry, Sort::block), Sort::block, Sort::entry, unit);
   }
 
-  [[nodiscard]] Wire low_entry(const Wire& bit) const {
-    return diagram_.refreshed(bit, Sort::block, Sort::entry, quarter_turn);
-  }
-
-  /// From the low bit of its place as an entry, and the high bit as a block.
-  void append_digit(LeanVector<Wire>& entries, const Wire& low, const Wire& high) const {
-    entries.push_back(diagram_.refreshed(high, Sort::block).counted_in(quarter_turn) + low);
+  /// From the two bits of its place, as entries at a quarter and at half a turn.
+  static void append_digit(LeanVector<Wire>& entries, const Wire& low, const Wire& high) {
+    entries.push_back(high.counted_in(quarter_turn) + low);
     entries.push_back(2 * low);
+  }
+
+  void append_directly(LeanVector<Wire>& entries, const Wire& digit) const {
+    const SharedTable& both = fixed_table(4, [](Phase unit) {
+      TableData table{.entries = LeanVector<Phase>(16), .outputs = 2, .shift = unit / 2};
+      for (unsigned m = 0; m < 4; ++m) {
+        table.entries[m] = static_cast<Phase>(gray_place(m)) * quarter_turn;
+        table.entries[8 + m] = reduced(2 * table.entries[m]);
+      }
+      return table;
+    });
+    const std::uint32_t first = diagram_.add(Kind::table, Sort::block, Sort::entry, both, {&digit, 1});
+    entries.push_back(Wire::of(first, 0, 3, quarter_turn));
+    entries.push_back(Wire::of(first + 1, 0, 2, quarter_turn));
   }
 
   /// One rotation tells both 0 from 2 and 1 from 3, each with a margin of a quarter turn. The low bit says which of the

@@ -12,6 +12,7 @@
 #include "tfhepp2/core/trgsw.hpp"
 #include "tfhepp2/poly/engine.hpp"
 #include "tfhepp2/poly/karatsuba.hpp"
+#include "tfhepp2/poly/limbs.hpp"
 #include "tfhepp2/poly/ntt.hpp"
 
 namespace tfhepp2 {

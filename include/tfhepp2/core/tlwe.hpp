@@ -48,13 +48,15 @@ class TlweKey {
  public:
   static TlweKey generate(Random& random) { return TlweKey(detail::Entropy::draw_seed(random)); }
 
-  /// Adopts a key from elsewhere. Throws `SizeError`, or `RangeError` if the distribution cannot give some coefficient.
+  /// Adopts a key from elsewhere. Throws `SizeError`, or `RangeError` if the distribution cannot give it.
   static TlweKey from_coefficients(std::span<const std::int32_t> coefficients) {
     detail::require_size("a key's coefficients", coefficients.size(), P::dimension);
     using Range = detail::SecretRange<Secret>;
     std::int64_t outside = 0;
     for (const std::int64_t c : coefficients) outside |= (c - Range::least) | (Range::most - c);
     if (outside < 0) throw RangeError("a key's coefficient lies outside the range of its distribution");
+    if (!detail::keeps_weight<Secret>(coefficients))
+      throw RangeError("a key has more non-zero coefficients than its distribution allows, in all or in one block");
     TlweKey key;
     std::copy(coefficients.begin(), coefficients.end(), key.coefficients_.data());
     return key;

@@ -16,9 +16,10 @@ constexpr double log2_table_limit(double log2_set_failure) { return std::max(log
 
 /// What a graph knows of its set's `CircuitSet`. Noise is counted in the CMUXes that a sample has passed.
 struct CircuitModel {
-  std::size_t degree = 0;  ///< of its ring, or 0 if there is none or its selectors fail too often
-  double price = 0;        ///< the time of its rotation, in rotations of the set
-  double log2_limit = 0;   ///< on the failure of each rotation
+  std::size_t degree = 0;   ///< of its ring, or 0 if there is none or its selectors fail too often
+  double price = 0;         ///< the time of its rotation, in rotations of the set
+  double log2_limit = 0;    ///< on the failure of each rotation
+  bool shares_key = false;  ///< whether entries are under the key of blocks, so that any table may take and give either
 
   double gaussian = 0;  ///< the variance of a CMUX, but for `product`
   double product = 0;   ///< the part that is a product with the selector's noise, which is one number for each level

@@ -22,7 +22,7 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
   const Node& node = graph.nodes()[step.node];
   const double circuit = graph.model().circuit.price;
   switch (node.kind) {
-    case Kind::table: return node.to == Sort::block ? 1 : circuit;
+    case Kind::table: return node.to == Sort::block || graph.model().circuit.shares_key ? 1 : circuit;
     case Kind::multi_value: return 1 + multi_value_price * step.outputs;
     case Kind::rotate: return 1;
     case Kind::selector: return selector_price * circuit;

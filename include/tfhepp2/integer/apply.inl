@@ -35,7 +35,7 @@ TFHEPP2_COMPILED Handle apply_comparison(std::span<const IntegerOperand> operand
     return LeanVector{Numeral::bit(compare(builder, in[0], in[1], outcomes))};
   };
   // No function has the address 1.
-  const auto truth_table = static_cast<std::uint64_t>(4 * outcomes.below + 2 * outcomes.equal + outcomes.above);
+  const auto truth_table = static_cast<unsigned>(4 * outcomes.below + 2 * outcomes.equal + outcomes.above);
   Handle result = std::move(recording.apply({1, truth_table}, operands, std::array{value_type<bool>}, comparison)[0]);
   if (recording.is_deferred() && recording.has_diagrams()) {
     offer_comparison(recording.graph(), recording.numeral(operands[0]), recording.numeral(operands[1]), outcomes,

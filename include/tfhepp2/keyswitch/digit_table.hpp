@@ -19,6 +19,8 @@ template <class From, class To, class G>
 struct DigitRows {
   using Word = typename To::Torus;
   static constexpr GadgetShape gadget = SwitchGadgetTraits<G, From, To>::value;
+  static_assert(gadget.key_rows != KeyRows::through_ring,
+                "KeyRows::through_ring is for a plain key switch between LWE keys");
   static constexpr std::size_t per_level = gadget.rows_per_level();
   static constexpr std::size_t per_word = G::levels * per_level;
 
@@ -87,7 +89,7 @@ class TiledTable {
   /// Trimming rounds each mask word, so the mean of that error comes off the body first.
   static void compensate_trimming(Word* words) {
     constexpr Word step = Word{1} << (bits_of<Word> / 4);
-    HalfSum<Word> mean;
+    MeanUnder<To> mean;
     for (std::size_t i = 0; i < To::dimension; ++i) {
       mean.add(static_cast<Word>(((words[i] + step / 2) & (step - 1)) - step / 2));
     }
@@ -224,7 +226,7 @@ inline constexpr std::size_t table_run = IsRing<To> ? 16 : 32;
 /// The body of a sample whose mask is about to be decomposed, less the mean of the error that this makes.
 template <class G, class From>
 typename From::Torus compensated_body(const Tlwe<From>& sample, Compensation compensation) {
-  HalfSum<typename From::Torus> mean;
+  MeanUnder<From> mean;
   if (compensates<From>(compensation)) {
     for (const auto word : sample.mask()) mean.add(decomposition_remainder<G>(word));
   }

@@ -6,6 +6,7 @@
 
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/keyswitch/digit_table.hpp"
+#include "tfhepp2/keyswitch/through_ring.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
 
 namespace tfhepp2 {
@@ -21,7 +22,8 @@ struct OnTorus : P {
 
 /// The stored form of a key that switches LWE samples from `From` to `To`: an LWE struct, whose word may be narrower,
 /// or a ring. Row `i * G::levels + j` encrypts s_i B^-(j+1) under the output key, s being the input key. With
-/// `KeyRows::per_value`, each such row is followed by its multiples up to B/2.
+/// `KeyRows::per_value`, each such row is followed by its multiples up to B/2. For `KeyRows::through_ring`, see
+/// through_ring.hpp.
 template <class From, class To, class G>
 class SeededKeySwitchKey : public detail::DigitRows<From, To, G>::template Seeded<From::dimension> {
   using Rows = detail::DigitRows<From, To, G>;

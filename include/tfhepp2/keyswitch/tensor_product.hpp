@@ -26,7 +26,12 @@ constexpr std::size_t pair_index(std::size_t u, std::size_t v) { return pair_cou
 /// each u and then each v. The words are rounded to 64 bits at most, and lifted to signed numbers.
 template <class Backend, class Ring, unsigned Bits>
 struct TensorTerms {
-  static_assert(always_false<Backend>, "a tensor product is by backend::Fft or backend::Karatsuba");
+  static_assert(always_false<Backend>,
+                "a tensor product is by backend::Fft or backend::Karatsuba, or by backend::Limbs");
+};
+
+inline constexpr auto lift_word = [](auto word) {
+  return static_cast<Uint128>(static_cast<std::int64_t>(rescale<std::uint64_t>(word)));
 };
 
 template <class Ring, unsigned Bits>
@@ -37,16 +42,40 @@ struct TensorTerms<backend::Karatsuba, Ring, Bits> {
 
   static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd /*simd*/, Workspace& workspace) {
     const auto words = workspace.borrow<Word>(2 * size + 4 * n);
-    const auto lift = [](auto word) {
-      return static_cast<Word>(static_cast<std::int64_t>(rescale<std::uint64_t>(word)));
-    };
-    std::transform(a.words().begin(), a.words().end(), words.data(), [&](auto word) { return lift(word) << Bits; });
-    std::transform(b.words().begin(), b.words().end(), words.data() + size, lift);
+    std::transform(a.words().begin(), a.words().end(), words.data(),
+                   [&](auto word) { return lift_word(word) << Bits; });
+    std::transform(b.words().begin(), b.words().end(), words.data() + size, lift_word);
     for (std::size_t u = 0; u < size; u += n) {
       for (std::size_t v = 0; v < size; v += n, terms += n) {
         karatsuba(terms, words.data() + u, words.data() + size + v, n, words.data() + 2 * size);
       }
     }
+  }
+};
+
+/// The same terms as Karatsuba's. Three digits of 22 bits hold a lifted word of a, and b makes the matrix.
+template <class Ring, unsigned Bits>
+struct TensorTerms<backend::Limbs, Ring, Bits> {
+  using Word = Uint128;
+  using G = Gadget<22, 3>;
+  static constexpr std::size_t n = Ring::degree;
+
+  static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd, Workspace& workspace) {
+    LimbEngine<n, G, 1, Ring::rank + 1, true> engine(simd, workspace);
+    const auto matrix = workspace.borrow<double>(engine.size);
+    const auto words = workspace.borrow<Word>(n);
+    const auto shifted = [&](const Trlwe<Ring>& sample, std::size_t polynomial, unsigned shift) {
+      for (std::size_t i = 0; i < n; ++i) words[i] = lift_word(sample.words()[polynomial * n + i]) << shift;
+      return words.data();
+    };
+    for (std::size_t v = 0; v <= Ring::rank; ++v) {
+      for (unsigned level = 0; level < G::levels; ++level)
+        engine.set_entry(matrix.data(), level, v, shifted(b, v, Bits + G::base_bits * (G::levels - 1 - level)));
+    }
+    std::fill_n(terms, (Ring::rank + 1) * Trlwe<Ring>::word_count, Word{});
+    for (std::size_t u = 0; u <= Ring::rank; ++u)
+      engine.add_product(terms + u * Trlwe<Ring>::word_count, shifted(a, u, 128 - G::base_bits * G::levels),
+                         matrix.data(), {});
   }
 };
 
@@ -140,7 +169,7 @@ constexpr double tensor_own_variance(const RingShape& ring, const GadgetShape& g
 
 /// The method that keeps a ring's own precision.
 template <class Ring>
-using TensorBackend = std::conditional_t<ring_shape<Ring>.exact_products, backend::Karatsuba, backend::Fft>;
+using TensorBackend = std::conditional_t<ring_shape<Ring>.exact_products, backend::Limbs, backend::Fft>;
 
 }  // namespace detail
 
@@ -157,8 +186,9 @@ constexpr double tensor_product(const noise_model::RingNoise& a, const noise_mod
 }  // namespace noise
 
 /// Multiplies the message polynomials of `a[i]` and `b[i]` modulo 2^Bits. `Backend` forms the products of the masks:
-/// `backend::Fft` in doubles, or `backend::Karatsuba` exactly, in 128 bits; by default, as the ring does.
-/// `out` may be either input. Throws `SizeError` if the spans differ in length or overlap at an offset.
+/// `backend::Fft` in doubles, or `backend::Limbs` or `backend::Karatsuba` exactly, in 128 bits. By default it is exact
+/// if the ring's products are. `out` may be either input. Throws `SizeError` if the spans differ in length or overlap
+/// at an offset.
 template <unsigned Bits, class Backend = void, class Ring, class G>
 void tensor_product(detail::Batch<Trlwe<Ring>> out, const RelinearizationKey<Ring, G>& key,
                     detail::Batch<const Trlwe<Ring>> a, detail::Batch<const Trlwe<Ring>> b, Workspace& workspace) {

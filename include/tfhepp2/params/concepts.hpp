@@ -52,7 +52,7 @@ template <class P>
 constexpr auto secret_tag() {
   if constexpr (requires { typename P::Secret; }) {
     static_assert(IsSecretTag<typename P::Secret>,
-                  "Secret must be secret::Binary, secret::Ternary or secret::Gaussian");
+                  "Secret must be secret::Binary, secret::Ternary or secret::Gaussian, or BlockBinary or Capped");
     return typename P::Secret{};
   } else {
     return secret::Binary{};
@@ -95,12 +95,12 @@ template <class P>
 constexpr auto backend_tag() {
   if constexpr (requires { typename P::Backend; }) {
     static_assert(IsBackendTag<typename P::Backend>,
-                  "Backend must be backend::Fft, backend::Fftw, backend::Ntt or backend::Karatsuba");
+                  "Backend must be backend::Fft, backend::Fftw, backend::Ntt or backend::Karatsuba, or backend::Limbs");
     return typename P::Backend{};
   } else if constexpr (IsModular<typename P::Torus>) {
     return backend::Ntt{};
   } else {
-    return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Karatsuba, backend::Fft>{};
+    return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Limbs, backend::Fft>{};
   }
 }
 
@@ -120,7 +120,10 @@ struct RingTraits : SampleTraits<P> {
   static_assert(sizeof(typename P::Torus) >= 4, "a ring needs a torus of at least 32 bits");
   using Backend = decltype(backend_tag<P>());
   static_assert(Backend::exact || sizeof(typename P::Torus) <= 8,
-                "an FFT in doubles lacks the precision for a 128-bit torus: use backend::Karatsuba");
+                "an FFT in doubles lacks the precision for a 128-bit torus: use backend::Karatsuba or backend::Limbs");
+  static_assert(!std::is_same_v<Backend, backend::Limbs> || std::is_same_v<typename P::Torus, Uint128>,
+                "backend::Limbs is for the 128-bit torus");
+  static_assert(SampleTraits<P>::Secret::shape.block == 1, "secret::BlockBinary is for an LWE key, not for a ring's");
   static_assert(std::is_same_v<Backend, backend::Karatsuba> ||
                     IsModular<typename P::Torus> == std::is_same_v<Backend, backend::Ntt>,
                 "backend::Ntt is for rings modulo a prime, and the FFT for the torus");
@@ -135,6 +138,8 @@ template <class P>
 struct LweTraits : SampleTraits<P> {
   static_assert(requires { P::dimension; }, "an LWE struct needs a dimension");
   static_assert(P::dimension >= 1 && P::dimension <= (1 << 20), "the LWE dimension must lie between 1 and 2^20");
+  static_assert(P::dimension % SampleTraits<P>::Secret::shape.block == 0,
+                "the LWE dimension must be a multiple of its secret's blocks");
   static constexpr LweShape value = SampleTraits<P>::shape(P::dimension);
 };
 
@@ -165,9 +170,9 @@ struct RingGadgetTraits : GadgetTraits<G, typename RingTraits<Ring>::Torus> {
   static_assert(Backend::exact || G::base_bits <= 30, "an FFT in doubles lacks the precision for base_bits above 30");
   static_assert(RingGadgetTraits::value.key_words != KeyWords::trimmed || std::is_same_v<Backend, backend::Fft>,
                 "KeyWords::trimmed on a ring needs backend::Fft");
-  static_assert(
-      RingGadgetTraits::value.key_rows == KeyRows::per_level,
-      "KeyRows::per_value needs scalar digits: a key that is multiplied by polynomials has one row per level");
+  static_assert(RingGadgetTraits::value.key_rows == KeyRows::per_level,
+                "KeyRows::per_value needs scalar digits, as does through_ring: a key that is multiplied by polynomials "
+                "has one row per level");
   static_assert(
       RingGadgetTraits::value.key_words != KeyWords::compressed && RingGadgetTraits::value.masks == Masks::aes,
       "a key that is multiplied by polynomials is held transformed: it takes no KeyWords::compressed or Masks");
@@ -201,6 +206,17 @@ struct SwitchGadgetTraits : GadgetTraits<G, typename SampleTraits<To>::Torus> {
   static_assert(!trimmed || (per_level && !IsRing<To>),
                 "KeyWords::trimmed in a key switch needs KeyRows::per_level and an LWE output");
   static_assert(per_level || G::base_bits <= 16, "KeyRows::per_value needs base_bits of at most 16");
+
+  static constexpr bool through_ring = SwitchGadgetTraits::value.key_rows == KeyRows::through_ring;
+  static_assert(!through_ring || (G::base_bits == 1 && G::levels <= 28),
+                "KeyRows::through_ring takes the gadgets from Gadget<1, 1> to Gadget<1, 28>");
+  static_assert(
+      !through_ring ||
+          (!IsRing<To> && sizeof(Word) == 4 && key_shape<To>().dimension <= 16384 && TorusWord<typename From::Torus>),
+      "KeyRows::through_ring leads from the torus to an LWE key of 32-bit words and a dimension of at most 16384");
+  static_assert(!through_ring || (SwitchGadgetTraits::value.key_words == KeyWords::full &&
+                                  SwitchGadgetTraits::value.masks == Masks::aes),
+                "KeyRows::through_ring takes no KeyWords or Masks");
 };
 
 template <class P>

@@ -4,9 +4,11 @@
 // of an AMD EPYC (Zen 4); docs/parameters.md has the method. They rank sets well, and are no promise for another
 // machine.
 
+#include <algorithm>
 #include <cstddef>
 
 #include "tfhepp2/base/math.hpp"
+#include "tfhepp2/params/limb_shape.hpp"
 #include "tfhepp2/params/noise_model.hpp"
 #include "tfhepp2/params/set.hpp"
 #include "tfhepp2/params/shapes.hpp"
@@ -42,20 +44,29 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
         0.022e-9 * word * degree * steps * ((rows + columns) * detail::log2(degree) + 4 * rows * columns);
     return {stored, stored * columns, time, time};
   }
+  if (shape.ring.exact_products && word > 8) {  // by limbs, in which an unfolded step shares nothing
+    const detail::LimbShape limbs(shape.ring.degree, static_cast<std::size_t>(rows), shape.gadget.base_bits);
+    const double inputs = rows * limbs.parts;
+    const double outputs = columns * limbs.count;
+    const double memory = keys * inputs * outputs * degree * 8;
+    const double time =
+        keys * degree * (0.080e-9 * (inputs + outputs) * detail::log2(degree) + 0.129e-9 * inputs * outputs);
+    return {stored, memory, std::max(time, memory / 18e9), time};
+  }
   if (shape.ring.exact_products) {
-    const double product = detail::exp2(detail::log2(3) * detail::log2(degree)) * (word > 8 ? 5e-9 : 2e-9);
-    const double time = keys * rows * columns * product;
+    const double time = keys * rows * columns * detail::exp2(detail::log2(3) * detail::log2(degree)) * 2e-9;
     return {stored, stored * columns, time, time};
   }
   const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::trimmed ? 6 : 8);
-  const double multiplications = shape.unfolding == 1 ? keys * rows * columns : (keys + steps) * rows * columns + keys;
+  const double multiplications =
+      shape.unfolding == 1 && !shape.blockwise ? keys * rows * columns : (keys + steps) * rows * columns + keys;
   const bool wide = word == 8 && !detail::narrows_accumulator(shape);
   const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) +
                                  0.129e-9 * multiplications + (wide ? 0.23e-9 * steps * columns : 0) +
                                  (shape.compensation == Compensation::mean ? 1.5e-9 * steps * columns : 0);
   // A step's part of the key should share the second-level cache with the next step's.
   const double spilled = memory > 500e3 * steps ? memory - 500e3 * steps : 0;
-  const double arithmetic = degree * per_coefficient + 0.0043e-9 * spilled;
+  const double arithmetic = degree * shape.extension * per_coefficient + 0.0043e-9 * spilled;
   // Alone, a rotation streams its key while it computes, and the two overlap all but perfectly.
   const double streaming = memory / 18e9;
   const double single =
@@ -66,6 +77,12 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
 constexpr Cost key_switch(const LweShape& from, const LweShape& to, const GadgetShape& gadget) {
   const double rows = static_cast<double>(from.dimension) * gadget.levels;
   const double word = to.modulus_bits / 8;
+  if (gadget.key_rows == KeyRows::through_ring) {
+    const std::size_t degree = detail::switch_ring_degree(to.dimension);
+    const auto coefficients = static_cast<double>(detail::round_up(from.dimension, degree) * gadget.levels);
+    const double time = coefficients * (0.080e-9 * detail::log2(static_cast<double>(degree)) + 2 * 0.129e-9 + 0.3e-9);
+    return {coefficients * word, coefficients * 16, time + coefficients * 16 / 18e9, time};
+  }
   const auto row_bytes = static_cast<std::size_t>(static_cast<double>(to.dimension + 1) * word);
   const double full = rows * static_cast<double>(detail::round_up(row_bytes, 256));
   const auto copies = static_cast<double>(gadget.rows_per_level());

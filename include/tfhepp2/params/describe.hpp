@@ -21,8 +21,11 @@ namespace tfhepp2 {
 namespace detail {
 
 inline void describe_key(std::ostream& out, const LweShape& key) {
-  constexpr std::array secrets{"binary", "ternary", "Gaussian"};
-  out << key.modulus_bits << "-bit modulus, " << secrets.at(static_cast<std::size_t>(key.secret.kind)) << " secret, ";
+  constexpr std::array secrets{"binary", "ternary", "Gaussian", "block-binary"};
+  out << key.modulus_bits << "-bit modulus, " << secrets.at(static_cast<std::size_t>(key.secret.kind)) << " secret";
+  if (key.secret.block > 1) out << " in blocks of " << key.secret.block;
+  if (key.secret.capped) out << " with a weight of at most " << key.secret.heaviest(key.dimension);
+  out << ", ";
   if (key.noise_stddev > 0) {
     out << "deviation 2^" << std::log2(key.noise_stddev) << ", ";
   } else {
@@ -44,6 +47,7 @@ inline void describe_gadget(std::ostream& out, const GadgetShape& gadget) {
   constexpr std::array masks{"", ", SHAKE256 masks", ", xoroshiro masks (NOT secure)"};
   out << "gadget 2^" << gadget.base_bits << " x " << gadget.levels
       << (gadget.key_rows == KeyRows::per_value ? ", a row per digit value" : "")
+      << (gadget.key_rows == KeyRows::through_ring ? ", through a ring" : "")
       << words.at(static_cast<std::size_t>(gadget.key_words)) << masks.at(static_cast<std::size_t>(gadget.masks));
 }
 
@@ -77,7 +81,8 @@ inline std::string describe_set(const SetShape& set, double rotation_variance, s
   describe_key(out, rotation.ring.lwe);
   out << "rotation      ";
   describe_gadget(out, rotation.gadget);
-  if (rotation.unfolding > 1) out << ", unfolded by " << rotation.unfolding;
+  if (rotation.unfolding > 1) out << (rotation.blockwise ? ", by blocks of " : ", unfolded by ") << rotation.unfolding;
+  if (rotation.extension > 1) out << ", extended " << rotation.extension << " times";
   if (rotation.compensation == Compensation::mean) out << ", mean compensation";
   out << (rotation.ring.exact_products ? ", exact products" : "") << "\nkey switch    ";
   describe_gadget(out, set.key_switch);
@@ -98,7 +103,10 @@ inline std::string describe_set(const SetShape& set, double rotation_variance, s
       << " MB stored, " << cost.memory_bytes / 1e6 << " MB in memory\npredicted     " << cost.single_time * 1e3
       << " ms per bootstrap alone, " << cost.batch_time * 1e3 << " ms in a batch\n";
   for (const LweShape& key : {rotation.lwe, rotation.ring.lwe}) {
-    if (key.noise_stddev > 0) out << "estimator     " << security::estimator_input(key) << '\n';
+    const bool is_block = key.secret.kind == SecretKind::block_binary;
+    if (key.noise_stddev <= 0 || (is_block && security::bits(key) == 0)) continue;
+    out << "estimator     " << security::estimator_input(key)
+        << (is_block ? "  # the binary problem that stands for the blocks" : "") << '\n';
   }
   return out.str();
 }
@@ -137,7 +145,8 @@ void describe(std::ostream& out = std::cout) {
   static_assert(detail::checked_circuit_set<P>);
   out << detail::describe_own_keys<P>();
   if constexpr (detail::HasCircuitSet<P>) {
-    out << "CircuitSet    for Keys::large_tables and Keys::aes; its keys count towards the set's security\n";
+    out << "CircuitSet    for Keys::large_tables and Keys::aes; its keys count towards the set's security"
+        << (detail::SharesRingKey<P> ? ", and its ring key is the set's own\n" : "\n");
     std::istringstream lines(detail::describe_own_keys<typename P::CircuitSet>());
     for (std::string line; std::getline(lines, line);) out << "  " << line << '\n';
   } else {

@@ -12,6 +12,7 @@ template <class P>
 void add_sample_params(Fingerprinter& hash, const LweShape& shape) {
   using Torus = typename P::Torus;
   hash.numbers(shape.dimension, bits_of<Torus>, shape.secret.kind, shape.secret.variance, shape.noise_kind);
+  if (shape.secret.capped) hash.text("capped");
   if constexpr (IsModular<Torus>) hash.numbers(std::uint64_t{Torus::modulus} >> 32U, Torus::modulus & UINT32_MAX);
   if constexpr (HasBound<P>) {
     hash.numbers(P::noise_bound);

@@ -85,8 +85,15 @@ constexpr bool allows_failure(double log2_rate) {
 template <class P>
 concept HasCircuitSet = SetParams<typename P::CircuitSet> && GadgetParams<typename P::CircuitSet::CircuitGadget>;
 
+/// Whether that set works under the ring key of P. It then has only an LWE key of its own.
+template <class P>
+concept SharesRingKey = requires { requires P::CircuitSet::shares_ring_key; };
+
 template <class P>
 inline constexpr bool checked_circuit_set = [] {
+  static_assert(
+      !SharesRingKey<P> || requires { requires std::is_same_v<typename P::Ring, typename P::CircuitSet::Ring>; },
+      "a CircuitSet that shares_ring_key must have the very Ring of the set that names it");
   static_assert(
       HasCircuitSet<P> || !requires { requires !std::is_void_v<typename P::CircuitSet>; },
       "a CircuitSet must be a whole set with a CircuitGadget, such as params::Circuit, or void for none");

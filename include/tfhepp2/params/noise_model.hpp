@@ -1,10 +1,12 @@
 #pragma once
 
 // The noise of every algorithm, as a function of parameter values. Results are variances of the phase, in squared
-// fractions of the torus, averaged over keys. They treat masks as uniform and separate error terms as independent.
-// noise.hpp gives the same figures for parameter structs, and docs/noise.md derives them.
+// fractions of the torus, averaged over keys or, for a capped secret, of its heaviest key. They treat masks as uniform
+// and separate error terms as independent. noise.hpp gives the same figures for parameter structs, and docs/noise.md
+// derives them.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <limits>
 #include <numbers>
@@ -22,8 +24,29 @@ constexpr double rounding_variance(double kept_bits, double word_bits) {
 
 /// What the secret multiplies the variance by, when every mask word has an independent error.
 constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Compensation::none) {
+  if (lwe.secret.capped) {  // the sum of (s - mean)^2, for coefficients of size 0 or 1
+    const double mean = compensation == Compensation::mean ? lwe.secret.mean : 0;
+    return static_cast<double>(lwe.secret.heaviest(lwe.dimension)) * (1 - 2 * mean) +
+           static_cast<double>(lwe.dimension) * square(mean);
+  }
   const double moment = compensation == Compensation::mean ? lwe.secret.variance : lwe.secret.mean_square();
   return static_cast<double>(lwe.dimension) * moment;
+}
+
+/// How often digit `place`, from the lowest, of a non-adjacent form is not zero: half as often as the one before is.
+constexpr double non_adjacent_density(unsigned place) {
+  return 1.0 / 3 + (place % 2 == 0 ? 1 : -1) * exp2(-1.0 * place) / 6;
+}
+
+/// The degree of the ring that a key switch to this dimension goes through.
+constexpr std::size_t switch_ring_degree(std::size_t dimension) {
+  return std::max<std::size_t>(std::bit_ceil(dimension), 256);
+}
+
+/// Such a key to a capped secret is drawn again if it is noisier than this many times the mean. That is two deviations
+/// of a mean of so many squares of Gaussians.
+constexpr double switch_key_cap(const LweShape& from, const GadgetShape& gadget) {
+  return 1 + 2 * sqrt(2 / (static_cast<double>(from.dimension) * gadget.levels));
 }
 
 /// The sum over the levels of the mean square of what multiplies a row: a digit, or 1 unless the digit is zero.
@@ -31,6 +54,11 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
 /// is less often at its extremes, and this is too high by less than 1/2.
 constexpr double digit_energy(const GadgetShape& gadget, double modulus_bits) {
   if (gadget.key_rows == KeyRows::per_value) return gadget.levels * (1 - exp2(-1.0 * gadget.base_bits));
+  if (gadget.key_rows == KeyRows::through_ring) {
+    double sum = 0;
+    for (unsigned place = 0; place < gadget.levels; ++place) sum += non_adjacent_density(place);
+    return sum;
+  }
   const double top_bits = std::min<double>(gadget.base_bits, modulus_bits - (gadget.levels - 1) * gadget.base_bits);
   return ((gadget.levels - 1) * (exp2(2.0 * gadget.base_bits) + 2) + exp2(2 * top_bits) + 2) / 12;
 }
@@ -46,8 +74,8 @@ constexpr double secret_weight(const SecretShape& secret, int value) {
 constexpr double fft_error(const RingShape& ring) {
   return ring.exact_products ? 0 : 1.45 * log2(static_cast<double>(ring.degree)) * 0x1p-106;
 }
-/// The same for rounding a Fourier coefficient, whose logarithm is spread over many binades, to 36 bits of mantissa.
-inline constexpr double trimming_error = 0.18 * 0x1p-74;
+/// The same for rounding the parts of a Fourier coefficient, whose variance is 1 / 6N, to multiples of 2^-47.
+constexpr double trimming_error(const RingShape& ring) { return static_cast<double>(ring.degree) / 2 * 0x1p-94; }
 
 /// Whether noise of this variance leaves a message right at least 9,999 times in 10,000. Less does not compile.
 constexpr bool has_precision(double variance, double margin) { return 16 * variance <= square(margin); }
@@ -88,7 +116,8 @@ constexpr Terms key_switch(const LweShape& from, const LweShape& to, const Gadge
                               ? (1 + detail::mask_gain(to, Compensation::mean)) *
                                     detail::rounding_variance(0.75 * to.modulus_bits, to.modulus_bits)
                               : 0;
-  return {energy * fresh(to),
+  const bool is_capped = gadget.key_rows == KeyRows::through_ring && to.secret.capped;
+  return {energy * fresh(to) * (is_capped ? detail::switch_key_cap(from, gadget) : 1),
           detail::mask_gain(from, compensation) * detail::rounding_variance(gadget.bits(), from.modulus_bits),
           energy * trimming + detail::rounding_variance(to.modulus_bits, from.modulus_bits)};
 }
@@ -100,7 +129,7 @@ constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget,
   const auto degree = static_cast<double>(ring.degree);
   const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget, ring.lwe.modulus_bits);
   const double relative =
-      detail::fft_error(ring) + (gadget.key_words == KeyWords::trimmed ? detail::trimming_error : 0);
+      detail::fft_error(ring) + (gadget.key_words == KeyWords::trimmed ? detail::trimming_error(ring) : 0);
   return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }
 
@@ -120,11 +149,15 @@ namespace detail {
 
 /// One step of a blind rotation, over `bits` key bits, whose accumulator has the ring's own words.
 /// A plain step multiplies by a key bit. An unfolded step multiplies each of its 2^bits - 1 products by some X^e - 1,
-/// which doubles a variance, and one of them has the message 1 unless all the bits are zero.
+/// which doubles a variance, and one of them has the message 1 unless all the bits are zero. A block has one
+/// product for each bit.
 constexpr noise_model::Terms rotation_step(const RotationShape& shape, double bits) {
-  const bool plain = shape.unfolding == 1;
-  const double message_square = plain ? 0.5 : 2 * (1 - exp2(-bits));
-  const double products = plain ? 1 : 2 * (exp2(bits) - 1);
+  const double ones = mask_gain(shape.lwe) / static_cast<double>(shape.lwe.dimension);  // of a binary secret
+  const bool plain = shape.unfolding == 1 && !shape.blockwise;
+  const double message_square = plain             ? (shape.lwe.secret.capped ? ones : 0.5)
+                                : shape.blockwise ? 2 * bits * ones
+                                                  : 2 * (1 - exp2(-bits));
+  const double products = plain ? 1 : shape.blockwise ? 2 * bits : 2 * (exp2(bits) - 1);
   const auto terms = noise_model::external_product(shape.ring, shape.gadget, message_square,
                                                    noise_model::fresh(shape.ring.lwe), shape.compensation);
   return {products * terms.key, terms.rounding, products * terms.arithmetic};

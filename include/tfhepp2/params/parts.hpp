@@ -29,6 +29,25 @@ struct Gaussian {
   static constexpr SecretShape shape{SecretKind::gaussian, 0, detail::square(Hundredths / 100.0)};
 };
 
+/// Blocks of `Size` coefficients, each uniform over zero and the unit vectors (Lee, Min, Seo and Song, "Faster TFHE
+/// Bootstrapping with Block Binary Keys"), for `rotation::Blockwise`. It is capped as `Capped` says, and adds an
+/// assumption; see docs/security.md.
+template <unsigned Size>
+struct BlockBinary {
+  static_assert(Size >= 2 && Size <= 4,
+                "a block secret has blocks of 2 to 4 coefficients; the security of larger ones is unknown");
+  static constexpr SecretShape shape = SecretShape::of_blocks(Size);
+};
+
+/// `Binary` or `Ternary`, but a key whose weight is over two deviations above the mean is drawn again. The noise model
+/// then states the noise of the heaviest key, in place of an average over keys.
+template <class Base>
+struct Capped {
+  static_assert(std::is_same_v<Base, Binary> || std::is_same_v<Base, Ternary>,
+                "secret::Capped takes secret::Binary or secret::Ternary");
+  static constexpr SecretShape shape{Base::shape.kind, Base::shape.mean, Base::shape.variance, 1, true};
+};
+
 }  // namespace secret
 
 /// The ways of multiplying polynomials that a ring may name as its `Backend`.
@@ -49,7 +68,13 @@ struct Ntt {
   static constexpr bool exact = true;
 };
 
-/// Exact at every width, and slow: the default on the 128-bit torus.
+/// The same FFT on limbs so short that rounding recovers each product: the default on the 128-bit torus, and for that
+/// alone. It is exact for factors whose words are uniform, as an encryption's are, or nearly all zero.
+struct Limbs {
+  static constexpr bool exact = true;
+};
+
+/// Exact at every width and for any factors, and slow.
 struct Karatsuba {
   static constexpr bool exact = true;
 };

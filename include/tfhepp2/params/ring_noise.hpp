@@ -39,11 +39,14 @@ namespace detail {
 /// The part of an error in the masks that comes out smooth.
 constexpr double smooth_share(const LweShape& key) { return square(key.secret.mean) / key.secret.mean_square(); }
 
+/// The mean square of a coefficient of a secret, or of the heaviest if it is capped.
+constexpr double coefficient_square(const LweShape& key) { return mask_gain(key) / static_cast<double>(key.dimension); }
+
 /// The expected squared 2-norm of the product of two polynomials of a secret, which may be the same one.
 constexpr double secret_product_norm(const RingShape& ring, bool same) {
   const auto degree = static_cast<double>(ring.degree);
   const double mean = square(square(ring.lwe.secret.mean));
-  return square(degree) * (mean * degree / 3 + (same ? 2 : 1) * (square(ring.lwe.secret.mean_square()) - mean));
+  return square(degree) * (mean * degree / 3 + (same ? 2 : 1) * (square(coefficient_square(ring.lwe)) - mean));
 }
 
 /// What rounding the masks to `kept_bits` adds, the body's rounding included.
@@ -69,7 +72,7 @@ constexpr RingNoise accumulator(RotationShape shape, double variance) {
 constexpr double times_secret(const RingShape& ring, const RingNoise& in) {
   const auto degree = static_cast<double>(ring.degree);
   const SecretShape& secret = ring.lwe.secret;
-  return (in.white * degree + in.spike) * secret.mean_square() +
+  return (in.white * degree + in.spike) * detail::coefficient_square(ring.lwe) +
          in.smooth * degree * (secret.variance + detail::square(secret.mean) * degree / 3);
 }
 

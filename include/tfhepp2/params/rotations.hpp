@@ -63,6 +63,22 @@ struct Unfolded {
   static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
 };
 
+/// For a `secret::BlockBinary`: one step for each block, with a TRGSW for each coefficient (Lee, Min, Seo and Song). A
+/// plain binary secret counts as blocks of one.
+///
+/// With an `Extension` of 2, 4 or 8 it rotates as many accumulators as one of that many times the degree (Lee and Yoon,
+/// "Discretization Error Reduction for High Precision Torus Fully Homomorphic Encryption"). The modulus switch is finer
+/// by that factor, and so a table can have more bits, for as many times the time and the same keys.
+template <unsigned Extension = 1>
+struct Blockwise {
+  static_assert(std::has_single_bit(Extension) && Extension <= 8, "a rotation can be extended 1, 2, 4 or 8 times");
+  static constexpr std::string_view key_format = "blockwise";
+  static constexpr bool blockwise = true;
+  static constexpr unsigned extension = Extension;
+  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
+  static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
+};
+
 /// For secrets that are sums of some of the numbers `U`: one CMUX for each of them and each key coefficient (Gama,
 /// Izabachene, Nguyen and Xie). `Ginx<1, -1>` takes ternary secrets, and `Ginx<1, 2, 4, 8, 16, -32>` Gaussian ones
 /// of 3.19.

@@ -78,8 +78,35 @@ constexpr bool security_covers(const SecretShape& secret) {
 
 constexpr bool is_positive_and_finite(double x) { return x > 0 && x <= std::numeric_limits<double>::max(); }
 
+/// The problem with a binary secret by which one with a block secret is rated. An attacker gains twice from blocks of
+/// w:
+/// - A guessed coefficient costs log2(w + 1) / w bits and not one, so a guess of `guessed_bits` covers more of them.
+/// - Rescaling the lattice shrinks the deviation of the secret from 1/2 to (w + 1)^(-(w + 1) / 2w).
+constexpr LweShape binary_stand_in(LweShape shape, double guessed_bits = 128) {
+  const double size = shape.secret.block;
+  const double entropy = log2(size + 1);
+  const double left = static_cast<double>(shape.dimension) - guessed_bits * (size / entropy - 1);
+  shape.dimension = static_cast<std::size_t>(std::max(left, 0.0));
+  shape.noise_stddev *= 2 * exp2(-entropy * (size + 1) / (2 * size));
+  shape.secret = {};
+  shape.noise_kind = NoiseKind::gaussian;
+  return shape;
+}
+
+/// Combinatorial search takes this power of the number of keys (May, "How to Meet Ternary LWE Keys").
+inline constexpr double combinatorial_exponent = 0.28;
+
+/// A capped secret, and the rows of a key switch to it, are each kept 97 times in 100. Conditioning on that multiplies
+/// an attacker's chance by at most 1 / 0.97^2, which is this many bits.
+inline constexpr double capping_bits = 0.1;
+
 /// In what respect a problem is easier than all the data, or nothing if it is in none.
 constexpr std::string_view beyond_security_data(const LweShape& shape) {
+  if (shape.secret.kind == SecretKind::block_binary) {
+    if (shape.secret.block < 2 || shape.secret.block > 4)
+      return "the blocks of the secret are not of 2 to 4 coefficients";
+    return beyond_security_data(binary_stand_in(shape));
+  }
   if (!security_covers(shape.secret)) return "the secret is sparse, biased or narrower than a ternary one";
   if (!is_positive_and_finite(shape.noise_stddev)) return "there is no noise";
   // The modulus enters only here. Lattice attacks scale the secret up to the noise and then see just sigma / q, as
@@ -127,14 +154,25 @@ inline std::string estimator_noise(NoiseKind kind, double units) {
 namespace tfhepp2::security {
 
 /// A lower estimate of the classical security of `shape` in bits, or 0 if it is unknown. More dimension or more
-/// relative noise never lowers it. Bounded uniform noise counts as Gaussian noise of the same deviation.
+/// relative noise never lowers it. Bounded uniform noise counts as Gaussian noise of the same deviation. The
+/// estimator has no block secrets, so one is rated by a smaller binary problem; see docs/security-model.md.
 [[nodiscard]] constexpr double bits(const LweShape& shape) {
   if (!detail::beyond_security_data(shape).empty()) return 0;
-  const double log2_noise = detail::log2(shape.noise_stddev);
-  const bool binary = shape.secret.kind == SecretKind::binary;
-  return detail::security_model(binary ? detail::binary_security_fit : detail::ternary_security_fit,
-                                detail::security_anchors, binary ? SecretKind::binary : SecretKind::ternary,
-                                static_cast<double>(shape.dimension), log2_noise);
+  const auto by_fit = [](const LweShape& own) {
+    const bool binary = own.secret.kind == SecretKind::binary;
+    return detail::security_model(binary ? detail::binary_security_fit : detail::ternary_security_fit,
+                                  detail::security_anchors, binary ? SecretKind::binary : SecretKind::ternary,
+                                  static_cast<double>(own.dimension), detail::log2(own.noise_stddev));
+  };
+  const double loss = shape.secret.capped ? detail::capping_bits : 0;
+  if (shape.secret.kind != SecretKind::block_binary) return std::max(by_fit(shape) - loss, 0.0);
+  // Above 128 bits an attacker can guess more, and at most as much as the first figure says.
+  const double first = by_fit(detail::binary_stand_in(shape));
+  const double lattice =
+      std::min(first, std::max(by_fit(detail::binary_stand_in(shape, std::max(first, 128.0))), 128.001 + loss));
+  const double keys =
+      static_cast<double>(shape.dimension) / shape.secret.block * detail::log2(shape.secret.block + 1.0);
+  return std::max(std::min(lattice, detail::combinatorial_exponent * keys) - loss, 0.0);
 }
 
 /// The smallest deviation, as a fraction of the torus and of at least 3.19 units, at which bits() is known and reaches
@@ -161,8 +199,10 @@ namespace tfhepp2::security {
 }
 
 /// The problem as a Python expression for github.com/malb/lattice-estimator, after `from estimator import *`.
+/// For a block secret, it is the binary problem that `bits` rates it by.
 /// Throws RangeError if `shape` describes no problem, or a binary or ternary secret that is not uniform.
 [[nodiscard]] inline std::string estimator_input(const LweShape& shape) {
+  if (shape.secret.kind == SecretKind::block_binary) return estimator_input(detail::binary_stand_in(shape));
   const double units = shape.noise_stddev * std::exp2(shape.modulus_bits);
   if (shape.dimension == 0 || !(shape.modulus_bits >= 1) || !detail::is_positive_and_finite(units) ||
       !detail::is_positive_and_finite(3 * units * units)) {

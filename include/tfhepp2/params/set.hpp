@@ -2,6 +2,7 @@
 
 // Whole parameter sets: an LWE struct, a ring, two gadgets and an encoding, bundled.
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -51,6 +52,18 @@ struct RotationTraits : SetSpelling<P> {
                         RingGadgetTraits<typename P::RotationGadget, typename P::Ring>::value};
     if constexpr (requires { Strategy::compensation; }) shape.compensation = Strategy::compensation;
     if constexpr (requires { Strategy::unfolding; }) shape.unfolding = Strategy::unfolding;
+    if constexpr (requires { requires Strategy::blockwise; }) {
+      constexpr SecretShape secret = lwe_shape<typename P::Lwe>.secret;
+      static_assert(secret.is_binary(), "rotation::Blockwise needs a secret::BlockBinary, or a binary LWE secret");
+      static_assert(Strategy::extension * P::Ring::degree <= 16384,
+                    "the ring degree times the extension must be at most 16384");
+      static_assert(
+          Strategy::extension == 1 || !requires { P::switched_modulus; },
+          "an extended rotation takes no switched_modulus");
+      shape.blockwise = true;
+      shape.unfolding = secret.block;
+      shape.extension = Strategy::extension;
+    }
     if constexpr (requires { P::switched_modulus; }) {
       static_assert(std::has_single_bit(std::size_t{P::switched_modulus}) && P::switched_modulus >= 8 &&
                         P::switched_modulus <= 2 * P::Ring::degree,
@@ -63,7 +76,7 @@ struct RotationTraits : SetSpelling<P> {
                 "the LWE key of a set needs a torus word: only its ring may be modulo a prime");
   static_assert(TorusWord<typename P::Ring::Torus> || value.compensation == Compensation::none,
                 "a rotation modulo a prime has no mean compensation");
-  static_assert(value.lwe.modulus_bits > log2(2.0 * P::Ring::degree),
+  static_assert(value.lwe.modulus_bits > log2(2.0 * P::Ring::degree * value.extension),
                 "the LWE modulus must be larger than twice the ring degree");
   static constexpr std::size_t key_count = Strategy::key_count(value);
 
@@ -100,6 +113,15 @@ struct SetTraits {
 
 template <class P>
 inline constexpr RotationShape rotation_shape = detail::RotationTraits<P>::value;
+
+namespace detail {
+
+/// A rotation by multiples of 2^Theta coefficients rounds its input to multiples of 2^theta of its own steps.
+template <class P, unsigned Theta>
+inline constexpr unsigned input_theta =
+    std::max(Theta == 0 ? 0 : Theta + exact_log2(rotation_shape<P>.extension), rotation_shape<P>.theta);
+
+}  // namespace detail
 
 template <class P>
 inline constexpr SetShape set_shape = detail::SetTraits<P>::value;

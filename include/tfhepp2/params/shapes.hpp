@@ -3,6 +3,7 @@
 // Parameters as values. The noise and security models are functions of these, so the same code judges a parameter
 // struct at compile time and millions of candidates in a search at run time.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,15 +11,35 @@
 
 namespace tfhepp2 {
 
-enum class SecretKind : std::uint8_t { binary, ternary, gaussian };
+enum class SecretKind : std::uint8_t { binary, ternary, gaussian, block_binary };
 
 /// The distribution of one coefficient of a secret.
 struct SecretShape {
   SecretKind kind = SecretKind::binary;
   double mean = 0.5;
   double variance = 0.25;
+  unsigned block = 1;   ///< of so many neighbours, at most one is not zero
+  bool capped = false;  ///< whether a key that is heavier than `heaviest` is drawn again
+
+  /// Each block of so many coefficients is uniform over zero and the unit vectors.
+  static constexpr SecretShape of_blocks(unsigned size) {
+    const double mean = 1.0 / (size + 1);
+    return {SecretKind::block_binary, mean, mean * (1 - mean), size, true};
+  }
 
   [[nodiscard]] constexpr double mean_square() const { return variance + mean * mean; }
+  /// Whether each coefficient is 0 or 1.
+  [[nodiscard]] constexpr bool is_binary() const {
+    return kind == SecretKind::binary || kind == SecretKind::block_binary;
+  }
+
+  /// The most coefficients of a capped key that are not zero: two deviations above their mean number.
+  [[nodiscard]] constexpr std::size_t heaviest(std::size_t dimension) const {
+    const std::size_t blocks = dimension / block;
+    const double share = block * mean_square();
+    const double weight = static_cast<double>(blocks) * share;
+    return std::min(static_cast<std::size_t>(weight + 2 * detail::sqrt(weight * (1 - share)) + 1e-6), blocks);
+  }
 };
 
 enum class NoiseKind : std::uint8_t { gaussian, bounded_uniform, discrete_gaussian };
@@ -43,14 +64,17 @@ struct RingShape {
 /// How a key that goes with a gadget is held in memory. The stored key is the same either way.
 enum class KeyWords : std::uint8_t {
   full,
-  trimmed,    ///< the top three quarters of each word: less memory to stream, for more noise
+  trimmed,    ///< three quarters of each word: less memory to stream, for more noise
   compressed  ///< the bodies alone: a key switch expands each mask from the seed as it goes
 };
 
 /// What a key-switching key stores for each level of its gadget.
 enum class KeyRows : std::uint8_t {
   per_level,  ///< one sample, which is multiplied by the digit
-  per_value   ///< one sample for each size of digit: B/2 times the key, and noise that does not grow with the base B
+  per_value,  ///< one sample for each size of digit: B/2 times the key, and noise that does not grow with the base B
+  /// One ring sample for a whole polynomial of input words, under the output key padded with zeros. The key is fifty
+  /// times smaller, which makes the quietest base, 2, the fastest too. It adds an assumption; see docs/security.md.
+  through_ring
 };
 
 /// What expands the masks of a key-switching key from its seed.
@@ -75,7 +99,8 @@ struct GadgetShape {
 };
 
 /// Whether the public mean of the rounding error is taken off the body first (de Ruijter, D'Anvers and Verbauwhede,
-/// "Don't be mean"). It halves the rounding variance under a binary secret and changes nothing under the others.
+/// "Don't be mean"). It halves the rounding variance under a binary secret, takes a little off under a block secret,
+/// and changes nothing under the others.
 enum class Compensation : std::uint8_t { none, mean };
 
 struct RotationShape {
@@ -85,11 +110,14 @@ struct RotationShape {
   unsigned unfolding = 1;                          ///< how many key bits one step of the rotation consumes
   Compensation compensation = Compensation::none;  ///< for the decomposition inside the rotation
   unsigned theta = 0;                              ///< inputs are rounded to multiples of 2^theta steps
+  bool blockwise = false;                          ///< whether the bits of a step are one block of the secret
+  unsigned extension = 1;                          ///< the steps of its input in one coefficient of the ring
 
-  [[nodiscard]] constexpr std::size_t switched_modulus() const { return 2 * ring.degree >> theta; }
+  [[nodiscard]] constexpr std::size_t switched_modulus() const { return 2 * ring.degree * extension >> theta; }
 
   /// TRGSW samples in the key of the library's strategies: one per non-zero pattern of each group of key bits.
   [[nodiscard]] constexpr std::size_t key_count() const {
+    if (blockwise) return lwe.dimension;
     const std::size_t short_group = (std::size_t{1} << lwe.dimension % unfolding) - 1;
     return lwe.dimension / unfolding * ((std::size_t{1} << unfolding) - 1) + short_group;
   }

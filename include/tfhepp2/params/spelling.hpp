@@ -88,6 +88,8 @@ struct SetSpelling {
   TFHEPP2_NOT_FOR_VALUE(compensation, compensation, Compensation);
   TFHEPP2_NOT_FOR_VALUE(Compensation, compensation, Compensation);
   TFHEPP2_NOT_FOR_VALUE(mean_compensation, compensation, Compensation);
+  TFHEPP2_NOT_FOR_VALUE(share_ring_key, shares_ring_key, bool);
+  TFHEPP2_NOT_FOR_VALUE(shared_ring_key, shares_ring_key, bool);
   TFHEPP2_NOT_FOR_VALUE(SwitchedModulus, switched_modulus, std::size_t);
   TFHEPP2_NOT_FOR_VALUE(switch_modulus, switched_modulus, std::size_t);
   TFHEPP2_NOT_FOR_VALUE(switching_modulus, switched_modulus, std::size_t);

@@ -72,26 +72,34 @@ T decomposition_remainder(T word) {
   return word;
 }
 
-/// Half the sum of signed words: the mean of their product with a binary secret. Halving a sum that had wrapped would
-/// be wrong by 1/2, so the terms are halved first and their low bits counted apart.
-template <class T>
-class HalfSum {
+/// The sum of signed words over `Divisor`: the mean of their product with a secret whose coefficients are 1 that
+/// rarely. Dividing a sum that had wrapped would be wrong, so the terms are divided first and their rests counted
+/// apart.
+template <class T, unsigned Divisor = 2>
+class MeanSum {
  public:
   void add(T word) {
-    halves_ = static_cast<T>(halves_ + static_cast<T>(Arithmetic<T>::centered(word) >> 1));
-    odd_ += static_cast<std::size_t>(word & 1U);
+    // Shifted by a multiple of the divisor, so that the quotient of a negative word is rounded down as well.
+    constexpr T shift = static_cast<T>(T{1} << (bits_of<T> - 1)) / Divisor;
+    const auto shifted = static_cast<T>(word + shift * Divisor);
+    quotients_ = static_cast<T>(quotients_ + shifted / Divisor - shift);
+    rests_ += static_cast<std::size_t>(shifted % Divisor);
   }
-  [[nodiscard]] T value() const { return static_cast<T>(halves_ + odd_ / 2); }
+  [[nodiscard]] T value() const { return static_cast<T>(quotients_ + rests_ / Divisor); }
 
  private:
-  T halves_ = 0;
-  std::size_t odd_ = 0;
+  T quotients_ = 0;
+  std::size_t rests_ = 0;
 };
+
+/// That of the words of a sample of the LWE or ring struct P.
+template <class P>
+using MeanUnder = MeanSum<typename P::Torus, SampleTraits<P>::Secret::shape.block + 1>;
 
 /// Whether compensation has anything to do under the secret of the LWE or ring struct P.
 template <class P>
 constexpr bool compensates(Compensation compensation) {
-  return compensation == Compensation::mean && SampleTraits<P>::Secret::shape.kind == SecretKind::binary;
+  return compensation == Compensation::mean && SampleTraits<P>::Secret::shape.is_binary();
 }
 
 /// Mean compensation for a ring sample with `Rank` masks, about to be decomposed under a binary secret. With U the sum
@@ -103,7 +111,7 @@ void compensate_body(T* __restrict sample, T* __restrict remainders) {
   for (std::size_t p = 0; p < Rank; ++p) {
     for (std::size_t i = 0; i < N; ++i) remainders[i] += decomposition_remainder<G>(sample[p * N + i]);
   }
-  HalfSum<T> half;
+  MeanSum<T> half;
   for (std::size_t i = 0; i < N; ++i) half.add(remainders[i]);
   T expected = Arithmetic<T>::negate(half.value());
   for (std::size_t i = 0; i < N; ++i) {

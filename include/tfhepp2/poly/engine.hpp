@@ -67,6 +67,23 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
     });
   }
 
+  /// The same for `Count` matrices, and `Parts` samples that stand for one of as many times the degree.
+  template <std::size_t Count, std::size_t Parts, class Word>
+    requires(!Shape::trimmed)
+  void add_extended_product(Word* words, const std::size_t* exponents, const double* matrices, Upcoming upcoming,
+                            Workspace& workspace) {
+    const auto scratch = workspace.borrow<double>(Parts * Shape::scratch_size);
+    dispatch(simd_, [&](auto path) {
+      add_extended_products<Shape, G::base_bits, G::levels, Count, Parts>(path, words, exponents, matrices, upcoming,
+                                                                          digits_.data(), scratch.data());
+    });
+  }
+
+  /// out += digits * matrix, for a polynomial of small numbers in place of each row's digits.
+  void add_digit_product(Torus* out, const std::int32_t* digits, const double* matrix) {
+    dispatch(simd_, [&](auto path) { add_plain_product<Shape>(path, out, digits, matrix, scratch_.data()); });
+  }
+
  private:
   template <bool Rotated, class Word>
   void run(Word* out, const Word* in, std::size_t exponent, const double* matrix, Upcoming upcoming) {

@@ -76,7 +76,7 @@ template <class Secret>
 struct SecretRange {
   static constexpr std::int32_t most =
       Secret::shape.kind == SecretKind::gaussian ? static_cast<std::int32_t>(9 * sqrt(Secret::shape.variance)) + 1 : 1;
-  static constexpr std::int32_t least = Secret::shape.kind == SecretKind::binary ? 0 : -most;
+  static constexpr std::int32_t least = Secret::shape.is_binary() ? 0 : -most;
 };
 
 /// 2^63 times the probability that a discrete Gaussian exceeds each size.
@@ -125,19 +125,50 @@ void add_noise(std::span<typename P::Torus> words, Stream& stream) {
   }
 }
 
+/// Whether coefficients of size 0 or 1 keep to the blocks and the cap of their distribution. Only that answer depends
+/// on them.
 template <class Secret>
-void sample_secret(std::span<std::int32_t> coefficients, Stream& stream) {
-  for_each_draw<1>(stream, coefficients.size(), [&](std::size_t i, const std::uint64_t* uniform) {
+bool keeps_weight(std::span<const std::int32_t> coefficients) {
+  constexpr SecretShape shape = Secret::shape;
+  if constexpr (!shape.capped) return true;
+  std::int64_t weight = 0;
+  std::int64_t crowded = 0;
+  for (std::size_t first = 0; first < coefficients.size(); first += shape.block) {
+    std::int64_t own = 0;
+    for (const std::int32_t coefficient : coefficients.subspan(first, shape.block)) own += coefficient & 1;
+    weight += own;
+    crowded |= 1 - own;
+  }
+  return (crowded | (static_cast<std::int64_t>(shape.heaviest(coefficients.size())) - weight)) >= 0;
+}
+
+template <class Secret>
+void draw_secret(std::span<std::int32_t> coefficients, Stream& stream) {
+  constexpr std::size_t block = Secret::shape.block;
+  for_each_draw<1>(stream, coefficients.size() / block, [&](std::size_t i, const std::uint64_t* uniform) {
+    if constexpr (block > 1) {
+      const std::uint64_t pattern = multiply_high(*uniform, block + 1);
+      for (std::size_t j = 0; j < block; ++j)
+        coefficients[i * block + j] = static_cast<std::int32_t>(((pattern ^ j) - 1) >> 63U);
+      return;
+    }
     std::uint64_t value = 0;
     if constexpr (Secret::shape.kind == SecretKind::binary) {
       value = *uniform & 1U;
     } else if constexpr (Secret::shape.kind == SecretKind::ternary) {
       value = multiply_high(*uniform, 3) - 1;
-    } else {
+    } else if constexpr (Secret::shape.kind == SecretKind::gaussian) {
       value = static_cast<std::uint64_t>(discrete_gaussian<Secret>(*uniform));
     }
     coefficients[i] = static_cast<std::int32_t>(value);
   });
+}
+
+/// The time shows how many keys were thrown away, which says nothing of the one that is kept.
+template <class Secret>
+void sample_secret(std::span<std::int32_t> coefficients, Stream& stream) {
+  draw_secret<Secret>(coefficients, stream);
+  while (!keeps_weight<Secret>(coefficients)) draw_secret<Secret>(coefficients, stream);
 }
 
 }  // namespace tfhepp2::detail

@@ -66,7 +66,7 @@ struct CircuitKernels {
   static void choose(const Work& work, std::size_t i, Simd simd, Workspace& workspace) {
     const auto rings = workspace.borrow<Trlwe<Ring>>(2);
     const bool has_choice = work.node(i).operands > 1;
-    for (std::size_t which = 0; which < (has_choice ? 2 : 1); ++which) {
+    for (std::size_t which = 0; which < (has_choice ? 2U : 1U); ++which) {
       combine_words<Torus>(rings[which].words(), work.graph->wire(work.operand(i, which)), work.samples);
       Torus* word = rings[which].body().data();
       for (const Phase phase : work.clear_polynomial(i, which)) {
@@ -139,6 +139,8 @@ void CircuitKernels<P>::run(const Backend& backend, const Work& work, Workspace&
         default: look_up(work, i, backend.simd, workspace);
       }
     }
+  } else if (SharesRingKey<P> && node.kind == Kind::table) {
+    run_tables<P>(cpu.key().rotation, cpu.key().key_switch, work, workspace);
   } else if (node.to == Sort::block) {
     run_tables<P>(cpu.key().rotation, keys.back, work, workspace);
   } else if (node.from == Sort::block) {

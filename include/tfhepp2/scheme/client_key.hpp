@@ -233,9 +233,9 @@ class ClientKey {
   /// Derived anew for each use, which is rare.
   [[nodiscard]] auto circuit_secrets() const {
     using C = typename P::CircuitSet;
-    return detail::CircuitSecrets<C>{
-        secret<typename C::Lwe>("circuit lwe key", is_simulated()),
-        TrlweKey<typename C::Ring>(secret<detail::ExtractedOf<C>>("circuit ring key", is_simulated()))};
+    return detail::CircuitSecrets<C>{secret<typename C::Lwe>("circuit lwe key", is_simulated()),
+                                     TrlweKey<typename C::Ring>(secret<detail::ExtractedOf<C>>(
+                                         detail::SharesRingKey<P> ? "ring key" : "circuit ring key", is_simulated()))};
   }
 
   detail::SecretSeed master_;

@@ -69,14 +69,19 @@ struct CircuitKeys {
     return noise::log2_cmux_failure<C>(depth, back_switches, padded_margin(2));
   }
 
+  /// The variance of a table's output under the circuit set's ring key. If that is shared, the set's own rotation gives
+  /// it.
+  static constexpr double entry_variance = SharesRingKey<P> ? noise::bootstrap<P> : noise::blind_rotation<C>;
+
   /// But for the price.
   static constexpr CircuitModel model() {
     constexpr noise_model::Terms cmux = noise::selected_cmux<C>();
     constexpr double limit = log2_table_limit(log2_failure<P>);
     // Twice one rotation's output has the variance of four.
-    constexpr double entry = 4 * noise::blind_rotation<C> + EmbeddingKey<C>::added_noise.at_message();
+    constexpr double entry = 4 * entry_variance + EmbeddingKey<C>::added_noise.at_message();
     return {.degree = log2_into_failure <= limit + 1e-6 ? C::Ring::degree : 0,
             .log2_limit = limit,
+            .shares_key = SharesRingKey<P>,
             .gaussian = cmux.total() - cmux.key,
             .product = cmux.key,
             .levels = C::CircuitGadget::levels,

@@ -6,7 +6,7 @@
 namespace tfhepp2::detail {
 
 /// A matrix of `Rows` by `Columns` polynomials of degree `N`, to be multiplied by a row of small polynomials.
-/// A `Trimmed` matrix keeps 48 bits of each Fourier coefficient's 64.
+/// A `Trimmed` matrix keeps each part of a Fourier coefficient as a fixed-point number of 48 bits.
 template <std::size_t N, std::size_t Rows, std::size_t Columns, bool Trimmed = false>
 struct MatrixShape {
   static constexpr std::size_t degree = N;

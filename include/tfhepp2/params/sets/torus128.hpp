@@ -7,9 +7,7 @@
 
 namespace tfhepp2::params {
 
-/// The encoding of `Integers` on the 128-bit torus. Its products are exact, and a bootstrap takes seconds.
-///
-/// From `find_parameters --message-bits 2 --carry-bits 2 --norm 5 --torus 128 --max-key-mb 56`.
+/// The encoding of `Integers` on the 128-bit torus. Its products are exact.
 struct Torus128 {
   struct Lwe {
     using Torus = std::uint32_t;

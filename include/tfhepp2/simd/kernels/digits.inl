@@ -103,3 +103,20 @@ TFHEPP2_NOINLINE void decompose_rotated(std::int32_t* digits, const Word* p, std
   store_digits<N, BaseBits, Levels, Word>(digits + seam % N, rotated - load<Words>(p + seam % N), ahead);
   lookahead = ahead;
 }
+
+/// Writes the non-adjacent form of N signed numbers of `Levels` bits, as a polynomial for each digit from the top.
+/// Digit l of x is bit l + 1 of 3x less that of x. The top one counts modulo 2, so it is negated in odd numbers, which
+/// makes its sign independent of the next digits'.
+template <std::size_t N, unsigned Levels>
+TFHEPP2_NOINLINE void write_non_adjacent(Path /*path*/, std::int32_t* digits, const std::int32_t* numbers) {
+  using Words = Vector<std::int32_t>;
+  for (unsigned level = 0; level < Levels; ++level, digits += N) {
+    const auto bit = static_cast<int>(Levels - level);
+    for (std::size_t i = 0; i < N; i += lanes<std::int32_t>) {
+      const auto x = load<Words>(numbers + i);
+      const Words digit = ((x + x + x) >> bit & 1) - (x >> bit & 1);
+      const Words flip = level == 0 ? -(x & 1) : Words{};
+      store(digits + i, (digit ^ flip) - flip);
+    }
+  }
+}

@@ -14,9 +14,12 @@ struct Folded {
   }
 };
 
-/// The way back: applies the last twiddles and adds the real results, taken modulo 1, to torus words.
+/// The way back: applies the last twiddles and adds the real results, taken modulo 1, to torus words. Where
+/// the words are doubles, it stores those results plus 3, which has rounded them to multiples of 2^-51.
 template <std::size_t N, class Word>
 struct Unfolded {
+  using Bits = Vector<std::uint64_t>;
+  using Words = Vector<Word, width * sizeof(Word)>;
   static constexpr std::size_t stride = N / 2 / Plan<N>::radix(0);
   Word* data;
   const double* slopes;
@@ -24,20 +27,32 @@ struct Unfolded {
   TFHEPP2_INLINE void put(std::size_t j, const Complex& z) const {
     const Doubles tangent = broadcast(slopes[2 * j]);
     const Doubles cosine = broadcast(slopes[2 * j + 1]);
-    add(data + j * stride, j == 0 ? z.re : multiply_add(z.im, tangent, z.re), cosine);
-    add(data + j * stride + N / 2, j == 0 ? z.im : multiply_add(-z.re, tangent, z.im), cosine);
+    const Bits re = fraction(j == 0 ? z.re : multiply_add(z.im, tangent, z.re), cosine);
+    const Bits im = fraction(j == 0 ? z.im : multiply_add(-z.re, tangent, z.im), cosine);
+    Word* to = data + j * stride;
+    if constexpr (std::is_same_v<Word, double>) {
+      store(to, re);
+      store(to + N / 2, im);
+    } else if constexpr (sizeof(Word) == 8) {
+      add(to, re << 13U);
+      add(to + N / 2, im << 13U);
+    } else {
+      const auto both = narrow(re, im);
+      add(to, both.first);
+      add(to + N / 2, both.second);
+    }
   }
 
-  /// Adds x * y, of size below 2^51. Adding `big` rounds it to an integer. Less that integer and plus `small`, it has
-  /// its fraction as a fixed-point number at the bottom of the mantissa: 32 bits of it, or 51.
-  TFHEPP2_INLINE static void add(Word* to, Doubles x, Doubles y) {
-    using Words = Vector<Word, width * sizeof(Word)>;
+  /// Of x * y, whose size is below 2^51. Adding `big` rounds it to an integer. Less that integer and plus `small`, it
+  /// has its fraction as a fixed-point number at the bottom of the mantissa: 32 bits of it, or 51.
+  TFHEPP2_INLINE static Bits fraction(Doubles x, Doubles y) {
     constexpr double big = 0x1.8p52;
     constexpr double small = sizeof(Word) == 4 ? 0x1.8p20 : 3;
     const Doubles whole = opaque(opaque(multiply_add(x, y, broadcast(big))) - (big + small));
-    const auto bits = __builtin_bit_cast(Vector<std::uint64_t>, multiply_add(x, y, -whole));
-    store(to, load<Words>(to) + __builtin_convertvector(sizeof(Word) == 4 ? bits : bits << 13U, Words));
+    return __builtin_bit_cast(Bits, multiply_add(x, y, -whole));
   }
+
+  TFHEPP2_INLINE static void add(Word* to, Words words) { store(to, load<Words>(to) + words); }
 };
 
 /// The first pass, from N real coefficients.

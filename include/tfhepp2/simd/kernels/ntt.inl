@@ -160,9 +160,7 @@ void add_modular_products(Path /*path*/, T* out, const T* in, const std::size_t*
   Word* const weights = sums + S::columns * n;
   const std::size_t ticks =
       (S::rows + S::columns) * exact_log2(vectors) * vectors / 2 + count * S::rows * S::columns * vectors;
-  Lookahead ahead{
-      reinterpret_cast<std::uintptr_t>(upcoming.empty() ? static_cast<const void*>(scratch) : upcoming.data()),
-      divide_up(upcoming.size(), ticks)};
+  Lookahead ahead = look_ahead(upcoming, ticks, scratch);
   transform_digits<S, BaseBits, Levels>(scratch, in, ahead);
   for (std::size_t m = 0; m < count; ++m) {
     for (std::size_t i = 0; exponents != nullptr && i < n; ++i)

@@ -10,28 +10,55 @@ struct Layout {
   static constexpr std::size_t spectra = polynomials * Plan<S::degree>::padded_size;
   static_assert(spectra + 2 * polynomials * block_size + S::degree <= S::scratch_size);
 
-  /// For the vectors j and j + 1 of a block, j being even.
-  static constexpr std::size_t pair(std::size_t block, std::size_t j, std::size_t row, std::size_t column) {
-    return (((block * width + j) / 2 * S::columns + column) * S::rows + row) * pair_size;
+  /// Of vector j of a block. In a trimmed matrix, only an even one has a place of its own.
+  static constexpr std::size_t place(std::size_t block, std::size_t j, std::size_t row, std::size_t column) {
+    return (((block * width + j) / 2 * S::columns + column) * S::rows + row) * pair_size + j % 2 * complex_size;
   }
 };
 
-template <class S>
-TFHEPP2_INLINE Held<2> load_pair(const double* from) {
-  if constexpr (S::trimmed) {
-    Vector<std::uint64_t> words[4];
-    load_trimmed<std::uint64_t>(words, from);
-    return {{{__builtin_bit_cast(Doubles, words[0]), __builtin_bit_cast(Doubles, words[1])},
-             {__builtin_bit_cast(Doubles, words[2]), __builtin_bit_cast(Doubles, words[3])}}};
+/// The parts of a torus polynomial's Fourier coefficients lie between -1 and 1, as they are scaled. Plus `offset`, all
+/// have the same top 16 bits. So three vectors can hold the rest of a fourth there.
+struct ShortWords {
+  using Words = Vector<std::uint64_t>;
+  static constexpr double offset = 33;
+  static constexpr std::uint64_t low = (std::uint64_t{1} << 48U) - 1;
+  static constexpr std::uint64_t top = __builtin_bit_cast(std::uint64_t, offset) & ~low;
+
+  TFHEPP2_INLINE static Doubles value(Words bits) { return opaque(__builtin_bit_cast(Doubles, bits | top) - offset); }
+
+  TFHEPP2_INLINE static Held<2> read(const double* from) {
+    const auto a = load<Words>(from);
+    const auto b = load<Words>(from + width);
+    const auto c = load<Words>(from + 2 * width);
+    const Words d = a >> 48U | (b >> 32U & 0xffff0000U) | (c >> 16U & 0xffff00000000U);
+    return {{{value(a & low), value(b & low)}, {value(c & low), value(d)}}};
+  }
+
+  TFHEPP2_INLINE static void write(double* to, const double* from) {
+    const auto last = __builtin_bit_cast(Words, load<Doubles>(from + 3 * width) + offset);
+    for (unsigned i = 0; i < 3; ++i) {
+      const auto own = __builtin_bit_cast(Words, load<Doubles>(from + i * width) + offset);
+      store(to + i * width, (own & low) | last >> (16 * i) << 48U);
+    }
+  }
+};
+
+template <std::size_t Count, bool Trimmed = false>
+TFHEPP2_INLINE Held<Count> load_vectors(const double* from) {
+  if constexpr (Trimmed) {
+    return ShortWords::read(from);
+  } else if constexpr (Count == 1) {
+    return {{load_complex(from)}};
   } else {
     return {{load_complex(from), load_complex(from + complex_size)}};
   }
 }
 
 /// sums = a b if `first`, and otherwise sums += a b.
-TFHEPP2_INLINE void accumulate(Held<2>& sums, const Held<2>& a, const Held<2>& b, bool first) {
+template <std::size_t Count>
+TFHEPP2_INLINE void accumulate(Held<Count>& sums, const Held<Count>& a, const Held<Count>& b, bool first) {
   TFHEPP2_UNROLL
-  for (std::size_t i = 0; i < 2; ++i) {
+  for (std::size_t i = 0; i < Count; ++i) {
     sums.at[i] = first ? multiply(a[i], factor(b[i])) : multiply_add(a[i], factor(b[i]), sums[i]);
   }
 }
@@ -67,51 +94,60 @@ void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t
   double* spectrum = scratch + Layout<S>::spectra;
   transform_polynomial<S::degree>(spectrum, coefficients, scale, scratch);
   for (std::size_t j = 0; j < Plan<S::degree>::vectors; j += 2) {
-    double* pair = matrix + Layout<S>::pair(0, j, row, column);
+    double* pair = matrix + Layout<S>::place(0, j, row, column);
     if constexpr (S::trimmed) {
-      trim_words<std::uint64_t>(pair, spectrum + j * complex_size);
+      ShortWords::write(pair, spectrum + j * complex_size);
     } else {
       __builtin_memcpy(pair, spectrum + j * complex_size, 4 * vector_bytes);
     }
   }
 }
 
-/// How a product of shape S, which reads `Matrices` matrices, spreads its prefetches.
-template <class S, std::size_t Matrices = 1>
+/// How a product of shape S, which reads `Matrices` matrices so many `Vectors` at a time, spreads its prefetches.
+template <class S, std::size_t Matrices = 1, std::size_t Vectors = 2>
 struct Pace {
   using FftPlan = Plan<S::degree>;
   static constexpr std::size_t in_transforms =
       (S::rows + S::columns) * (FftPlan::outer_passes + 2) * FftPlan::vectors / 2;
-  static constexpr std::size_t pairs = Matrices * S::rows * S::columns * FftPlan::vectors / 2;
+  static constexpr std::size_t readings = Matrices * S::rows * S::columns * FftPlan::vectors / Vectors;
   static constexpr std::size_t lines = Matrices * S::size * sizeof(double) / cache_line;
-  /// Ticks per pair of multiplications: as few as let the whole product reach every line.
-  static constexpr std::size_t per_pair = lines > in_transforms ? divide_up(lines - in_transforms, pairs) : 0;
+  /// Ticks per reading: as few as let the whole product reach every line.
+  static constexpr std::size_t per_reading = lines > in_transforms ? divide_up(lines - in_transforms, readings) : 0;
 
   static Lookahead start(Upcoming upcoming, std::size_t other_ticks, const void* idle) {
-    const std::size_t ticks = in_transforms + per_pair * pairs + other_ticks;
-    return {reinterpret_cast<std::uintptr_t>(upcoming.empty() ? idle : upcoming.data()),
-            divide_up(upcoming.size(), ticks)};
+    return look_ahead(upcoming, in_transforms + per_reading * readings + other_ticks, idle);
   }
 };
 
-/// A `Mix` supplies the matrix of a product: `at(block, j)` gives an object whose `entry(offset, ahead)` gives a pair.
-/// This is the plain one, which reads a single matrix.
+/// A `Mix` supplies the matrix of a product, in tiles of so many `columns` and `rows`, each entry being one or two
+/// `vectors`. `at(block, j)` gives an object whose `tile(offset, ahead)` gives the tile that starts there.
+template <std::size_t Columns, std::size_t Rows, std::size_t Vectors>
+struct Tile {
+  static constexpr std::size_t columns = Columns;
+  static constexpr std::size_t rows = Rows;
+  static constexpr std::size_t vectors = Vectors;
+  Held<Vectors> entries[Rows * Columns];  ///< row by row
+};
+
+/// The plain one, which reads a single matrix.
 template <class S>
 struct OneMatrix {
+  using Part = Tile<1, 1, 2>;
   using ProductPace = Pace<S>;
   const double* matrix;
 
   TFHEPP2_INLINE OneMatrix at(std::size_t /*block*/, std::size_t /*j*/) const { return *this; }
 
-  TFHEPP2_INLINE Held<2> entry(std::size_t offset, Lookahead& ahead) const {
-    tick<ProductPace::per_pair>(ahead);
-    return load_pair<S>(matrix + offset);
+  TFHEPP2_INLINE Part tile(std::size_t offset, Lookahead& ahead) const {
+    tick<ProductPace::per_reading>(ahead);
+    return {{load_vectors<2, S::trimmed>(matrix + offset)}};
   }
 };
 
 /// The leaf of a product: finishes the forward transforms of one block, multiplies, and starts the inverse ones.
 template <class S, class Mix>
 struct MultiplyBlock {
+  using Part = typename Mix::Part;
   static constexpr std::size_t block_size = Layout<S>::block_size;
   Mix mix;
   double* spectra;
@@ -128,9 +164,9 @@ struct MultiplyBlock {
       forward_block(Strided<1>{inputs + row * block_size}, Strided<1>{work + row * padded_size}, twiddles, ahead);
     }
 #pragma GCC unroll 1
-    for (std::size_t j = 0; j < width; j += 2) {
-      multiply_pairs(outputs + j * complex_size, inputs + j * complex_size, mix.at(block, j),
-                     Layout<S>::pair(block, j, 0, 0), ahead);
+    for (std::size_t j = 0; j < width; j += Part::vectors) {
+      multiply_vectors(outputs + j * complex_size, inputs + j * complex_size, mix.at(block, j),
+                       Layout<S>::place(block, j, 0, 0), ahead);
     }
 #pragma GCC unroll 1
     for (std::size_t column = 0; column < S::columns; ++column) {
@@ -141,18 +177,25 @@ struct MultiplyBlock {
   }
 
   template <class Entries>
-  TFHEPP2_INLINE static void multiply_pairs(double* __restrict outputs, const double* __restrict inputs,
-                                            const Entries& entries, std::size_t offset, Lookahead& ahead) {
+  TFHEPP2_INLINE static void multiply_vectors(double* __restrict outputs, const double* __restrict inputs,
+                                              const Entries& entries, std::size_t offset, Lookahead& ahead) {
 #pragma GCC unroll 4
-    for (std::size_t column = 0; column < S::columns; ++column) {
-      Held<2> sums{};
+    for (std::size_t column = 0; column < S::columns; column += Part::columns) {
+      Held<Part::vectors> sums[Part::columns]{};
 #pragma GCC unroll 8
-      for (std::size_t row = 0; row < S::rows; ++row, offset += Layout<S>::pair_size) {
-        const Strided<1, const double> digits{inputs + row * block_size};
-        accumulate(sums, {{digits[0], digits[1]}}, entries.entry(offset, ahead), row == 0);
+      for (std::size_t row = 0; row < S::rows; row += Part::rows) {
+        const Part tile = entries.tile(offset + Layout<S>::place(0, 0, row, column), ahead);
+        TFHEPP2_UNROLL
+        for (std::size_t i = 0; i < Part::columns * Part::rows; ++i) {
+          const std::size_t own_row = row + i / Part::columns;
+          accumulate(sums[i % Part::columns], load_vectors<Part::vectors>(inputs + own_row * block_size),
+                     tile.entries[i], own_row == 0);
+        }
       }
-      store_complex(outputs + column * block_size, sums[0]);
-      store_complex(outputs + column * block_size + complex_size, sums[1]);
+      TFHEPP2_UNROLL
+      for (std::size_t i = 0; i < Part::columns * Part::vectors; ++i)
+        store_complex(outputs + (column + i / Part::vectors) * block_size + i % Part::vectors * complex_size,
+                      sums[i / Part::vectors][i % Part::vectors]);
     }
   }
 };

@@ -27,7 +27,12 @@ class BlockMonomials {
 /// Mixes `Count` matrices.
 template <class S, std::size_t Count>
 struct MonomialMatrices {
-  using ProductPace = Pace<S, Count>;
+  // Each entry is a chain of dependent multiplications, so several go side by side. With 32 registers those are two
+  // vectors of one entry. With 16, the weights of two vectors would not fit, so they are up to four entries.
+  static constexpr std::size_t vectors = registers == 32 || S::trimmed ? 2 : 1;
+  static constexpr std::size_t rows = vectors == 2 ? 1 : S::rows % 4 == 0 ? 4 : S::rows % 3 == 0 ? 3 : 2 - S::rows % 2;
+  using Part = Tile<rows == 2 && S::columns % 2 == 0 ? 2 : 1, rows, vectors>;
+  using ProductPace = Pace<S, Count, vectors>;
 
   struct Term {
     const double* matrix;
@@ -40,14 +45,18 @@ struct MonomialMatrices {
 
   struct Entries {
     const double* matrices[Count];
-    Held<2> weights[Count];
+    Held<vectors> weights[Count];
 
-    TFHEPP2_INLINE Held<2> entry(std::size_t offset, Lookahead& ahead) const {
-      Held<2> sums{};
-#pragma GCC unroll 3
+    TFHEPP2_INLINE Part tile(std::size_t offset, Lookahead& ahead) const {
+      Part sums{};
+#pragma GCC unroll 4
       for (std::size_t m = 0; m < Count; ++m) {
-        tick<ProductPace::per_pair>(ahead);
-        accumulate(sums, load_pair<S>(matrices[m] + offset), weights[m], m == 0);
+        TFHEPP2_UNROLL
+        for (std::size_t i = 0; i < rows * Part::columns; ++i) {
+          tick<ProductPace::per_reading>(ahead);
+          const double* entry = matrices[m] + offset + Layout<S>::place(0, 0, i / Part::columns, i % Part::columns);
+          accumulate(sums.entries[i], load_vectors<vectors, S::trimmed>(entry), weights[m], m == 0);
+        }
       }
       return sums;
     }
@@ -55,14 +64,15 @@ struct MonomialMatrices {
 
   TFHEPP2_INLINE Entries at(std::size_t block, std::size_t j) const {
     Entries entries;
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (std::size_t m = 0; m < Count; ++m) {
       const double* root = roots->at(plan->block_exponent(block) * terms[m].exponent);
       const Factor own = factor({broadcast(root[0]), broadcast(root[1])});
       const Strided<1, const double> shared{terms[m].monomial};
       const Complex minus_one{broadcast(-1), Doubles{}};
       entries.matrices[m] = terms[m].matrix;
-      entries.weights[m] = {{multiply_add(shared[j], own, minus_one), multiply_add(shared[j + 1], own, minus_one)}};
+      TFHEPP2_UNROLL
+      for (std::size_t i = 0; i < vectors; ++i) entries.weights[m].at[i] = multiply_add(shared[j + i], own, minus_one);
     }
     return entries;
   }

@@ -28,6 +28,12 @@ TFHEPP2_INLINE void store(T* to, V value) {
 
 TFHEPP2_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }
 
+/// Spreads the prefetches of some bytes over so many ticks. If there are none, the ticks stay at `idle`.
+inline Lookahead look_ahead(Upcoming upcoming, std::size_t ticks, const void* idle) {
+  return {reinterpret_cast<std::uintptr_t>(upcoming.empty() ? idle : upcoming.data()),
+          divide_up(upcoming.size(), ticks)};
+}
+
 /// Asks for the next cache lines of a key that a later product will read.
 template <std::size_t Count = 1>
 TFHEPP2_INLINE void tick(Lookahead& ahead) {
@@ -35,6 +41,29 @@ TFHEPP2_INLINE void tick(Lookahead& ahead) {
   for (std::size_t left = Count; left > 0; --left) {
     __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 3);  // NOLINT(performance-no-int-to-ptr)
     ahead.address += ahead.step;
+  }
+}
+
+template <class Half>
+struct Narrowed {
+  Half first, second;
+};
+
+/// The low halves of the 64-bit lanes of two vectors.
+template <class V>
+TFHEPP2_INLINE auto narrow(V a, V b) {
+  using Half = Vector<std::uint32_t, sizeof(V) / 2>;
+  if constexpr (sizeof(V) == 32) {  // AVX2 has no narrowing move, and shuffles two vectors for the price of one
+    using Words = Vector<float, sizeof(V)>;
+    const auto mixed =
+        __builtin_shufflevector(__builtin_bit_cast(Words, a), __builtin_bit_cast(Words, b), 0, 2, 8, 10, 4, 6, 12, 14);
+    const auto pairs = __builtin_bit_cast(V, mixed);
+    const auto low = __builtin_shufflevector(pairs, pairs, 0, 1);
+    const auto high = __builtin_shufflevector(pairs, pairs, 2, 3);
+    return Narrowed<Half>{__builtin_bit_cast(Half, __builtin_shufflevector(low, high, 0, 2)),
+                          __builtin_bit_cast(Half, __builtin_shufflevector(low, high, 1, 3))};
+  } else {
+    return Narrowed<Half>{__builtin_convertvector(a, Half), __builtin_convertvector(b, Half)};
   }
 }
 
