@@ -31,5 +31,17 @@ TFHEPP2_BENCHMARK("alternative/nand-trimmed-x32", nand_gate<Variant<Gates, Plain
 TFHEPP2_BENCHMARK("alternative/nand-unfolded", nand_gate<Variant<Gates, Unfolded>, 1>);
 TFHEPP2_BENCHMARK("alternative/nand-unfolded-x32", nand_gate<Variant<Gates, Unfolded>, 32>);
 
+template <class Base, class Rotating, class Switching = typename Base::KeySwitchGadget>
+struct WithGadgets : Base {
+  using RotationGadget = Rotating;
+  using KeySwitchGadget = Switching;
+  static constexpr bool allow_high_failure = true;
+};
+
+TFHEPP2_BENCHMARK("alternative/fast-nand-trimmed",
+                  nand_gate<WithGadgets<params::FastGates, Gadget<18, 1, KeyWords::trimmed>>, 1>);
+TFHEPP2_BENCHMARK("alternative/fast-pbs4-table-switch",
+                  table<WithGadgets<params::FastIntegers, Gadget<23, 1>, Integers::KeySwitchGadget>, 1>);
+
 }  // namespace
 }  // namespace bench

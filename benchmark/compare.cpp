@@ -53,6 +53,8 @@ void expand(benchmark::State& state) {
   state.counters["resident_mb"] = resident_megabytes() - before;
 }
 
+using params::FastGates;
+using params::FastIntegers;
 using params::Gates;
 using params::Integers;
 using params::paper::TfheRsGates;
@@ -65,14 +67,22 @@ TFHEPP2_BENCHMARK("compare/nand", nand_gate<Gates, 1>);
 TFHEPP2_BENCHMARK("compare/nand-x64", nand_gate<Gates, 64>);
 TFHEPP2_BENCHMARK("compare/pbs4", table<Integers, 1>);
 TFHEPP2_BENCHMARK("compare/pbs4-x64", table<Integers, 64>);
+TFHEPP2_BENCHMARK("compare/fast-nand", nand_gate<FastGates, 1>);
+TFHEPP2_BENCHMARK("compare/fast-nand-x64", nand_gate<FastGates, 64>);
+TFHEPP2_BENCHMARK("compare/fast-pbs4", table<FastIntegers, 1>);
+TFHEPP2_BENCHMARK("compare/fast-pbs4-x64", table<FastIntegers, 64>);
+TFHEPP2_BENCHMARK("compare/fast-pbs6-x32", table<params::FastTable6, 32>);
+TFHEPP2_BENCHMARK("compare/torus128", table<params::Torus128, 1>);
 TFHEPP2_BENCHMARK("compare/keygen", keygen<Sized<Integers>>);
 
 TFHEPP2_BENCHMARK("two_threads/pbs4-same-x64", table<TfheRsIntegers, 64, 2>);
 TFHEPP2_BENCHMARK("two_threads/pbs4-x64", table<Integers, 64, 2>);
+TFHEPP2_BENCHMARK("two_threads/fast-pbs4-x64", table<FastIntegers, 64, 2>);
 TFHEPP2_BENCHMARK("two_threads/nand-x64", nand_gate<Gates, 64, 2>);
 
 TFHEPP2_BENCHMARK("expand/TfheRsIntegers", expand<Sized<TfheRsIntegers>>);
 TFHEPP2_BENCHMARK("expand/Integers", expand<Sized<Integers>>);
+TFHEPP2_BENCHMARK("expand/FastIntegers", expand<Sized<FastIntegers>>);
 
 }  // namespace
 }  // namespace bench

@@ -18,10 +18,10 @@ namespace {
 constexpr auto x32 = static_cast<std::uint32_t>(first_operand);
 constexpr auto y32 = static_cast<std::uint32_t>(second_operand) >> 9U;
 
-template <class A, class B, class Function>
+template <class P = Integers, class A, class B, class Function>
 void add_binary(const std::string& name, A a, B b, Function function, int iterations) {
   add_timed("compare/" + name, iterations, [=](benchmark::State& state) {
-    const Server s;
+    const Server<P> s;
     const auto x = s.in(a);
     const auto y = s.in(b);
     s.time(state, [&] { return function(x, y); }, s.equals(function(a, b)));
@@ -78,9 +78,10 @@ void circuit_bootstraps(benchmark::State& state, Simd simd) {
 }
 
 /// One block of counter mode to a 128-bit integer. Each call starts with nothing cached.
+template <class P>
 void add_aes(const std::string& name, std::size_t threads) {
   add_timed(name, 1, [=](benchmark::State& state) {
-    const Server s(Keys::aes, {.threads = threads});
+    const Server<P> s(Keys::aes, {.threads = threads});
     const AesBlock key{0x2b, 0x7e, 0x15, 0x16, 0x28, 0xae, 0xd2, 0xa6, 0xab, 0xf7, 0x15, 0x88, 0x09, 0xcf, 0x4f, 0x3c};
     const AesBlock counter = detail::aes::advanced({}, 7);
     const Uint128 message = Uint128{0x0123456789abcdef} << 64U | 0xfedcba9876543210;
@@ -88,14 +89,16 @@ void add_aes(const std::string& name, std::size_t threads) {
     detail::put_little_endian(sent.data(), message);
     CryptoPP::CTR_Mode<CryptoPP::AES>::Encryption(key.data(), key.size(), counter.data())
         .ProcessString(sent.data(), sent.size());
-    const Aes<Integers> aes(s.evaluator, encrypt_aes_key(s.client, key));
-    s.time(state, [&] { return aes.transcipher<Uint128>(sent, counter)[0]; }, s.equals(message));
+    const Aes<P> aes(s.evaluator, encrypt_aes_key(s.client, key));
+    s.time(state, [&] { return aes.template transcipher<Uint128>(sent, counter)[0]; }, s.equals(message));
   });
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_binary("u32-add", x32, y32, std::plus<>{}, 10);
   add_binary("u32-mul", x32, y32, std::multiplies<>{}, 2);
+  add_binary<FastIntegers>("fast-u32-add", x32, y32, std::plus<>{}, 15);
+  add_binary<FastIntegers>("fast-u32-mul", x32, y32, std::multiplies<>{}, 3);
   add_binary("u32-lt", x32, y32, std::less<>{}, 15);
   add_binary(
       "u32-max", x32, y32,
@@ -120,8 +123,9 @@ void add_aes(const std::string& name, std::size_t threads) {
   add_row("compare/circuit-x64", circuit_bootstraps, 4);
   add_timed("compare/u8-lut", 25, table<std::uint8_t>);
   add_timed("tables/u16-lut", 8, table<std::uint16_t>);
-  add_aes("compare/aes", 1);
-  add_aes("two_threads/aes", 2);
+  add_aes<Integers>("compare/aes", 1);
+  add_aes<FastIntegers>("compare/fast-aes", 1);
+  add_aes<Integers>("two_threads/aes", 2);
   return true;
 }();
 

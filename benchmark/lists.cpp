@@ -25,7 +25,7 @@ double saved_bytes(const Object& object) {
 
 /// Times `make()`, whose result must decrypt to the numbers, and returns that.
 template <class Make>
-auto time_list(benchmark::State& state, const Server& server, const Make& make) {
+auto time_list(benchmark::State& state, const Server<>& server, const Make& make) {
   auto list = make();
   for ([[maybe_unused]] auto iteration : state) list = make();
   check(state, server.client.decrypt(list) == numbers());

@@ -185,6 +185,7 @@ void chaining(benchmark::State& state, Simd simd) {
   add_vector_rows("mosfhet/circuit-many-lut", circuit<interleaved>, 5);
   add_vector_rows("mosfhet/circuit-refined", circuit<interleaved, Refined>, 30);
   add_vector_rows("mosfhet/tensor-karatsuba", tensor<P, P::RelinearizationGadget, backend::Karatsuba>, 100);
+  add_vector_rows("mosfhet/tensor-limbs", tensor<P, P::RelinearizationGadget, backend::Limbs>, 1000);
   add_vector_rows("mosfhet/tensor-fft-64", tensor<P, P::RelinearizationGadget, backend::Fft>, 5000);
   add_vector_rows(
       "mosfhet/tensor-fft-32",

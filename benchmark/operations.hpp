@@ -1,6 +1,6 @@
 #pragma once
 
-// Whole operations on `params::Integers`, through the public API.
+// Whole operations on integers, through the public API.
 
 #include <algorithm>
 #include <cstddef>
@@ -12,6 +12,7 @@
 namespace bench {
 
 using Integers = Sized<params::Integers>;
+using FastIntegers = Sized<params::FastIntegers>;
 
 /// The operands of the comparison with other libraries.
 inline constexpr std::uint64_t first_operand = 0x9e3779b97f4a7c15;
@@ -25,17 +26,18 @@ std::vector<T> words(std::uint64_t seed, std::size_t count, std::size_t bits = 8
   return result;
 }
 
+template <class P = Integers>
 struct Server {
   explicit Server(Keys keys = Keys::none, const EvaluatorOptions& options = {.threads = 1})
       : evaluator(client.server_key(keys), options), deferred(options.deferred) {}
 
   template <class T>
-  [[nodiscard]] Encrypted<T, Integers> in(T value) const {
+  [[nodiscard]] Encrypted<T, P> in(T value) const {
     return evaluator.bind(client.encrypt(value));
   }
 
   template <class T>
-  [[nodiscard]] std::vector<Encrypted<T, Integers>> in_each(const std::vector<T>& values) const {
+  [[nodiscard]] std::vector<Encrypted<T, P>> in_each(const std::vector<T>& values) const {
     return evaluator.bind(client.encrypt(values));
   }
 
@@ -51,12 +53,12 @@ struct Server {
     check(state, is_right(result));
     state.counters["rotations"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
                                                      benchmark::Counter::kAvgIterations);
-    state.counters["security_bits"] = security_bits<Integers>;
+    state.counters["security_bits"] = security_bits<P>;
     // A decision diagram is only as deep as keeps its failures below 2^-128.
     state.counters["log2_failure"] =
         evaluator.keys() == Keys::aes
-            ? noise::log2_aes_failure<Integers>
-            : std::max(log2_failure<Integers>, evaluator.keys() == Keys::none ? log2_failure<Integers> : -128);
+            ? noise::log2_aes_failure<P>
+            : std::max(log2_failure<P>, evaluator.keys() == Keys::none ? log2_failure<P> : -128);
     if (!deferred) return;
     result = operation();
     state.counters["predicted_ms"] = 1e3 * evaluator.cost().seconds;
@@ -67,8 +69,8 @@ struct Server {
     return [this, expected](const auto& result) { return client.decrypt(result) == expected; };
   }
 
-  ClientKey<Integers> client = ClientKey<Integers>::generate();
-  Evaluator<Integers> evaluator;
+  ClientKey<P> client = ClientKey<P>::generate();
+  Evaluator<P> evaluator;
   bool deferred;
 };
 

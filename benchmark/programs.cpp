@@ -17,7 +17,7 @@ namespace {
 template <class T>
 using Secret = Encrypted<T, Integers>;
 
-Server deferred_server(std::size_t threads = 1) { return Server(Keys::none, {.threads = threads, .deferred = true}); }
+Server<> deferred_server(std::size_t threads = 1) { return Server(Keys::none, {.threads = threads, .deferred = true}); }
 
 /// Moves an amount between two balances, unless the first is too low.
 void transfer(benchmark::State& state) {
@@ -147,7 +147,7 @@ constexpr std::string_view pattern = "Lazy Dog";
 
 /// Whether an encrypted text contains the characters `wanted`, which are encrypted or clear. Both lengths are public.
 template <class Character>
-void find_in_text(benchmark::State& state, const Server& s, const std::vector<Character>& wanted) {
+void find_in_text(benchmark::State& state, const Server<>& s, const std::vector<Character>& wanted) {
   const auto letters = s.in_each(characters(text));
   const auto program = [&] {
     auto found = s.evaluator.constant(false);

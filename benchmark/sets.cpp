@@ -15,7 +15,9 @@ TFHEPP2_BENCHMARK("set/Table5", table<params::Table5, 1>);
 TFHEPP2_BENCHMARK("set/Table5-x32", table<params::Table5, 32>);
 TFHEPP2_BENCHMARK("set/Table6", table<params::Table6, 1>);
 TFHEPP2_BENCHMARK("set/Table6-x32", table<params::Table6, 32>);
-TFHEPP2_BENCHMARK("set/Torus128", table<params::Torus128, 1>);
+TFHEPP2_BENCHMARK("set/FastTable5", table<params::FastTable5, 1>);
+TFHEPP2_BENCHMARK("set/FastTable5-x32", table<params::FastTable5, 32>);
+TFHEPP2_BENCHMARK("set/FastTable6", table<params::FastTable6, 1>);
 TFHEPP2_BENCHMARK("set/TfheLibrary", nand_gate<params::paper::TfheLibrary, 1>);
 
 }  // namespace

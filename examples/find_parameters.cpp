@@ -202,7 +202,7 @@ void print_struct(const std::string& name, const SetShape& set, const std::optio
   std::cout << "};\n";
 }
 
-void find(const example::Arguments& arguments) {
+void find_set(const example::Arguments& arguments) {
   const Options options = parse(arguments);
   const example::ParameterSearch search(options.request);
   if (!search.knows_keys()) {
@@ -213,8 +213,7 @@ void find(const example::Arguments& arguments) {
   if (!set) {
     throw std::runtime_error(
         "no set with a ring degree up to 16384 meets this request; ask for fewer bits, a smaller norm, a higher "
-        "failure "
-        "rate, a wider torus or looser limits");
+        "failure rate, a wider torus or looser limits");
   }
   const auto trace = example::ParameterSearch::trace_gadget(*set);
   print_struct(options.name, *set, trace);
@@ -227,4 +226,4 @@ void find(const example::Arguments& arguments) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return example::run(argc, argv, usage, find); }
+int main(int argc, char** argv) { return example::run(argc, argv, usage, find_set); }

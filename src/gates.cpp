@@ -2,5 +2,6 @@
 
 namespace tfhepp2 {
 TFHEPP2_CLIENT_INSTANCES(, params::Gates)
+TFHEPP2_SWITCH_INSTANCE(, params::Gates)
 TFHEPP2_SERVER_INSTANCES(, params::Gates)
 }  // namespace tfhepp2

@@ -2,6 +2,7 @@
 
 namespace tfhepp2 {
 TFHEPP2_CLIENT_INSTANCES(, params::insecure::TinyIntegers)
+TFHEPP2_SWITCH_INSTANCE(, params::insecure::TinyIntegers)
 TFHEPP2_SERVER_INSTANCES(, params::insecure::TinyIntegers)
 TFHEPP2_INTEGER_INSTANCES(, params::insecure::TinyIntegers)
 }  // namespace tfhepp2

@@ -123,14 +123,15 @@ TEST_CASE("AES needs its keys, of one client") {
   CHECK_THROWS_AS(Aes<Tiny>(test::Session(2, {}, Keys::aes).evaluator, key), KeyMismatchError);
 }
 
-TEST_CASE("at full size, a block is right and real rounds have the modelled noise") {
-  using P = params::Integers;
+TEMPLATE_TEST_CASE("at full size, a block is right and real rounds have the modelled noise", "", params::Integers,
+                   params::FastIntegers) {
+  using P = TestType;
   CHECK(noise::log2_aes_failure<P> <= -128);
   AesSession<P> s(default_threads());
   CHECK(s.all_out(s.aes(test::fips_key).transcipher(Bytes(16), test::fips_plain)) == test::bytes_in(test::fips_cipher));
 
   using namespace detail;
-  using Entry = OutputTlwe<P::CircuitSet>;
+  using Entry = OutputTlwe<typename P::CircuitSet>;
   const SharedRuntime& runtime = Access::runtime(s.evaluator);
   const auto bits = Access::bits(encrypt_aes_key(s.client, test::fips_key, KeySchedule::client, s.random)).expand();
   const Handle key = make_settled(runtime, bits.size(), [&](std::size_t i) {

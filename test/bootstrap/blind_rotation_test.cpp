@@ -12,6 +12,7 @@
 namespace {
 
 using namespace tfhepp2;
+using rotation::Blockwise;
 using rotation::Cggi;
 using rotation::Unfolded;
 using test::noiseless;
@@ -21,9 +22,9 @@ using test::U32;
 using test::U64;
 using test::WithBackend;
 
-template <std::size_t Dimension, class R, class G, class Strategy = Cggi<>>
+template <std::size_t Dimension, class R, class G, class Strategy = Cggi<>, class Secret = secret::Binary>
 struct Rotating {
-  using Lwe = test::Lwe<U32, Dimension, -20>;
+  using Lwe = test::Lwe<U32, Dimension, -20, Secret>;
   using Ring = R;
   using RotationGadget = G;
   using Rotation = Strategy;
@@ -39,8 +40,8 @@ test::Noise rotation_noise() {
   test::Noise noise;
   const auto paths = test::supported_paths();
   for (std::size_t round = 0; round < (ring_shape<R>.exact_products ? 30 : 120); ++round) {
-    const auto lwe_key = TlweKey<typename P::Lwe>::generate(random);
-    const auto ring_key = TrlweKey<R>::generate(random);
+    const auto lwe_key = test::modelled_key<typename P::Lwe>(random);
+    const TrlweKey<R> ring_key(test::modelled_key<Extracted<R>>(random));
     const RotationKey<P> key(SeededRotationKey<P>::generate(lwe_key, ring_key, random, workspace), workspace,
                              paths[round % paths.size()]);
     std::vector<RotationInput<P>> in(4);
@@ -49,8 +50,8 @@ test::Noise rotation_noise() {
     for (auto& input : in) {
       modulus_switch(input, inputs.uniform<Tlwe<typename P::Lwe>>());
       accumulators.push_back(inputs.uniform<Trlwe<R>>());
-      expected.push_back(test::rotated(phase(accumulators.back(), ring_key),
-                                       (2 * R::degree - phase(input, lwe_key)) % (2 * R::degree)));
+      const std::size_t turn = phase(input, lwe_key) / rotation_shape<P>.extension;
+      expected.push_back(test::rotated(phase(accumulators.back(), ring_key), (2 * R::degree - turn) % (2 * R::degree)));
     }
     blind_rotate<P>(accumulators, key, in, workspace);
     for (std::size_t i = 0; i < in.size(); ++i) noise.add_all(phase(accumulators[i], ring_key), expected[i]);
@@ -72,6 +73,21 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>),
                    (Rotating<9, Ring<U128, 256, 1, -100, secret::Gaussian<>>, Gadget<40, 2>>),
                    (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
+  const auto noise = rotation_noise<TestType>();
+  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+}
+
+template <unsigned Size, class R, class G, unsigned Extension = 1>
+using InBlocks = Rotating<8 * Size, R, G, Blockwise<Extension>, secret::BlockBinary<Size>>;
+using CappedRing = Ring<U64, 256, 1, -47, secret::Capped<secret::Ternary>>;
+using FftwRing = WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>;
+
+TEMPLATE_TEST_CASE("so does one by blocks, plain or extended, under the heaviest keys", "",
+                   (InBlocks<4, CappedRing, Gadget<23, 1>>), (InBlocks<4, CappedRing, Gadget<23, 1>, 4>),
+                   (InBlocks<3, Ring<U64, 256, 3, -40, secret::Capped<secret::Binary>>, Gadget<18, 1>>),
+                   (InBlocks<2, Ring<U32, 256, 1, -25>, Gadget<7, 3>, 2>), (InBlocks<2, FftwRing, Gadget<7, 3>, 2>),
+                   (Rotating<15, CappedRing, Gadget<23, 1>, Blockwise<2>>),
+                   (Rotating<16, CappedRing, Gadget<23, 1>, Cggi<>, secret::BlockBinary<4>>)) {
   const auto noise = rotation_noise<TestType>();
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);
 }

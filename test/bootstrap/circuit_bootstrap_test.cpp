@@ -53,8 +53,8 @@ void check_circuit_bootstrap() {
         }
       },
       64);
-  test::check_variance<P>(rows, noise::circuit_bootstrap<P>);
-  test::check_variance<P>(selected, noise::selected_cmux<P>(0.5).total());
+  CHECK_NOISE(rows, noise::circuit_bootstrap<P>);
+  CHECK_NOISE(selected, noise::selected_cmux<P>(0.5).total());
 }
 
 TEMPLATE_TEST_CASE("a circuit bootstrap gives a selector with the modelled noise", "", On64, Traced, On128) {
@@ -96,7 +96,7 @@ TEMPLATE_TEST_CASE("a TRGSW bootstrap applies many encrypted tables", "", On64, 
         }
       },
       16);
-  test::check_variance<P>(noise, noise::trgsw_lookup<P, G>);
+  CHECK_NOISE(noise, noise::trgsw_lookup<P, G>);
 }
 
 TEST_CASE("the bound for products of Gaussians holds, where the Gaussian one does not") {

@@ -24,9 +24,14 @@ using RankFour = Set<Lwe<U32, 5, -31>, Ring<U32, 256, 4, -31, secret::Ternary>, 
                      rotation::Cggi<>, Order::rotation_first>;
 using LargestDegree = Set<Lwe<U32, 3, -28>, Ring<U64, 16384, 1, -60>, Gadget<23, 1>, Gadget<4, 5>>;
 using WidestWords = Set<Lwe<U128, 3, -110>, Ring<U128, 256, 1, -120>, Gadget<64, 2>, Gadget<32, 4>>;
+// Blocks on the other words and on short keys, the largest extension, and key switches through a ring.
+using ExtendedBlocks = Set<Lwe<U32, 6, -28, secret::BlockBinary<3>>, Ring<U64, 256, 2, -60>, Gadget<23, 1>,
+                           Gadget<1, 28, KeyRows::through_ring>, Blocks<2>, rotation::Blockwise<8>>;
+using OneWideBlock = Set<Lwe<U32, 4, -28, secret::BlockBinary<4>>, Ring<U128, 256, 1, -100>, Gadget<24, 1>,
+                         Gadget<1, 12, KeyRows::through_ring>, Blocks<2>, rotation::Blockwise<>, Order::rotation_first>;
 
 TEMPLATE_TEST_CASE("a custom set bootstraps every message on every path", "", FullWords, AlmostFullWords, RankFour,
-                   LargestDegree, WidestWords) {
+                   LargestDegree, WidestWords, ExtendedBlocks, OneWideBlock) {
   using P = TestType;
   using T = typename RestingLwe<P>::Torus;
   const auto table =

@@ -56,7 +56,8 @@ TEMPLATE_TEST_CASE("chaining reads the full domain, with the plain bootstrap's v
       chaining_full_domain_bootstrap(out, keys.server, in, tables, keys.workspace);
     };
   };
-  test::check_variance<TestType>(measure_tables<TestType>(make, random_entries()), noise::blind_rotation<TestType>);
+  const auto measured = measure_tables<TestType>(make, random_entries());
+  CHECK_NOISE(measured, noise::blind_rotation<TestType>);
 }
 
 template <class P, TableLayout Layout>
@@ -76,7 +77,7 @@ TEMPLATE_TEST_CASE("the tensor method reads the full domain", "", On64, Traced, 
   // The layouts have one variance, and its heavy tails need the samples of both.
   auto measured = measure_tensor<TestType, TableLayout::separate>();
   measured += measure_tensor<TestType, TableLayout::interleaved>();
-  test::check_variance<TestType>(measured, noise::tensor_full_domain<TestType>);
+  CHECK_NOISE(measured, noise::tensor_full_domain<TestType>);
 }
 
 template <class P, TableLayout Layout>
@@ -90,12 +91,10 @@ TEMPLATE_TEST_CASE("PubMux reads the full domain", "", On64, Traced, On128) {
   using P = TestType;
   // With one level, this table has every digit as large as it can be. With more, no table has.
   const auto worst = measure_tables<P>(pub_mux<P, TableLayout::separate>, [] { return Entries{0, 3, 2, 3}; });
-  if (P::PubMuxGadget::levels == 1) test::check_variance<P>(worst, noise::pub_mux_full_domain<P>);
+  if (P::PubMuxGadget::levels == 1) CHECK_NOISE(worst, noise::pub_mux_full_domain<P>);
   const auto usual = measure_tables<P>(pub_mux<P, TableLayout::interleaved>, random_entries());
-  if (test::measures_variance<P>()) {
-    CHECK(std::max(worst.variance(), usual.variance()) < 1.15 * noise::pub_mux_full_domain<P>);
-    CHECK(usual.variance() > noise::blind_rotation<P>);
-  }
+  CHECK(std::max(worst.variance(), usual.variance()) < 1.15 * noise::pub_mux_full_domain<P>);
+  CHECK(usual.variance() > noise::blind_rotation<P>);
 }
 
 TEST_CASE("a full-domain table refuses an entry that is no message") {

@@ -25,7 +25,7 @@ test::Noise switch_noise(Compensation compensation) {
   std::vector<Tlwe<P>> in(100);
   std::vector<SwitchedTlwe<P, degree>> out(in.size());
   while (noise.count() < 10'000) {
-    const auto key = TlweKey<P>::generate(random);
+    const auto key = test::modelled_key<P>(random);
     for (auto& sample : in) sample = inputs.uniform<Tlwe<P>>();
     modulus_switch(std::span(out), in, workspace, compensation);
     for (std::size_t i = 0; i < in.size(); ++i) {
@@ -37,7 +37,7 @@ test::Noise switch_noise(Compensation compensation) {
 
 TEMPLATE_TEST_CASE("a modulus switch adds the modelled noise", "", (Lwe<test::U16, 659, -14>),
                    (Lwe<test::U32, 866, -20>), (Lwe<test::U64, 9, -20>), (Lwe<test::U64, 100, -20, secret::Gaussian<>>),
-                   (Lwe<test::U128, 101, -20, secret::Ternary>)) {
+                   (Lwe<test::U128, 101, -20, secret::Ternary>), (Lwe<test::U32, 200, -20, secret::BlockBinary<4>>)) {
   const auto plain = switch_noise<TestType>(Compensation::none);
   CHECK_NOISE(plain, noise::modulus_switch<TestType, degree, Compensation::none>);
   const auto compensated = switch_noise<TestType>(Compensation::mean);

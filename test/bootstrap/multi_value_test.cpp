@@ -35,7 +35,7 @@ TEMPLATE_TEST_CASE("a sliced bootstrap reads its bits alone", "", On32, On64, On
       record(measured, keys, out[i], tables[1][messages[i] / 2 % 4] / (messages[i] / 8 % 2 == 1 ? -8.0 : 8.0));
     }
   });
-  test::check_variance<P>(noise, noise::blind_rotation<P>);
+  CHECK_NOISE(noise, noise::blind_rotation<P>);
 }
 
 template <class P, TableLayout Layout>
@@ -54,7 +54,7 @@ void check_many_lut(bool encrypted) {
     for (std::size_t i = 0; i < out.size(); ++i) record(measured, keys, out[i], tables[i % 3][messages[i / 3]] / 8.0);
     CHECK_THROWS_AS(many_lut_bootstrap<Lut>(out[0], keys.server.rotation, in[0], vector, keys.workspace), SizeError);
   });
-  test::check_variance<P>(noise, noise::blind_rotation<P>);
+  CHECK_NOISE(noise, noise::blind_rotation<P>);
 }
 
 TEMPLATE_TEST_CASE("many-LUT gives every table, with an ordinary bootstrap's noise", "", On32, On64, On128) {
@@ -97,8 +97,7 @@ TEMPLATE_TEST_CASE("a multi-value bootstrap gives every table, with the noise of
     for (std::size_t i = 0; i < out.size(); ++i)
       record(noises[i % 6], keys, out[i], tables[i % 3][messages[i / 6]] / 8.0);
   });
-  for (std::size_t j = 0; j < factored.size(); ++j)
-    test::check_variance<P>(noises[j], factored[j].variance(noise::accumulator<P>));
+  for (std::size_t j = 0; j < factored.size(); ++j) CHECK_NOISE(noises[j], factored[j].variance(noise::accumulator<P>));
 }
 
 TEST_CASE("every factored table is right, and spreading keeps the corner case within the linear bound") {

@@ -14,6 +14,7 @@
 namespace {
 
 using namespace tfhepp2;
+using params::FastIntegers;
 using params::Integers;
 using test::Session;
 using test::simulated;
@@ -28,10 +29,10 @@ std::vector<T> random_values(std::size_t count) {
 }
 
 /// Seeded writes and reads beside a `std::vector`, at indices inside and outside. Returns the rotations.
-template <class T, class I>
+template <class T, class I, class P = Tiny>
 std::uint64_t run_accesses(std::uint8_t key, bool deferred, std::size_t size, unsigned writes) {
   INFO(size << " elements, key " << +key << (deferred ? ", deferred" : ", eager"));
-  Session s(key, {.threads = deferred ? 2U : 1U, .deferred = deferred}, Keys::large_tables);
+  Session<P> s(key, {.threads = deferred ? 2U : 1U, .deferred = deferred}, Keys::large_tables);
   test::Inputs inputs(size);
   std::vector<T> clear = random_values<T>(size);
   auto array = s.evaluator.bind(s.client.encrypt_array(clear, s.random));
@@ -73,6 +74,31 @@ TEST_CASE("encrypted, it has the simulator's results and counts") {
     CHECK(run_accesses<std::int16_t, std::int8_t>(1, deferred, 70, 200) ==
           run_accesses<std::int16_t, std::int8_t>(simulated, deferred, 70, 200));
   }
+}
+
+TEST_CASE("where selectors are under the set's own ring key, it is right through refreshes, for fewer rotations") {
+  for (const bool deferred : {false, true})
+    run_accesses<std::int16_t, std::int8_t, FastIntegers>(simulated, deferred, 100, 1200);
+  CHECK(run_accesses<std::uint8_t, std::uint8_t, FastIntegers>(1, true, 9, 20) ==
+        run_accesses<std::uint8_t, std::uint8_t, FastIntegers>(simulated, true, 9, 20));
+
+  Session<FastIntegers> s(simulated, {}, Keys::large_tables);
+  auto array = s.evaluator.bind(s.client.encrypt_array(random_values<std::uint32_t>(256)));
+  const auto writes = [&] {
+    for (int i = 0; i < 500; ++i) array.set(s.in(std::uint8_t{201}), s.in(7U));
+  };
+  CHECK(s.cost(writes) == 500 * (4 + 8 + 16) + 256 * 16 * 2);
+
+  // A file can claim any wear, which brings a real refresh about.
+  Session<FastIntegers> real(1, {.threads = 2}, Keys::large_tables);
+  const std::string file = test::bytes_of(real.client.encrypt_array(std::array<std::uint8_t, 3>{0x1b, 2, 0xe4}));
+  std::uint32_t most = 0;
+  while (detail::ArrayTraits<std::uint8_t, FastIntegers>::shape(3).allows(most + 1)) ++most;
+  auto worn = real.evaluator.bind(test::from_bytes<ArrayCiphertext<std::uint8_t, FastIntegers>>(
+      test::with_number(file, test::header_size + 7, most, 4)));
+  CHECK(real.out(worn.get(real.in(UInt<2>(2)))) == 0xe4);
+  CHECK(real.cost([&] { worn.set(real.in(UInt<2>(1)), real.in(std::uint8_t{0x93})); }) > 3 * 4 * 2);
+  CHECK(real.client.decrypt(worn.values()) == std::vector<std::uint8_t>{0x1b, 0x93, 0xe4});
 }
 
 TEST_CASE("ten thousand writes leave an array whole") {
@@ -185,14 +211,15 @@ std::vector<typename P::CircuitSet::Ring::Torus> phases_of(const Array<T, P>& ar
   return {phases.words().begin(), phases.words().end()};
 }
 
-TEST_CASE("at full size, an array has the noise that it counts, and takes under a kilobyte a value") {
-  Session<Integers> s(1, {.threads = 2}, Keys::large_tables);
+TEMPLATE_TEST_CASE("at full size, an array has the noise that it counts, and takes under a kilobyte a value", "",
+                   Integers, FastIntegers) {
+  Session<TestType> s(1, {.threads = 2}, Keys::large_tables);
   const auto stored = s.client.encrypt_array(std::vector<std::uint32_t>(256), s.random);
   auto array = s.evaluator.bind(stored);
   CHECK(test::bytes_of(array).size() < 256 * 1024);
 
   // The last polynomial lies under eight selectors of 1, which is the worst case.
-  constexpr double cmux = noise::selected_cmux<Integers::CircuitSet>().total();
+  constexpr double cmux = noise::selected_cmux<typename TestType::CircuitSet>().total();
   test::Noise added;
   test::Noise total;
   auto before = phases_of(array, s.client);

@@ -6,17 +6,17 @@ using namespace tfhepp2;
 using namespace tfhepp2::params;
 
 TEMPLATE_TEST_CASE("a named set works at full size, with its modelled noise", "", Table2, Table3, Table4, Table5,
-                   Table6, paper::TfheLibrary, paper::TfheRsGates, paper::TfheRsIntegers) {
+                   Table6, FastTable5, FastTable6, Torus128, paper::TfheLibrary, paper::TfheRsGates,
+                   paper::TfheRsIntegers) {
   test::check_full_size<TestType>();
   const auto noise = test::bootstrap_noise<TestType>(2, 2500);
   CHECK_NOISE(noise, noise::bootstrap<TestType>);
 }
 
-TEMPLATE_TEST_CASE("a default set has its modelled noise on the portable path", "", Gates, Integers) {
+TEMPLATE_TEST_CASE("a default set has its modelled noise on the portable path", "", Gates, Integers, FastGates,
+                   FastIntegers) {
   const auto noise = test::bootstrap_noise<TestType>(2, 2500, Simd::portable);
   CHECK_NOISE(noise, noise::bootstrap<TestType>);
 }
-
-TEST_CASE("the 128-bit set works at full size") { test::check_full_size<Torus128>({Simd::portable}, 5); }
 
 }  // namespace

@@ -175,6 +175,7 @@ TEST_CASE("choices by one index share a test vector, and the boxes that they hav
 TEST_CASE("a moved block is counted as correlated with all that it may have come from") {
   Bench b;
   std::vector<Wire> own;
+  own.reserve(4);
   for (int i = 0; i < 4; ++i) own.push_back(b.is(4 * b.x + b.y, i));
   const Wire first = choose_among(b, b.is(b.x, 1), {{own[0], own[1]}})[0];
   const Wire second = choose_among(b, b.is(b.x, 2), {{own[2], own[3]}})[0];

@@ -19,21 +19,21 @@ using test::Tiny;
 
 /// Runs a program of mixed operations on a few registers, and returns the rotations that it took. Each result that is
 /// read is checked. A deferred program is also asked its cost, and stopped, at random places.
-template <class T>
+template <class T, class P = Tiny>
 std::uint64_t run_program(std::uint64_t seed, unsigned steps, std::uint8_t key, bool deferred, bool disturbed = false) {
   INFO("seed " << seed << (deferred ? ", deferred" : ", eager") << ", key " << +key);
-  Session s(key, {.threads = 2, .deferred = deferred}, seed % 2 == 0 ? Keys::none : Keys::large_tables);
+  Session<P> s(key, {.threads = 2, .deferred = deferred}, seed % 2 == 0 ? Keys::none : Keys::large_tables);
   test::Inputs inputs(seed);
   test::Inputs disturbances(seed + 1);
   std::array<T, 5> clear{};
-  std::array<Encrypted<T, Tiny>, 5> values;
+  std::array<Encrypted<T, P>, 5> values;
   for (std::size_t i = 0; i < clear.size(); ++i) values[i] = s.in(clear[i] = inputs.word<T>());
   for (unsigned step = 0; step < steps; ++step) {
     const auto [to, a, b, c] = std::array{inputs.below(5), inputs.below(5), inputs.below(5), inputs.below(5)};
     // Half the operations are sums and products, so that there are chains to fuse.
     const unsigned operation = inputs.below(inputs.bit() ? 3 : test::step_count);
     const auto other = static_cast<T>(static_cast<int>(inputs.below(700)) - 300);
-    const auto set = [&](const Encrypted<T, Tiny>& value, Int128 exact) {
+    const auto set = [&](const Encrypted<T, P>& value, Int128 exact) {
       values[to] = value;
       clear[to] = static_cast<T>(exact);
     };
@@ -104,6 +104,13 @@ TEMPLATE_TEST_CASE("encrypted, the same programs have the simulator's results an
             run_program<TestType>(seed, 120, test::simulated, deferred));
     run_program<TestType>(seed, 120, 1, true, true);
   }
+}
+
+TEST_CASE("on the fast set, whose larger norm gives other plans, they are right too") {
+  using P = params::FastIntegers;
+  for (std::uint64_t seed = 0; seed < 100; ++seed)
+    run_program<std::int16_t, P>(seed, 120, test::simulated, seed % 4 < 2);
+  CHECK(run_program<std::int16_t, P>(1, 40, 1, true) == run_program<std::int16_t, P>(1, 40, test::simulated, true));
 }
 
 }  // namespace

@@ -97,8 +97,7 @@ TEMPLATE_TEST_CASE("an encrypted table passes through a file, and only its own k
 
 TEST_CASE("a long batch of trees keeps few spare samples") {
   Session s(test::simulated);
-  const Table<std::uint8_t, std::uint8_t, Tiny> table(
-      [](std::uint8_t v) { return static_cast<std::uint8_t>(mixed(v)); });
+  const Table<std::uint8_t, std::uint8_t, Tiny> table(mixed);
   const auto in = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>(2000, 7)));
   auto out = in;
   // Each tree makes some 70 samples, of which four are results.

@@ -85,6 +85,18 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   CHECK(client.decrypt(lookup(in(UInt<9>(300)), large) & !lookup(in(UInt<9>(44)), large)));
 }
 
+TEST_CASE("a golden key of blocks, with a key switch through a ring, is what its seed makes and computes") {
+  using B = test::GoldenBlocks;
+  auto random = test::seeded_random(4);
+  const auto fresh = ClientKey<B>::generate(random);
+  check_golden("blocks_client_key", test::bytes_of(fresh), test::reload<ClientKey<B>>);
+  check_golden("blocks_server_key", test::bytes_of(fresh.server_key(random)), test::reload<ServerKey<B>>);
+  const auto client = golden<ClientKey<B>>("blocks_client_key");
+  const Evaluator evaluator(golden<ServerKey<B>>("blocks_server_key"));
+  CHECK(client.decrypt(
+            lookup(evaluator.bind(client.encrypt(Small<2>(1))), [](unsigned x) { return Small<2>(3 - x); })) == 2);
+}
+
 template <class... Sets>
 std::string fingerprints() {
   return ((std::string(reinterpret_cast<const char*>(detail::set_fingerprint<Sets>().data()), 16)) + ...);
@@ -102,6 +114,14 @@ TEST_CASE("the named sets keep their numbers") {
                    variants::Sliced, variants::Tensor, variants::Trgsw>() +
       std::string(further.begin(), further.end());
   CHECK((golden_bytes("named_sets.sum", fresh) == fresh));
+  using FastCircuit = FastIntegers::CircuitSet;
+  const auto gadgets =
+      detail::fingerprint_of<FastGates::TraceGadget, FastIntegers::TraceGadget, FastTable5::TraceGadget,
+                             FastTable6::TraceGadget, FastCircuit::TraceGadget, FastCircuit::SchemeSwitchGadget,
+                             FastCircuit::CircuitGadget>();
+  const std::string fast = fingerprints<FastGates, FastIntegers, FastCircuit, FastTable5, FastTable6>() +
+                           std::string(gadgets.begin(), gadgets.end());
+  CHECK((golden_bytes("fast_sets.sum", fast) == fast));
 
   auto random = test::seeded_random(3);
   const auto client = ClientKey<Integers>::generate(random);

@@ -1,5 +1,6 @@
 #include "tfhepp2/keyswitch/key_switch.hpp"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -35,7 +36,7 @@ test::Noise switch_noise(Compensation compensation) {
   Workspace workspace(2);
   test::Noise noise;
   for (std::size_t round = 0; round < 100; ++round) {
-    const auto from = TlweKey<From>::generate(random);
+    const auto from = test::modelled_key<From>(random);
     const auto to = TlweKey<To>::generate(random);
     const auto seeded = SeededKeySwitchKey<From, To, typename S::G>::generate(from, to, random, workspace);
     std::vector<Tlwe<From>> in(1 + 2 * round);
@@ -57,17 +58,23 @@ test::Noise switch_noise(Compensation compensation) {
   return noise;
 }
 
-TEMPLATE_TEST_CASE("a key switch adds the modelled noise", "",
-                   (Switch<Lwe<U32, 256, -30>, Lwe<U32, 63, -20>, Gadget<3, 5>>),
-                   (Switch<Lwe<U64, 255, -50>, Lwe<U32, 65, -22>, Gadget<4, 3>>),
-                   (Switch<Lwe<U64, 100, -50>, Lwe<U16, 130, -14>, Gadget<2, 5>>),
-                   (Switch<Lwe<U64, 100, -50, secret::Gaussian<>>, Lwe<U64, 7, -45, secret::Ternary>, Gadget<16, 2>>),
-                   (Switch<Lwe<U64, 100, -50>, Lwe<U32, 200, noiseless>, Gadget<4, 6, KeyWords::trimmed>>),
-                   (Switch<Lwe<U32, 100, -30>, Lwe<U32, 5, -25>, Gadget<1, 32>>),
-                   (Switch<Lwe<U64, 100, -50>, Lwe<U32, 37, -15>, Gadget<4, 8, KeyRows::per_value>>),
-                   (Switch<Lwe<U32, 100, -30>, Lwe<U16, 70, -14>, Gadget<3, 4, KeyWords::compressed>>),
-                   (Switch<Lwe<U128, 100, -99, secret::Ternary>, Lwe<U128, 9, -110>, Gadget<20, 5>>),
-                   (Switch<Lwe<U128, 100, -99>, Lwe<U32, 9, -25>, Gadget<8, 4>>)) {
+template <unsigned Levels>
+using ThroughRing = Gadget<1, Levels, KeyRows::through_ring>;
+using InBlocks = secret::BlockBinary<4>;
+
+TEMPLATE_TEST_CASE(
+    "a key switch adds the modelled noise", "", (Switch<Lwe<U32, 256, -30>, Lwe<U32, 63, -20>, Gadget<3, 5>>),
+    (Switch<Lwe<U64, 255, -50>, Lwe<U32, 65, -22>, Gadget<4, 3>>),
+    (Switch<Lwe<U64, 100, -50>, Lwe<U16, 130, -14>, Gadget<2, 5>>),
+    (Switch<Lwe<U64, 100, -50, secret::Gaussian<>>, Lwe<U64, 7, -45, secret::Ternary>, Gadget<16, 2>>),
+    (Switch<Lwe<U64, 100, -50>, Lwe<U32, 200, noiseless>, Gadget<4, 6, KeyWords::trimmed>>),
+    (Switch<Lwe<U32, 100, -30>, Lwe<U32, 5, -25>, Gadget<1, 32>>),
+    (Switch<Lwe<U64, 100, -50>, Lwe<U32, 37, -15>, Gadget<4, 8, KeyRows::per_value>>),
+    (Switch<Lwe<U32, 100, -30>, Lwe<U16, 70, -14>, Gadget<3, 4, KeyWords::compressed>>),
+    (Switch<Lwe<U128, 100, -99, secret::Ternary>, Lwe<U128, 9, -110>, Gadget<20, 5>>),
+    (Switch<Lwe<U128, 100, -99>, Lwe<U32, 9, -25>, Gadget<8, 4>>),
+    (Switch<Lwe<U64, 512, -50, secret::Capped<secret::Ternary>>, Lwe<U32, 200, -14, InBlocks>, ThroughRing<12>>),
+    (Switch<Lwe<U32, 300, -30>, Lwe<U32, 256, noiseless>, ThroughRing<16>>)) {
   using From = typename TestType::From;
   using To = typename TestType::To;
   using G = typename TestType::G;
@@ -81,6 +88,42 @@ TEST_CASE("mean compensation halves the key switch's rounding noise") {
   using S = Switch<Lwe<U64, 255, -50>, Lwe<U32, 65, noiseless>, Gadget<4, 3>>;
   CHECK(switch_noise<S>(Compensation::mean).variance() / switch_noise<S>(Compensation::none).variance() ==
         Approx(0.5).margin(0.04));
+}
+
+/// The variance under the noisiest of many keys. The masks need no rounding, so it is that of the rows alone.
+template <class From, class To, class G>
+double noisiest_rows() {
+  auto random = test::seeded_random(3);
+  test::Inputs inputs(3);
+  Workspace workspace;
+  std::vector<Tlwe<From>> in(2000);
+  std::vector<Tlwe<To>> out(in.size());
+  for (auto& sample : in) {
+    for (auto& word : sample.mask()) word = inputs.word<U32>() << (32 - G::levels);
+  }
+  double most = 0;
+  for (int round = 0; round < 150; ++round) {
+    const auto from = TlweKey<From>::generate(random);
+    const auto to = TlweKey<To>::generate(random);
+    const KeySwitchKey key(SeededKeySwitchKey<From, To, G>::generate(from, to, random, workspace), workspace);
+    key_switch(out, key, in, workspace);
+    test::Noise noise;
+    for (std::size_t i = 0; i < in.size(); ++i) noise.add(phase(out[i], to), phase(in[i], from));
+    most = std::max(most, noise.variance());
+  }
+  return most;
+}
+
+TEST_CASE("through a ring to a capped secret, no key is noisier than the model") {
+  using From = Lwe<U32, 2, -30>;
+  using Capped = Lwe<U32, 8, -20, InBlocks>;
+  using G = ThroughRing<6>;
+  constexpr double modelled =
+      noise_model::key_switch(lwe_shape<From>, lwe_shape<Capped>,
+                              {.base_bits = 1, .levels = 6, .key_rows = G::key_rows}, Compensation::mean)
+          .key;
+  CHECK(noisiest_rows<From, Capped, G>() / modelled == Approx(1).margin(0.1));
+  CHECK(noisiest_rows<From, Lwe<U32, 8, -20>, G>() / modelled > 1.2);
 }
 
 TEST_CASE("a key switch works in place, and refuses bad spans") {

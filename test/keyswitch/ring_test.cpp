@@ -1,5 +1,6 @@
 // What works on whole polynomials: ring key switches, automorphisms, the trace, the scheme switch and products.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -136,7 +137,25 @@ TEMPLATE_TEST_CASE("a tensor product multiplies polynomials, by FFT and by Karat
 
 TEST_CASE("on the 128-bit torus, the precision of its own products decides the noise of a tensor product") {
   check_tensor_product<RingCase<Ring<U128, 256, 1, -120, secret::Ternary>, Gadget<40, 2>>, backend::Fft>();
-  check_tensor_product<RingCase<Ring<U128, 256, 1, -120>, Gadget<40, 2>>, backend::Karatsuba>();
+  check_tensor_product<RingCase<Ring<U128, 256, 1, -120>, Gadget<40, 2>>, backend::Limbs>();
+}
+
+TEST_CASE("a tensor product by limbs has Karatsuba's very words, even for the largest factors") {
+  using R = On64::Ring;
+  test::for_each_key<R>(4, [&](auto& keys) {
+    const auto key = keys.template make<RelinearizationKey<R, On64::G>>(keys.ring);
+    auto a = keys.template uniform<Trlwe<R>>(4);
+    auto b = keys.template uniform<Trlwe<R>>(4);
+    // Every digit of 22 bits is at its least, and so is the top limb.
+    std::ranges::fill(a[0].words(), 0x7ffff7ffffe00000);
+    std::ranges::fill(b[0].words(), U64{1} << 63U);
+    std::ranges::fill(a[1].words(), 0x5555555555555555);
+    std::ranges::fill(b[1].words(), 0x5555555555555555);
+    auto expected = a;
+    tensor_product<2, backend::Karatsuba>(expected, key, a, b, keys.workspace);
+    tensor_product<2, backend::Limbs>(a, key, a, b, keys.workspace);
+    CHECK((a == expected));
+  });
 }
 
 template <class Case, class Embedding>

@@ -191,6 +191,28 @@ TEST_CASE("the security model runs at compile time", "[security]") {
   CHECK(std::abs(least_noise(at_run_time, 128) / noise - 1) < 1e-12);
 }
 
+TEST_CASE("a block secret is rated by a smaller binary one with less noise", "[security]") {
+  // For blocks of 4, n' = n - 128 (4 / log2 5 - 1) = n - 92.5, and the noise shrinks by 2 * 5^(-5/8) = 0.7314.
+  const LweShape blocks{880, 32, 6.467e-6, SecretShape::of_blocks(4)};
+  CHECK(bits(blocks) == Approx(bits({787, 32, 0.7314 * 6.467e-6, binary}) - 0.1).margin(0.01));
+  CHECK(estimator_input(blocks).starts_with("LWE.Parameters(n=787, q=2**32, Xs=ND.Uniform(0, 1)"));
+  // The set of Lee, Min, Seo and Song for blocks of 3, which they rate at 128 bits.
+  CHECK(bits(lwe(687, 32, -15, SecretShape::of_blocks(3))) < 120);
+  CHECK(bits(lwe(900, 32, -15, SecretShape::of_blocks(5))) == 0);
+  // However much noise there is, a search of the 5^150 keys takes their power 0.28.
+  CHECK(bits(lwe(600, 32, -6, SecretShape::of_blocks(4))) == Approx(0.28 * 150 * std::log2(5.0) - 0.1));
+
+  for (const unsigned size : {2U, 3U, 4U}) {
+    double before = 0;
+    for (std::size_t dimension = 720; dimension < 1200; dimension += 12) {
+      const double rating = bits(lwe(dimension, 32, -17, SecretShape::of_blocks(size)));
+      CHECK(rating >= before);
+      CHECK(rating < bits(lwe(dimension, 32, -17)));
+      before = rating;
+    }
+  }
+}
+
 TEST_CASE("estimator_input writes the problem in integer units", "[security]") {
   CHECK(estimator_input(lwe(630, 32, -15)) ==
         "LWE.Parameters(n=630, q=2**32, Xs=ND.Uniform(0, 1), Xe=ND.DiscreteGaussian(131072))");

@@ -1,5 +1,6 @@
 #include "support/params.hpp"
 #include "support/products.hpp"
+#include "tfhepp2/params/sets/torus128.hpp"
 
 namespace {
 
@@ -21,6 +22,12 @@ TEST_CASE("a trimmed key errs as modelled") {
 
 TEMPLATE_TEST_CASE("Karatsuba's back end is exact", "", test::U32, test::U64, test::U128) {
   test::check_products<test::WithBackend<Ring<TestType, 256, 2, -25>, backend::Karatsuba>, Gadget<15, 2>>();
+}
+
+TEST_CASE("the FFT on limbs is exact, for short digits and for those that it cuts") {
+  test::check_products<Ring<test::U128, 256, 2, -100>, Gadget<15, 2>>();
+  test::check_products<Ring<test::U128, 256, 1, -100>, Gadget<64, 2>>();
+  test::check_products<params::Torus128::Ring, params::Torus128::RotationGadget>();
 }
 
 }  // namespace

@@ -62,6 +62,16 @@ void run_rotation_key() {
   static_cast<void>(decode<1>(phase(sample, ring_key)[0]));
 }
 
+/// Whether a draw is kept is public: it says nothing of the key that is.
+template <class Secret>
+void run_capped_secret() {
+  detail::Stream stream(hidden(Seed{6}), 0);
+  std::vector<std::int32_t> coefficients(24);
+  do {  // NOLINT(*-avoid-do-while)
+    detail::draw_secret<Secret>(coefficients, stream);
+  } while (!published(detail::keeps_weight<Secret>(coefficients)));
+}
+
 void run_integers_and_aes() {
   using P = params::insecure::TinyIntegers;
   Random random(hidden(Seed{5}));
@@ -97,6 +107,8 @@ int main() try {
   run_client<TernaryRing>();
   run_rotation_key<params::PrimeGates>();
   run_rotation_key<params::paper::ByAp<params::paper::Std192>>();
+  run_capped_secret<secret::BlockBinary<3>>();
+  run_capped_secret<secret::Capped<secret::Ternary>>();
   run_integers_and_aes();
   const std::int32_t secret = run_client<GaussianNoise>();
   const auto reports = VALGRIND_COUNT_ERRORS;

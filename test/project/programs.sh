@@ -24,6 +24,7 @@ expect 0 '^1600$' tutorial_client decrypt
 
 expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
 expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" title <<<$'a<b\t1.5\nc\t3'
+expect 0 'one.*two.*width="185.0".*width="370.0"' "$source_folder/scripts/plot" title one two <<<$'a\t1\t2'
 expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 "$source_folder/scripts/chart" | diff "$source_folder/docs/figures/comparison.svg" -
 "$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation/,/^$/p' "$source_folder/docs/performance.md" | grep .)
@@ -51,6 +52,9 @@ expect 2 "--torus must be one of 32, 64, 128" find_parameters --message-bits 2 -
 expect 1 "no set with a ring degree up to 16384" find_parameters --message-bits 12
 expect 1 "at most 192 bits" find_parameters --message-bits 1 --security 500
 expect 0 "Blocks<2, 2, 3>.*Integers need a --norm of 5" find_parameters --message-bits 2 --carry-bits 2 --norm 3 --max-unfolding 1
+expect 2 "--blocks must be a whole number" find_parameters --message-bits 2 --blocks 5
+expect 0 "BlockBinary<4>.*dimension = 976.*Blockwise<4>.*Gadget<1, 17, tfhepp2::KeyRows::through_ring>" find_parameters \
+  --message-bits 6 --blocks 4 --key-switch ring --max-extension 8
 expect 0 "allow_low_security = true.*allow_high_failure = true" find_parameters --message-bits 1 --security 112 --failure 1e-9
 
 expect 0 "LWE.Parameters\(n=630, q=2\*\*32" describe_sets paper::TfheLibrary

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -142,6 +144,59 @@ TEST_CASE("secrets follow their distributions") {
   check_secret<secret::Gaussian<>>(gaussian(3.19));
   check_secret<secret::Gaussian<80>>(gaussian(0.8));
   check_secret<secret::Gaussian<800>>(gaussian(8));
+}
+
+TEST_CASE("a block is zero or a unit vector, each as often, whatever the block before it is") {
+  std::vector<std::int32_t> coefficients(8 * samples);
+  detail::Stream stream(Seed{3}, 0);
+  detail::sample_secret<secret::BlockBinary<4>>(coefficients, stream);
+  std::map<int, double> pairs;
+  for (std::size_t first = 0; first < coefficients.size(); first += 8) {
+    int bits = 0;
+    for (std::size_t i = 0; i < 8; ++i) bits += coefficients[first + i] << i;
+    ++pairs[bits];
+  }
+  CHECK(pairs.size() == 25);
+  for (const int low : {0, 1, 2, 4, 8}) {
+    for (const int high : {0, 1, 2, 4, 8}) CHECK(as_expected(pairs[low + 16 * high], 1.0 / 25));
+  }
+}
+
+/// The weights are binomial, with `trials` and `share`, up to the cap. It cuts off what the security figure pays for.
+template <class P>
+void check_weights(int trials, double share, std::size_t cap) {
+  constexpr int keys = 20'000;
+  auto random = test::seeded_random(4);
+  std::map<std::size_t, double> counts;
+  for (int i = 0; i < keys; ++i) ++counts[test::weight_of(TlweKey<P>::generate(random))];
+  CHECK(counts.rbegin()->first == cap);
+  std::vector<double> binomial{std::pow(1 - share, trials)};
+  for (int k = 1; std::cmp_less_equal(k, cap); ++k)
+    binomial.push_back(binomial.back() * (trials - k + 1) / k * share / (1 - share));
+  const double kept = std::accumulate(binomial.begin(), binomial.end(), 0.0);
+  CHECK(kept > 0.97);
+  for (std::size_t weight = 0; weight <= cap; ++weight) {
+    const double expected = keys * binomial[weight] / kept;
+    CHECK(std::abs(counts[weight] - expected) <= 5 * std::sqrt(expected) + 2);
+  }
+}
+
+TEST_CASE("a capped secret loses its heaviest keys, and no others") {
+  check_weights<Lwe<U32, 888, -20, secret::BlockBinary<4>>>(222, 0.8, 189);
+  check_weights<Lwe<U32, 256, -20, secret::Capped<secret::Binary>>>(256, 0.5, 144);
+  check_weights<Lwe<U32, 288, -20, secret::Capped<secret::Ternary>>>(288, 2.0 / 3, 208);
+}
+
+TEST_CASE("a key from elsewhere must keep to the blocks and the cap") {
+  using Key = TlweKey<Lwe<U32, 888, -20, secret::BlockBinary<4>>>;
+  std::vector<std::int32_t> coefficients(888);
+  for (std::size_t block = 0; block < 189; ++block) coefficients[4 * block + block % 4] = 1;
+  CHECK(test::weight_of(Key::from_coefficients(coefficients)) == 189);
+  coefficients.back() = 1;
+  CHECK_THROWS_AS(Key::from_coefficients(coefficients), RangeError);
+  std::ranges::fill(coefficients, 0);
+  coefficients[4] = coefficients[7] = 1;
+  CHECK_THROWS_AS(Key::from_coefficients(coefficients), RangeError);
 }
 
 }  // namespace

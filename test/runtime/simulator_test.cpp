@@ -19,7 +19,8 @@ using test::Session;
 using test::Tiny;
 
 TEMPLATE_TEST_CASE("the simulator runs gates and tables on every kind of set, and takes no memory for keys", "",
-                   params::Gates, params::Table6, params::PrimeGates, params::Torus128, params::paper::TfheRsGates) {
+                   params::Gates, params::FastTable6, params::PrimeGates, params::Torus128,
+                   params::paper::TfheRsGates) {
   using Value = Small<table_bits<TestType>>;
   const auto use = test::heap_use([] {
     Session<TestType> s(test::simulated);

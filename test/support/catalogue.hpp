@@ -27,6 +27,13 @@ struct Golden : Set<Lwe<U32, 3, -24>, Ring<U64, 256, 1, -50>, tfhepp2::Gadget<23
   using CircuitSet = GoldenCircuit;
 };
 
+/// Everything that the fast sets have, on a tiny scale.
+struct GoldenBlocks
+    : Set<Lwe<U32, 8, -24, tfhepp2::secret::BlockBinary<4>>,
+          Ring<U64, 256, 1, -50, tfhepp2::secret::Capped<tfhepp2::secret::Ternary>>, tfhepp2::Gadget<23, 1>,
+          tfhepp2::Gadget<1, 12, tfhepp2::KeyRows::through_ring>, tfhepp2::Blocks<2>, tfhepp2::rotation::Blockwise<2>> {
+};
+
 struct GoldenPrime {
   using Torus = tfhepp2::Prime<27, 256>;
   using Secret = tfhepp2::secret::Ternary;

@@ -3,9 +3,11 @@
 // Seeded inputs, and the measurement of noise.
 
 #include <tfhepp2/base/torus.hpp>
+#include <tfhepp2/core/tlwe.hpp>
 #include <tfhepp2/random/random.hpp>
 #include <tfhepp2/simd/path.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <random>
@@ -14,6 +16,21 @@
 namespace test {
 
 inline tfhepp2::Random seeded_random(std::uint8_t number) { return tfhepp2::Random(tfhepp2::Seed{number}); }
+
+template <class P>
+std::size_t weight_of(const tfhepp2::TlweKey<P>& key) {
+  return P::dimension - static_cast<std::size_t>(std::ranges::count(key.coefficients(), 0));
+}
+
+/// A key that the noise model speaks of: any, or one of the heaviest if its distribution is capped.
+template <class P>
+tfhepp2::TlweKey<P> modelled_key(tfhepp2::Random& random) {
+  constexpr tfhepp2::SecretShape secret = tfhepp2::lwe_shape<P>.secret;
+  for (;;) {
+    auto key = tfhepp2::TlweKey<P>::generate(random);
+    if (!secret.capped || weight_of(key) == secret.heaviest(P::dimension)) return key;
+  }
+}
 
 /// Reproducible test data that owes nothing to the library's generator.
 class Inputs {

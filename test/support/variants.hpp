@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -13,9 +12,6 @@
 #include "support/params.hpp"
 
 namespace test {
-
-/// Whether `scripts/test --full` is running.
-inline bool full_run() { return std::getenv("TFHEPP2_FULL_TESTS") != nullptr; }
 
 template <class R, class G>
 using VariantSet = Set<Lwe<U32, 32, -24>, R, G, tfhepp2::Gadget<4, 5>, tfhepp2::Blocks<2>>;
@@ -43,6 +39,7 @@ struct Traced : VariantSet<Ring<U64, 256, 2, -50, tfhepp2::secret::Ternary>, tfh
 };
 
 struct On128 : VariantSet<Ring<U128, 256, 1, -85>, tfhepp2::Gadget<45, 1>> {
+  using Lwe = test::Lwe<U32, 8, -24>;
   using RingSwitchGadget = RotationGadget;
   using RelinearizationGadget = RotationGadget;
   using PubMuxGadget = tfhepp2::Gadget<2, 1>;
@@ -50,31 +47,18 @@ struct On128 : VariantSet<Ring<U128, 256, 1, -85>, tfhepp2::Gadget<45, 1>> {
   using TrgswGadget = CircuitGadget;
 };
 
-/// Products of 128 bits are slow, so only a full run measures their variances. Any run checks their results.
-template <class P>
-bool measures_variance() {
-  return sizeof(typename P::Ring::Torus) <= 8 || full_run();
-}
-
 /// Calls `run(keys, messages, noise)` under many keys and on every path. The messages cover all below `space`.
 template <class P, class Run>
 Noise measure(unsigned space, const Run& run, std::size_t per_key = 128) {
-  const bool measuring = measures_variance<P>();
-  std::vector<unsigned> messages(measuring ? per_key : space);
+  std::vector<unsigned> messages(per_key);
   for (unsigned i = 0; i < messages.size(); ++i) messages[i] = i % space;
   Noise noise;
   const auto paths = supported_paths();
-  const std::uint8_t key_count = measuring ? 40 : 1;
-  for (std::uint8_t seed = 0; seed < key_count; ++seed) {
+  for (std::uint8_t seed = 0; seed < 40; ++seed) {
     Keys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
     run(keys, messages, noise);
   }
   return noise;
-}
-
-template <class P>
-void check_variance(const Noise& noise, double predicted) {
-  if (measures_variance<P>()) CHECK_NOISE(noise, predicted);
 }
 
 /// Fresh inputs of a rotation, at m / 2^log2_denominator.

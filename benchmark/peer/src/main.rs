@@ -8,7 +8,7 @@ use tfhe::prelude::*;
 use tfhe::shortint::parameters as sp;
 use tfhe::{ClientKey, ConfigBuilder, FheUint16, FheUint32, FheUint64, FheUint8, ServerKey};
 
-const OPS: &str = "nand nand-kspbs pbs4 pbs4-ks32 keygen u8-lut u32-add u32-mul u32-lt u32-max u32-div u32-shl \
+const OPS: &str = "nand nand-kspbs pbs4 pbs4-ks32 pbs6 keygen u8-lut u32-add u32-mul u32-lt u32-max u32-div u32-shl \
 u64-mul u64-smul sum256 dot64 aes";
 
 /// Repeats `run` for about a second, once at the least.
@@ -118,6 +118,7 @@ fn main() {
             "nand-kspbs" => nand(name, &bp::DEFAULT_PARAMETERS_KS_PBS),
             "pbs4" => pbs(name, tfhe::shortint::ClientKey::new(sp::PARAM_MESSAGE_2_CARRY_2_KS_PBS)),
             "pbs4-ks32" => pbs(name, tfhe::shortint::ClientKey::new(sp::PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128)),
+            "pbs6" => pbs(name, tfhe::shortint::ClientKey::new(sp::PARAM_MESSAGE_3_CARRY_3_KS_PBS_GAUSSIAN_2M128)),
             "keygen" => time(name, || ServerKey::new(&ClientKey::generate(config)), |_| true),
             "aes" => aes(name),
             _ => {

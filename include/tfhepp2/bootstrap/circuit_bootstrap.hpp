@@ -67,8 +67,10 @@ inline constexpr double circuit_bootstrap = [] {
   double mask = 0;
   if constexpr (detail::SwitchesSchemes<P>) {
     mask = noise_model::times_secret(ring, body) + scheme_switch<Ring, typename P::SchemeSwitchGadget>;
+    if constexpr (requires { typename P::TraceGadget; })
+      mask += detail::trace_times_secret_excess(ring, detail::RingGadgetTraits<typename P::TraceGadget, Ring>::value);
   } else {
-    const double square = ring.lwe.secret.mean_square();
+    const double square = detail::coefficient_square(ring.lwe);
     mask = square * blind_rotation<P> +
            private_key_switch<Extracted<Ring>, Ring, typename P::RingSwitchGadget>(detail::sqrt(square));
   }

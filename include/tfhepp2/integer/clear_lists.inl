@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -235,6 +236,10 @@ class ClearSearch {
       differs[j] = builder_->lookup(digit_pair(*builder_, std::span(digits).subspan(j / 16 * 2)),
                                     [&](int value) { return std::cmp_not_equal(value, j % 16); });
     }
+    // A plan follows one sum at a time, from the lowest. With the rows in the order in which it needs them, the other
+    // sums keep in step, and few hits wait.
+    const auto rank = [&](std::size_t row) { return std::pair(std::countr_zero(row ^ rows_.size()) / 2, row); };
+    std::sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) { return rank(a) < rank(b); });
     LeanVector<Wire> sums = absent_.digits;
     Wire found;
     for (const std::size_t row : order_) {

@@ -37,6 +37,7 @@ void add_params(Fingerprinter& hash) {
     add_params<typename P::RotationGadget>(hash);
     using Strategy = typename RotationTraits<P>::Strategy;
     hash.text(Strategy::key_format).numbers(rotation_shape<P>.unfolding, rotation_shape<P>.theta);
+    if constexpr (requires { requires P::shares_ring_key; }) hash.text("shared");
     if constexpr (requires { Strategy::key_numbers; }) {
       for (const auto number : Strategy::key_numbers) hash.numbers(number);
     }

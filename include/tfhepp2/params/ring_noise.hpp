@@ -105,4 +105,18 @@ constexpr RingNoise trace(const RingShape& ring, const GadgetShape& gadget) {
 }
 
 }  // namespace noise_model
+
+namespace detail {
+
+/// What `times_secret` leaves out for the trace's noise. The FFT errs in the masks, so the secret has multiplied that
+/// error already, and the same polynomial twice has twice the norm of two. That holds for the last step, for a quarter
+/// of the one before and so on. Under a secret with a mean, the bound on the smooth part covers it.
+constexpr double trace_times_secret_excess(const RingShape& ring, const GadgetShape& gadget) {
+  if (ring.lwe.secret.mean != 0) return 0;
+  return noise_model::times_secret(ring,
+                                   {4.0 / 3 * noise_model::gadget_product(ring, gadget, ring.rank(), 0).arithmetic}) /
+         static_cast<double>(ring.rank());
+}
+
+}  // namespace detail
 }  // namespace tfhepp2

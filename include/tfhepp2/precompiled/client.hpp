@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "tfhepp2/params/sets/fast_integers.hpp"
 #include "tfhepp2/params/sets/gates.hpp"
 #include "tfhepp2/params/sets/insecure/tiny.hpp"
 #include "tfhepp2/params/sets/integers.hpp"
@@ -31,6 +32,7 @@
 namespace tfhepp2 {
 TFHEPP2_CLIENT_INSTANCES(extern, params::Gates)
 TFHEPP2_CLIENT_INSTANCES(extern, params::Integers)
+TFHEPP2_CLIENT_INSTANCES(extern, params::FastIntegers)
 TFHEPP2_CLIENT_INSTANCES(extern, params::insecure::TinyIntegers)
 }  // namespace tfhepp2
 #endif

@@ -10,9 +10,10 @@
 #include "tfhepp2/precompiled/client.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TFHEPP2_SWITCH_INSTANCE(prefix, From, To)                                                    \
-  prefix template void KeySwitchKey<detail::ExtractedOf<From>, To::Lwe, To::KeySwitchGadget>::apply( \
-      std::span<detail::InputTlwe<To>>, std::span<const detail::OutputTlwe<From>>, Workspace&, Compensation) const;
+/// For a set whose key switch is by a table.
+#define TFHEPP2_SWITCH_INSTANCE(prefix, P)                                                      \
+  prefix template void KeySwitchKey<detail::ExtractedOf<P>, P::Lwe, P::KeySwitchGadget>::apply( \
+      std::span<detail::InputTlwe<P>>, std::span<const detail::OutputTlwe<P>>, Workspace&, Compensation) const;
 
 #define TFHEPP2_SERVER_INSTANCES(prefix, P)                                                                          \
   prefix template BootstrapKey<P>::BootstrapKey(const SeededBootstrapKey<P>&, Workspace&, Simd);                     \
@@ -20,7 +21,6 @@
                                               detail::LoadAccumulator<P>, detail::FinishAccumulator<P>, Workspace&); \
   prefix template void blind_rotate<P>(detail::Batch<Trlwe<P::Ring>>, const RotationKey<P>&,                         \
                                        detail::Batch<const RotationInput<P>>, Workspace&);                           \
-  TFHEPP2_SWITCH_INSTANCE(prefix, P, P)                                                                              \
   prefix template class detail::CpuBackend<P>;
 
 /// For a set that takes integers, and has a `CircuitSet`.
@@ -34,10 +34,15 @@
 
 #ifdef TFHEPP2_PRECOMPILED
 namespace tfhepp2 {
+TFHEPP2_SWITCH_INSTANCE(extern, params::Gates)
 TFHEPP2_SERVER_INSTANCES(extern, params::Gates)
+TFHEPP2_SWITCH_INSTANCE(extern, params::Integers)
 TFHEPP2_SERVER_INSTANCES(extern, params::Integers)
 TFHEPP2_INTEGER_INSTANCES(extern, params::Integers)
+TFHEPP2_SWITCH_INSTANCE(extern, params::insecure::TinyIntegers)
 TFHEPP2_SERVER_INSTANCES(extern, params::insecure::TinyIntegers)
 TFHEPP2_INTEGER_INSTANCES(extern, params::insecure::TinyIntegers)
+TFHEPP2_SERVER_INSTANCES(extern, params::FastIntegers)
+TFHEPP2_INTEGER_INSTANCES(extern, params::FastIntegers)
 }  // namespace tfhepp2
 #endif

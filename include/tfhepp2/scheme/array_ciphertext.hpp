@@ -119,6 +119,12 @@ template <class T, class P>
 struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::array, false, P> {
   using Sample = Trlwe<typename ArrayTraits<T, P>::Ring>;
 
+  /// The samples are the circuit set's, and the wear is in its CMUXes.
+  static Fingerprint fingerprint() {
+    using C = typename P::CircuitSet;
+    return fingerprint_of<P, typename P::KeySwitchGadget, C, typename C::CircuitGadget>();
+  }
+
   static void write(Writer& writer, const ArrayCiphertext<T, P>& array) {
     write_value_type(writer, value_type<T>);
     writer.number(static_cast<std::uint32_t>(array.size_));

@@ -10,8 +10,8 @@ namespace tfhepp2::params {
 /// `Integers` with a block secret and a key switch through a ring. Those add assumptions; see docs/security.md.
 ///
 /// It is made for whole programs. Its 2-norm lets moved blocks go straight into a table on two of them, and its
-/// selectors are under its own ring key. That secret is ternary, since the mean of a binary one would amplify the
-/// trace's noise in a selector.
+/// selectors are under its own ring key. That secret is ternary, since the mean of a binary one would amplify
+/// the errors of masks in a selector.
 struct FastIntegers {
   struct Lwe {
     using Torus = std::uint32_t;
@@ -45,9 +45,9 @@ struct FastIntegers {
     using RotationGadget = Gadget<15, 2>;
     using KeySwitchGadget = Gadget<1, 11, KeyRows::through_ring>;
     using Encoding = Blocks<1>;
-    using TraceGadget = Gadget<17, 2>;
-    using SchemeSwitchGadget = Gadget<17, 2>;
-    using CircuitGadget = Gadget<5, 3>;
+    using TraceGadget = Gadget<12, 3>;
+    using SchemeSwitchGadget = Gadget<18, 2>;
+    using CircuitGadget = Gadget<6, 3>;
     static constexpr bool shares_ring_key = true;
   };
 };

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "support/full_size.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using namespace tfhepp2::params;
+
+TEMPLATE_TEST_CASE("a fast set has 128 bits, and fails at most once in 2^128 under every key", "", FastGates,
+                   FastIntegers, FastTable5, FastTable6) {
+  CHECK(security_bits<TestType> >= 128);
+  CHECK(log2_failure<TestType> <= -128);
+  CHECK(lwe_shape<typename TestType::Lwe>.secret.capped);
+  CHECK(ring_shape<typename TestType::Ring>.lwe.secret.capped);
+  CHECK(BootstrapKey<TestType>::memory_bytes <= 65'000'000);
+}
+
+TEST_CASE("so have the selectors of the fast integers") {
+  CHECK(security_bits<FastIntegers::CircuitSet> >= 128);
+  CHECK(noise::log2_circuit_failure<FastIntegers::CircuitSet, TableLayout::interleaved, 0>(32) <= -128);
+  CHECK(noise::log2_aes_failure<FastIntegers> <= -128);
+}
+
+TEMPLATE_TEST_CASE("a fast set's key switch has its modelled noise at full size", "", FastGates, FastIntegers) {
+  using From = Extracted<typename TestType::Ring>;
+  using To = typename TestType::Lwe;
+  using G = typename TestType::KeySwitchGadget;
+  auto random = test::seeded_random(1);
+  test::Inputs inputs(1);
+  Workspace workspace;
+  const auto from = test::modelled_key<From>(random);
+  const auto to = test::modelled_key<To>(random);
+  const KeySwitchKey key(SeededKeySwitchKey<From, To, G>::generate(from, to, random, workspace), workspace);
+  test::Noise measured;
+  Tlwe<To> out;
+  while (measured.count() < test::Noise::least_samples) {
+    const auto in = inputs.uniform<Tlwe<From>>();
+    key_switch(out, key, in, workspace);
+    measured.add(detail::rescale<std::uint64_t>(phase(out, to)), phase(in, from));
+  }
+  CHECK_NOISE(measured, noise::key_switch<From, To, G>);
+}
+
+TEST_CASE("the fast gates take public keys and lists") {
+  test::Session<FastGates> s(1, {});
+  const std::vector clear{true, false, true};
+  auto bits = s.evaluator.bind(s.client.public_key(s.random).encrypt_compact(clear, s.random));
+  bits[2] = bits[0] ^ bits[2];
+  CHECK(s.client.decrypt(s.evaluator.pack(bits)) == std::vector{true, false, false});
+}
+
+TEST_CASE("the fast integers take public keys, lists, tables of every width and searches, from saved keys") {
+  auto random = test::seeded_random(1);
+  const auto client =
+      test::from_bytes<ClientKey<FastIntegers>>(test::bytes_of(ClientKey<FastIntegers>::generate(random)));
+  const Evaluator evaluator(
+      test::from_bytes<ServerKey<FastIntegers>>(test::bytes_of(client.server_key(Keys::large_tables, random))));
+  const auto x =
+      evaluator.bind(client.public_key(random).encrypt_compact(std::vector<std::uint16_t>{51234, 77}, random));
+  const auto low = lookup(cast<std::uint8_t>(x[1]), [](std::uint8_t v) { return static_cast<std::uint16_t>(v * v); });
+  const auto wide = lookup(x[0], [](std::uint16_t v) { return static_cast<std::uint16_t>(v % 251); });
+  CHECK(client.decrypt(evaluator.pack(std::vector{low, wide})) == std::vector<std::uint16_t>{77 * 77, 51234 % 251});
+
+  std::vector<std::uint16_t> list(300);
+  for (unsigned i = 0; i < list.size(); ++i) list[i] = static_cast<std::uint16_t>(51234 + 97 * (i - 211));
+  const auto [position, found] = tfhepp2::find(list, x[0]);
+  CHECK((client.decrypt(found) && client.decrypt(position) == 211));
+  CHECK(client.decrypt(element_at(list, x[1])) == list[77]);
+}
+
+}  // namespace
