@@ -173,6 +173,7 @@ void print_struct(const std::string& name, const SetShape& set, const std::optio
   std::cout << "    static constexpr std::size_t dimension = " << rotation.lwe.dimension
             << ";\n  };\n  struct Ring {\n";
   print_key(rotation.ring.lwe);
+  if (rotation.ring.by_limbs) std::cout << "    using Backend = tfhepp2::backend::Limbs;\n";
   std::cout << "    static constexpr std::size_t degree = " << rotation.ring.degree
             << ";\n    static constexpr std::size_t rank = " << rotation.ring.rank() << ";\n  };\n";
   const std::string mean = rotation.compensation == Compensation::mean ? "tfhepp2::Compensation::mean" : "";

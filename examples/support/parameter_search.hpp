@@ -49,7 +49,7 @@ class ParameterSearch {
       for (std::size_t rank = 1; rank <= 8 && (rank == 1 || rank * degree <= 4096); ++rank) {
         for (const tfhepp2::SecretShape& ring_secret : ring_secrets) {
           if (const auto key = secure_key({rank * degree, 1.0 * request.torus_bits, 0, ring_secret}))
-            search({degree, *key, request.torus_bits > 64});
+            search({degree, *key, request.torus_bits > 64, request.torus_bits > 64});
         }
       }
     }

@@ -22,7 +22,8 @@ using test::Tiny;
 
 template <class P = Tiny>
 struct AesSession : test::Session<P> {
-  explicit AesSession(std::size_t threads) : test::Session<P>(1, {.threads = threads}, Keys::aes) {}
+  explicit AesSession(std::size_t threads, std::uint8_t seed = 1)
+      : test::Session<P>(seed, {.threads = threads}, Keys::aes) {}
 
   Aes<P> aes(const AesBlock& key, KeySchedule schedule = KeySchedule::client) {
     return {this->evaluator, test::from_bytes<EncryptedAesKey<P>>(
@@ -127,7 +128,7 @@ TEMPLATE_TEST_CASE("at full size, a block is right and real rounds have the mode
                    params::FastIntegers) {
   using P = TestType;
   CHECK(noise::log2_aes_failure<P> <= -128);
-  AesSession<P> s(default_threads());
+  AesSession<P> s(default_threads(), test::modelled_seed<P>());
   CHECK(s.all_out(s.aes(test::fips_key).transcipher(Bytes(16), test::fips_plain)) == test::bytes_in(test::fips_cipher));
 
   using namespace detail;

@@ -71,7 +71,7 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<11, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<8>>),
                    (Rotating<16, WithBackend<Ring<U64, 256, 1, -45>, backend::Fftw>, Gadget<23, 1>>),
                    (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>),
-                   (Rotating<9, Ring<U128, 256, 1, -100, secret::Gaussian<>>, Gadget<40, 2>>),
+                   (Rotating<9, test::ByLimbs<Ring<U128, 256, 1, -100, secret::Gaussian<>>>, Gadget<40, 2>>),
                    (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
   const auto noise = rotation_noise<TestType>();
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);

@@ -27,8 +27,9 @@ using WidestWords = Set<Lwe<U128, 3, -110>, Ring<U128, 256, 1, -120>, Gadget<64,
 // Blocks on the other words and on short keys, the largest extension, and key switches through a ring.
 using ExtendedBlocks = Set<Lwe<U32, 6, -28, secret::BlockBinary<3>>, Ring<U64, 256, 2, -60>, Gadget<23, 1>,
                            Gadget<1, 28, KeyRows::through_ring>, Blocks<2>, rotation::Blockwise<8>>;
-using OneWideBlock = Set<Lwe<U32, 4, -28, secret::BlockBinary<4>>, Ring<U128, 256, 1, -100>, Gadget<24, 1>,
-                         Gadget<1, 12, KeyRows::through_ring>, Blocks<2>, rotation::Blockwise<>, Order::rotation_first>;
+using OneWideBlock =
+    Set<Lwe<U32, 4, -28, secret::BlockBinary<4>>, test::ByLimbs<Ring<U128, 256, 1, -100>>, Gadget<24, 1>,
+        Gadget<1, 12, KeyRows::through_ring>, Blocks<2>, rotation::Blockwise<>, Order::rotation_first>;
 
 TEMPLATE_TEST_CASE("a custom set bootstraps every message on every path", "", FullWords, AlmostFullWords, RankFour,
                    LargestDegree, WidestWords, ExtendedBlocks, OneWideBlock) {

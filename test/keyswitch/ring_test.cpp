@@ -26,7 +26,7 @@ using test::U64;
 
 using On32 = RingCase<Ring<U32, 256, 1, -29>, Gadget<7, 3>>;
 using On64 = RingCase<Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<15, 2>>;
-using On128 = RingCase<Ring<U128, 256, 1, -95>, Gadget<45, 1>>;
+using On128 = RingCase<test::ByLimbs<Ring<U128, 256, 1, -95>>, Gadget<45, 1>>;
 
 TEMPLATE_TEST_CASE("a ring key switch changes the key and the rank, for ring and LWE samples", "", On32, On64, On128) {
   using To = typename TestType::Ring;

@@ -18,7 +18,14 @@ TEMPLATE_TEST_CASE("a fast set has 128 bits, and fails at most once in 2^128 und
   CHECK(BootstrapKey<TestType>::memory_bytes <= 65'000'000);
 }
 
-TEST_CASE("so have the selectors of the fast integers") {
+TEST_CASE("the models of the variants count an extension, and the mean of the heaviest key") {
+  CHECK(noise::log2_sliced_failure<Slice{0, 6}, FastTable6>() == Approx(log2_table_failure<FastTable6>(1)));
+  // Of the 2,048 coefficients, 1,069 may be ones.
+  constexpr auto accumulator = noise::accumulator<FastTable5>;
+  CHECK(accumulator.smooth / accumulator.at_message() == Approx(1069.0 / 2048).margin(0.02));
+}
+
+TEST_CASE("the selectors of the fast integers have that security and failure rate too") {
   CHECK(security_bits<FastIntegers::CircuitSet> >= 128);
   CHECK(noise::log2_circuit_failure<FastIntegers::CircuitSet, TableLayout::interleaved, 0>(32) <= -128);
   CHECK(noise::log2_aes_failure<FastIntegers> <= -128);

@@ -211,6 +211,8 @@ TEST_CASE("a block secret is rated by a smaller binary one with less noise", "[s
       before = rating;
     }
   }
+  const auto at = [](int step) { return bits(lwe(1000, 32, -18 + step / 1000.0, SecretShape::of_blocks(4))); };
+  for (int step = 0; step < 2000; ++step) REQUIRE(at(step + 1) >= at(step));
 }
 
 TEST_CASE("estimator_input writes the problem in integer units", "[security]") {

@@ -25,8 +25,8 @@ TEMPLATE_TEST_CASE("Karatsuba's back end is exact", "", test::U32, test::U64, te
 }
 
 TEST_CASE("the FFT on limbs is exact, for short digits and for those that it cuts") {
-  test::check_products<Ring<test::U128, 256, 2, -100>, Gadget<15, 2>>();
-  test::check_products<Ring<test::U128, 256, 1, -100>, Gadget<64, 2>>();
+  test::check_products<test::ByLimbs<Ring<test::U128, 256, 2, -100>>, Gadget<15, 2>>();
+  test::check_products<test::ByLimbs<Ring<test::U128, 256, 1, -100>>, Gadget<64, 2>>();
   test::check_products<params::Torus128::Ring, params::Torus128::RotationGadget>();
 }
 

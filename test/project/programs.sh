@@ -52,6 +52,7 @@ expect 2 "--torus must be one of 32, 64, 128" find_parameters --message-bits 2 -
 expect 1 "no set with a ring degree up to 16384" find_parameters --message-bits 12
 expect 1 "at most 192 bits" find_parameters --message-bits 1 --security 500
 expect 0 "Blocks<2, 2, 3>.*Integers need a --norm of 5" find_parameters --message-bits 2 --carry-bits 2 --norm 3 --max-unfolding 1
+expect 0 "Uint128.*backend::Limbs" find_parameters --message-bits 1 --torus 128
 expect 2 "--blocks must be a whole number" find_parameters --message-bits 2 --blocks 5
 expect 0 "BlockBinary<4>.*dimension = 976.*Blockwise<4>.*Gadget<1, 17, tfhepp2::KeyRows::through_ring>" find_parameters \
   --message-bits 6 --blocks 4 --key-switch ring --max-extension 8

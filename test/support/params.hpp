@@ -40,6 +40,9 @@ struct WithBackend : BaseRing {
   using Backend = B;
 };
 
+template <class BaseRing>
+using ByLimbs = WithBackend<BaseRing, tfhepp2::backend::Limbs>;
+
 template <class L, class R, class RotationG, class SwitchG, class E = tfhepp2::Blocks<2>,
           class Strategy = tfhepp2::rotation::Cggi<>, tfhepp2::Order O = tfhepp2::Order::key_switch_first>
 struct Set {

@@ -4,7 +4,9 @@
 
 #include <tfhepp2/tfhepp2.hpp>
 
+#include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <sstream>
 #include <string>
 
@@ -16,6 +18,18 @@ using Tiny = tfhepp2::params::insecure::TinyIntegers;
 
 /// In place of a seed, this asks for the simulator.
 inline constexpr std::uint8_t simulated = 255;
+
+/// A seed for measuring selectors. The model of a capped set speaks of its heaviest keys, so this finds heavy ones.
+template <class P>
+std::uint8_t modelled_seed() {
+  if (!tfhepp2::lwe_shape<typename P::Lwe>.secret.capped) return 1;
+  const auto weight = [](unsigned seed) {
+    auto random = seeded_random(static_cast<std::uint8_t>(seed));
+    const auto secrets = tfhepp2::detail::Access::circuit_secrets(tfhepp2::ClientKey<P>::generate(random));
+    return weight_of(secrets.lwe) * weight_of(secrets.ring.extracted());
+  };
+  return static_cast<std::uint8_t>(std::ranges::max(std::views::iota(0U, unsigned{simulated}), {}, weight));
+}
 
 template <class P = Tiny>
 struct Session {

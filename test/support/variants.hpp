@@ -38,7 +38,7 @@ struct Traced : VariantSet<Ring<U64, 256, 2, -50, tfhepp2::secret::Ternary>, tfh
   using TrgswGadget = CircuitGadget;
 };
 
-struct On128 : VariantSet<Ring<U128, 256, 1, -85>, tfhepp2::Gadget<45, 1>> {
+struct On128 : VariantSet<ByLimbs<Ring<U128, 256, 1, -85>>, tfhepp2::Gadget<45, 1>> {
   using Lwe = test::Lwe<U32, 8, -24>;
   using RingSwitchGadget = RotationGadget;
   using RelinearizationGadget = RotationGadget;

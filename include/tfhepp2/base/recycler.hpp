@@ -90,10 +90,11 @@ class Recycler {
     return taken;
   }
 
-  /// Makes `spare` objects idle, or as many as any earlier call did, and keeps room for `returning` more.
-  void stock(std::size_t spare, std::size_t returning) const {
+  /// Makes `spare` objects idle, or as many as any earlier call did, and keeps room for `returning` more. When it
+  /// must raise that number it adds `margin`, so that a later call for up to so many more allocates nothing.
+  void stock(std::size_t spare, std::size_t returning, std::size_t margin = 0) const {
     const std::scoped_lock lock(store_->mutex);
-    store_->least = std::max(store_->least, spare);
+    if (spare > store_->least) store_->least = spare + margin;
     store_->most = std::max(store_->most, store_->least + returning);
     while (store_->count < store_->least) store_->push(new Item(size_));
   }

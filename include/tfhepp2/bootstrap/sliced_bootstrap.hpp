@@ -23,8 +23,8 @@ namespace noise {
 /// log2 of the probability that the slice is misread, in an input of the given variance under the LWE key.
 template <Slice S, class P>
 constexpr double log2_sliced_failure(double variance = blind_rotation<P> + detail::key_switch_variance<P>()) {
-  constexpr double rounding = modulus_switch<typename P::Lwe, P::Ring::degree, detail::RotationTraits<P>::compensation,
-                                             std::max(S.theta, rotation_shape<P>.theta)>;
+  constexpr double rounding = modulus_switch<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension,
+                                             detail::RotationTraits<P>::compensation, detail::input_theta<P, S.theta>>;
   return noise_model::log2_failure(detail::exp2(2.0 * S.kappa) * variance + rounding,
                                    detail::padded_margin(S.bits + S.below));
 }

@@ -100,7 +100,7 @@ constexpr auto backend_tag() {
   } else if constexpr (IsModular<typename P::Torus>) {
     return backend::Ntt{};
   } else {
-    return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Limbs, backend::Fft>{};
+    return std::conditional_t<(sizeof(typename P::Torus) > 8), backend::Karatsuba, backend::Fft>{};
   }
 }
 
@@ -131,7 +131,8 @@ struct RingTraits : SampleTraits<P> {
       !requires { requires P::Torus::modulus % (2 * P::degree) != 1; },
       "the prime of a ring must be 1 modulo twice its degree");
 
-  static constexpr RingShape value{P::degree, SampleTraits<P>::shape(P::rank* P::degree), Backend::exact};
+  static constexpr RingShape value{P::degree, SampleTraits<P>::shape(P::rank* P::degree), Backend::exact,
+                                   std::is_same_v<Backend, backend::Limbs>};
 };
 
 template <class P>

@@ -44,7 +44,7 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
         0.022e-9 * word * degree * steps * ((rows + columns) * detail::log2(degree) + 4 * rows * columns);
     return {stored, stored * columns, time, time};
   }
-  if (shape.ring.exact_products && word > 8) {  // by limbs, in which an unfolded step shares nothing
+  if (shape.ring.by_limbs) {  // where an unfolded step shares nothing
     const detail::LimbShape limbs(shape.ring.degree, static_cast<std::size_t>(rows), shape.gadget.base_bits);
     const double inputs = rows * limbs.parts;
     const double outputs = columns * limbs.count;

@@ -40,7 +40,7 @@ struct BlockBinary {
 };
 
 /// `Binary` or `Ternary`, but a key whose weight is over two deviations above the mean is drawn again. The noise model
-/// then states the noise of the heaviest key, in place of an average over keys.
+/// then takes the heaviest key. docs/security.md says what else a failure rate for every key needs.
 template <class Base>
 struct Capped {
   static_assert(std::is_same_v<Base, Binary> || std::is_same_v<Base, Ternary>,
@@ -68,13 +68,13 @@ struct Ntt {
   static constexpr bool exact = true;
 };
 
-/// The same FFT on limbs so short that rounding recovers each product: the default on the 128-bit torus, and for that
-/// alone. It is exact for factors whose words are uniform, as an encryption's are, or nearly all zero.
+/// The same FFT on limbs so short that rounding recovers each product, for the 128-bit torus. The transformed factor
+/// must be an encryption, whose words are uniform. One that is made by hand may give wrong products.
 struct Limbs {
   static constexpr bool exact = true;
 };
 
-/// Exact at every width and for any factors, and slow.
+/// Exact at every width and for any factors, and slow: the default on the 128-bit torus.
 struct Karatsuba {
   static constexpr bool exact = true;
 };

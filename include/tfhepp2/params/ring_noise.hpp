@@ -36,16 +36,26 @@ struct RingNoise {
 
 namespace detail {
 
-/// The part of an error in the masks that comes out smooth.
-constexpr double smooth_share(const LweShape& key) { return square(key.secret.mean) / key.secret.mean_square(); }
-
 /// The mean square of a coefficient of a secret, or of the heaviest if it is capped.
 constexpr double coefficient_square(const LweShape& key) { return mask_gain(key) / static_cast<double>(key.dimension); }
+
+/// Its mean and its variance, likewise.
+constexpr SecretShape coefficient_moments(const LweShape& key) {
+  if (!key.secret.capped) return key.secret;
+  const double mean = key.secret.is_binary() ? coefficient_square(key) : 0;
+  return {key.secret.kind, mean, coefficient_square(key) - square(mean)};
+}
+
+/// The part of an error in the masks that comes out smooth.
+constexpr double smooth_share(const LweShape& key) {
+  const SecretShape secret = coefficient_moments(key);
+  return square(secret.mean) / secret.mean_square();
+}
 
 /// The expected squared 2-norm of the product of two polynomials of a secret, which may be the same one.
 constexpr double secret_product_norm(const RingShape& ring, bool same) {
   const auto degree = static_cast<double>(ring.degree);
-  const double mean = square(square(ring.lwe.secret.mean));
+  const double mean = square(square(coefficient_moments(ring.lwe).mean));
   return square(degree) * (mean * degree / 3 + (same ? 2 : 1) * (square(coefficient_square(ring.lwe)) - mean));
 }
 
@@ -63,6 +73,7 @@ namespace noise_model {
 /// The accumulator of a blind rotation, split as for the library's strategies.
 constexpr RingNoise accumulator(RotationShape shape, double variance) {
   const double total = blind_rotation(shape);
+  shape.ring.lwe.secret = detail::coefficient_moments(shape.ring.lwe);
   shape.ring.lwe.secret.mean = 0;
   const double white = total > 0 ? std::min(blind_rotation(shape) / total, 1.0) : 1;
   return {white * variance, (1 - white) * variance};
@@ -71,7 +82,7 @@ constexpr RingNoise accumulator(RotationShape shape, double variance) {
 /// The mean variance after a multiplication by one polynomial of the secret.
 constexpr double times_secret(const RingShape& ring, const RingNoise& in) {
   const auto degree = static_cast<double>(ring.degree);
-  const SecretShape& secret = ring.lwe.secret;
+  const SecretShape secret = detail::coefficient_moments(ring.lwe);
   return (in.white * degree + in.spike) * detail::coefficient_square(ring.lwe) +
          in.smooth * degree * (secret.variance + detail::square(secret.mean) * degree / 3);
 }

@@ -78,15 +78,20 @@ constexpr bool security_covers(const SecretShape& secret) {
 
 constexpr bool is_positive_and_finite(double x) { return x > 0 && x <= std::numeric_limits<double>::max(); }
 
+/// The dimension of a block secret, less what a guess of so many bits covers beyond as many binary coefficients.
+constexpr double unguessed_dimension(const LweShape& shape, double guessed_bits) {
+  const double size = shape.secret.block;
+  return std::max(static_cast<double>(shape.dimension) - guessed_bits * (size / log2(size + 1) - 1), 0.0);
+}
+
 /// The problem with a binary secret by which one with a block secret is rated. An attacker gains twice from blocks of
 /// w:
-/// - A guessed coefficient costs log2(w + 1) / w bits and not one, so a guess of `guessed_bits` covers more of them.
+/// - A guessed coefficient costs log2(w + 1) / w bits and not one, so a guess of 128 bits covers more of them.
 /// - Rescaling the lattice shrinks the deviation of the secret from 1/2 to (w + 1)^(-(w + 1) / 2w).
-constexpr LweShape binary_stand_in(LweShape shape, double guessed_bits = 128) {
+constexpr LweShape binary_stand_in(LweShape shape) {
   const double size = shape.secret.block;
   const double entropy = log2(size + 1);
-  const double left = static_cast<double>(shape.dimension) - guessed_bits * (size / entropy - 1);
-  shape.dimension = static_cast<std::size_t>(std::max(left, 0.0));
+  shape.dimension = static_cast<std::size_t>(unguessed_dimension(shape, 128));
   shape.noise_stddev *= 2 * exp2(-entropy * (size + 1) / (2 * size));
   shape.secret = {};
   shape.noise_kind = NoiseKind::gaussian;
@@ -158,18 +163,20 @@ namespace tfhepp2::security {
 /// estimator has no block secrets, so one is rated by a smaller binary problem; see docs/security-model.md.
 [[nodiscard]] constexpr double bits(const LweShape& shape) {
   if (!detail::beyond_security_data(shape).empty()) return 0;
-  const auto by_fit = [](const LweShape& own) {
-    const bool binary = own.secret.kind == SecretKind::binary;
-    return detail::security_model(binary ? detail::binary_security_fit : detail::ternary_security_fit,
-                                  detail::security_anchors, binary ? SecretKind::binary : SecretKind::ternary,
-                                  static_cast<double>(own.dimension), detail::log2(own.noise_stddev));
+  const auto by_fit = [](const LweShape& own, double dimension) {
+    const bool is_binary = own.secret.kind == SecretKind::binary;
+    return detail::security_model(is_binary ? detail::binary_security_fit : detail::ternary_security_fit,
+                                  detail::security_anchors, is_binary ? SecretKind::binary : SecretKind::ternary,
+                                  dimension, detail::log2(own.noise_stddev));
   };
   const double loss = shape.secret.capped ? detail::capping_bits : 0;
-  if (shape.secret.kind != SecretKind::block_binary) return std::max(by_fit(shape) - loss, 0.0);
+  if (shape.secret.kind != SecretKind::block_binary)
+    return std::max(by_fit(shape, static_cast<double>(shape.dimension)) - loss, 0.0);
   // Above 128 bits an attacker can guess more, and at most as much as the first figure says.
-  const double first = by_fit(detail::binary_stand_in(shape));
-  const double lattice =
-      std::min(first, std::max(by_fit(detail::binary_stand_in(shape, std::max(first, 128.0))), 128.001 + loss));
+  const LweShape binary = detail::binary_stand_in(shape);
+  const double first = by_fit(binary, static_cast<double>(binary.dimension));
+  const double lattice = std::min(
+      first, std::max(by_fit(binary, detail::unguessed_dimension(shape, std::max(first, 128.0))), 128.001 + loss));
   const double keys =
       static_cast<double>(shape.dimension) / shape.secret.block * detail::log2(shape.secret.block + 1.0);
   return std::max(std::min(lattice, detail::combinatorial_exponent * keys) - loss, 0.0);

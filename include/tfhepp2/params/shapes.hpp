@@ -57,6 +57,7 @@ struct RingShape {
   std::size_t degree = 0;
   LweShape lwe = {};
   bool exact_products = false;  ///< whether products are free of floating-point error
+  bool by_limbs = false;        ///< whether those are by `backend::Limbs`
 
   [[nodiscard]] constexpr std::size_t rank() const { return lwe.dimension / degree; }
 };

@@ -115,8 +115,9 @@ class Program {
     }
     if (refilled == 0) return;
     // The old outputs give their samples back before the run. The others, and the batches under way, need spare ones.
-    backend_->samples(Sort::block)
-        .stock(made - std::min(made, refilled) + std::min(refilled, full_batch * backend_->threads), refilled);
+    // With the timing of the threads, `made` itself differs from run to run by up to those batches.
+    const std::size_t under_way = std::min(refilled, full_batch * backend_->threads);
+    backend_->samples(Sort::block).stock(made - std::min(made, refilled) + under_way, refilled, under_way);
     recycler_->stock(1, refilled);
   }
 

@@ -7,7 +7,7 @@
 
 namespace tfhepp2::params {
 
-/// The encoding of `Integers` on the 128-bit torus. Its products are exact.
+/// The encoding of `Integers` on the 128-bit torus. Its products by encryptions are exact.
 struct Torus128 {
   struct Lwe {
     using Torus = std::uint32_t;
@@ -16,6 +16,7 @@ struct Torus128 {
   };
   struct Ring {
     using Torus = Uint128;
+    using Backend = backend::Limbs;
     static constexpr double noise_stddev = 8.095e-16;
     static constexpr std::size_t degree = 2048;
     static constexpr std::size_t rank = 1;
