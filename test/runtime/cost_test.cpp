@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstddef>
@@ -54,6 +55,21 @@ TEST_CASE("a wide program holds what is live, not its widest layer") {
   const std::uint64_t sample = 257 * 8;
   CHECK(s.evaluator.cost().bytes < 4000 * sample);
   CHECK(s.out(count) == 1000 - 77);
+}
+
+TEST_CASE("so does a loop over an accumulator, though each rotation gives several of its digits") {
+  Session s(test::simulated, {.threads = 2, .deferred = true}, Keys::large_tables);
+  const auto x = s.in(1234U);
+  auto total = s.evaluator.constant(0U);
+  unsigned expected = 0;
+  for (unsigned i = 0; i < 2000; ++i) {
+    total ^= max(s.in(i), x);
+    expected ^= std::max(i, 1234U);
+  }
+  // Digit by digit, seven outputs of each turn would wait.
+  const std::uint64_t sample = 257 * 8;
+  CHECK(s.evaluator.cost().bytes < 4000 * sample);
+  CHECK(s.out(total) == expected);
 }
 
 TEST_CASE("a program that has grown too large runs by itself") {

@@ -23,6 +23,7 @@
 #include "tfhepp2/graph/passes/choose_lowering.hpp"
 #include "tfhepp2/graph/passes/drop_dead.hpp"
 #include "tfhepp2/graph/passes/merge_tables.hpp"
+#include "tfhepp2/graph/passes/order_steps.hpp"
 #include "tfhepp2/runtime/run.hpp"
 
 namespace tfhepp2::detail {
@@ -168,6 +169,7 @@ class Program {
     LeanVector<Wire> results;  ///< of the held values, end to end
     Plan plan;
     DropDead drop_dead;
+    OrderSteps order_steps;
     MergeTables merge_tables;
     Schedule schedule;
     LeanVector<Run::Steps> batches;  ///< by thread
@@ -212,6 +214,7 @@ class Program {
     s.samples.resize(s.graph.sources().size());
     const auto write_steps = [&] {
       s.drop_dead(s.plan, s.graph, [&](std::uint32_t source) { return static_cast<bool>(s.samples[source]); });
+      s.order_steps(s.plan, s.graph);
       s.merge_tables(s.plan, s.graph, s.results);
     };
     write_steps();
