@@ -54,7 +54,8 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
     return {stored, memory, std::max(time, memory / 18e9), time};
   }
   if (shape.ring.exact_products) {
-    const double time = keys * rows * columns * detail::exp2(detail::log2(3) * detail::log2(degree)) * 2e-9;
+    const double product = detail::exp2(detail::log2(3) * detail::log2(degree)) * (word > 8 ? 5e-9 : 2e-9);
+    const double time = keys * rows * columns * product;
     return {stored, stored * columns, time, time};
   }
   const double memory = keys * rows * columns * degree * (shape.gadget.key_words == KeyWords::trimmed ? 6 : 8);
