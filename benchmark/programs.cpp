@@ -1,10 +1,11 @@
-// Whole programs, in the plain loops that a user would write, on a deferred evaluator. peer/src/programs.rs has the
+// Whole programs, as a user would write them, on a deferred evaluator. peer/src/programs.rs has the
 // same ones on TFHE-rs.
 
 #include <algorithm>
 #include <cctype>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -15,9 +16,11 @@ namespace bench {
 namespace {
 
 template <class T>
-using Secret = Encrypted<T, Integers>;
+using Secret = Encrypted<T, FastIntegers>;
 
-Server<> deferred_server(std::size_t threads = 1) { return Server(Keys::none, {.threads = threads, .deferred = true}); }
+Server<FastIntegers> deferred_server(std::size_t threads = 1) {
+  return Server<FastIntegers>(Keys::none, {.threads = threads, .deferred = true});
+}
 
 /// Moves an amount between two balances, unless the first is too low.
 void transfer(benchmark::State& state) {
@@ -56,20 +59,6 @@ void query(benchmark::State& state) {
   s.time(state, program, s.equals(expected));
 }
 
-/// The pairs that Batcher's odd-even merge sort compares: 63 for 16 elements.
-std::vector<std::pair<std::size_t, std::size_t>> sorting_network(std::size_t count) {
-  std::vector<std::pair<std::size_t, std::size_t>> pairs;
-  for (std::size_t run = 1; run < count; run *= 2) {
-    for (std::size_t gap = run; gap > 0; gap /= 2) {
-      for (std::size_t start = gap % run; start + gap < count; start += 2 * gap) {
-        for (std::size_t i = start; i < std::min(start + gap, count - gap); ++i)
-          if (i / (2 * run) == (i + gap) / (2 * run)) pairs.emplace_back(i, i + gap);
-      }
-    }
-  }
-  return pairs;
-}
-
 void sort_values(benchmark::State& state) {
   const Server s = deferred_server();
   auto clear = words<std::uint16_t>(first_operand, tiny ? 4 : 16);
@@ -77,7 +66,7 @@ void sort_values(benchmark::State& state) {
   std::ranges::sort(clear);
   const auto program = [&] {
     auto v = values;
-    for (const auto& [i, j] : sorting_network(v.size())) swap_if(v[i] > v[j], v[i], v[j]);
+    sort(v);
     return v;
   };
   s.time(state, program, s.equals(clear));
@@ -139,46 +128,25 @@ void forest(benchmark::State& state) {
   s.time(state, program, s.equals(static_cast<std::uint16_t>(expected)));
 }
 
-std::vector<std::uint8_t> characters(std::string_view text) { return {text.begin(), text.end()}; }
-
-constexpr std::string_view text =
+constexpr std::string_view sentence =
     tiny ? "The Lazy Dog" : "The Quick Brown Fox Jumps Over The Lazy Dog And Runs Far Away No";
-constexpr std::string_view pattern = "Lazy Dog";
+using Sentence = Text<sentence.size()>;
 
-/// Whether an encrypted text contains the characters `wanted`, which are encrypted or clear. Both lengths are public.
-template <class Character>
-void find_in_text(benchmark::State& state, const Server<>& s, const std::vector<Character>& wanted) {
-  const auto letters = s.in_each(characters(text));
-  const auto program = [&] {
-    auto found = s.evaluator.constant(false);
-    for (std::size_t start = 0; start + wanted.size() <= letters.size(); ++start) {
-      auto here = s.evaluator.constant(true);
-      for (std::size_t i = 0; i < wanted.size(); ++i) here &= letters[start + i] == wanted[i];
-      found |= here;
-    }
-    return found;
-  };
-  s.time(state, program, s.equals(text.find(pattern) != std::string_view::npos));
-}
-
-void find_encrypted(benchmark::State& state) {
+/// The lengths are hidden here, and public on the peer's side.
+template <bool IsPatternClear>
+void find_in_text(benchmark::State& state) {
   const Server s = deferred_server();
-  find_in_text(state, s, s.in_each(characters(pattern)));
+  const auto text = s.in(Sentence(sentence));
+  const auto pattern = s.in(Text("Lazy Dog"));
+  s.time(state, [&] { return IsPatternClear ? contains(text, "Lazy Dog") : contains(text, pattern); }, s.equals(true));
 }
-
-void find_clear(benchmark::State& state) { find_in_text(state, deferred_server(), characters(pattern)); }
 
 void lower_case(benchmark::State& state) {
   const Server s = deferred_server();
-  auto clear = characters(text);
-  const auto letters = s.in_each(clear);
-  for (std::uint8_t& letter : clear) letter = static_cast<std::uint8_t>(std::tolower(letter));
-  const auto program = [&] {
-    auto lowered = letters;
-    for (auto& letter : lowered) letter = select((letter >= 65) & (letter <= 90), letter + 32, letter);
-    return lowered;
-  };
-  s.time(state, program, s.equals(clear));
+  const auto text = s.in(Sentence(sentence));
+  std::string lower(sentence);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(letter));
+  s.time(state, [&] { return to_lower(text); }, s.equals(lower));
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
@@ -188,8 +156,8 @@ void lower_case(benchmark::State& state) {
   add_timed("compare/sort16", 1, sort_values);
   add_timed("compare/inner16", 1, inner_product);
   add_timed("compare/forest16", 1, forest);
-  add_timed("compare/text-find", 1, find_encrypted);
-  add_timed("compare/text-find-clear", 1, find_clear);
+  add_timed("compare/text-find", 1, find_in_text<false>);
+  add_timed("compare/text-find-clear", 1, find_in_text<true>);
   add_timed("compare/text-lower", 1, lower_case);
   return true;
 }();

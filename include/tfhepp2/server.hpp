@@ -1,12 +1,16 @@
 #pragma once
 
-// What client.hpp has, and what a server needs: the evaluator, gates, integers, tables and arrays. AES is in
+// What client.hpp has, and what a server needs: the evaluator, gates, integers, tables, arrays, records, text and
+// fixed point. AES is in
 // aes/aes.hpp.
 
 #include "tfhepp2/client.hpp"
 #include "tfhepp2/container/array.hpp"
+#include "tfhepp2/container/sort.hpp"
+#include "tfhepp2/fixed/functions.hpp"
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/integer/table.hpp"
 #include "tfhepp2/precompiled/server.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/runtime/progress_bar.hpp"
+#include "tfhepp2/text/operations.hpp"

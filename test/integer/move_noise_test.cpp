@@ -50,7 +50,8 @@ struct Errors {
         for (std::size_t j = 0; j < count; ++j) counted[j] = builder.noise(wires[0] + wires[j]);
       }
       for (const auto& output : outputs)
-        errors.push_back(to_real(phase(Access::unreduced(output).blocks()[0], s.client.resting_key())) - 1.0 / 32);
+        errors.push_back(
+            to_real(phase(Access::unreduced(output, output.key_id()).blocks()[0], s.client.resting_key())) - 1.0 / 32);
     }
   }
 

@@ -47,7 +47,8 @@ void run_on_three(const detail::Model& model, std::uint8_t keys, std::size_t cop
       each = recipe.results.size();
     }
     for (std::size_t i = 0; i < outputs.size(); ++i)
-      see(i % each, phase(detail::Access::unreduced(outputs[i]).blocks()[0], s.client.resting_key()));
+      see(i % each,
+          phase(detail::Access::unreduced(outputs[i], s.client.key_id()).blocks()[0], s.client.resting_key()));
   }
 }
 

@@ -76,6 +76,11 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   CHECK(client.decrypt(golden<PackedList<std::int8_t, P>>("packed_list")) == values);
   const auto array = evaluator.bind(golden<ArrayCiphertext<std::int8_t, P>>("array"));
   CHECK(client.decrypt(array.values()) == values);
+  CHECK(client.decrypt(golden<Ciphertext<Fixed<3, 4>, P>>("fixed")) == -2.5625);
+  CHECK(client.decrypt(golden<Ciphertext<Text<3>, P>>("text")) == "ok");
+  using Parts = std::tuple<Ciphertext<bool, P>, std::vector<Ciphertext<UInt<2>, P>>>;
+  CHECK(client.decrypt(golden<Parts>("tuple")) == std::tuple{true, std::vector{UInt<2>(3)}});
+  CHECK(client.decrypt(golden<CompactList<std::pair<Small<3>, Text<1>>, P>>("record_list")).at(0).second == "x");
 
   const auto in = [&](auto value) { return evaluator.bind(golden<PublicKey<P>>("public_key").encrypt(value)); };
   CHECK(client.decrypt(lookup(bit, golden<EncryptedTable<bool, Small<2>, P>>("small_table"))) == 3);

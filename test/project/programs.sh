@@ -30,6 +30,14 @@ expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 "$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation/,/^$/p' "$source_folder/docs/performance.md" | grep .)
 expect 0 "The stroke is vertical" neural_network
 
+printf 'id,name,age,salary\r\n\r\n7, Oak ,30,100\r\n8,Ash,300,1' >bad.csv
+expect 1 "bad.csv, line 4: the age must be a whole number from 0 to 255, not '300'" private_query store staff bad.csv
+private_query store staff "$source_folder/examples/data/staff.csv"
+expect 1 "18 bytes does not fit" private_query ask staff 30 50 "Douglas Fir Junior"
+private_query ask staff 30 50 Föhre
+expect 0 "6 rows: .* rotations" private_query serve staff
+expect 0 "3, who earn 206500 in all and 68833 on .*Föhre .id 106, age 63.*top: Douglas Fir.*top: Birch.*top: Föhre" private_query read staff
+
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
 expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"

@@ -6,6 +6,8 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "params.hpp"
@@ -107,6 +109,10 @@ void for_each_saved_type(const Visit& visit) {
   visit("scheme_switch_key", SeededSchemeSwitchKey<Ring, G>::generate(ring_key, random, workspace));
   visit("base_aware_key", SeededBaseAwareKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, random, workspace));
   visit("array", client.encrypt_array(values, random));
+  visit("fixed", client.encrypt_seeded(Fixed<3, 4>(-2.5625), random));
+  visit("text", client.encrypt_seeded(Text<3>("ok"), random));
+  visit("tuple", client.encrypt_seeded(std::tuple{true, std::vector{UInt<2>(3)}}, random));
+  visit("record_list", public_key.encrypt_compact(std::pair{Small<3>(6), Text<1>("x")}, random));
 }
 
 }  // namespace test

@@ -92,6 +92,29 @@ class WideInteger {
 
   [[nodiscard]] constexpr WideInteger magnitude() const { return negative() ? -*this : *this; }
 
+  /// Times 2^distance, rounded down.
+  [[nodiscard]] constexpr WideInteger shifted(int distance) const {
+    WideInteger result;
+    for (int i = std::max(distance, 0); i < static_cast<int>(width); ++i) {
+      const auto place = static_cast<std::size_t>(i);
+      result.words_[place / 64] |= std::uint64_t{bit(static_cast<std::size_t>(i - distance))} << place % 64;
+    }
+    return result;
+  }
+
+  /// 2^power divided by this number, which is positive, rounded down.
+  [[nodiscard]] constexpr WideInteger reciprocal(unsigned power) const {
+    WideInteger quotient;
+    WideInteger rest = of(1);
+    for (unsigned step = 0; step <= power; ++step, rest = rest + rest) {
+      quotient = quotient + quotient;
+      if ((rest - *this).negative()) continue;
+      rest = rest - *this;
+      quotient = quotient + of(1);
+    }
+    return quotient;
+  }
+
   [[nodiscard]] std::string to_string() const {
     std::string text;
     WideInteger rest = magnitude();

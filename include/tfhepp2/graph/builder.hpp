@@ -119,6 +119,12 @@ class Builder {
     return result;
   }
 
+  /// The same for a multi-value table on a block of at most 16 values. Returns the first source.
+  std::uint32_t multi_value(const Wire& in, const SharedTable& table) {
+    return graph_->add(
+        {.kind = Kind::multi_value, .table = graph_->number(table), .log2_failure = model().log2_failure}, {&in, 1});
+  }
+
  private:
   /// A function on each value of a wire.
   class Values {

@@ -186,10 +186,18 @@ class Moves {
   LeanVector<Wire> results_;
 };
 
-/// `candidate(i, index)` for each i below `count`. The time to plan it grows as the square of that.
-inline LeanVector<Wire> move_blocks(Builder& builder, const Wire& index, std::size_t count, Moves::Candidate candidate,
-                                    Phase unit = ordinary_unit) {
-  return Moves(builder, index, count, candidate, unit).write();
+/// `candidate(i, index)` for each i below `count`.
+TFHEPP2_RARE inline LeanVector<Wire> move_blocks(Builder& builder, const Wire& index, std::size_t count,
+                                                 Moves::Candidate candidate, Phase unit = ordinary_unit) {
+  // The time to lay out choices grows as the square of their number. These are as many as the widest integer has.
+  constexpr std::size_t together = 128;
+  LeanVector<Wire> chosen;
+  for (std::size_t first = 0; first < count; first += together) {
+    const auto own = [&](std::size_t i, int value) { return candidate(first + i, value); };
+    const LeanVector<Wire> part = Moves(builder, index, std::min(count - first, together), own, unit).write();
+    chosen.append(part.begin(), part.end());
+  }
+  return chosen;
 }
 
 }  // namespace tfhepp2::detail

@@ -28,8 +28,14 @@ TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> o
                                                std::span<const ValueType> results,
                                                FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation);
 
-/// The same for a comparison of two operands. Against a constant it may offer a diagram; see choose_diagrams.hpp.
+/// The same for a comparison of the first half of the operands with the second. Against a constant it may offer a
+/// diagram; see choose_diagrams.hpp.
 TFHEPP2_COMPILED Handle apply_comparison(std::span<const IntegerOperand> operands, const Outcomes& outcomes);
+
+/// The same for a choice by a flag, which is the first operand. The values for true follow, and then those for false,
+/// all of the shapes of `types`. With `both`, those that were not chosen follow the results.
+TFHEPP2_COMPILED LeanVector<Handle> apply_selection(std::span<const IntegerOperand> operands,
+                                                    std::span<const ValueType> types, bool both);
 
 /// The same for a sum, whose summands name the operands. It may later become part of a longer one; see fuse_sums.hpp.
 TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std::span<const Summand> summands,

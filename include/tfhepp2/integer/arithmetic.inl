@@ -15,11 +15,6 @@
 
 namespace tfhepp2::detail {
 
-TFHEPP2_RARE inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1) {
-  const LeanVector<Wire> digits = signed_digits(builder, x, sum.bits());
-  for (std::size_t i = 0; i < digits.size(); ++i) sum.add(i, sign * digits[i]);
-}
-
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral add(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
                                           int sign) {
   Columns sum(builder, shape.bits);
@@ -100,10 +95,11 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> linear_map(Builder& builder, s
   return rows;
 }
 
-/// Long division, for unsigned numerals of one shape. Each step subtracts the divisor or its double, only on the digits
-/// that the remainder has so far, and keeps the difference unless that borrows.
+/// Long division, for unsigned numerals of which the divisor is no longer. Each step subtracts the divisor or its
+/// double, only on the digits that the remainder has so far, and keeps the difference unless that borrows.
 TFHEPP2_RARE inline Division divide_unsigned(Builder& builder, const Numeral& a, const Numeral& b) {
   const std::size_t count = a.digits.size();
+  const std::size_t divisor_digits = b.digits.size();
   const IntegerShape longer{2 * static_cast<unsigned>(count) + 2, false};
   const std::array multiples{slice(builder, b, -1, longer), resize(builder, b, longer)};
   std::array<LeanVector<Wire>, 2> exceeds;  // [k][i] is not zero if any of the top i + 1 digits of a multiple is not
@@ -132,6 +128,9 @@ TFHEPP2_RARE inline Division divide_unsigned(Builder& builder, const Numeral& a,
       rest = select(builder, fits, lowered, rest);
       quotient.digits[place] = 2 * quotient.digits[place] + fits;
     }
+    // The remainder is below the divisor, so a long dividend does not make it longer than that.
+    rest.digits.truncate(divisor_digits);
+    rest.shape.bits = 2 * static_cast<unsigned>(rest.digits.size());
   }
   return {resize(builder, quotient, a.shape), resize(builder, rest, a.shape)};
 }
@@ -144,16 +143,7 @@ TFHEPP2_RARE inline Numeral divide_by_clear(Builder& builder, const Numeral& a, 
   if (length > a.shape.bits) return Numeral::constant({}, a.shape);
   if (divisor == one || (divisor - one).shape().bits < length) return slice(builder, a, length - 1, a.shape);
   const unsigned shift = (a.shape.bits + length + 1) / 2 * 2;
-  WideInteger reciprocal;
-  WideInteger rest = one;
-  for (unsigned bit = 0; bit < shift; ++bit) {
-    reciprocal = reciprocal + reciprocal;
-    rest = rest + rest;
-    if ((rest - divisor).negative()) continue;
-    rest = rest - divisor;
-    reciprocal = reciprocal + one;
-  }
-  reciprocal = reciprocal + one;
+  const WideInteger reciprocal = divisor.reciprocal(shift) + one;
   const IntegerShape product{shift + a.shape.bits + 1 - length, false};
   return slice(builder, Smoothie(builder, {&a, 1}, product).dot({&reciprocal, 1}), shift, a.shape);
 }
@@ -173,8 +163,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a
     return {quotient, add(builder, a, multiply(builder, quotient, b, shape), shape, -1)};
   }
   const IntegerShape both{std::max(a.shape.bits, b.shape.bits), false};
-  const Numeral divisor = negate_if(builder, b_negative, b).as_unsigned();
-  const Division result = divide_unsigned(builder, resize(builder, dividend, both), resize(builder, divisor, both));
+  const Numeral divisor = resize(builder, negate_if(builder, b_negative, b).as_unsigned(),
+                                 {std::max(b.shape.bits, std::min(shape.bits, both.bits)), false});
+  const Division result = divide_unsigned(builder, resize(builder, dividend, both), divisor);
   const Wire negative = builder.lookup(differ, is_nonzero(builder, b), [](int x, int y) { return x & y; });
   return {with_sign(negative, result.quotient), with_sign(a_negative, result.remainder)};
 }

@@ -17,32 +17,6 @@
 
 namespace tfhepp2::detail {
 
-/// The digits of clear numbers of one shape.
-class ClearDigits {
- public:
-  explicit ClearDigits(IntegerShape shape) : shape_(shape) {}
-
-  void push_back(const WideInteger& value) {
-    for (std::size_t i = 0; i < width(); ++i)
-      digits_.push_back(static_cast<std::uint8_t>(value.bits(2 * i, shape_.digit_bits(i))));
-  }
-
-  [[nodiscard]] IntegerShape shape() const { return shape_; }
-  [[nodiscard]] std::size_t width() const { return shape_.digits(); }
-  [[nodiscard]] std::size_t size() const { return digits_.size() / width(); }
-  /// Past the end, zero.
-  [[nodiscard]] int operator()(std::size_t row, std::size_t i) const {
-    return row < size() ? digits_[row * width() + i] : 0;
-  }
-  [[nodiscard]] std::span<const std::uint8_t> row(std::size_t number) const {
-    return {digits_.data() + number * width(), width()};
-  }
-
- private:
-  IntegerShape shape_;
-  LeanVector<std::uint8_t> digits_;
-};
-
 inline Phase gray_phase(int digit) {
   return static_cast<Phase>(gray_place(static_cast<unsigned>(digit))) * quarter_turn;
 }
@@ -94,23 +68,21 @@ TFHEPP2_RARE inline Numeral read_by_moves(Builder& builder, const ClearDigits& r
       for (const int digit : digits) table.entries.push_back(digit * ordinary_unit);
     }
     if (hidden.empty()) continue;
-    Graph& graph = builder.graph();
-    const Node node{.kind = Kind::multi_value,
-                    .table = graph.number(share(std::move(table))),
-                    .log2_failure = graph.model().log2_failure};
-    const std::uint32_t source = graph.add(node, {&place, 1});
+    const std::uint32_t source = builder.multi_value(place, share(std::move(table)));
     for (Wire* output : hidden) output->terms[0].source += source;
   }
   return move_element(builder, std::move(chosen), std::span(index.digits).subspan(2), rows.shape());
 }
 
-TFHEPP2_RARE inline Numeral read_rows(Builder& builder, const ClearDigits& rows, const Numeral& index,
-                                      bool has_diagrams) {
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral read_rows(Builder& builder, const ClearDigits& rows, const Numeral& index,
+                                                bool has_diagrams) {
   const Diagram diagram(builder.graph());
   const unsigned bits = index_bits(rows.size());
   const auto digits = static_cast<double>(rows.size() * rows.width());
-  const bool moves = builder.moves() && is_movable(builder.model(), most_digit_gain, 4, ordinary_unit);
-  if (has_diagrams && rows.width() <= diagram.model().degree && diagram.model().reads(bits + 1, digit_margin)) {
+  const bool moves =
+      rows.size() > box_count && builder.moves() && is_movable(builder.model(), most_digit_gain, 4, ordinary_unit);
+  if (has_diagrams && rows.size() > box_count && rows.width() <= diagram.model().degree &&
+      diagram.model().reads(bits + 1, digit_margin)) {
     const double by_diagram = selectors_price(diagram.model(), bits) +
                               cmux_price * diagram.model().price * digits / static_cast<double>(diagram.model().degree);
     // A sixteenth of the digits is left after the first level, and each later rotation takes 15 of them away.
@@ -123,22 +95,24 @@ TFHEPP2_RARE inline Numeral read_rows(Builder& builder, const ClearDigits& rows,
       rows.shape());
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Handle read_clear(const ClearList& list, const IntegerOperand& index, ValueType type) {
-  ClearDigits rows(type.shape());
-  for (std::size_t row = 0; row < reachable(list.size, index.shape); ++row) rows.push_back(list.entry(row));
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Handle> read_clear(const ClearDigits& rows, const IntegerOperand& index,
+                                                            std::span<const ValueType> types) {
   const IntegerRecording recording({&index, 1});
   if (rows.size() <= box_count) {  // so short that trying each way is worth it
-    const auto read = [&](Builder& builder, Numerals in) {
-      const auto digit = [&](std::size_t row, std::size_t i) { return Wire::constant(rows(row, i)); };
-      return LeanVector{element_at(builder, rows.size(), digit, in[0], rows.shape())};
-    };
-    return std::move(recording.apply({}, {&index, 1}, {&type, 1}, read)[0]);
+    const auto read = [&](Builder& builder, Numerals in) { return LeanVector{read_rows(builder, rows, in[0], false)}; };
+    return recording.apply({}, std::span(&index, 1), types, read);
   }
   Builder builder(recording.graph());
   const Numeral element = read_rows(builder, rows, recording.clean_numeral(index), recording.has_diagrams());
-  Handle result = std::move(recording.make_numbers(element.digits, {&type, 1})[0]);
+  LeanVector<Handle> results = recording.make_numbers(element.digits, types);
   recording.finish();
-  return result;
+  return results;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Handle read_clear(const ClearList& list, const IntegerOperand& index, ValueType type) {
+  ClearDigits rows(type.shape());
+  for (std::size_t row = 0; row < reachable(list.size, index.shape); ++row) rows.push_back(list.entry(row));
+  return std::move(read_clear(rows, index, {&type, 1})[0]);
 }
 
 /// A search for a key among clear ones.

@@ -152,8 +152,10 @@ class Columns {
       }
       Wire group = gather_ordinary(column, 15);
       if (column.ordinary.empty()) return group;
-      const auto [message, carry] = split(i, group);
-      column.push(message, group.depth + 1);
+      auto [message, carry] = split(i, group);
+      // Even one that took no rotation goes back, or it would stand for ever before a block that it cannot join.
+      message.depth = group.depth + 1;
+      column.push(message, message.depth);
       add(i + 1, carry);
     }
   }
@@ -192,5 +194,21 @@ class Columns {
   LeanVector<Column> columns_;
   std::optional<bool> head_start_;
 };
+
+/// The digits of x as they count in a sum of so many bits: the top one is signed if x is extended.
+TFHEPP2_RARE inline LeanVector<Wire> signed_digits(Builder& builder, const Numeral& x, unsigned bits) {
+  LeanVector<Wire> digits = x.digits;
+  if (x.shape.is_signed && x.shape.bits < bits) {
+    digits.back() = builder.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
+  }
+  return digits;
+}
+
+/// Adds `sign` 4^shift times x.
+TFHEPP2_RARE inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1,
+                                     unsigned shift = 0) {
+  const LeanVector<Wire> digits = signed_digits(builder, x, sum.bits() - 2 * shift);
+  for (std::size_t i = 0; i < digits.size(); ++i) sum.add(shift + i, sign * digits[i]);
+}
 
 }  // namespace tfhepp2::detail

@@ -19,10 +19,14 @@ struct Outcomes {
 /// layers.
 TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire> differences, const Outcomes& outcomes);
 
-/// Compares the exact values of numerals of any shapes.
-TFHEPP2_COMPILED Wire compare(Builder& builder, const Numeral& a, const Numeral& b, const Outcomes& outcomes);
+/// Compares the exact values of numerals of any shapes. Lists of one length are ordered by the first pair that differs.
+TFHEPP2_COMPILED Wire compare(Builder& builder, Numerals a, Numerals b, const Outcomes& outcomes);
+inline Wire compare(Builder& builder, const Numeral& a, const Numeral& b, const Outcomes& outcomes) {
+  return compare(builder, Numerals(&a, 1), Numerals(&b, 1), outcomes);
+}
 
-TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x);
+/// Its digits are never negative, and may be larger than 3. The last rotation gives either result for no more.
+TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x, int if_so = 1, int if_zero = 0);
 
 }  // namespace tfhepp2::detail
 

@@ -53,17 +53,56 @@ struct ElementTypeOf<A> {
 template <class A>
 using ElementOf = typename ElementTypeOf<A>::Type;
 
+template <class List>
+struct SecretsAmong;
+template <class... Leaves>
+struct SecretsAmong<TypeList<Leaves...>> {
+  static constexpr bool any = (IsSecret<Base<Leaves>> || ...);
+  static constexpr bool all = any && (IsSecret<Base<Leaves>> && ...);
+  static constexpr bool has_one_set = OneSet<Base<Leaves>...>;
+  using Set = SetOf<Base<Leaves>...>;
+};
+
+/// What the leaves of some values are, however deep they lie.
+template <class... Values>
+using SecretsIn = SecretsAmong<decltype((TypeList<>{} + ... + LeafTypes<Values>{}))>;
+
+/// Calls `visit(handle)` for each secret leaf.
+template <class A, class Visit>
+void for_each_handle(A& value, const Visit& visit) {
+  if constexpr (SecretsIn<std::remove_const_t<A>>::any) {
+    for_each_leaf(value, [&]<class Leaf>(Leaf& leaf) {
+      if constexpr (IsSecret<Base<std::remove_const_t<Leaf>>>) visit(Access::handle(leaf));
+    });
+  }
+}
+
+/// What enters a call: an `Encrypted` of any type, or a range of them.
+template <class A>
+concept Entering = IsEncrypted<A> || EncryptedRecord<A>;
+template <class A>
+concept EnteringRange = IndexedRange<A> && Entering<std::ranges::range_value_t<A>>;
+
+template <class... Arguments>
+using EnteringSecrets =
+    SecretsIn<std::conditional_t<Entering<Arguments> || EnteringRange<Arguments>, Arguments, int>...>;
+
 template <class A>
 inline constexpr bool is_each = false;
 template <class Range>
 inline constexpr bool is_each<Each<Range>> = true;
 
-/// An argument as the function gets it: a `Symbol` for each `Encrypted`, and anything else as it is.
+/// An argument as the function gets it: a `Symbol` for each `Encrypted` but a struct, whose members expire as symbols
+/// do, and anything else as it is.
 template <class A>
 decltype(auto) to_symbols(const ScopedCall& call, const A& argument) {
   if constexpr (IsEncrypted<A>) {
     return Access::construct<Symbol<ValueOf<A>>>(call.enter(Access::handle(argument)));
-  } else if constexpr (EncryptedRange<A>) {
+  } else if constexpr (EncryptedRecord<A>) {
+    A record = argument;
+    for_each_handle(record, [&](Handle& handle) { handle = call.enter(handle); });
+    return record;
+  } else if constexpr (EnteringRange<A>) {
     return map_list(argument, [&](const auto& element) { return to_symbols(call, element); });
   } else {
     return (argument);
@@ -77,6 +116,10 @@ auto from_symbols(const ScopedCall& call, const R& result) {
   if constexpr (IsSecret<R>) {
     return result_like<ValueOf<R>, Encrypted<ValueOf<R>, P>, std::conditional_t<IsEncrypted<R>, R, void>>(
         call.leave(Access::handle(result)));
+  } else if constexpr (EncryptedRecord<R>) {
+    R record = result;
+    for_each_handle(record, [&](Handle& handle) { handle = call.leave(handle); });
+    return record;
   } else if constexpr (List<R>) {
     return map_list(result, part);
   } else if constexpr (requires { typename R::second_type; }) {
@@ -90,29 +133,25 @@ auto from_symbols(const ScopedCall& call, const R& result) {
   }
 }
 
-/// The call belongs to the evaluator of the first encrypted value. Throws `SizeError` if there is none.
+/// The call belongs to the evaluator of the first encrypted value that has one. Throws `SizeError` if there is none.
 template <class P, class... Arguments>
 ScopedCall open_call(const Arguments&... arguments) {
-  static_assert(OneSet<ElementOf<Arguments>...>, "the operands belong to different parameter sets");
+  static_assert(EnteringSecrets<Arguments...>::has_one_set, "the operands belong to different parameter sets");
   Handle first;
-  bool found = false;
   const auto find = [&]<class A>(const A& argument) {
-    if constexpr (IsEncrypted<A>) {
-      if (!std::exchange(found, true)) first = Access::handle(argument);
-    } else if constexpr (EncryptedRange<A>) {
-      if (length_of(argument) > 0 && !std::exchange(found, true))
-        first = Access::handle(static_cast<const ElementOf<A>&>(*std::ranges::begin(argument)));
+    if constexpr (Entering<A> || EnteringRange<A>) {
+      for_each_handle(argument, [&](const Handle& handle) { ScopedCall::prefer(first, handle); });
     }
   };
   (find(arguments), ...);
-  if (!found) throw SizeError("evaluate: every range is empty, so there is no key to compute under");
+  if (!first.value) throw SizeError("evaluate: every range is empty, so there is no key to compute under");
   return {first, table_methods_of<P>(), circuit_kernels<P>()};
 }
 
 /// Whether `elementwise` gives the function one element of an argument. `Split` says so for plain ranges of clear
 /// values.
 template <class A, bool Split>
-concept GoesByElement = EncryptedRange<A> || is_each<A> || (Split && IndexedRange<A>);
+concept GoesByElement = EnteringRange<A> || is_each<A> || (Split && IndexedRange<A>);
 
 template <class A>
 const auto& range_of(const A& argument) {
@@ -147,7 +186,7 @@ using ArgumentAt = decltype(argument_at<Split>(std::declval<const ScopedCall&>()
 template <class Function, class... Arguments>
 auto evaluate(const Function& function, const Arguments&... arguments) {
   using namespace detail;
-  using P = SetOf<ElementOf<Arguments>...>;
+  using P = typename EnteringSecrets<Arguments...>::Set;
   static_assert(!std::is_void_v<P>, "at least one operand must be encrypted");
   const ScopedCall call = open_call<P>(arguments...);
   auto result = from_symbols<P>(call, std::invoke(function, to_symbols(call, arguments)...));
@@ -161,8 +200,8 @@ auto evaluate(const Function& function, const Arguments&... arguments) {
 template <class Function, class... Arguments>
 auto elementwise(const Function& function, const Arguments&... arguments) {
   using namespace detail;
-  static_assert((EncryptedRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
-  using P = SetOf<ElementOf<Arguments>...>;
+  static_assert((EnteringRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
+  using P = typename EnteringSecrets<Arguments...>::Set;
   constexpr bool split = !std::is_invocable_v<const Function&, ArgumentAt<false, Arguments>...>;
   std::optional<std::size_t> count;
   const auto measure = [&]<class A>(const A& argument) {

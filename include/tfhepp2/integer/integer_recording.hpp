@@ -44,14 +44,24 @@ class IntegerRecording : public Recording {
     return result;
   }
 
-  [[nodiscard, gnu::noinline]] LeanVector<Handle> apply(
-      LeanVector<std::uint64_t> name, std::span<const IntegerOperand> operands, std::span<const ValueType> types,
-      FunctionRef<LeanVector<Numeral>(Builder&, Numerals)> operation) const {
-    LeanVector<Numeral> numerals;
-    numerals.reserve(operands.size());
-    for (const IntegerOperand& operand : operands) numerals.push_back(numeral(operand));
+  [[nodiscard, gnu::noinline]] LeanVector<Numeral> numerals(std::span<const IntegerOperand> operands) const {
+    LeanVector<Numeral> all;
+    all.reserve(operands.size());
+    for (const IntegerOperand& operand : operands) all.push_back(numeral(operand));
+    return all;
+  }
+
+  using Write = FunctionRef<LeanVector<Numeral>(Builder&, Numerals)>;
+
+  /// Writes an operation and finishes. `name` is as for `lower_operation`.
+  [[nodiscard]] LeanVector<Handle> apply(LeanVector<std::uint64_t> name, std::span<const IntegerOperand> operands,
+                                         std::span<const ValueType> types, Write operation) const {
+    return apply(std::move(name), numerals(operands), types, operation);
+  }
+  [[nodiscard, gnu::noinline]] LeanVector<Handle> apply(LeanVector<std::uint64_t> name, Numerals operands,
+                                                        std::span<const ValueType> types, Write operation) const {
     LeanVector<Handle> results =
-        make_numbers(lower_operation(program(), aim(), std::move(name), numerals, operation), types);
+        make_numbers(lower_operation(program(), aim(), std::move(name), operands, operation), types);
     finish();
     return results;
   }

@@ -64,7 +64,11 @@ TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
 /// The digits of an integer as the wires of its value.
 inline Wires integer_wires(Graph& graph, std::span<const Wire> digits, IntegerShape shape) {
   Wires wires;
-  for (const Wire& digit : digits) wires.push_back(shape == one_bit ? Builder(graph).clean(digit) : digit);
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    // A short top digit may have been moved as if it were a whole one.
+    const Wire digit = digits[i].within(0, (1 << shape.digit_bits(i)) - 1);
+    wires.push_back(shape == one_bit ? Builder(graph).clean(digit) : digit);
+  }
   return wires;
 }
 

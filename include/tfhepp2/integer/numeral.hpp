@@ -67,6 +67,9 @@ struct Numeral {
 
 using Numerals = std::span<const Numeral>;
 
+/// The digits of some numerals, end to end, for an operation that only moves them.
+TFHEPP2_COMPILED Numeral joined(Numerals parts);
+
 TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x);
 
 /// The bits of x from `first` on, as a numeral of this shape. Below bit 0 they are zero, and above the top they are the

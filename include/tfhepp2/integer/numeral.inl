@@ -11,6 +11,13 @@
 
 namespace tfhepp2::detail {
 
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral joined(Numerals parts) {
+  Numeral whole;
+  for (const Numeral& part : parts) whole.digits.append(part.digits.begin(), part.digits.end());
+  whole.shape.bits = 2 * static_cast<unsigned>(whole.digits.size());
+  return whole;
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x) {
   return builder.lookup(x.digits.back(), [&](int value) { return x.worth(x.digits.size() - 1, value) < 0; });
 }

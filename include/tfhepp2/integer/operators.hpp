@@ -30,6 +30,9 @@ concept IntegerOperands =
     (SecretInteger<A> && (SecretInteger<B> || ClearInteger<B>)) || (ClearInteger<A> && SecretInteger<B>);
 
 template <class A>
+concept SecretIntegral = IsSecret<A> && Integral<ValueOf<A>>;
+
+template <class A>
 concept UsableOperand = operand::Among<A, operand::clear | operand::secret>;
 
 template <class A>
@@ -43,8 +46,8 @@ concept ArithmeticOperands =
 
 /// An amount may be of any type.
 template <class A, class B>
-concept ShiftOperands =
-    (SecretInteger<A> && (IsSecret<B> || ClearInteger<B> || std::same_as<B, bool>)) || (ClearInteger<A> && IsSecret<B>);
+concept ShiftOperands = (SecretInteger<A> && (SecretIntegral<B> || ClearInteger<B> || std::same_as<B, bool>)) ||
+                        (ClearInteger<A> && SecretIntegral<B>);
 
 /// The clear type of the first secret operand.
 template <class... Operands>
@@ -324,68 +327,16 @@ A operator--(A& a, int) {
 }
 
 /// Converts between integer types, `bool` and `Small`, as `static_cast` does between native types.
-template <class To, detail::IsSecret A>
+template <class To, detail::SecretIntegral A>
+  requires(!detail::is_fixed<To> && !detail::is_text<To>)
 auto cast(const A& value) {
   using namespace detail;
-  static_assert(numeral_shape<To>.bits > 0, "cast converts to bool, Small<Bits> or an integer type");
+  static_assert(Integral<To>, "cast converts to bool, Small<Bits> or an integer type, or to a Fixed");
   return apply_numerals<To, To>(
       [](Builder& c, Numerals in, IntegerShape s) {
         return LeanVector{std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, in[0])) : resize(c, in[0], s)};
       },
       value);
-}
-
-/// `condition ? if_true : if_false`, for integers. If both are clear, the result has their common type.
-template <class C, class A, class B>
-  requires std::same_as<detail::ValueOf<C>, bool> &&
-           (detail::IntegerOperands<A, B> || (detail::ClearInteger<A> && detail::ClearInteger<B>))
-auto select(const C& condition, const A& if_true, const B& if_false) {
-  using namespace detail;
-  // NOLINTNEXTLINE(*-type-traits): only the chosen branch has a type
-  using T = typename std::conditional_t<IntegerOperands<A, B>, std::type_identity<typename Common<A, B>::Type>,
-                                        std::common_type<A, B>>::type;
-  return apply_numerals<T, T>(
-      [](Builder& c, Numerals in, IntegerShape s) {
-        return LeanVector{detail::select(c, in[0].digits[0], resize(c, in[1], s), resize(c, in[2], s))};
-      },
-      condition, if_true, if_false);
-}
-
-/// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap.
-template <std::convertible_to<bool> C, class A, class B>
-  requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && detail::UsableOperand<A> &&
-           detail::UsableOperand<B>)
-auto select(const C& condition, const A& if_true, const B& if_false) {
-  using namespace detail;
-  using T = typename Common<A, B>::Type;
-  const Handle& first = first_secret(if_true, if_false);
-  const auto handle_of = [&]<class X>(const X& operand) {
-    if constexpr (ClearInteger<T> && !IsSecret<X>) {
-      return handle_beside<T>(first, wrap_to<T>(number_of(operand, integer_shape<T>).clear));
-    } else {
-      return handle_beside<T>(first, operand);
-    }
-  };
-  std::array both{handle_of(if_true), handle_of(if_false)};
-  require_same_key(backend_of(both[0]).key_id, backend_of(both[1]).key_id);
-  const bool chosen = static_cast<bool>(condition);
-  Handle& result = both[chosen ? 0 : 1];
-  if (!result.scope) result.scope = both[chosen ? 1 : 0].scope;
-  return result_like<T, A, B>(std::move(result));
-}
-
-/// Exchanges two integers if the condition holds. If it throws, both are as they were.
-template <class C, detail::SecretInteger A>
-  requires std::same_as<detail::ValueOf<C>, bool>
-void swap_if(const C& condition, A& a, A& b) {
-  using namespace detail;
-  using T = ValueOf<A>;
-  std::tie(a, b) = apply_numerals<T, T, T>(
-      [](Builder& c, Numerals in, IntegerShape) {
-        const Wire& flag = in[0].digits[0];
-        return LeanVector{detail::select(c, flag, in[2], in[1]), detail::select(c, flag, in[2], in[1], true)};
-      },
-      condition, a, b);
 }
 
 }  // namespace tfhepp2

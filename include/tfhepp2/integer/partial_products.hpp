@@ -48,9 +48,9 @@ TFHEPP2_RARE inline LeanVector<std::array<Wire, 4>> small_multiples(Builder& bui
   return multiples;
 }
 
-/// Adds the product of two lists of unsigned digits.
+/// Adds the product of two lists of unsigned digits, but for its terms below a column.
 TFHEPP2_RARE inline void add_rows(Builder& builder, Columns& sum, std::span<const Wire> x, std::span<const Wire> y,
-                                  int sign, Phase unit) {
+                                  int sign, Phase unit, std::size_t first_column) {
   const auto multiples = small_multiples(builder, x, std::min(x.size() + 1, sum.size()), unit);
   for (std::size_t row = 0; row < std::min(y.size(), sum.size()); ++row) {
     // The same four digits in every row, so that the rows share their test vectors.
@@ -60,7 +60,9 @@ TFHEPP2_RARE inline void add_rows(Builder& builder, Columns& sum, std::span<cons
       };
       const auto terms =
           move_blocks(builder, y[row], std::min<std::size_t>(multiples.size() - first, 4), candidate, unit);
-      for (std::size_t i = 0; i < terms.size(); ++i) sum.add(row + first + i, sign * terms[i]);
+      for (std::size_t i = 0; i < terms.size(); ++i) {
+        if (row + first + i >= first_column) sum.add(row + first + i, sign * terms[i]);
+      }
     }
   }
 }
@@ -72,16 +74,20 @@ inline std::span<const Wire> unsigned_digits(const Numeral& x, unsigned bits) {
   return {x.digits.data(), count};
 }
 
-/// Adds `sign` times a product.
-TFHEPP2_RARE inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1) {
+/// Adds `sign` times a product. Below `first_column` it may leave out digits of the multiples of a, of which column j
+/// has at most j + 1. Which ones depends on the set alone, so the result does not depend on how it is written.
+TFHEPP2_RARE inline void add_product(Builder& builder, Columns& sum, const Numeral& a, const Numeral& b, int sign = 1,
+                                     std::size_t first_column = 0) {
   const bool wide =
       a.digits.size() >= 4 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 1) == 1;
   const std::span<const Wire> x = unsigned_digits(a, sum.bits());
   const std::span<const Wire> y = unsigned_digits(b, sum.bits());
-  const bool by_rows = std::min(x.size(), y.size()) >= 3 && builder.moves();
+  const bool is_cut = first_column > 0 && builder.model().moves;
+  const bool by_rows = is_cut || (std::min(x.size(), y.size()) >= 3 && builder.moves());
   if (by_rows) {
-    const bool x_is_shorter = x.size() <= y.size();
-    add_rows(builder, sum, x_is_shorter ? x : y, x_is_shorter ? y : x, sign, wide ? wide_unit : ordinary_unit);
+    const bool multiplies_x = is_cut || x.size() <= y.size();
+    add_rows(builder, sum, multiplies_x ? x : y, multiplies_x ? y : x, sign, wide ? wide_unit : ordinary_unit,
+             first_column);
   }
   for (std::size_t i = 0; i < a.digits.size(); ++i) {
     for (std::size_t j = by_rows && i < x.size() ? y.size() : 0; j < b.digits.size() && i + j < sum.size(); ++j) {

@@ -18,7 +18,7 @@
 
 #include "tfhepp2/integer/clear_lists.hpp"
 #include "tfhepp2/integer/evaluate.hpp"
-#include "tfhepp2/integer/operators.hpp"
+#include "tfhepp2/integer/select.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -58,6 +58,14 @@ auto sum_over(const char* what, FunctionRef<Summand(std::size_t)> summand, const
   (append_numbers(what, numbers, rest), ...);
   return result_like<Result, ElementOf<First>, ElementOf<Rest>...>(
       apply_sum(numbers, map_indices(length_of(first), summand), integer_shape<Result>));
+}
+
+/// Throws `RangeError` unless a length fits in the type of a count or a position.
+template <class Result>
+void require_position(const char* what, std::size_t length) {
+  if (const WideInteger size = WideInteger::of(length); size.wrapped(integer_shape<Result>) != size)
+    throw RangeError(std::string(what) + ": the list's length, " + size.to_string() + ", does not fit in " +
+                     value_type<Result>.name());
 }
 
 /// Lets an operation on this operand use the optional keys, if there are any. A symbol's call has done so.
@@ -212,9 +220,7 @@ auto find(const R& list, const A& value) {
   using namespace detail;
   allow_diagrams<Base<A>>(value);
   LeanVector<Handle> results = with_clear_list(list, [&](const ClearList& entries) {
-    if (const WideInteger size = WideInteger::of(entries.size); size.wrapped(integer_shape<Result>) != size)
-      throw RangeError("find: the list's length, " + size.to_string() + ", does not fit in " +
-                       value_type<Result>.name());
+    require_position<Result>("find", entries.size);
     return find_in_clear(entries, number_of<Base<A>>(value, {}), value_type<Result>);
   });
   return std::pair{result_like<Result, Base<A>>(std::move(results[0])),

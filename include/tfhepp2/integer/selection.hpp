@@ -38,6 +38,10 @@ TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::size_t size,
                                     FunctionRef<Wire(std::size_t, std::size_t)> digit, const Numeral& index,
                                     IntegerShape shape);
 
+/// The position of the first flag that is set, or else `absent`; and whether there is one. It takes under a rotation
+/// for each flag, and no carries.
+TFHEPP2_COMPILED LeanVector<Numeral> first_set(Builder& builder, std::span<const Wire> flags, const Numeral& absent);
+
 /// `sum + term`, which is known to lie in [0, largest], as where at most one of many terms is not zero. The sum is
 /// cleaned first if it must be.
 TFHEPP2_COMPILED Wire add_bounded(Builder& builder, const Wire& sum, const Wire& term, int largest);

@@ -3,6 +3,7 @@
 // The definitions of selection.hpp, which is included first.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -109,6 +110,47 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::size_t s
     }
   }
   return result;
+}
+
+/// The first of up to four flags that is set, or anything if none is.
+TFHEPP2_RARE inline Wire first_of_four(Builder& builder, std::span<const Wire> flags) {
+  if (flags.size() == 1) return {};
+  if (flags.size() == 4) {
+    const Wire all = 4 * flags[0] + 2 * flags[1] + flags[2];
+    if (builder.readable(all))
+      return builder.lookup(all, [](int value) { return 3 - std::bit_width(static_cast<unsigned>(value)); });
+  }
+  const auto place = [](int flag, int later) { return flag == 1 ? 0 : later + 1; };
+  return builder.lookup(flags[0], first_of_four(builder, flags.subspan(1)), place);
+}
+
+/// Each level joins four runs, and gives their positions one more digit.
+TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> first_set(Builder& builder, std::span<const Wire> flags,
+                                                            const Numeral& absent) {
+  if (flags.empty()) return {absent, Numeral::bit({})};
+  LeanVector<Wire> found(flags.data(), flags.data() + flags.size());
+  LeanVector<Wire> positions;  // end to end
+  unsigned width = 0;
+  for (; found.size() > 1; ++width) {
+    LeanVector<Wire> joined_found;
+    LeanVector<Wire> joined_positions;
+    for (std::size_t first = 0; first < found.size(); first += 4) {
+      const auto four = std::span(found).subspan(first, std::min<std::size_t>(found.size() - first, 4));
+      const Wire run = first_of_four(builder, four);
+      if (width > 0) {
+        const auto digit = [&](std::size_t element, std::size_t i) { return positions[(first + element) * width + i]; };
+        const Numeral lower = element_at(builder, four.size(), digit, {{run}, {2, false}}, {2 * width, false});
+        joined_positions.append(lower.digits.begin(), lower.digits.end());
+      }
+      joined_positions.push_back(run);
+      joined_found.push_back(is_nonzero(builder, {{four.data(), four.data() + four.size()}, {}}));
+    }
+    found = std::move(joined_found);
+    positions = std::move(joined_positions);
+  }
+  positions.resize(std::max(width, 1U));
+  const Numeral position = resize(builder, {positions, {2 * std::max(width, 1U), false}}, absent.shape);
+  return {select(builder, found[0], position, absent), Numeral::bit(found[0])};
 }
 
 }  // namespace tfhepp2::detail

@@ -39,15 +39,6 @@ void recode(const WideInteger& factor, unsigned bits, unsigned window, const Emi
   }
 }
 
-/// The digits of x as they count in a sum of so many bits: the top one is signed if x is extended.
-TFHEPP2_RARE inline LeanVector<Wire> signed_digits(Builder& builder, const Numeral& x, unsigned bits) {
-  LeanVector<Wire> digits = x.digits;
-  if (x.shape.is_signed && x.shape.bits < bits) {
-    digits.back() = builder.lookup(digits.back(), [&](int value) { return x.worth(digits.size() - 1, value); });
-  }
-  return digits;
-}
-
 class Smoothie {
  public:
   TFHEPP2_RARE Smoothie(Builder& builder, std::span<const Numeral> inputs, IntegerShape shape)

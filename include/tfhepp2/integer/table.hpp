@@ -195,7 +195,7 @@ class EncryptedTable<In, Out, P> {
     using namespace detail;
     require_size("the vectors of an encrypted table", vectors_->size(), vector_count());
     const auto largest =
-        map_indices(Types::outputs, [](std::size_t i) { return static_cast<int>(ValueTraits<Out, P>::largest(i)); });
+        map_indices(Types::outputs, [](std::size_t i) { return static_cast<int>(value_type<Out>.largest(i)); });
     if constexpr (is_tree) {
       const auto tree = Tree<P>::from_vectors(Types::inputs().radices(), Types::outputs, *vectors_, coarse_tree);
       const auto as_node = [&](const Vector& vector) { return hidden_table(vector, 4, is_simulated(key_id_)); };

@@ -32,6 +32,16 @@ inline void require_same_key(const KeyId& a, const KeyId& b) {
   if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
 }
 
+/// The identifier of a constant that belongs to no key, such as the count of an empty range. Its samples have no masks,
+/// so every key opens them.
+inline constexpr KeyId keyless_id{'n', 'e', 'e', 'd', 's', ' ', 'n', 'o', ' ', 'k', 'e', 'y'};
+
+/// The key that two values are under. Throws `KeyMismatchError` if there is none.
+inline KeyId shared_key(const KeyId& a, const KeyId& b) {
+  if (a != keyless_id && b != keyless_id) require_same_key(a, b);
+  return a == keyless_id ? b : a;
+}
+
 /// The identifier of a simulated key starts with this. That of a real one does with the probability 2^-96.
 inline constexpr std::string_view simulated_prefix = "simulated id";
 
@@ -56,6 +66,7 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   compact_list = 9,
   packed_list = 10,
   array = 11,
+  tuple = 12,
   tlwe = 16,
   trlwe = 17,
   trlev = 18,
@@ -87,6 +98,7 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::compact_list: return "a compact list";
     case ObjectType::packed_list: return "a packed list";
     case ObjectType::array: return "an array";
+    case ObjectType::tuple: return "a pair or a tuple";
     case ObjectType::tlwe: return "a TLWE sample";
     case ObjectType::trlwe: return "a TRLWE sample";
     case ObjectType::trlev: return "a TRLev sample";

@@ -1,12 +1,13 @@
 #pragma once
 
-// Lists of objects as one object, and the type that a saved object loads as.
+// Lists and tuples of objects as one object, and the type that a saved object loads as.
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <ranges>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -32,7 +33,32 @@ std::conditional_t<std::ranges::input_range<const T>, const T&, T> elements_of(c
   return list;  // NOLINT(*-const-ref-from-parameter): callers use it within their loop
 }
 
-/// An `Encrypted` is stored as a `Ciphertext`, and any range as a vector.
+template <class T>
+inline constexpr bool is_pair = false;
+template <class A, class B>
+inline constexpr bool is_pair<std::pair<A, B>> = true;
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Parts>
+inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
+
+template <class T>
+concept Tuple = is_pair<T> || is_tuple<T>;
+
+/// The pair or tuple of `function(part)` for each part, from the first on.
+template <Tuple Parts, class Function>
+auto map_tuple(const Parts& whole, const Function& function) {
+  const auto map = [&](const auto&... parts) {
+    if constexpr (is_pair<Parts>) {
+      return std::pair<std::remove_cvref_t<decltype(function(parts))>...>{function(parts)...};
+    } else {
+      return std::tuple<std::remove_cvref_t<decltype(function(parts))>...>{function(parts)...};
+    }
+  };
+  return std::apply(map, whole);
+}
+
+/// An `Encrypted` is stored as a `Ciphertext`, any range as a vector, and a pair or a tuple part by part.
 template <class T>
 struct StoredOf {
   using Type = T;
@@ -46,6 +72,15 @@ struct StoredOf<T> {
 template <List T>
 struct StoredOf<T> {
   using Type = std::vector<Stored<std::ranges::range_value_t<T>>>;
+};
+
+template <class A, class B>
+struct StoredOf<std::pair<A, B>> {
+  using Type = std::pair<Stored<std::remove_cvref_t<A>>, Stored<std::remove_cvref_t<B>>>;
+};
+template <class... Parts>
+struct StoredOf<std::tuple<Parts...>> {
+  using Type = std::tuple<Stored<std::remove_cvref_t<Parts>>...>;
 };
 
 /// The vector of `function(element)` for each element of a range.
@@ -73,24 +108,44 @@ decltype(auto) stored_form(const T& object) {
     return (object);
   } else if constexpr (HasCiphertext<T>) {
     return object.ciphertext();
+  } else if constexpr (Tuple<T>) {
+    return map_tuple(object, [](const auto& part) { return stored_form(part); });
   } else {
     return map_list(object, [](const auto& element) { return stored_form(element); });
   }
 }
 
-/// The one client key that an object, or all of a list, was made under. Throws `KeyMismatchError` if there are two.
+/// The one client key that an object, or all its parts, were made under. Throws `KeyMismatchError` if there are two.
 template <class T>
 std::optional<KeyId> common_key_id(const T& object, std::optional<KeyId> known = std::nullopt) {
   if constexpr (requires { object.key_id(); }) {
-    if (known) require_same_key(*known, object.key_id());
-    known = object.key_id();
+    known = shared_key(known.value_or(keyless_id), object.key_id());
+  } else if constexpr (Tuple<T>) {
+    std::apply([&](const auto&... parts) { ((known = common_key_id(parts, known)), ...); }, object);
   } else if constexpr (List<T>) {
     for (const auto& element : object) known = common_key_id(element, known);
   }
   return known;
 }
 
-/// A section for each element, whose tag is its type. No count is stored, so none can lie.
+/// An element is a section whose tag is its type.
+template <class T>
+void write_element(Writer& writer, const T& element) {
+  writer.section(static_cast<std::uint32_t>(Serializer<T>::type),
+                 [&](Writer& to) { Serializer<T>::write(to, element); });
+}
+
+template <class T>
+T read_element(Reader& reader) {
+  std::optional<T> element;
+  reader.section([&](std::uint32_t tag) {
+    element.emplace(read_as<T>(reader, static_cast<ObjectType>(tag)));
+    return true;
+  });
+  return std::move(*element);  // NOLINT(*-unchecked-optional-access): it has one, or reading threw
+}
+
+/// Its elements, one after the other. No count is stored, so none can lie.
 template <class T>
 struct Serializer<std::vector<T>> {
   static constexpr ObjectType type = ObjectType::list;
@@ -98,19 +153,50 @@ struct Serializer<std::vector<T>> {
   static Fingerprint fingerprint() { return Serializer<T>::fingerprint(); }
 
   static void write(Writer& writer, const std::vector<T>& list) {
-    for (const T& element : list) {
-      writer.section(static_cast<std::uint32_t>(Serializer<T>::type),
-                     [&](Writer& to) { Serializer<T>::write(to, element); });
-    }
+    for (const T& element : list) write_element(writer, element);
   }
 
   static std::vector<T> read(Reader& reader) {
     std::vector<T> list;
-    reader.sections([&](std::uint32_t tag) {
-      list.push_back(read_as<T>(reader, static_cast<ObjectType>(tag)));
-      return true;
-    });
+    while (!reader.at_end()) list.push_back(read_element<T>(reader));
     return list;
+  }
+};
+
+/// The number of parts, and then a section for each, as in a list. The parts have one fingerprint.
+template <Tuple Whole>
+struct Serializer<Whole> {
+  template <std::size_t I>
+  using Part = std::tuple_element_t<I, Whole>;
+  static constexpr std::size_t count = std::tuple_size_v<Whole>;
+  static_assert(count > 0, "an empty tuple cannot be saved");
+
+  static constexpr ObjectType type = ObjectType::tuple;
+  static constexpr bool secret = []<std::size_t... I>(std::index_sequence<I...>) {
+    return (Serializer<Part<I>>::secret || ...);
+  }(std::make_index_sequence<count>{});
+
+  /// Throws `KeyMismatchError` if the parts are of different sets.
+  static Fingerprint fingerprint() {
+    const Fingerprint first = Serializer<Part<0>>::fingerprint();
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      if (((Serializer<Part<I>>::fingerprint() != first) || ...))
+        throw KeyMismatchError("the parts of a pair or a tuple in one file must have the same parameters");
+    }(std::make_index_sequence<count>{});
+    return first;
+  }
+
+  static void write(Writer& writer, const Whole& whole) {
+    writer.number(static_cast<std::uint32_t>(count));
+    std::apply([&](const auto&... parts) { (write_element(writer, parts), ...); }, whole);
+  }
+
+  static Whole read(Reader& reader) {
+    if (const auto found = reader.number<std::uint32_t>(); found != count)
+      throw WrongTypeError("expected " + std::to_string(count) + " parts, found " + std::to_string(found));
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return Whole{read_element<Part<I>>(reader)...};
+    }(std::make_index_sequence<count>{});
   }
 };
 

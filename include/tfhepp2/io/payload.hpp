@@ -126,18 +126,24 @@ class Reader {
     return value;
   }
 
-  /// Calls `read(tag)` for each section up to the end of the payload. Sections for which it returns false are skipped.
+  [[nodiscard]] bool at_end() const { return left_ == 0; }
+
+  /// Calls `read(tag)` for the next section, and skips it if that returns false.
+  template <class Read>
+  void section(const Read& read) {
+    const auto tag = number<std::uint32_t>();
+    const auto size = number<std::uint64_t>();
+    require(size);
+    const std::uint64_t after = std::exchange(left_, size) - size;
+    if (!read(tag)) skip();
+    if (left_ != 0) throw CorruptFileError("a section is too long for its contents");
+    left_ = after;
+  }
+
+  /// The same for each section up to the end of the payload.
   template <class Read>
   void sections(const Read& read) {
-    while (left_ > 0) {
-      const auto tag = number<std::uint32_t>();
-      const auto size = number<std::uint64_t>();
-      require(size);
-      const std::uint64_t after = std::exchange(left_, size) - size;
-      if (!read(tag)) skip();
-      if (left_ != 0) throw CorruptFileError("a section is too long for its contents");
-      left_ = after;
-    }
+    while (!at_end()) section(read);
   }
 
   void skip() {

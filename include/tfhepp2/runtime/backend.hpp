@@ -64,6 +64,8 @@ struct Setting {
   bool has_trace;
   Simd simd;
   std::size_t threads;
+  /// Whether it is the simulator that holds the constants of no key; see `keyless_runtime`.
+  bool is_keyless = false;
 };
 
 /// What computes samples. Threads may share it.
@@ -84,7 +86,7 @@ class Backend : public Setting {
   /// The linear combination, of samples by source.
   virtual void combine(Sample& out, const Wire& wire, std::span<const SampleRef> samples) const = 0;
 
-  [[nodiscard]] bool simulated() const { return is_simulated(key_id); }
+  [[nodiscard]] bool simulated() const { return is_keyless || is_simulated(key_id); }
   [[nodiscard]] WorkspacePool& pool() const { return pool_; }
   [[nodiscard]] const Recycler<Sample>& samples(Sort sort) const { return samples_[static_cast<std::size_t>(sort)]; }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -27,6 +30,68 @@ class Symbol : public detail::isolated::NoBranching<T> {
   detail::Handle handle_;
 };
 
+namespace detail {
+
+/// The blocks of some leaves as they are, end to end, under a key that they are under or that they do not need.
+template <class T, class P>
+Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
+  constexpr Phase unit = unit_of(table_bits<P>);
+  for (const Handle& leaf : leaves) key_id = shared_key(key_id, backend_of(leaf).key_id);
+  std::vector<Phase> phases;
+  std::vector<Tlwe<RestingLwe<P>>> samples;
+  for (const Handle& leaf : leaves) {
+    for (const Block& block : settled_blocks(leaf)) {
+      if (is_simulated(key_id)) {
+        phases.push_back(block.sample ? block.sample->clear : block.largest * unit);
+      } else if (block.sample) {
+        load_words(samples.emplace_back(), block.sample->bytes.data());
+      } else {
+        samples.emplace_back().body() = to_torus<typename RestingLwe<P>::Torus>(block.largest * unit);
+      }
+    }
+  }
+  if (is_simulated(key_id)) return Access::construct<Ciphertext<T, P>>(std::move(phases), key_id);
+  return {key_id, std::move(samples)};
+}
+
+/// A leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
+template <class T, class P>
+Handle resting_handle(const Encrypted<T, P>& leaf) {
+  if constexpr (is_small<T>) {
+    return reduced_small(Access::handle(leaf), T::bits);
+  } else {
+    return Access::handle(leaf);
+  }
+}
+
+/// What a server has of a clear T: its leaves and structs as `Encrypted` values, in the same pairs, tuples and arrays.
+/// Without a set, the leaves are symbols.
+template <class T, class P>
+struct SecretFormOf : std::conditional<std::is_void_v<P>, Symbol<T>, Encrypted<T, P>> {
+  static_assert(!std::is_void_v<P> || !Record<T>,
+                "a clear struct needs an Encrypted beside it, and not a Symbol alone");
+};
+template <class T, class P>
+using SecretForm = typename SecretFormOf<std::remove_cvref_t<T>, P>::type;
+
+template <class A, class B, class P>
+struct SecretFormOf<std::pair<A, B>, P> : std::type_identity<std::pair<SecretForm<A, P>, SecretForm<B, P>>> {};
+template <class... Parts, class P>
+struct SecretFormOf<std::tuple<Parts...>, P> : std::type_identity<std::tuple<SecretForm<Parts, P>...>> {};
+template <class T, std::size_t Size, class P>
+struct SecretFormOf<std::array<T, Size>, P> : std::type_identity<std::array<SecretForm<T, P>, Size>> {};
+
+template <class P>
+struct FieldForm {
+  template <class T>
+  using Of = SecretForm<T, P>;
+};
+
+template <class T, class P>
+using Fields = typename decltype(tfhepp2_fields(std::type_identity<T>{}, FieldForm<P>{}))::type;
+
+}  // namespace detail
+
 /// An encrypted T that can be computed on. It shares ownership of its evaluator's keys, so it cannot dangle, and its
 /// copies share its samples, so they cost next to nothing.
 ///
@@ -43,7 +108,7 @@ class Encrypted : public detail::isolated::NoBranching<T> {
   /// Lets a function on `Encrypted` values be called inside `evaluate`. The value expires with the symbol. Throws
   /// `KeyMismatchError` if that is of another set.
   Encrypted(const Symbol<T>& symbol) : handle_(detail::Access::handle(symbol)) {  // NOLINT(*-explicit-*)
-    if (backend_of(handle_).set != detail::set_identity<P>())
+    if (!backend_of(handle_).is_keyless && backend_of(handle_).set != detail::set_identity<P>())
       throw KeyMismatchError("values of different parameter sets were mixed");
   }
 
@@ -53,11 +118,7 @@ class Encrypted : public detail::isolated::NoBranching<T> {
   /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs. A sum of `Small`
   /// values is bootstrapped first, so that every `Ciphertext` of a type has the same bounds on its range and noise.
   [[nodiscard]] Ciphertext<T, P> ciphertext() const {
-    if constexpr (detail::is_small<T>) {
-      return Encrypted(reduced_small(handle_, T::bits)).unreduced();
-    } else {
-      return unreduced();
-    }
+    return detail::ciphertext_of<T, P>(std::array{detail::resting_handle(*this)}, detail::keyless_id);
   }
 
  private:
@@ -66,29 +127,29 @@ class Encrypted : public detail::isolated::NoBranching<T> {
   explicit Encrypted(detail::Handle handle) : handle_(std::move(handle)) {}
 
   /// The blocks as they are, which is enough for decryption.
-  [[nodiscard]] Ciphertext<T, P> unreduced() const {
-    using Sample = Tlwe<RestingLwe<P>>;
-    constexpr detail::Phase unit = detail::unit_of(table_bits<P>);
-    const detail::BlockList& blocks = settled_blocks(handle_);
-    if (detail::is_simulated(key_id())) {
-      std::vector<detail::Phase> phases;
-      phases.reserve(blocks.size());
-      for (const detail::Block& block : blocks)
-        phases.push_back(block.sample ? block.sample->clear : block.largest * unit);
-      return detail::Access::construct<Ciphertext<T, P>>(std::move(phases), key_id());
-    }
-    std::vector<Sample> samples(blocks.size());
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      if (blocks[i].sample) {
-        detail::load_words(samples[i], blocks[i].sample->bytes.data());
-      } else {
-        samples[i].body() = detail::to_torus<typename Sample::Torus>(blocks[i].largest * unit);
-      }
-    }
-    return {key_id(), std::move(samples)};
+  [[nodiscard]] Ciphertext<T, P> unreduced(const KeyId& client) const {
+    return detail::ciphertext_of<T, P>({&handle_, 1}, client);
   }
 
   detail::Handle handle_;
+};
+
+/// An encrypted struct, which `TFHEPP2_RECORD` has named. It has an encrypted member of the same name for each of the
+/// struct's, and is initialised as that is.
+template <detail::Record T, class P>
+class Encrypted<T, P> : public detail::Fields<T, P> {
+ public:
+  /// All its members as one piece of plain data, which `save` also uses.
+  [[nodiscard]] Ciphertext<T, P> ciphertext() const { return unreduced(detail::keyless_id); }
+
+ private:
+  friend detail::Access;
+
+  [[nodiscard]] Ciphertext<T, P> unreduced(const KeyId& client) const {
+    std::vector<detail::Handle> leaves;
+    detail::for_each_leaf(*this, [&](const auto& leaf) { leaves.push_back(detail::resting_handle(leaf)); });
+    return detail::ciphertext_of<T, P>(leaves, client);
+  }
 };
 
 }  // namespace tfhepp2

@@ -85,25 +85,19 @@ class Evaluator {
   /// that a result sets off. An eager operation that was stopped goes on where it was if it is the next to be called.
   void watch(const RunOptions& options) const { detail::watch(*runtime(), options); }
 
-  /// Makes plain data computable. Throws `KeyMismatchError` if it is of another client key.
+  /// Makes plain data computable: an `Encrypted<T, P>`, or a pair, a tuple or an array of those if T is one. Throws
+  /// `KeyMismatchError` if it is of another client key.
   template <class T>
-  [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
-    using Traits = detail::ValueTraits<T, P>;
-    const detail::Backend& own = backend();
-    detail::require_same_key(ciphertext.key_id(), own.key_id);
-    return detail::Access::construct<Encrypted<T, P>>(make_settled(runtime_, Traits::blocks, [&](std::size_t i) {
-      detail::Block block{own.make_sample(detail::Sort::block), static_cast<int>(Traits::largest(i)), Traits::norm};
-      if (own.simulated()) {
-        block.sample->clear = detail::Access::phases(ciphertext)[i];
-      } else {
-        detail::store_words(*block.sample, ciphertext.blocks()[i]);
-      }
-      return block;
-    }));
+  [[nodiscard]] auto bind(const Ciphertext<T, P>& ciphertext) const {
+    using namespace detail;
+    const Backend& own = backend();
+    // The simulator takes the samples of a constant of no key as it takes any.
+    if (shared_key(ciphertext.key_id(), own.key_id) != ciphertext.key_id() && own.simulated())
+      return bind_blocks(Ciphertext<T, P>(own.key_id, {ciphertext.blocks().begin(), ciphertext.blocks().end()}));
+    return bind_blocks(ciphertext);
   }
-
   template <class T>
-  [[nodiscard]] Encrypted<T, P> bind(const SeededCiphertext<T, P>& ciphertext) const {
+  [[nodiscard]] auto bind(const SeededCiphertext<T, P>& ciphertext) const {
     return bind(ciphertext.expand());
   }
 
@@ -113,8 +107,13 @@ class Evaluator {
   [[nodiscard]] auto bind(const Ciphertexts& ciphertexts) const {
     return detail::map_list(ciphertexts, [&](const auto& ciphertext) { return bind(ciphertext); });
   }
+  /// The same for each part of a pair or a tuple.
+  template <detail::Tuple Parts>
+  [[nodiscard]] auto bind(const Parts& parts) const {
+    return detail::map_tuple(parts, [&](const auto& part) { return this->bind(part); });
+  }
   template <class T>
-  [[nodiscard]] std::vector<Encrypted<T, P>> bind(const CompactList<T, P>& list) const {
+  [[nodiscard]] auto bind(const CompactList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id());
     return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
   }
@@ -130,16 +129,21 @@ class Evaluator {
   [[nodiscard]] PackedList<T, P> pack(const Encrypted<T, P>& value) const {
     return pack(std::span(&value, 1));
   }
+  template <detail::Tuple Parts>
+  [[nodiscard]] auto pack(const Parts& parts) const {
+    return pack(std::span(&parts, 1));
+  }
   template <detail::List Values>
   [[nodiscard]] auto pack(const Values& values) const {
-    using T = typename detail::EncryptedValue<std::ranges::range_value_t<Values>>::Type;
+    using T = detail::ClearForm<std::ranges::range_value_t<Values>>;
     return detail::pack_values<T, P>(backend(), values);
   }
 
   /// A clear value in the form of an encrypted one. It hides nothing.
   template <class T>
-  [[nodiscard]] Encrypted<T, P> constant(T value) const {
-    return detail::Access::construct<Encrypted<T, P>>(detail::make_constant(runtime(), value));
+  [[nodiscard]] auto constant(T value) const {
+    static_assert(detail::ValueTraits<T, P>::blocks > 0);
+    return detail::constant_form<P>(runtime(), value);
   }
 
   /// `gates` is one gate for the whole batch, or one for each item.
@@ -162,6 +166,23 @@ class Evaluator {
 
  private:
   friend detail::Access;
+
+  template <class T>
+  [[nodiscard]] auto bind_blocks(const Ciphertext<T, P>& ciphertext) const {
+    using namespace detail;
+    const Backend& own = backend();
+    return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
+      return make_settled(runtime_, type.blocks(), [&](std::size_t i) {
+        Block block{own.make_sample(Sort::block), static_cast<int>(type.largest(i)), type.norm()};
+        if (own.simulated()) {
+          block.sample->clear = Access::phases(ciphertext)[first + i];
+        } else {
+          store_words(*block.sample, ciphertext.blocks()[first + i]);
+        }
+        return block;
+      });
+    });
+  }
 
   template <class T>
   static auto as_span(T& one_or_many) {

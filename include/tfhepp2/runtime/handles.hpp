@@ -15,6 +15,8 @@ namespace tfhepp2::detail {
 
 TFHEPP2_COMPILED std::unique_ptr<const Backend> make_simulator(const Setting& setting);
 TFHEPP2_COMPILED SharedRuntime make_runtime(std::unique_ptr<const Backend> backend, bool deferred);
+/// It never dies, so that static destructors can still compute.
+TFHEPP2_COMPILED const SharedRuntime& make_keyless(const Model& model, const Fingerprint& set);
 TFHEPP2_COMPILED const Backend& backend_of(const Runtime& runtime);
 TFHEPP2_COMPILED std::uint64_t rotations_of(const Runtime& runtime);
 
@@ -43,6 +45,10 @@ class ScopedCall {
   ScopedCall(const ScopedCall&) = delete;
   ScopedCall& operator=(const ScopedCall&) = delete;
   TFHEPP2_COMPILED ~ScopedCall();
+
+  /// Makes `first` the better one to open a call on: one that is in a scope, or else one that has a key. Throws
+  /// `EmptyError` on a handle that cannot be used.
+  TFHEPP2_COMPILED static void prefer(Handle& first, const Handle& handle);
 
   /// Both throw `EmptyError` or `KeyMismatchError` on a handle that does not belong with the first.
   [[nodiscard]] TFHEPP2_COMPILED Handle enter(const Handle& handle) const;

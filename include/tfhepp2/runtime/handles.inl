@@ -20,6 +20,11 @@ TFHEPP2_COMPILED SharedRuntime make_runtime(std::unique_ptr<const Backend> backe
   return std::make_shared<Runtime>(std::move(backend), deferred);
 }
 
+TFHEPP2_COMPILED const SharedRuntime& make_keyless(const Model& model, const Fingerprint& set) {
+  const Setting setting{model, keyless_id, set, Keys::none, true, Simd::portable, 1, true};
+  return *new SharedRuntime(make_runtime(make_simulator(setting), false));
+}
+
 TFHEPP2_COMPILED const Backend& backend_of(const Runtime& runtime) { return runtime.backend(); }
 TFHEPP2_COMPILED std::uint64_t rotations_of(const Runtime& runtime) { return runtime.rotations(); }
 
@@ -60,13 +65,19 @@ TFHEPP2_COMPILED Handle make_settled(const SharedRuntime& runtime, std::size_t c
 TFHEPP2_COMPILED ScopedCall::ScopedCall(const Handle& first, const TableMethods* methods, const Kernels* circuits)
     : scope_(first.scope) {
   backend_of(first).allow_circuits(circuits);
-  if (!scope_) scope_ = own_ = std::make_shared<Scope>(first.runtime, methods);
+  if (!scope_) scope_ = own_ = std::make_shared<Scope>(first.runtime);
+  if (methods != nullptr) scope_->table_methods = methods;
 }
 
 TFHEPP2_COMPILED ScopedCall::~ScopedCall() {
   if (!own_) return;
   own_->ended = true;
   own_->lease.reset();
+}
+
+TFHEPP2_COMPILED void ScopedCall::prefer(Handle& first, const Handle& handle) {
+  require_usable(handle);
+  if (!first.value || (!first.scope && (handle.scope || is_keyless(first)))) first = handle;
 }
 
 TFHEPP2_COMPILED Handle ScopedCall::enter(const Handle& handle) const {

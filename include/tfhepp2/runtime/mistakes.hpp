@@ -40,7 +40,7 @@ inline constexpr unsigned kind = std::floating_point<A> ? real : (numeral_shape<
 template <class T>
 inline constexpr unsigned kind<Symbol<T>> = std::same_as<T, bool> ? flag : number;
 template <class T, class P>
-inline constexpr unsigned kind<Encrypted<T, P>> = kind<Symbol<T>>;
+inline constexpr unsigned kind<Encrypted<T, P>> = Record<T> ? 0 : kind<Symbol<T>>;
 template <class T, class P>
 inline constexpr unsigned kind<Ciphertext<T, P>> = unbound;
 template <class T, class P>

@@ -4,9 +4,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include "tfhepp2/params/sets/integers.hpp"
 #include "tfhepp2/runtime/encrypted.hpp"
 
 namespace tfhepp2::detail {
@@ -23,6 +25,7 @@ struct Argument<Symbol<T>> {
   using Set = void;
 };
 template <class T, class P>
+  requires(!Record<T>)
 struct Argument<Encrypted<T, P>> {
   using Value = T;
   using Set = P;
@@ -73,11 +76,48 @@ auto result_like(Handle handle) {
   }
 }
 
-/// A constant for a runtime. T may be any type that its set takes.
-template <class T>
-Handle make_constant(const SharedRuntime& runtime, const T& value) {
-  return make_settled(runtime, value_type<T>.blocks(),
-                      [&](std::size_t i) { return Block{{}, static_cast<int>(message_of(value, i)), 0}; });
+/// A secret value of any structure with empty leaves. A `Symbol` has no default constructor.
+template <class A>
+A blank() {
+  if constexpr (std::is_default_constructible_v<A>) {
+    return {};
+  } else if constexpr (IsSecret<A>) {
+    return Access::construct<A>(Handle{});
+  } else {
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return A{blank<std::tuple_element_t<I, A>>()...};
+    }(std::make_index_sequence<std::tuple_size_v<A>>{});
+  }
+}
+
+/// A value in its `SecretForm`, whose leaves are `make(type, first)`, for the number of each one's first block.
+template <class T, class P>
+SecretForm<T, P> from_leaves(FunctionRef<Handle(const ValueType&, std::size_t)> make) {
+  SecretForm<T, P> result = blank<SecretForm<T, P>>();
+  std::size_t first = 0;
+  for_each_leaf(result, [&]<class Leaf>(Leaf& leaf) {
+    Access::handle(leaf) = make(value_type<ValueOf<Leaf>>, first);
+    first += blocks_of<ValueOf<Leaf>>;
+  });
+  return result;
+}
+
+/// A clear leaf, struct, pair, tuple or array as constants.
+template <class P, class T>
+SecretForm<T, P> constant_form(const SharedRuntime& runtime, const T& value) {
+  return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
+    return make_settled(runtime, type.blocks(),
+                        [&](std::size_t i) { return Block{{}, static_cast<int>(message_of(value, first + i)), 0}; });
+  });
+}
+
+/// The runtime of the constants that belong to no key, such as the count of an empty range. An operation on them and on
+/// other values is those values'. On them alone it is simulated, and gives constants again.
+template <class P>
+const SharedRuntime& keyless_runtime() {
+  using Set = typename FirstNotVoid<P, params::Integers>::Type;
+  static const SharedRuntime& runtime = make_keyless(model_of<Set>({}), set_identity<Set>());
+  return runtime;
 }
 
 /// The handle of an operand. One that is clear becomes a constant T beside `other`, which is not empty.
@@ -86,7 +126,8 @@ Handle handle_beside(const Handle& other, const A& operand) {
   if constexpr (IsSecret<Base<A>>) {
     return Access::handle(operand);
   } else {
-    Handle constant = make_constant(other.runtime, static_cast<T>(operand));
+    Symbol<T> symbol = constant_form<void>(other.runtime, static_cast<T>(operand));
+    Handle constant = std::move(Access::handle(symbol));
     constant.scope = other.scope;
     return constant;
   }

@@ -3,10 +3,12 @@
 // The way back: results are packed into ring samples by the trace, and those are switched to a small modulus.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -27,18 +29,40 @@ struct EncryptedValue<Encrypted<T, P>> {
   using Type = T;
 };
 
+template <class Value>
+using ClearForm = typename EncryptedValue<std::remove_cvref_t<Value>>::Type;
+
+template <class A, class B>
+struct EncryptedValue<std::pair<A, B>> {
+  using Type = std::pair<ClearForm<A>, ClearForm<B>>;
+};
+template <class... Parts>
+struct EncryptedValue<std::tuple<Parts...>> {
+  using Type = std::tuple<ClearForm<Parts>...>;
+};
+template <class T, std::size_t Size>
+struct EncryptedValue<std::array<T, Size>> {
+  using Type = std::array<ClearForm<T>, Size>;
+};
+
+/// Calls `visit(ciphertext)` for each leaf, under the back end's key.
+template <class P, class Values, class Visit>
+void for_each_resting(const Backend& backend, const Values& values, const Visit& visit) {
+  for_each_leaf(values, [&]<class T>(const Encrypted<T, P>& leaf) {
+    visit(ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id));
+  });
+}
+
 /// The simulator's secrets are zero, so its ring samples need no masks.
 template <class T, class P, class Values>
 PackedList<T, P> pack_simulated(const Backend& backend, const Values& values) {
   using Ring = typename P::Ring;
   std::vector<Phase> phases;
-  for (const Encrypted<T, P>& value : elements_of(values)) {
-    require_same_key(value.key_id(), backend.key_id);
-    const Ciphertext<T, P> ciphertext = value.ciphertext();
+  for_each_resting<P>(backend, values, [&](const auto& ciphertext) {
     const std::vector<Phase>& blocks = Access::phases(ciphertext);
     for (std::size_t i = 0; i < blocks.size(); i += 2)
       phases.push_back(blocks[i] + (i + 1 < blocks.size() ? 4 * blocks[i + 1] : 0));
-  }
+  });
   RoundedSlots<Ring> slots(PackedRounding<P>::value.bits);
   Trlwe<Ring> sample;
   for (std::size_t first = 0; first < phases.size(); first += Ring::degree) {
@@ -72,16 +96,14 @@ PackedList<T, P> pack_values(const Backend& backend, const Values& values) {
     for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
     pending.clear();
   };
-  for (const Encrypted<T, P>& value : elements_of(values)) {
-    require_same_key(value.key_id(), backend.key_id);
-    const Ciphertext<T, P> ciphertext = value.ciphertext();
+  for_each_resting<P>(backend, values, [&](const auto& ciphertext) {
     const auto blocks = ciphertext.blocks();
     for (std::size_t i = 0; i < blocks.size(); i += 2) {
       pending.push_back(blocks[i]);
       if (i + 1 < blocks.size()) pending.back().add_scaled(blocks[i + 1], 4);
       if (pending.size() == backend.threads * n) flush();
     }
-  }
+  });
   flush();
   return Access::construct<PackedList<T, P>>(backend.key_id, std::move(slots));
 }

@@ -227,6 +227,7 @@ class Program {
     const Wire* result = s.results.data();
     for (Value* own : s.held) {
       for (Wire& wire : own->wires) wire = *result++;
+      own->basis.clear();
     }
     const std::size_t threads = backend_->simulated() ? 1 : backend_->threads;
     const std::size_t team = std::min(threads, s.plan.steps.size());
@@ -260,6 +261,11 @@ class Program {
 
   [[nodiscard]] Block block_of(const Wire& wire) const {
     if (wire.is_constant()) return {{}, wire.high, 0};
+    if (backend_->is_keyless) {
+      const SampleRef sum = backend_->make_sample(Sort::block);
+      backend_->combine(*sum, wire, state_->samples);
+      return {{}, sum->clear / wire.unit, 0};
+    }
     const std::uint32_t first = wire.terms[0].source;
     if (wire.is_source()) return {state_->samples[first], wire.high, state_->graph.sources()[first].norm};
     const DefaultFloatingPoint environment;
@@ -282,6 +288,7 @@ class Program {
     }
     for (Value* own : s.held) {
       own->wires.clear();
+      own->basis.clear();
       own->postponed = nullptr;
       own->pending.store(false, std::memory_order_release);
     }

@@ -18,12 +18,16 @@ inline void require_usable(const Handle& handle) {
   if (handle.scope && handle.scope->ended) throw EmptyError("a Symbol was used outside the call that received it");
 }
 
-/// The same, and throws unless the handle may be an operand of an operation of this runtime, in this scope if any.
+/// Of a handle that is not empty.
+inline bool is_keyless(const Handle& handle) { return handle.runtime->backend().is_keyless; }
+
+/// Throws as `require_usable` does, and unless the handle may be an operand of an operation of this runtime, in this
+/// scope if any.
 [[gnu::noinline]] inline void require_beside(const Handle& handle, const Runtime& runtime, const Scope* scope) {
   require_usable(handle);
   if (handle.scope && scope != nullptr && handle.scope.get() != scope)
     throw EmptyError("a Symbol was used outside the call that received it");
-  if (handle.runtime.get() == &runtime) return;
+  if (handle.runtime.get() == &runtime || is_keyless(handle)) return;
   require_same_key(handle.runtime->backend().key_id, runtime.backend().key_id);
   if (handle.runtime->backend().set != runtime.backend().set)
     throw KeyMismatchError("values of different parameter sets were mixed");
@@ -40,17 +44,24 @@ inline void require_usable(const Handle& handle) {
 /// with noise sets a `DefaultFloatingPoint` itself, since that would take a simulated gate a fifth longer.
 class Recording {
  public:
-  /// The operation belongs to the scope of any of its operands, or else to `runtime`, or else to the first operand's.
-  /// Throws `EmptyError` or `KeyMismatchError`. A program that has grown too large runs first.
+  /// The operation belongs to the scope of any of its operands, or else to `runtime`, or else to that of the first
+  /// operand that has a key. Throws `EmptyError` or `KeyMismatchError`. A program that has grown too large runs first.
   [[gnu::noinline]] Recording(const SharedRuntime& runtime, std::size_t count,
                               FunctionRef<const Handle&(std::size_t)> operand)
-      : runtime_(runtime ? runtime : operand(0).runtime) {
-    require_usable(operand(0));
+      : runtime_(runtime) {
+    for (std::size_t i = 0; i < count && !runtime_; ++i) {
+      require_usable(operand(i));
+      if (!is_keyless(operand(i)) || i + 1 == count) runtime_ = operand(i).runtime;
+    }
     for (std::size_t i = 0; i < count; ++i) {
       require_beside(operand(i), *runtime_, scope_.get());
       if (!scope_) scope_ = operand(i).scope;
     }
-    if (scope_) runtime_ = scope_->runtime;
+    if (scope_) {
+      require_same_key(scope_->runtime->backend().key_id,
+                       shared_key(scope_->runtime->backend().key_id, backend().key_id));
+      runtime_ = scope_->runtime;
+    }
     program_ = scope_ ? scope_->program : runtime_->deferred();
     for (std::size_t i = 0; i < count; ++i) {
       if (operand(i).value->program != program_) settle(operand(i));

@@ -121,17 +121,15 @@ struct TableMethods;
 
 /// One call of `evaluate` or `elementwise`, during which operations on its symbols are deferred.
 struct Scope {
-  Scope(SharedRuntime shared, const TableMethods* methods)
-      : runtime(std::move(shared)),
-        lease(std::in_place, *runtime),
-        program(&lease->program()),
-        table_methods(methods) {}
+  explicit Scope(SharedRuntime shared)
+      : runtime(std::move(shared)), lease(std::in_place, *runtime), program(&lease->program()) {}
 
   SharedRuntime runtime;
   std::optional<Runtime::Lease> lease;  ///< until the call ends
   std::atomic<bool> ended = false;
   Program* program;
-  const TableMethods* table_methods;  ///< which a symbol needs from here, since its type names no set
+  mutable std::atomic<const TableMethods*> table_methods =
+      nullptr;  ///< which a symbol needs from here, since its type names no set
 };
 
 }  // namespace tfhepp2::detail

@@ -61,6 +61,7 @@ struct Value {
   void reset() {
     blocks.clear();
     wires.clear();
+    basis.clear();
     postponed = nullptr;
     pending.store(false, std::memory_order_relaxed);
   }
@@ -72,6 +73,8 @@ struct Value {
   Program* program = nullptr;
   std::uint32_t number = 0;
   Wires wires;
+  /// A flag may have one wire from 0 to 3, whose high bit it is. A choice by that spares the flag its own rotation.
+  LeanVector<Wire> basis;
   std::unique_ptr<Postponed> postponed;  ///< which gives it wires, if it has none
   bool may_clean = false;                ///< whether it is cleaned before it settles, as an integer is
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tfhepp2/io/header.hpp"
 #include "tfhepp2/random/random.hpp"
 
 namespace tfhepp2::detail {
@@ -73,8 +74,8 @@ struct Access {
   }
 
   template <class AnyEncrypted>
-  static auto unreduced(const AnyEncrypted& value) {
-    return value.unreduced();
+  static auto unreduced(const AnyEncrypted& value, const KeyId& key_id) {
+    return value.unreduced(key_id);
   }
 
   template <class AnyEvaluator>

@@ -100,7 +100,7 @@ class ArrayCiphertext {
     detail::RingCipher<Ring> cipher(key);
     for (std::size_t element = 0; element < size_; ++element) {
       if (element % layout.each == 0) cipher.phase(phases.data(), (*samples_)[element / layout.each].words().data());
-      values.push_back(detail::ValueTraits<T, P>::from_messages([&](std::size_t i) {
+      values.push_back(detail::from_messages<T>([&](std::size_t i) {
         const auto low = static_cast<unsigned>(Words::to_fraction(phases.data()[layout.place(element, 2 * i + 1)], 1));
         const auto rest = Words::subtract(phases.data()[layout.place(element, 2 * i)], Words::from_fraction(low, 2));
         return detail::gray_place(2 * static_cast<unsigned>(Words::to_fraction(rest, 1)) + low);

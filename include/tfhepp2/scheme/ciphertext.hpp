@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -29,7 +31,7 @@ class Ciphertext {
 
   /// Adopts samples from elsewhere. The caller vouches that each holds `encode<Torus, table_bits<P>>` of a value of T,
   /// or of an integer's digit in base 4, the least significant first, with no more noise than a bootstrap leaves.
-  /// Throws `SizeError` unless there are `block_count`.
+  /// docs/file-format.md has the blocks of the other types. Throws `SizeError` unless there are `block_count`.
   Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
     detail::require_size("the blocks of a ciphertext", blocks_->size(), block_count);
     if (!detail::is_simulated(key_id)) return;
@@ -99,22 +101,46 @@ struct SetSerializer : SerializerBase<Type, Secret> {
 inline void write_value_type(Writer& writer, const ValueType& type) {
   writer.number(static_cast<std::uint8_t>(type.kind));
   writer.number(static_cast<std::uint16_t>(type.bits));
+  if (type.kind == ValueKind::fixed) writer.number(static_cast<std::uint8_t>(type.fraction_bits));
 }
 
 inline void require_value_type(Reader& reader, const ValueType& expected) {
-  const ValueType found{static_cast<ValueKind>(reader.number<std::uint8_t>()), reader.number<std::uint16_t>()};
+  ValueType found{static_cast<ValueKind>(reader.number<std::uint8_t>()), reader.number<std::uint16_t>()};
+  if (found.kind == ValueKind::fixed) found.fraction_bits = reader.number<std::uint8_t>();
   if (found != expected) throw WrongTypeError("expected an encrypted " + expected.name() + ", found " + found.name());
+}
+
+/// What a file says of the type T. A record has the number of its leaves, and then their types.
+template <class T>
+std::vector<ValueType> stored_types() {
+  std::vector<ValueType> types = value_types<T>();
+  if constexpr (Composite<T>) {
+    constexpr std::size_t leaves = total_over_leaves<T>([](const ValueType& /*type*/) { return std::size_t{1}; });
+    static_assert(leaves <= UINT16_MAX, "a record has at most 65,535 values in all");
+    types.insert(types.begin(), {ValueKind::record, leaves});
+  }
+  return types;
+}
+
+template <class T>
+void write_type(Writer& writer) {
+  for (const ValueType& type : stored_types<T>()) write_value_type(writer, type);
+}
+
+template <class T>
+void require_type(Reader& reader) {
+  for (const ValueType& type : stored_types<T>()) require_value_type(reader, type);
 }
 
 template <class T, class P>
 struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_ciphertext, false, P> {
   static void write(Writer& writer, const SeededCiphertext<T, P>& ciphertext) {
-    write_value_type(writer, value_type<T>);
+    write_type<T>(writer);
     ciphertext.blocks_.write(writer);
   }
 
   static SeededCiphertext<T, P> read(Reader& reader) {
-    require_value_type(reader, value_type<T>);
+    require_type<T>(reader);
     return {reader.key_id(), {ValueTraits<T, P>::blocks, reader}};
   }
 };
@@ -125,21 +151,25 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
   using Sample = typename Ciphertext<T, P>::Sample;
   using Seeded = SeededCiphertext<T, P>;
   static constexpr std::size_t expanded_bytes = Traits::blocks * Sample::word_count * sizeof(typename Sample::Torus);
-  // The bounds are those of the type, whatever the computation was.
-  static constexpr std::uint32_t largest = Traits::max;
-  static constexpr auto squared_norm = static_cast<std::uint32_t>(square(Traits::norm) + 1e-9);
+  /// The largest message and the largest squared norm of any block. They are the type's, whatever the computation was.
+  static std::array<std::uint32_t, 2> bounds() {
+    std::array<std::uint32_t, 2> most{};
+    for (const ValueType& type : value_types<T>())
+      most = {std::max(most[0], type.largest(0)), std::max(most[1], type.kind == ValueKind::boolean ? 2U : 1U)};
+    return most;
+  }
 
   static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
-    write_value_type(writer, value_type<T>);
-    writer.number(largest);
-    writer.number(squared_norm);
+    write_type<T>(writer);
+    for (const std::uint32_t bound : bounds()) writer.number(bound);
     for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
   }
 
   static Ciphertext<T, P> read(Reader& reader) {
-    require_value_type(reader, value_type<T>);
-    if (reader.number<std::uint32_t>() > largest || reader.number<std::uint32_t>() > squared_norm) {
-      throw CorruptFileError("the ciphertext declares more range or noise than its type allows");
+    require_type<T>(reader);
+    for (const std::uint32_t bound : bounds()) {
+      if (reader.number<std::uint32_t>() > bound)
+        throw CorruptFileError("the ciphertext declares more range or noise than its type allows");
     }
     std::vector<Sample> blocks;
     blocks.reserve(Traits::blocks);

@@ -90,11 +90,15 @@ class ClientKey {
     return public_key(system);
   }
 
-  /// Encrypts a value into a `Ciphertext`, a `Table` into an `EncryptedTable`, or a range of either into a vector.
+  /// Encrypts a value into a `Ciphertext`, or a `Table` into an `EncryptedTable`. A range of those gives a vector, and
+  /// a
+  /// pair or a tuple gives one of its kind.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
       return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
+    } else if constexpr (detail::Tuple<T>) {
+      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
     } else if constexpr (detail::is_table<T>) {
       return detail::Access::encrypt(value, *this, random);
     } else {
@@ -113,11 +117,14 @@ class ClientKey {
     return encrypt(value, system);
   }
 
-  /// Encrypts a value into a `SeededCiphertext`, which is small on the wire, or a range of them into a vector.
+  /// Encrypts a value into a `SeededCiphertext`, which is small on the wire. Ranges, pairs and tuples are as for
+  /// `encrypt`.
   template <class T>
   [[nodiscard]] auto encrypt_seeded(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
       return detail::map_list(value, [&](const auto& element) { return encrypt_seeded(element, random); });
+    } else if constexpr (detail::Tuple<T>) {
+      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt_seeded(part, random); });
     } else {
       const auto point = [&](std::size_t i) { return detail::block_point<P>(value, i); };
       return detail::Access::construct<SeededCiphertext<T, P>>(
@@ -147,17 +154,17 @@ class ClientKey {
   /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
-    detail::require_same_key(ciphertext.key_id(), key_id_);
-    return detail::ValueTraits<T, P>::from_messages([&](std::size_t i) -> std::uint64_t {
-      if (!is_simulated()) return decode<table_bits<P>>(phase(ciphertext.blocks()[i], resting()));
+    detail::shared_key(ciphertext.key_id(), key_id_);
+    const bool has_phases = is_simulated() && ciphertext.key_id() == key_id_;
+    return detail::from_messages<T>([&](std::size_t i) -> std::uint64_t {
+      if (!has_phases) return decode<table_bits<P>>(phase(ciphertext.blocks()[i], resting()));
       return static_cast<std::uint64_t>(detail::Access::phases(ciphertext)[i] / detail::unit_of(table_bits<P>));
     });
   }
   /// If the value is pending, all that is pending runs.
   template <class T>
   [[nodiscard]] T decrypt(const Encrypted<T, P>& value) const {
-    detail::require_same_key(value.key_id(), key_id_);
-    return decrypt(detail::Access::unreduced(value));
+    return decrypt(detail::Access::unreduced(value, key_id_));
   }
   template <class T>
   [[nodiscard]] T decrypt(const SeededCiphertext<T, P>& ciphertext) const {
@@ -172,11 +179,11 @@ class ClientKey {
   /// The same for each part of a pair or a tuple, such as `divmod` and `evaluate` give.
   template <class A, class B>
   [[nodiscard]] auto decrypt(const std::pair<A, B>& parts) const {
-    return std::make_pair(decrypt(parts.first), decrypt(parts.second));
+    return detail::map_tuple(parts, [&](const auto& part) { return this->decrypt(part); });
   }
   template <class... Parts>
   [[nodiscard]] auto decrypt(const std::tuple<Parts...>& parts) const {
-    return std::apply([&](const auto&... part) { return std::make_tuple(this->decrypt(part)...); }, parts);
+    return detail::map_tuple(parts, [&](const auto& part) { return this->decrypt(part); });
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const CompactList<T, P>& list) const {

@@ -63,11 +63,13 @@ class PublicKey {
     return encrypt_compact(values, system);
   }
 
-  /// Encrypts a value into an ordinary `Ciphertext`, or a range of them into a vector.
+  /// Encrypts a value into an ordinary `Ciphertext`, or a range, a pair or a tuple of them part by part.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
       return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
+    } else if constexpr (detail::Tuple<T>) {
+      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
     } else {
       return encrypt_compact(value, random).expand(0);
     }

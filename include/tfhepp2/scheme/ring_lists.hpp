@@ -19,7 +19,7 @@ namespace detail {
 /// Values of the type T, each in `Slots` slots.
 template <class T, class P, std::size_t Slots>
 class RingList {
-  static_assert(rests_in_ring<P>);
+  static_assert(rests_in_ring<P> && ValueTraits<T, P>::blocks > 0);
 
  public:
   [[nodiscard]] const KeyId& key_id() const {
@@ -40,8 +40,9 @@ class RingList {
 };
 
 /// Two digits of an integer share a slot of a packed list, as they would share a block before its carry is taken out.
-template <class T, class P>
-inline constexpr std::size_t packed_slots = divide_up(ValueTraits<T, P>::blocks, 2);
+template <class T>
+inline constexpr std::size_t packed_slots =
+    total_over_leaves<T>([](const ValueType& type) { return divide_up(type.blocks(), 2); });
 
 }  // namespace detail
 
@@ -65,7 +66,7 @@ class CompactList : public detail::RingList<T, P, detail::ValueTraits<T, P>::blo
 
 /// Results that `Evaluator::pack` made small, for `ClientKey::decrypt`. They are too noisy to compute on.
 template <class T, class P>
-class PackedList : public detail::RingList<T, P, detail::packed_slots<T, P>> {
+class PackedList : public detail::RingList<T, P, detail::packed_slots<T>> {
  public:
   using PackedList::RingList::RingList;
 };
@@ -74,7 +75,7 @@ namespace detail {
 
 template <class T, class P>
 std::vector<T> unpack_values(const PackedList<T, P>& list, const TrlweKey<typename P::Ring>& key) {
-  constexpr std::size_t each = packed_slots<T, P>;
+  constexpr std::size_t each = packed_slots<T>;
   std::vector<T> values;
   values.reserve(list.size());
   SecretBuffer<std::uint64_t> messages(each);
@@ -82,8 +83,7 @@ std::vector<T> unpack_values(const PackedList<T, P>& list, const TrlweKey<typena
   Access::slots(list).for_each_phase(key, [&](auto phase) {
     messages.data()[count++ % each] = decode<table_bits<P>>(phase);
     if (count % each != 0) return;
-    values.push_back(
-        ValueTraits<T, P>::from_messages([&](std::size_t i) { return messages.data()[i / 2] >> 2 * (i % 2); }));
+    values.push_back(from_messages<T, 2>([&](std::size_t i) { return messages.data()[i]; }));
   });
   return values;
 }
@@ -91,12 +91,12 @@ std::vector<T> unpack_values(const PackedList<T, P>& list, const TrlweKey<typena
 template <class L, ObjectType Type, class T, class P, std::size_t Slots, unsigned LeastBits>
 struct RingListSerializer : SetSerializer<Type, false, P> {
   static void write(Writer& writer, const L& list) {
-    write_value_type(writer, value_type<T>);
+    write_type<T>(writer);
     Access::slots(list).write(writer);
   }
 
   static L read(Reader& reader) {
-    require_value_type(reader, value_type<T>);
+    require_type<T>(reader);
     return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots, LeastBits));
   }
 };
@@ -106,7 +106,7 @@ struct Serializer<CompactList<T, P>> : RingListSerializer<CompactList<T, P>, Obj
                                                           ValueTraits<T, P>::blocks, CompactRounding<P>::least_bits> {};
 template <class T, class P>
 struct Serializer<PackedList<T, P>>
-    : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T, P>, 1> {};
+    : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T>, 1> {};
 
 }  // namespace detail
 }  // namespace tfhepp2

@@ -108,7 +108,7 @@ class EncryptedTable {
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
   [[nodiscard]] const Trlwe<typename P::Ring>& test_vector() const { return vector_; }
-  [[nodiscard]] unsigned largest() const { return detail::ValueTraits<Out, P>::max; }
+  [[nodiscard]] unsigned largest() const { return detail::value_type<Out>.largest(0); }
 
  private:
   friend detail::Access;

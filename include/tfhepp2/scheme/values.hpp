@@ -1,14 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <numbers>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/params/set.hpp"
+#include "tfhepp2/scheme/fixed.hpp"
 #include "tfhepp2/scheme/integer_types.hpp"
+#include "tfhepp2/scheme/record.hpp"
+#include "tfhepp2/scheme/text.hpp"
 
 namespace tfhepp2 {
 
@@ -48,24 +55,50 @@ class Small {
 namespace detail {
 
 /// These numbers are in files: never change or reuse one.
-enum class ValueKind : std::uint8_t { boolean = 1, small = 2, unsigned_integer = 3, signed_integer = 4 };
+enum class ValueKind : std::uint8_t {
+  boolean = 1,
+  small = 2,
+  unsigned_integer = 3,
+  signed_integer = 4,
+  fixed = 5,
+  text = 6,
+  record = 7  ///< only in files, where the types of its leaves follow
+};
 
-/// The clear type of a ciphertext, as files record it.
+/// The clear type of a leaf, as files record it.
 struct ValueType {
   ValueKind kind;
   unsigned bits;
+  unsigned fraction_bits = 0;
 
-  [[nodiscard]] constexpr IntegerShape shape() const { return {bits, kind == ValueKind::signed_integer}; }
+  [[nodiscard]] constexpr IntegerShape shape() const {
+    return {bits, kind == ValueKind::signed_integer || kind == ValueKind::fixed};
+  }
   [[nodiscard]] constexpr std::size_t blocks() const { return kind == ValueKind::small ? 1 : shape().digits(); }
 
+  /// At rest, block i holds at most this, and has at most `norm()` times a bootstrap's deviation.
+  [[nodiscard]] constexpr unsigned largest(std::size_t i) const {
+    return (1U << (kind == ValueKind::small ? bits : shape().digit_bits(i))) - 1;
+  }
+  /// The output of a MUX is the sum of two bootstraps.
+  [[nodiscard]] constexpr double norm() const { return kind == ValueKind::boolean ? std::numbers::sqrt2 : 1; }
+
   [[nodiscard]] std::string name() const {
-    if (kind == ValueKind::boolean) return "bool";
-    if (kind == ValueKind::unsigned_integer || kind == ValueKind::signed_integer) return shape_name(shape());
-    return kind == ValueKind::small ? "Small<" + std::to_string(bits) + ">" : "an unknown type";
+    switch (kind) {
+      case ValueKind::boolean: return "bool";
+      case ValueKind::small: return "Small<" + std::to_string(bits) + ">";
+      case ValueKind::unsigned_integer:
+      case ValueKind::signed_integer: return shape_name(shape());
+      case ValueKind::fixed: return fixed_name(bits - fraction_bits, fraction_bits);
+      case ValueKind::text: return "Text<" + std::to_string(bits / 8) + ">";
+      case ValueKind::record: return "record of " + std::to_string(bits) + " values";
+    }
+    return "an unknown type";
   }
   friend bool operator==(const ValueType&, const ValueType&) = default;
 };
 
+/// It has no bits unless T is a leaf that can be encrypted.
 template <class T>
 inline constexpr ValueType value_type{
     integer_shape<T>.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer, integer_shape<T>.bits};
@@ -74,7 +107,47 @@ inline constexpr ValueType value_type<bool>{ValueKind::boolean, 1};
 template <unsigned Bits>
 inline constexpr ValueType value_type<Small<Bits>>{ValueKind::small, Bits};
 
-/// Any of those types as an integer.
+template <unsigned IntegerBits, unsigned FractionBits>
+inline constexpr ValueType value_type<Fixed<IntegerBits, FractionBits>>{ValueKind::fixed, IntegerBits + FractionBits,
+                                                                        FractionBits};
+template <std::size_t Capacity>
+inline constexpr ValueType value_type<Text<Capacity>>{ValueKind::text, 8 * Capacity};
+
+/// A `bool`, a `Small` or an integer.
+template <class T>
+concept Integral = value_type<T>.bits > 0 && value_type<T>.kind <= ValueKind::signed_integer;
+
+/// A clear value whose leaves are encrypted end to end, as one `Ciphertext`.
+template <class T>
+concept Composite = HasParts<T> || is_std_array<T>;
+
+/// The types of the leaves of such a value, or of a single one.
+template <class T>
+std::vector<ValueType> value_types() {
+  std::vector<ValueType> types;
+  const auto value = std::make_unique<const T>();
+  for_each_leaf(*value, [&]<class Leaf>(const Leaf& /*leaf*/) { types.push_back(value_type<Leaf>); });
+  return types;
+}
+
+/// The sum of `measure(type)` over those.
+template <class T>
+constexpr std::size_t total_over_leaves(std::size_t (*measure)(const ValueType&)) {
+  if constexpr (is_std_array<T>) {
+    return std::tuple_size_v<T> * total_over_leaves<typename T::value_type>(measure);
+  } else if constexpr (HasParts<T>) {
+    return [&]<class... Parts>(std::type_identity<std::tuple<Parts...>>) {
+      return (std::size_t{0} + ... + total_over_leaves<Parts>(measure));
+    }(std::type_identity<PartsOf<T>>{});
+  } else {
+    return measure(value_type<T>);
+  }
+}
+
+template <class T>
+inline constexpr std::size_t blocks_of = total_over_leaves<T>([](const ValueType& type) { return type.blocks(); });
+
+/// A leaf as an integer.
 template <class T>
 inline constexpr IntegerShape numeral_shape = value_type<T>.shape();
 
@@ -83,6 +156,21 @@ template <class T>
 constexpr unsigned message_of(const T& value, [[maybe_unused]] std::size_t i) {
   if constexpr (ClearInteger<T>) {
     return exact(value).bits(2 * i, integer_shape<T>.digit_bits(i));
+  } else if constexpr (is_fixed<T>) {
+    return message_of(value.raw(), i);
+  } else if constexpr (is_text<T>) {
+    return text_digit(value.bytes(), i);
+  } else if constexpr (is_std_array<T>) {
+    constexpr std::size_t each = std::max<std::size_t>(blocks_of<typename T::value_type>, 1);
+    return message_of(value[i / each], i % each);
+  } else if constexpr (HasParts<T>) {
+    unsigned message = 0;
+    const auto look = [&]<class Part>(const Part& part) {
+      if (i < blocks_of<Part>) message = message_of(part, i);
+      i -= blocks_of<Part>;  // past its own part, it wraps to more than any has
+    };
+    std::apply([&](const auto&... parts) { (look(parts), ...); }, parts_of(value));
+    return message;
   } else {
     return static_cast<unsigned>(value);
   }
@@ -96,64 +184,77 @@ inline constexpr bool takes_integers = [] {
          set.rotation.switched_modulus() >= 256;
 }();
 
-/// How a clear type is held in blocks of the set P. A block at rest has a value of at most `max`, and noise of at most
-/// `norm` times a bootstrap's deviation. `largest(i)` is the bound of block i.
-template <class T, class P>
-struct ValueTraits {
-  static_assert(always_false<T>, "only bool, Small<Bits> and integer types can be encrypted");
-};
-
-template <ClearInteger T, class P>
-struct ValueTraits<T, P> {
-  static_assert(takes_integers<P>,
+/// Whether the set P can hold a leaf. If not, it says why.
+template <class Leaf, class P>
+constexpr bool check_leaf() {
+  constexpr ValueType type = value_type<Leaf>;
+  static_assert(
+      type.bits > 0,
+      "only bool, Small<Bits>, integer types, Fixed, Text and records of them can be encrypted. A double becomes "
+      "a Fixed, a string a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed sizes");
+  static_assert(type.kind != ValueKind::small || type.bits <= table_bits<P>,
+                "Small<Bits> is wider than the tables of this parameter set");
+  static_assert(type.bits == 0 || type.kind <= ValueKind::small || takes_integers<P>,
                 "integers need a set like params::Integers: a ring on the torus, 2 message and 2 carry bits, a 2-norm "
                 "of at least 5, and the key switch first");
-  static constexpr IntegerShape shape = integer_shape<T>;
-  static constexpr std::size_t blocks = shape.digits();
-  static constexpr unsigned max = shape.bits == 1 ? 1 : 3;
-  static constexpr double norm = 1;
+  return true;
+}
 
-  static constexpr unsigned largest(std::size_t i) { return (1U << shape.digit_bits(i)) - 1; }
-
-  template <class MessageOf>
-  static constexpr T from_messages(const MessageOf& message_at) {
-    WideInteger value;
-    for (std::size_t i = 0; i < blocks; ++i) value.set_digit(i, message_at(i) & 3U);
-    return wrap_to<T>(value);
+template <class T, class P>
+constexpr bool check_leaves() {
+  if constexpr (is_std_array<T>) {
+    return check_leaves<typename T::value_type, P>();
+  } else if constexpr (HasParts<T>) {
+    return []<class... Parts>(std::type_identity<std::tuple<Parts...>>) {
+      return (check_leaves<Parts, P>() && ...);
+    }(std::type_identity<PartsOf<T>>{});
+  } else {
+    return check_leaf<T, P>();
   }
+}
+
+/// How a clear type is held in blocks of the set P.
+template <class T, class P>
+struct ValueTraits {
+  static_assert(check_leaves<T, P>());
+  static constexpr std::size_t blocks = std::max<std::size_t>(blocks_of<T>, 1);
+  static_assert(!Composite<T> || blocks_of<T> > 0, "a record must hold something");
 };
 
-template <class T, unsigned Max>
-struct OneBlock {
-  static constexpr std::size_t blocks = 1;
-  static constexpr unsigned max = Max;
-
-  static constexpr unsigned largest(std::size_t /*i*/) { return Max; }
-
-  static constexpr T from_message(std::uint64_t message) {
-    if constexpr (std::is_same_v<T, bool>) {
-      return (message & 1U) != 0;
-    } else {
-      return T::wrap(message);
+/// The leaf whose block i holds `message_at(i)`. No branch depends on a message.
+template <class T, class MessageOf>
+constexpr T leaf_from_messages(const MessageOf& message_at) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return (message_at(0) & 1U) != 0;
+  } else if constexpr (is_fixed<T>) {
+    return T::from_raw(leaf_from_messages<typename T::Raw>(message_at));
+  } else if constexpr (is_text<T>) {
+    typename T::Bytes bytes{};
+    for (std::size_t i = 0; i < blocks_of<T>; ++i) {
+      char& byte = bytes[T::capacity - 1 - i / 4];
+      byte = static_cast<char>(static_cast<unsigned char>(byte) | (message_at(i) & 3U) << 2 * (i % 4));
     }
+    return T::from_bytes(bytes);
+  } else if constexpr (ClearInteger<T>) {
+    WideInteger value;
+    for (std::size_t i = 0; i < blocks_of<T>; ++i) value.set_digit(i, message_at(i) & 3U);
+    return wrap_to<T>(value);
+  } else {
+    return T::wrap(message_at(0));
   }
+}
 
-  template <class MessageOf>
-  static constexpr T from_messages(const MessageOf& message_at) {
-    return from_message(message_at(0));
-  }
-};
-
-template <class P>
-struct ValueTraits<bool, P> : OneBlock<bool, 1> {
-  static constexpr double norm = std::numbers::sqrt2;  // a MUX output is the sum of two bootstraps
-};
-
-template <unsigned Bits, class P>
-struct ValueTraits<Small<Bits>, P> : OneBlock<Small<Bits>, Small<Bits>::max> {
-  static_assert(Bits <= table_bits<P>, "Small<Bits> is wider than the tables of this parameter set");
-  static constexpr double norm = 1;
-};
+/// The same for any value. With `Shared` blocks to a slot, `message_at` gives slots, and each leaf starts a new one.
+template <class T, std::size_t Shared = 1, class MessageOf>
+constexpr T from_messages(const MessageOf& message_at) {
+  T value{};
+  std::size_t first = 0;
+  for_each_leaf(value, [&]<class Leaf>(Leaf& leaf) {
+    leaf = leaf_from_messages<Leaf>([&](std::size_t i) { return message_at(first + i / Shared) >> 2 * (i % Shared); });
+    first += divide_up(blocks_of<Leaf>, Shared);
+  });
+  return value;
+}
 
 /// The phase of block i of a value. No branch depends on the value.
 template <class P, class T>

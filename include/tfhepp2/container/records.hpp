@@ -1,0 +1,164 @@
+#pragma once
+
+// Choices among values of any structure: pairs, tuples, arrays, ranges and structs, nested, down to leaves of any type.
+// All their blocks move together. A clear part must fit in the type beside it, or the operation throws `RangeError` or
+// `SizeError`. Ranges beside each other must have one length, or it throws `SizeError`.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+#include <vector>
+
+#include "tfhepp2/container/structure.hpp"
+
+namespace tfhepp2 {
+
+namespace detail {
+
+/// What the operations on single integers and flags do not move.
+template <class A>
+concept Compound =
+    HasParts<A> || List<A> || is_small<TypeOf<Base<A>>> || is_fixed<TypeOf<Base<A>>> || is_text<TypeOf<Base<A>>>;
+
+/// The one of two values whose types a result takes, in its secret form.
+template <class P, class A, class B>
+auto model_among(const A& a, const B& b, const Handle& anchor) {
+  if constexpr (SecretsIn<A>::all || (!SecretsIn<B>::all && Compound<A>)) {
+    return secret_form<P>(a, anchor);
+  } else {
+    return secret_form<P>(b, anchor);
+  }
+}
+
+/// Whether two values of any structure are equal. At least one is secret.
+template <class A, class B>
+auto equal_values(const A& a, const B& b) {
+  if constexpr (!HasParts<A> && !HasParts<B> && (!List<A> || !List<B>) && !is_small<ValueOf<A>> &&
+                !is_small<ValueOf<B>>) {
+    return a == b;
+  } else {
+    using P = typename SecretsIn<A, B>::Set;
+    const Handle anchor = anchor_of(a, b);
+    const auto model = model_among<P>(a, b, anchor);
+    const Leaves first = leaves_like(model, a);
+    const Leaves second = leaves_like(model, b);
+    if (first.empty()) return secret_form<P>(true, anchor);
+    return Access::construct<SecretForm<bool, P>>(compare_leaves(first, second, {0, 1, 0}));
+  }
+}
+
+/// `element_at` for a clear range, whose elements have a fixed size.
+template <class T, class I>
+auto clear_element_at(const std::vector<T>& elements, const I& index) {
+  using P = SetOf<I>;
+  static_assert(ValueTraits<T, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0);
+  const std::vector<ValueType> types = value_types<T>();
+  constexpr std::size_t digits = total_over_leaves<T>([](const ValueType& type) { return type.shape().digits(); });
+  ClearDigits rows({2 * digits, false});
+  for (std::size_t row = 0; row < reachable(elements.size(), numeral_shape<ValueOf<I>>); ++row) {
+    for_each_leaf(elements[row], [&]<class L>(const L& leaf) {
+      for (unsigned i = 0; i < numeral_shape<L>.digits(); ++i)
+        rows.push_digit(is_small<L> ? message_of(leaf, 0) >> 2 * i & 3U : message_of(leaf, i));
+    });
+  }
+  allow_diagrams(index);
+  const LeanVector<Handle> leaves = read_clear(rows, number_of(index, {}), types);
+  std::size_t next = 0;
+  const auto leaf = [&](const ValueType& /*type*/, std::size_t /*first*/) { return leaves[next++]; };
+  return from_leaves<T, P>(leaf);
+}
+
+/// A value with constants of zero for its leaves, and with ranges that are empty.
+template <class A>
+A zero_like(const Handle& anchor) {
+  A zero = blank<A>();
+  for_each_leaf(zero,
+                [&]<class L>(L& leaf) { Access::handle(leaf) = handle_beside<ValueOf<L>>(anchor, ValueOf<L>{}); });
+  return zero;
+}
+
+/// `element_at` for a vector of anything.
+template <class E, class I>
+auto any_element_at(const std::vector<E>& elements, const I& index) {
+  if constexpr (SecretsIn<E>::any) {
+    using P = typename SecretsIn<E, I>::Set;
+    const Handle anchor = anchor_of(index, elements);
+    using Secret = decltype(secret_form<P>(elements[0], anchor));
+    if (elements.empty()) return zero_like<Secret>(anchor);
+    const Secret model = secret_form<P>(elements[0], anchor);
+    LeanVector<Leaves> records;
+    for (const E& element : elements) records.push_back(leaves_like(model, element));
+    return with_leaves(model, leaves_at(records, number_of(index, {})));
+  } else {
+    return clear_element_at(elements, index);
+  }
+}
+
+/// The elements of a range, which may then be read more than once.
+template <List R>
+auto elements_in(const R& range) {
+  return map_list(range, [](const auto& element) {
+    if constexpr (is_pair<std::ranges::range_value_t<R>>) {
+      return std::make_pair(element.first, element.second);  // the key of a map is constant
+    } else {
+      return element;
+    }
+  });
+}
+
+}  // namespace detail
+
+/// `condition ? if_true : if_false`. The result has the structure of the first of the two that is wholly encrypted.
+template <class C, class A, class B>
+  requires((detail::SecretFlag<detail::Base<C>> ||
+            (std::same_as<C, bool> && detail::SecretsIn<A, B>::any && !detail::UsableOperand<A>)) &&
+           (detail::Compound<A> || detail::Compound<B>))
+auto select(const C& condition, const A& if_true, const B& if_false) {
+  using namespace detail;
+  const Handle anchor = anchor_of(condition, if_true, if_false);
+  const auto model = model_among<typename SecretsIn<C, A, B>::Set>(if_true, if_false, anchor);
+  const Leaves a = leaves_like(model, if_true);
+  const Leaves b = leaves_like(model, if_false);
+  if constexpr (std::same_as<C, bool>) {
+    return with_leaves(model, condition ? a : b);
+  } else {
+    return with_leaves(model, select_leaves(Access::handle(condition), a, b));
+  }
+}
+
+/// Exchanges two encrypted values if the condition holds. If it throws, both are as they were.
+template <class C, class A>
+  requires(detail::SecretFlag<detail::Base<C>> && !detail::SecretInteger<A> && detail::SecretsIn<A>::all)
+void swap_if(const C& condition, A& a, A& b) {
+  using namespace detail;
+  const auto model = secret_form<void>(a, anchor_of(condition, a, b));
+  std::array both{leaves_like(model, a), leaves_like(model, b)};
+  swap_leaves(Access::handle(condition), both[0], both[1]);
+  for (std::size_t which = 0; which < 2; ++which) {
+    const Leaf* next = both[which].begin();
+    for_each_handle(which == 0 ? a : b, [&](Handle& handle) { handle = next++->handle; });
+  }
+}
+
+/// `range[index]` for encrypted or clear values of any structure, or zeros if the index is outside the range.
+template <detail::List R, class I>
+  requires(detail::SecretInteger<detail::Base<I>> && !detail::IntegerRange<R> && !detail::ClearRange<R> &&
+           !detail::operand::RangeAmong<R, detail::operand::unbound>)
+auto element_at(const R& range, const I& index) {
+  return detail::any_element_at(detail::elements_in(range), static_cast<const detail::Base<I>&>(index));
+}
+
+/// Whether all members are equal. The other struct is encrypted or clear.
+template <detail::Record T, class P, class Other>
+  requires std::same_as<Other, T> || std::same_as<Other, Encrypted<T, P>>
+auto operator==(const Encrypted<T, P>& a, const Other& b) {
+  return detail::equal_values(a, b);
+}
+template <detail::Record T, class P, class Other>
+  requires std::same_as<Other, T> || std::same_as<Other, Encrypted<T, P>>
+auto operator!=(const Encrypted<T, P>& a, const Other& b) {
+  return !(a == b);
+}
+
+}  // namespace tfhepp2

@@ -1,0 +1,199 @@
+#pragma once
+
+// Extremes and sorting, with ranges and projections as in search.hpp. A key is an encrypted value of any structure, and
+// its first leaf that differs decides. Among equal keys, the earlier element always comes first.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ranges>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/container/search.hpp"
+
+namespace tfhepp2 {
+
+namespace detail {
+
+template <class R, class Projection>
+concept Sortable = List<R> && !std::same_as<R, Projection> && SecretsIn<Projected<Projection, R>>::all;
+
+/// Some elements, each as the leaves of its key and then of whatever must move with that.
+template <class Element>
+class Ranked {
+ public:
+  template <class Projection>
+  Ranked(const std::vector<Element>& elements, const Projection& projection, bool descending)
+      : elements_(&elements), anchor_(anchor_of(elements)), ranking_{0, descending} {
+    if (elements.empty()) return;
+    const auto model = secret_form<void>(project(projection, elements[0]), anchor_);
+    anchor_ = anchor_of(elements, model);
+    records_.push_back(leaves_like(model, model));
+    for (std::size_t i = 1; i < elements.size(); ++i)
+      records_.push_back(leaves_like(model, project(projection, elements[i])));
+    ranking_.key_size = records_[0].size();
+  }
+
+  /// The position of the first.
+  template <class Result, class P>
+  auto first_position() && {
+    if (records_.empty()) return secret_form<P>(Result{}, anchor_);
+    for (std::size_t i = 0; i < records_.size(); ++i) append_number(records_[i], i, value_type<Result>);
+    return Access::construct<SecretForm<Result, P>>(first_record(std::move(records_), ranking_).back().handle);
+  }
+
+  template <class P>
+  auto first() && {
+    const auto model = append_elements<P>();
+    return with_leaves(model, first_record(std::move(records_), ranking_));
+  }
+
+  /// The first `count`. Unless equal keys mean equal elements, the positions join the keys to keep ties in order.
+  template <class P>
+  auto first(std::size_t count, bool keys_are_elements) && {
+    using Secret = decltype(append_elements<P>());
+    if (records_.empty()) return std::vector<Secret>();
+    if (!keys_are_elements) {
+      const std::size_t last = records_.size() - 1;
+      const ValueType type{ValueKind::unsigned_integer, std::max(index_bits(last + 1), 1U)};
+      for (std::size_t i = 0; i <= last; ++i) append_number(records_[i], ranking_.descending ? last - i : i, type);
+      ++ranking_.key_size;
+    }
+    const Secret model = append_elements<P>();
+    return map_list(first_records(std::move(records_), ranking_, count),
+                    [&](const Leaves& record) { return with_leaves(model, record); });
+  }
+
+ private:
+  void append_number(Leaves& record, std::size_t number, ValueType type) const {
+    const auto digit = [&](std::size_t i) {
+      return Block{{}, static_cast<int>(WideInteger::of(number).bits(2 * i, 2)), 0};
+    };
+    record.push_back({make_settled(anchor_.runtime, type.blocks(), digit), type}).handle.scope = anchor_.scope;
+  }
+
+  /// Returns the model of an element.
+  template <class P>
+  auto append_elements() {
+    auto model = secret_form<P>(elements_->front(), anchor_);
+    for (std::size_t i = 0; i < records_.size(); ++i) append_leaves(records_[i], model, (*elements_)[i]);
+    return model;
+  }
+
+  const std::vector<Element>* elements_;
+  Handle anchor_;
+  Ranking ranking_;
+  LeanVector<Leaves> records_;
+};
+
+template <class R, class Projection>
+using SortedSet = typename SecretsIn<R, Projected<Projection, R>>::Set;
+
+template <class Result, class R, class Projection>
+auto extreme_position(const char* what, const R& range, const Projection& projection, bool largest) {
+  const auto program = [&](const auto& all) {
+    require_position<Result>(what, all.size());
+    return Ranked(all, projection, largest).template first_position<Result, SortedSet<R, Projection>>();
+  };
+  return as_one_program(program, elements_in(range));
+}
+
+inline void require_elements(const char* what, std::size_t count) {
+  if (count == 0) throw SizeError(std::string(what) + ": the range is empty, so it has no such element");
+}
+
+template <class R, class Projection>
+auto extreme_element(const char* what, const R& range, const Projection& projection, bool largest) {
+  const auto program = [&](const auto& all) {
+    require_elements(what, all.size());
+    return Ranked(all, projection, largest).template first<SortedSet<R, Projection>>();
+  };
+  return as_one_program(program, elements_in(range));
+}
+
+template <class Element, class Projection>
+auto first_elements(const std::vector<Element>& elements, std::size_t count, const Projection& projection,
+                    bool largest) {
+  return Ranked(elements, projection, largest)
+      .template first<SortedSet<std::vector<Element>, Projection>>(count, std::same_as<Projection, std::identity>);
+}
+
+}  // namespace detail
+
+/// The element of the least key, or of the largest. Throws `SizeError` on an empty range.
+template <class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto min(const R& range, const Projection& projection = {}) {
+  return detail::extreme_element("min", range, projection, false);
+}
+template <class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto max(const R& range, const Projection& projection = {}) {
+  return detail::extreme_element("max", range, projection, true);
+}
+
+/// Its position. That of an empty range is its length, 0.
+template <detail::ClearInteger Result = std::uint32_t, class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto argmin(const R& range, const Projection& projection = {}) {
+  return detail::extreme_position<Result>("argmin", range, projection, false);
+}
+template <detail::ClearInteger Result = std::uint32_t, class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto argmax(const R& range, const Projection& projection = {}) {
+  return detail::extreme_position<Result>("argmax", range, projection, true);
+}
+
+/// Sorts encrypted elements in place, by rising keys. If it throws, they are as they were.
+template <class R, class Projection = std::identity>
+  requires detail::Sortable<std::remove_cvref_t<R>, Projection> && std::ranges::forward_range<R>
+void sort(R&& range, const Projection& projection = {}) {  // NOLINT(*-missing-std-forward): a view may be a temporary
+  using namespace detail;
+  static_assert(SecretsIn<std::remove_cvref_t<R>>::all,
+                "sort changes its elements, so they must be encrypted: top_k takes clear ones");
+  const auto program = [&](const auto& all) { return first_elements(all, all.size(), projection, false); };
+  auto sorted = as_one_program(program, elements_in(range));
+  std::move(sorted.begin(), sorted.end(), std::ranges::begin(range));
+}
+
+/// A vector of the `count` elements of the largest keys, the largest first. If there are fewer, it has them all.
+template <class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto top_k(const R& range, std::size_t count, const Projection& projection = {}) {
+  using namespace detail;
+  return as_one_program([&](const auto& all) { return first_elements(all, count, projection, true); },
+                        elements_in(range));
+}
+
+/// The element that sorting would put in the middle, or the lower of the two. Throws `SizeError` on an empty range.
+template <class R, class Projection = std::identity>
+  requires detail::Sortable<R, Projection>
+auto median(const R& range, const Projection& projection = {}) {
+  using namespace detail;
+  const auto program = [&](const auto& all) {
+    require_elements("median", all.size());
+    return first_elements(all, (all.size() + 1) / 2, projection, false).back();
+  };
+  return as_one_program(program, elements_in(range));
+}
+
+/// `min(max(value, low), high)` for an encrypted integer or `Fixed`. The bounds are encrypted or clear.
+template <class A, class Low, class High>
+  requires detail::SecretInteger<A> || detail::is_fixed<detail::ValueOf<A>>
+auto clamp(const A& value, const Low& low, const High& high) {
+  const auto program = [](const auto& x, const auto& least, const auto& most) { return min(max(x, least), most); };
+  return detail::as_one_program(program, value, low, high);
+}
+// The standard library's would otherwise be the better match for three operands of one type.
+template <class A>
+  requires detail::SecretInteger<A> || detail::is_fixed<detail::ValueOf<A>>
+auto clamp(const A& value, const A& low, const A& high) {
+  return clamp<A, A, A>(value, low, high);
+}
+
+}  // namespace tfhepp2

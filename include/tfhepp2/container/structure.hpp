@@ -1,0 +1,151 @@
+#pragma once
+
+// Between values of any structure and the lists of their leaves.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+#include "tfhepp2/container/leaves.hpp"
+#include "tfhepp2/integer/ranges.hpp"
+
+namespace tfhepp2::detail {
+
+/// A secret value of any structure, or one that is partly clear, with constants beside `other` for what is clear. It
+/// owns its leaves: any range but an array becomes a vector.
+template <class P, class A>
+auto secret_form(const A& value, const Handle& other) {
+  const auto part = [&](const auto& own) { return secret_form<P>(own, other); };
+  if constexpr (IsSecret<Base<A>>) {
+    return Base<A>(value);
+  } else if constexpr (EncryptedRecord<A>) {
+    return value;
+  } else if constexpr (Tuple<A>) {
+    return map_tuple(value, part);
+  } else if constexpr (is_std_array<A>) {
+    auto all = blank<std::array<decltype(part(value[0])), std::tuple_size_v<A>>>();
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = part(value[i]);
+    return all;
+  } else if constexpr (List<A>) {
+    return map_list(value, part);
+  } else {
+    static_assert(ValueTraits<A, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0);
+    auto constant = constant_form<P>(other.runtime, value);
+    for_each_handle(constant, [&](Handle& handle) { handle.scope = other.scope; });
+    return constant;
+  }
+}
+
+/// A clear value as a leaf of the type T. Throws `RangeError` or `SizeError` if it does not fit.
+template <class T, class A>
+T as_leaf(const A& value) {
+  if constexpr (ClearInteger<T>) {
+    static_assert(ClearInteger<A>, "beside an encrypted integer, a clear value must be an integer");
+    return narrow_to<T>(exact(value));
+  } else if constexpr (std::same_as<T, bool>) {
+    static_assert(std::same_as<A, bool>, "beside an encrypted bool, a clear value must be a bool");
+    return value;
+  } else {
+    return T(value);
+  }
+}
+
+/// Appends the leaves of a value that has the structure of the secret `model`. Those that are clear become constants
+/// of the model's types. Throws `SizeError` if ranges differ in length.
+template <class Secret, class A>
+void append_leaves(Leaves& leaves, const Secret& model, const A& value) {
+  if constexpr (IsSecret<Base<Secret>>) {
+    using T = ValueOf<Base<Secret>>;
+    if constexpr (IsSecret<Base<A>>) {
+      leaves.push_back({Access::handle(value), value_type<typename Common<Base<Secret>, Base<A>>::Type>});
+    } else {
+      leaves.push_back({handle_beside<T>(first_secret(model), as_leaf<T>(value)), value_type<T>});
+    }
+  } else if constexpr (HasParts<Secret>) {
+    static_assert(HasParts<A>, "the values differ in their structure");
+    constexpr std::size_t count = std::tuple_size_v<PartsOf<Secret>>;
+    static_assert(std::tuple_size_v<PartsOf<A>> == count, "the values differ in the number of their parts");
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (append_leaves(leaves, std::get<I>(parts_of(model)), std::get<I>(parts_of(value))), ...);
+    }(std::make_index_sequence<count>{});
+  } else {
+    static_assert(List<A>, "the values differ in their structure");
+    const auto elements = map_list(value, std::identity{});
+    require_size("a range beside another", elements.size(), length_of(model));
+    for (std::size_t i = 0; i < elements.size(); ++i) append_leaves(leaves, model[i], elements[i]);
+  }
+}
+
+template <class Secret, class A>
+Leaves leaves_like(const Secret& model, const A& value) {
+  static_assert(SecretsIn<Secret, A>::has_one_set, "the operands belong to different parameter sets");
+  Leaves leaves;
+  append_leaves(leaves, model, value);
+  return leaves;
+}
+
+/// The model with other leaves, which end the list.
+template <class Secret>
+Secret with_leaves(Secret model, const Leaves& leaves) {
+  std::size_t count = 0;
+  for_each_handle(model, [&](const Handle& /*handle*/) { ++count; });
+  const Leaf* next = leaves.end() - count;
+  for_each_handle(model, [&](Handle& handle) { handle = next++->handle; });
+  return model;
+}
+
+/// The leaf of some values beside which their constants belong. If they have none, it is a constant of no key.
+template <class... Values>
+Handle anchor_of(const Values&... values) {
+  static_assert(SecretsIn<Values...>::has_one_set, "the operands belong to different parameter sets");
+  Handle first;
+  (for_each_handle(values, [&](const Handle& handle) { ScopedCall::prefer(first, handle); }), ...);
+  if (first.value) return first;
+  return make_settled(keyless_runtime<typename SecretsIn<Values...>::Set>(), 1, [](std::size_t) { return Block{}; });
+}
+
+/// `function(arguments...)` as one program, even on an eager evaluator. Unlike `evaluate`, it keeps their types.
+template <class Function, class... Arguments>
+auto as_one_program(const Function& function, Arguments... arguments) {
+  const Handle anchor = anchor_of(arguments...);
+  if (backend_of(anchor).is_keyless) return function(arguments...);
+  const ScopedCall call(anchor, nullptr, nullptr);
+  (for_each_handle(arguments, [&](Handle& handle) { handle = call.enter(handle); }), ...);
+  auto result = function(arguments...);
+  for_each_handle(result, [&](Handle& handle) { handle = call.leave(handle); });
+  call.finish();
+  return result;
+}
+
+/// A secret T, which is a `Symbol` if the values have no `Encrypted` leaf.
+template <class T, class... Values>
+using SecretLike = SecretForm<T, typename SecretsIn<Values...>::Set>;
+
+/// `std::invoke`, where a pointer to a member of a struct also names that member of its encryption.
+template <class Projection, class Element>
+  requires std::invocable<const Projection&, const Element&>
+decltype(auto) project(const Projection& projection, const Element& element) {
+  return std::invoke(projection, element);
+}
+
+template <class Member, Record T, class P>
+  requires(!std::is_function_v<Member>)
+const SecretForm<Member, P>& project(Member T::* const& projection, const Encrypted<T, P>& record) {
+  const SecretForm<Member, P>* found = nullptr;
+  const auto look = [&]<class Pointer>(Pointer member, const auto& part) {
+    if constexpr (std::same_as<Pointer, Member T::*>) found = member == projection ? &part : found;
+  };
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    (look(std::get<I>(tfhepp2_members(std::type_identity<T>{})), std::get<I>(parts_of(record))), ...);
+  }(std::make_index_sequence<std::tuple_size_v<PartsOf<T>>>{});
+  if (found == nullptr) throw RangeError("a projection is a null pointer to a member");
+  return *found;
+}
+
+template <class Projection, class Element>
+concept Projects = requires(const Projection& projection, const Element& element) { project(projection, element); };
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+// Functions of an encrypted `Fixed`. Those from `exp` on give one of the two numbers next to the exact result, or the
+// type's least or largest if that is out of range.
+
+#include "tfhepp2/fixed/operators.hpp"
+
+namespace tfhepp2 {
+
+namespace detail {
+
+template <class A>
+A apply_function(Operation operation, const A& x) {
+  return apply_fixed<ValueOf<A>>(operation, ValueOf<A>::fraction_bits, x);
+}
+
+template <unsigned Bits, class A>
+A apply_fitted(Operation operation, const A& x) {
+  static_assert(Bits <= most_fitted_bits,
+                "exp takes a Fixed of at most 44 bits, and log, sigmoid and tanh one of at most 38 fraction bits");
+  return apply_function(operation, x);
+}
+
+}  // namespace detail
+
+/// That of the least number wraps to itself.
+template <detail::SecretFixed A>
+A abs(const A& x) {
+  return detail::retyped<detail::ValueOf<A>>(abs(detail::raw_of(x)));
+}
+
+template <detail::SecretFixed A>
+A floor(const A& x) {
+  return detail::apply_function(detail::fixed_floor, x);
+}
+
+/// Rounded down. That of a negative number is zero.
+template <detail::SecretFixed A>
+A sqrt(const A& x) {
+  return detail::apply_function(detail::fixed_sqrt, x);
+}
+
+template <detail::SecretFixed A>
+A exp(const A& x) {
+  return detail::apply_fitted<detail::numeral_shape<detail::ValueOf<A>>.bits>(detail::fixed_exp, x);
+}
+
+/// The natural logarithm. That of zero or of a negative number is the type's least.
+template <detail::SecretFixed A>
+A log(const A& x) {
+  return detail::apply_fitted<detail::ValueOf<A>::fraction_bits + 6>(detail::fixed_log, x);
+}
+
+/// 1 / (1 + e^-x).
+template <detail::SecretFixed A>
+A sigmoid(const A& x) {
+  return detail::apply_fitted<detail::ValueOf<A>::fraction_bits + 6>(detail::fixed_sigmoid, x);
+}
+
+template <detail::SecretFixed A>
+A tanh(const A& x) {
+  return detail::apply_fitted<detail::ValueOf<A>::fraction_bits + 6>(detail::fixed_tanh, x);
+}
+
+}  // namespace tfhepp2
