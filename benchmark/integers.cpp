@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "operations.hpp"
@@ -29,13 +30,15 @@ void add_binary(const std::string& name, A a, B b, Function function, int iterat
 }
 
 /// A dot product of 16-bit terms, or their plain sum.
+template <bool AreAddends = false>
 void add_terms(const std::string& name, std::size_t count, bool weighted,
                const EvaluatorOptions& options = {.threads = 1}) {
   add_timed(name, 1, [=](benchmark::State& state) {
     const Server s(Keys::none, options);
     const auto clear = words<std::uint16_t>(first_operand, count);
     const auto weights = weighted ? words<std::uint16_t>(second_operand, count) : std::vector<std::uint16_t>(count, 1);
-    const auto values = s.in_each(clear);
+    using Term = std::conditional_t<AreAddends, Addend<std::uint16_t>, std::uint16_t>;
+    const auto values = s.in_each(detail::map_list(clear, [](std::uint16_t value) { return Term{value}; }));
     unsigned expected = 0;
     for (std::size_t i = 0; i < count; ++i) expected += unsigned{clear[i]} * weights[i];
     s.time(
@@ -119,6 +122,7 @@ void add_aes(const std::string& name, std::size_t threads) {
     add_terms("poster/" + std::to_string(count) + "/plain", terms, true, {.smoothie = false, .head_start = false});
     add_terms("poster/" + std::to_string(count) + "/smoothie", terms, true, {.head_start = false});
     add_terms("poster/" + std::to_string(count) + "/combined", terms, true, {});
+    add_terms<true>("poster/" + std::to_string(count) + "/addends", terms, true, {});
   }
   add_row("compare/circuit-x64", circuit_bootstraps, 4);
   add_timed("compare/u8-lut", 25, table<std::uint8_t>);

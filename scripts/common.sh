@@ -21,6 +21,7 @@ has_package() {
     libcrypto++-dev) has_header cryptopp/config_ver.h ;;
     libfftw3-dev) has_header fftw3.h ;;
     libeigen3-dev) has_header eigen3/Eigen/Core || has_header Eigen/Core ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_all.hpp ;;
     qemu-user) has_command qemu-x86_64 ;;
@@ -61,7 +62,7 @@ require_toolchain() {
 }
 
 require_tests() {
-  require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev catch2 openssl "$@"
+  require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev nlohmann-json3-dev catch2 openssl "$@"
   if has_apt; then require ccache valgrind libbenchmark-dev libopenmpi-dev openmpi-bin; fi
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-// What client.hpp has, and what a server needs: the evaluator, gates, integers, tables, arrays, records, text and
-// fixed point. AES is in
-// aes/aes.hpp.
+// What client.hpp has, and what a server needs: the evaluator, gates, integers, tables, arrays, records, text,
+// fixed point and linear values. AES is in aes/aes.hpp, and models are in model/.
 
 #include "tfhepp2/client.hpp"
 #include "tfhepp2/container/array.hpp"
@@ -10,6 +9,7 @@
 #include "tfhepp2/fixed/functions.hpp"
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/integer/table.hpp"
+#include "tfhepp2/linear/linear_vector.hpp"
 #include "tfhepp2/precompiled/server.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/runtime/progress_bar.hpp"

@@ -12,6 +12,8 @@
 #include "tfhepp2/keyswitch/packing_key_switch.hpp"
 #include "tfhepp2/keyswitch/ring_key_switch.hpp"
 #include "tfhepp2/lut/digit_functions.hpp"
+#include "tfhepp2/model/network.hpp"
+#include "tfhepp2/model/trees.hpp"
 #include "tfhepp2/params/describe.hpp"
 #include "tfhepp2/params/sets/circuit.hpp"
 #include "tfhepp2/params/sets/fast_gates.hpp"

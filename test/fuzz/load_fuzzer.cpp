@@ -48,6 +48,13 @@ template <class T>
 void use(const ArrayCiphertext<T, P>& array) {
   if (array.key_id() == client().key_id() && client().decrypt(array).size() != array.size()) std::abort();
 }
+template <detail::AnyLinear T>
+void use(const Ciphertext<T, P>& ciphertext) {
+  if (ciphertext.key_id() == client().key_id()) static_cast<void>(client().decrypt(ciphertext));
+}
+void use(const ModelDescription& description) {
+  static_cast<void>(description.encrypt(client(), std::vector<double>(description.features(), 1)));
+}
 void use(const PublicKey<P>& key) { static_cast<void>(key.encrypt(true)); }
 void use(const ServerKey<P>& key) {
   const Evaluator evaluator(key, {.threads = 1});

@@ -44,4 +44,19 @@ TEST_CASE("an Eigen vector, whose size is signed, serves as a clear array") {
   CHECK(s.out(element_at(array, s.in(std::uint8_t{2}))) == 9);
 }
 
+TEST_CASE("Eigen matrices multiply Linear values, and make layers", "[eigen]") {
+  test::Session s;
+  Eigen::Matrix<int, 3, 2> matrix;
+  matrix << 1, -2, 30, 4, 0, 7;
+  const std::vector values{s.in(Linear<16>(std::int8_t{5})), s.in(Linear<16>(std::int8_t{-9}))};
+  CHECK(s.out(matrix_product(matrix, values)[1]) == 114);
+  CHECK(s.out(matrix_product(2 * matrix, s.in(LinearVector<16>(std::array<std::int8_t, 2>{5, -9})))).values() ==
+        std::vector<std::int64_t>{46, 228, -126});
+  CHECK_THROWS_AS(matrix_product(matrix.transpose(), values), SizeError);
+  CHECK(s.evaluator.bootstrap_count() == 0);
+
+  const LinearModel model(dense_layer(matrix.cast<float>(), Eigen::Vector3d(0, 0.5, 0)), to_rows(matrix));
+  CHECK(std::abs(model.predict(Eigen::Vector2d(5, 3))[1] - 162.5) < 0.2);
+}
+
 }  // namespace

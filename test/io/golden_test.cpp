@@ -81,6 +81,12 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   using Parts = std::tuple<Ciphertext<bool, P>, std::vector<Ciphertext<UInt<2>, P>>>;
   CHECK(client.decrypt(golden<Parts>("tuple")) == std::tuple{true, std::vector{UInt<2>(3)}});
   CHECK(client.decrypt(golden<CompactList<std::pair<Small<3>, Text<1>>, P>>("record_list")).at(0).second == "x");
+  CHECK(client.decrypt(golden<Ciphertext<Addend<Int<5>>, P>>("addend")).value == -11);
+  CHECK(client.decrypt(3 * evaluator.bind(golden<Ciphertext<Linear<20>, P>>("linear"))) == -231);
+  CHECK(client.decrypt(evaluator.bind(golden<Ciphertext<LinearVector<12>, P>>("linear_vector"))[1]) == 5);
+  const TreeEnsemble stump(2, {{{{1, 0.25F, 1, 2}, {.value = -1}, {.value = 2}}}}, {0.5}, 2);
+  const auto scores = stump.evaluate(evaluator, golden<ModelInput<P>>("model_input"));
+  CHECK(golden<ModelDescription>("ranks_description").decode(client.decrypt(scores)) == std::vector{2.5});
 
   const auto in = [&](auto value) { return evaluator.bind(golden<PublicKey<P>>("public_key").encrypt(value)); };
   CHECK(client.decrypt(lookup(bit, golden<EncryptedTable<bool, Small<2>, P>>("small_table"))) == 3);

@@ -38,6 +38,16 @@ private_query ask staff 30 50 Föhre
 expect 0 "6 rows: .* rotations" private_query serve staff
 expect 0 "3, who earn 206500 in all and 68833 on .*Föhre .id 106, age 63.*top: Douglas Fir.*top: Birch.*top: Föhre" private_query read staff
 
+model=$source_folder/test/interop/xgboost/classes-3.2
+row=$(head -n 1 "$model.csv" | cut -d, -f1-4)
+margins=$(head -n 1 "$model.csv" | cut -d, -f5- | sed -E 's/(\.[0-9]{4})[0-9]*/\1[0-9]*/g; s/,/ /g')
+expect 0 "^$margins$" classify "$model.json" <<<"$row"
+expect 0 "^$margins.$margins$" classify "$model.json" --simulate < <(printf '\r\n%s\r\n\r\n %s' "$row" "${row//,/  }")
+expect 1 "line 2: expected 4 values, found 3" classify "$model.json" --simulate <<<$'\n1 2 3'
+expect 1 "line 1: '2x' is not a number" classify "$model.json" --simulate <<<'1, 2x, 3, 4'
+expect 1 "line 1: feature 3 is NaN" classify "$model.json" --simulate <<<'1 2 nan 4'
+expect 1 "not a model in JSON" classify "$model.csv" --simulate
+
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
 expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"

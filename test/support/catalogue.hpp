@@ -113,6 +113,13 @@ void for_each_saved_type(const Visit& visit) {
   visit("text", client.encrypt_seeded(Text<3>("ok"), random));
   visit("tuple", client.encrypt_seeded(std::tuple{true, std::vector{UInt<2>(3)}}, random));
   visit("record_list", public_key.encrypt_compact(std::pair{Small<3>(6), Text<1>("x")}, random));
+  visit("addend", client.encrypt_seeded(Addend<Int<5>>{Int<5>(-11)}, random));
+  visit("linear", client.encrypt(Linear<20>(-77, -100, 5), random));
+  visit("linear_vector", client.encrypt(LinearVector<12>(values), random));
+  const TreeEnsemble stump(2, {{{{1, 0.25F, 1, 2}, {.value = -1}, {.value = 2}}}}, {0.5}, 2);
+  visit("ranks_description", stump.description());
+  visit("steps_description", LinearModel({{{2}}, {1}}, std::vector<std::vector<double>>{{-1}, {3}}).description());
+  visit("model_input", stump.description().encrypt(client, std::array{9.0, 0.25}, random));
 }
 
 }  // namespace test

@@ -14,7 +14,7 @@ struct Leaf {
   Handle handle;
   ValueType type;
 
-  [[nodiscard]] IntegerOperand number() const { return {&handle, type.shape(), type.kind == ValueKind::small}; }
+  [[nodiscard]] IntegerOperand number() const { return IntegerOperand::of(handle, type); }
 };
 
 using Leaves = LeanVector<Leaf>;

@@ -70,6 +70,8 @@ class RoundedSlots {
 
   [[nodiscard]] std::size_t size() const { return samples_.empty() ? 0 : (samples_.size() - 1) * n + last_slots_; }
 
+  [[nodiscard]] std::span<const Trlwe<Ring>> samples() const { return samples_; }
+
   [[nodiscard]] Tlwe<Extracted<Ring>> extract(std::size_t slot) const {
     Tlwe<Extracted<Ring>> sample;
     sample_extract(sample, samples_[slot / n], slot % n * stride(slots_of(slot / n)));

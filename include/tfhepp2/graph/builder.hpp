@@ -105,6 +105,21 @@ class Builder {
     return is_clean(wire) ? wire : lookup(wire, [](int value) { return value; });
   }
 
+  /// Whether an ordinary block is four times a wide one.
+  [[nodiscard]] static bool is_wide_inside(const Wire& wire) {
+    return !wire.is_constant() &&
+           std::all_of(wire.terms.begin(), wire.terms.end(), [](const Term& term) { return term.weight % 4 == 0; });
+  }
+
+  /// The same value as a wide block, with at most the noise of one bootstrap.
+  [[gnu::noinline]] Wire widened(const Wire& wire) {
+    Wire wide = wire;
+    wide.unit = wide_unit;
+    wide.offset /= 4;
+    for (Term& term : wide.terms) term.weight /= 4;
+    return is_wide_inside(wire) && is_clean(wide) ? wide : lookup(wire, [](int value) { return value; }, wide_unit);
+  }
+
   /// The same with noise that is independent of the wire's, even if that is clean.
   Wire refresh(const Wire& wire, Phase unit) {
     if (wire.is_constant()) return Wire::constant(wire.low);

@@ -97,14 +97,14 @@ class Diagram : public CircuitNodes {
     return Wire::of(add(Kind::pack, Sort::entry, Sort::ring, nullptr, entries), 0, 1, half_turn);
   }
 
-  /// An entry at the `gray_place` of a digit, as a clean block. It may stray by `digit_margin`.
-  [[nodiscard]] TFHEPP2_RARE Wire digit(const Wire& entry, int largest) const {
+  /// An entry at the `gray_place` of a digit, as a clean block, ordinary or wide. It may stray by `digit_margin`.
+  [[nodiscard]] TFHEPP2_RARE Wire digit(const Wire& entry, int largest, Phase to = ordinary_unit) const {
     if (entry.is_constant()) return Wire::constant(static_cast<int>(gray_place(static_cast<unsigned>(entry.low))));
     // The second half turn gives the negatives: 3/2 + 3/2 and 3/2 + 1/2.
-    const SharedTable& table = fixed_table(4, [](Phase unit) {
+    const SharedTable& table = fixed_table(to == wide_unit ? 6 : 4, [](Phase unit) {
       return TableData{.entries = {-3 * unit / 2, -unit / 2}, .shift = digit_margin, .bias = 3 * unit / 2};
     });
-    return Wire::of(add(Kind::table, Sort::entry, Sort::block, table, {&entry, 1}), 0, largest, ordinary_unit);
+    return Wire::of(add(Kind::table, Sort::entry, Sort::block, table, {&entry, 1}), 0, largest, to);
   }
 
  private:

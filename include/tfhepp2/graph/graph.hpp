@@ -65,6 +65,8 @@ class Graph {
   /// Counts the noise of a source as that of an input from now on, which may be correlated with any other input.
   void count_as_input(std::uint32_t source) { sources_[source].group = 0; }
 
+  void mark_paid_for(std::uint32_t source) { sources_[source].is_paid_for = true; }
+
   /// The number of a table, which equal ones share.
   TFHEPP2_COMPILED std::uint32_t number(const SharedTable& table);
 

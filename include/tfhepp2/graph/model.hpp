@@ -39,6 +39,7 @@ struct CircuitModel {
 /// All that a graph knows of its parameter set and its evaluator's options.
 struct Model {
   unsigned table_bits = 0;
+  std::size_t degree = 0;  ///< of the ring
   double max_norm = 0;
   bool takes_integers = false;
   float log2_failure = 0;
@@ -55,6 +56,9 @@ struct Model {
 
   bool smoothie = true;
   bool head_start = true;
+
+  /// The deviations by which noise strays no more often than the set fails: those of half an ordinary unit.
+  [[nodiscard]] double deviations() const { return 1 / (64 * std::sqrt(allowed)); }
 
   [[nodiscard]] Phase unit() const { return unit_of(table_bits); }
   [[nodiscard]] std::size_t bytes(Sort sort) const { return sample_bytes[static_cast<std::size_t>(sort)]; }

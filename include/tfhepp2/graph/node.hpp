@@ -139,6 +139,9 @@ struct Source {
   std::uint32_t newest = none;
   double norm = 1;  ///< its deviation, in units of a bootstrap's
 
+  /// Whether it is a cleaned block that an operation has taken, so that others have it for nothing.
+  bool is_paid_for = false;
+
   [[nodiscard]] bool carries() const { return oldest != none; }
 };
 

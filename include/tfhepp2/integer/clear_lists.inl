@@ -17,18 +17,6 @@
 
 namespace tfhepp2::detail {
 
-inline Phase gray_phase(int digit) {
-  return static_cast<Phase>(gray_place(static_cast<unsigned>(digit))) * quarter_turn;
-}
-
-/// Digits from entries at their `gray_place`.
-TFHEPP2_RARE inline Numeral numeral_of(const Diagram& diagram, std::span<const Wire> entries, IntegerShape shape) {
-  Numeral result{{}, shape};
-  for (std::size_t i = 0; i < shape.digits(); ++i)
-    result.digits.push_back(diagram.digit(entries[i], (1 << shape.digit_bits(i)) - 1));
-  return result;
-}
-
 /// Vertical packing (Chillotti, Gama, Georgieva and Izabachene, "TFHE: Fast Fully Homomorphic Encryption over the
 /// Torus"): a CMUX for each polynomial of the list.
 TFHEPP2_RARE inline Numeral read_by_diagram(const Diagram& diagram, const ClearDigits& rows, const Numeral& index) {

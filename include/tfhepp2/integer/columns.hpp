@@ -48,6 +48,9 @@ class Columns {
     if (!wire.is_constant()) columns_[column].push(wire + -wire.low, wire.depth);
   }
 
+  /// Whether blocks that are wide already should be added as they are.
+  bool takes_wide() { return supports_wide() && builder_->choose(Knob::wide_terms, 2, 1) == 1; }
+
   /// Adds `factor` 4^shift times another sum.
   void add(const Columns& other, std::size_t shift, int factor) {
     for (std::size_t i = 0; i + shift < size(); ++i) {
@@ -125,11 +128,15 @@ class Columns {
     return gather(column, column.ordinary, {}, room, [&](const Wire& sum) { return builder_->readable(sum); });
   }
 
+  bool supports_wide() {
+    if (!head_start_) head_start_ = supports_head_start(builder_->model());
+    return *head_start_;
+  }
+
   /// Whether a column is tall enough for Head Start to pay for making its blocks wide.
   TFHEPP2_RARE bool extracts(std::size_t i) {
     if (i + 1 == size() || columns_[i].degree < 55) return false;
-    if (!head_start_) head_start_ = supports_head_start(builder_->model());
-    return *head_start_ && builder_->choose(Knob::extract, 2, 1) == 1;
+    return supports_wide() && builder_->choose(Knob::extract, 2, 1) == 1;
   }
 
   /// Bootstraps the blocks of a column until their sum is one readable block.
@@ -208,7 +215,10 @@ TFHEPP2_RARE inline LeanVector<Wire> signed_digits(Builder& builder, const Numer
 TFHEPP2_RARE inline void add_numeral(Builder& builder, Columns& sum, const Numeral& x, int sign = 1,
                                      unsigned shift = 0) {
   const LeanVector<Wire> digits = signed_digits(builder, x, sum.bits() - 2 * shift);
-  for (std::size_t i = 0; i < digits.size(); ++i) sum.add(shift + i, sign * digits[i]);
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    const bool stays_wide = Builder::is_wide_inside(digits[i]) && sum.takes_wide();
+    sum.add(shift + i, sign * (stays_wide ? builder.widened(digits[i]) : digits[i]));
+  }
 }
 
 }  // namespace tfhepp2::detail

@@ -33,6 +33,34 @@ inline double selectors_price(const CircuitModel& model, unsigned count) {
   return count * (0.5 + selector_price * model.price);
 }
 
+inline Phase gray_phase(int digit) {
+  return static_cast<Phase>(gray_place(static_cast<unsigned>(digit))) * quarter_turn;
+}
+
+/// Digits from entries at their `gray_place`.
+TFHEPP2_RARE inline Numeral numeral_of(const Diagram& diagram, std::span<const Wire> entries, IntegerShape shape,
+                                       Phase unit = ordinary_unit) {
+  Numeral result{{}, shape};
+  for (std::size_t i = 0; i < shape.digits(); ++i)
+    result.digits.push_back(diagram.digit(entries[i], (1 << shape.digit_bits(i)) - 1, unit));
+  return result;
+}
+
+/// One of three rings, as a number is below, equal to or above a constant of its shape. From the lowest of its bits up,
+/// each selector either decides or passes on what the lower ones say.
+TFHEPP2_RARE inline RingWire compare_by_diagram(const Diagram& diagram, std::span<const Wire> selectors,
+                                                IntegerShape shape, const WideInteger& constant,
+                                                const std::array<const RingWire*, 3>& outcomes) {
+  RingWire state = *outcomes[1];
+  for (unsigned bit = 0; bit < shape.bits; ++bit) {
+    const bool is_set = constant.bit(bit) == 1;
+    const bool is_sign = shape.is_signed && bit + 1 == shape.bits;
+    const RingWire& differs = *outcomes[is_set != is_sign ? 0 : 2];
+    state = is_set ? diagram.cmux(selectors[bit], state, differs) : diagram.cmux(selectors[bit], differs, state);
+  }
+  return state;
+}
+
 /// An index into so many elements.
 struct IndexSelectors {
   LeanVector<Wire> bits;
@@ -65,7 +93,7 @@ struct IndexSelectors {
 };
 
 /// Offers a chain of CMUXes in place of `result`, if that is a comparison with a constant that took rotations of its
-/// own. From the lowest bit up, each either decides or passes on what the lower ones say.
+/// own.
 TFHEPP2_RARE inline void offer_comparison(Graph& graph, const Numeral& x, const Numeral& other,
                                           const Outcomes& outcomes, const Wire& result) {
   const auto constant = other.clear();
@@ -82,14 +110,9 @@ TFHEPP2_RARE inline void offer_comparison(Graph& graph, const Numeral& x, const 
   if (result.terms[0].source <= family) return;
 
   const auto leaf = [](int outcome) { return outcome == 0 ? RingWire{} : RingWire{.clear = {half_turn}}; };
-  const LeanVector<Wire> selectors = selectors_of(diagram, x, x.shape.bits);
-  RingWire state = leaf(outcomes.equal);
-  for (unsigned bit = 0; bit < x.shape.bits; ++bit) {
-    const bool is_set = constant->bit(bit) == 1;
-    const bool is_sign = x.shape.is_signed && bit + 1 == x.shape.bits;
-    const RingWire differs = leaf(is_set != is_sign ? outcomes.below : outcomes.above);
-    state = is_set ? diagram.cmux(selectors[bit], state, differs) : diagram.cmux(selectors[bit], differs, state);
-  }
+  const std::array leaves{leaf(outcomes.below), leaf(outcomes.equal), leaf(outcomes.above)};
+  const RingWire state = compare_by_diagram(diagram, selectors_of(diagram, x, x.shape.bits), x.shape, *constant,
+                                            {leaves.data(), &leaves[1], &leaves[2]});
   if (state.hidden.is_constant()) return;
   // A node stands in for one source only, so this one is never merged.
   const Wire flag = diagram.refreshed(diagram.extract(state, 1, 1)[0], Sort::entry, Sort::block, ordinary_unit);

@@ -2,6 +2,7 @@
 
 #include "tfhepp2/base/wide_integer.hpp"
 #include "tfhepp2/runtime/value.hpp"
+#include "tfhepp2/scheme/values.hpp"
 
 namespace tfhepp2::detail {
 
@@ -11,6 +12,11 @@ struct IntegerOperand {
   IntegerShape shape;
   bool is_small = false;
   WideInteger clear = {};
+  bool is_addend = false;
+
+  static IntegerOperand of(const Handle& handle, const ValueType& type) {
+    return {&handle, type.shape(), type.kind == ValueKind::small, {}, type.is_addend()};
+  }
 };
 
 }  // namespace tfhepp2::detail

@@ -27,6 +27,13 @@ class IntegerRecording : public Recording {
   [[nodiscard, gnu::noinline]] Numeral numeral(const IntegerOperand& operand) const {
     if (operand.handle == nullptr) return Numeral::constant(operand.clear, operand.shape);
     const Wires wires = read(*operand.handle);
+    if (operand.is_addend) {
+      // Four times a wide block is an ordinary one, and `Builder::widened` takes the factor off again.
+      Numeral result{{}, operand.shape};
+      for (const Wire& wide : wires)
+        result.digits.push_back(wide.is_constant() ? wide : (4 * wide).wrapping(wide.low, wide.high));
+      return result;
+    }
     if (!operand.is_small) return {{wires.begin(), wires.end()}, operand.shape};
     const Wire block = wires[0].high > 15 ? reduced_block(graph(), wires[0], operand.shape.bits) : wires[0];
     Numeral result{{}, operand.shape};
@@ -75,6 +82,14 @@ class IntegerRecording : public Recording {
       if (type.kind == ValueKind::small) {
         const auto join = [](int upper, int lower) { return 4 * upper + lower; };
         results.push_back(make(Builder(graph()).lookup(digits.size() > 1 ? digits[1] : Wire{}, digits[0], join)));
+      } else if (type.is_addend()) {
+        Wires wires;
+        for (const Wire& digit : digits) {
+          // A value's wires count in ordinary units, as those of a settled one do. The range from 0 covers its phases.
+          const Wire wide = Builder(graph()).widened(digit);
+          wires.push_back(wide.is_constant() ? wide : wide.wrapping(0, wide.high)).unit = ordinary_unit;
+        }
+        results.push_back(make(std::move(wires)));
       } else {
         results.push_back(make(integer_wires(graph(), digits, type.shape()), true));
       }

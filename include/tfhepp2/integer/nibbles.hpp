@@ -35,13 +35,17 @@ Wire test_nibble(Builder& builder, std::span<const Wire> digits, int constant, R
   return Wire::of(builder.multi_value(nibble, all) + static_cast<std::uint32_t>(constant), least, most, ordinary_unit);
 }
 
+TFHEPP2_RARE inline Wire nibble_at_least(Builder& builder, std::span<const Wire> digits, int constant) {
+  return test_nibble(builder, digits, constant, [](int value, int other) { return value >= other ? 1 : 0; });
+}
+
 /// A wire from 0 to 3 that is at least 2 if four digits are at least a constant from 0 to 255. The sign of the upper
 /// nibble's difference decides, and at a tie the lower one does.
 TFHEPP2_RARE inline Wire byte_at_least(Builder& builder, std::span<const Wire> digits, int constant) {
   const auto sign = [](int value, int other) { return (value > other ? 1 : 0) - (value < other ? 1 : 0); };
-  const auto reaches = [](int value, int other) { return value >= other ? 1 : 0; };
+
   return test_nibble(builder, digits.subspan(2), constant / 16, sign) +
-         test_nibble(builder, digits, constant % 16, reaches) + 1;
+         nibble_at_least(builder, digits, constant % 16) + 1;
 }
 
 }  // namespace tfhepp2::detail

@@ -97,7 +97,7 @@ const A& shifted_value(const A& value) {
 template <class A>
 IntegerOperand number_of(const A& operand, IntegerShape beside) {
   if constexpr (IsSecret<A>) {
-    return {&Access::handle(operand), numeral_shape<ValueOf<A>>, is_small<ValueOf<A>>};
+    return IntegerOperand::of(Access::handle(operand), value_type<ValueOf<A>>);
   } else if constexpr (std::is_same_v<A, bool> || is_small<A>) {
     return {nullptr, numeral_shape<A>, false, WideInteger::of(static_cast<unsigned>(operand))};
   } else {
@@ -327,11 +327,13 @@ A operator--(A& a, int) {
 }
 
 /// Converts between integer types, `bool` and `Small`, as `static_cast` does between native types.
-template <class To, detail::SecretIntegral A>
-  requires(!detail::is_fixed<To> && !detail::is_text<To>)
+template <class To, class A>
+  requires((detail::SecretIntegral<A> || detail::is_addend<detail::ValueOf<A>>) && !detail::is_fixed<To> &&
+           !detail::is_text<To> && !detail::is_linear<To>)
 auto cast(const A& value) {
   using namespace detail;
-  static_assert(Integral<To>, "cast converts to bool, Small<Bits> or an integer type, or to a Fixed");
+  static_assert(Integral<To> || is_addend<To>,
+                "cast converts to bool, Small<Bits> or an integer type, or to a Fixed, a Linear or an Addend");
   return apply_numerals<To, To>(
       [](Builder& c, Numerals in, IntegerShape s) {
         return LeanVector{std::is_same_v<To, bool> ? Numeral::bit(is_nonzero(c, in[0])) : resize(c, in[0], s)};

@@ -26,15 +26,22 @@ namespace detail {
 template <class R>
 concept IntegerRange = OperandRange<R> && ClearInteger<ValueOf<ElementOf<R>>>;
 
-/// Encrypted integers, or flags that count as 0 and 1.
+/// Encrypted integers, addends, or flags that count as 0 and 1.
 template <class R>
-concept NumberRange = IntegerRange<R> || (OperandRange<R> && std::same_as<ValueOf<ElementOf<R>>, bool>);
+concept NumberRange =
+    IntegerRange<R> ||
+    (OperandRange<R> && (std::same_as<ValueOf<ElementOf<R>>, bool> || is_addend<ValueOf<ElementOf<R>>>));
 
 template <class R>
 concept ClearRange = std::ranges::input_range<R> && ClearInteger<std::ranges::range_value_t<R>>;
 
+template <class T>
+struct IntegerOf : std::conditional<ClearInteger<T>, T, void> {};
+template <class T>
+struct IntegerOf<Addend<T>> : std::type_identity<T> {};
+
 template <class R>
-using IntegerElement = std::conditional_t<IntegerRange<R>, ValueOf<ElementOf<R>>, void>;
+using IntegerElement = typename IntegerOf<ValueOf<ElementOf<R>>>::type;
 
 /// The type of a result on the elements of R, whose weights are of the type Weight.
 template <class Result, class R, class Weight = void>

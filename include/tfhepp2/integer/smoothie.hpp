@@ -51,7 +51,10 @@ class Smoothie {
       doubling_ =
           static_cast<Doubling>(builder.choose(Knob::doubling, 3, inputs.size() >= 8 ? second_bank : by_bootstrap));
     }
-    wide_ = shape.bits >= 16 && supports_head_start(builder.model()) && builder.choose(Knob::wide_terms, 2, 0) == 1;
+    are_wide_ = std::all_of(inputs.begin(), inputs.end(),
+                            [](const Numeral& x) { return Builder::is_wide_inside(x.digits[0]); });
+    wide_ = (shape.bits >= 16 || are_wide_) && supports_head_start(builder.model()) &&
+            builder.choose(Knob::wide_terms, 2, are_wide_ ? 1 : 0) == 1;
   }
 
   /// The sum of each input times its factor.
@@ -67,7 +70,7 @@ class Smoothie {
         const int factor = (digit < 0 ? -1 : 1) * (odd && doubling_ == by_weight ? 2 : 1);
         const Prepared& form = prepared(i, odd && doubling_ == by_bootstrap);
         for (std::size_t j = 0, column = position / 2; j < form.ordinary.size() && column < own.size(); ++j, ++column) {
-          own.add(column, factor * (wide_ && column + 1 < own.size() ? form.wide : form.ordinary)[j]);
+          own.add(column, factor * (wide_ && (are_wide_ || column + 1 < own.size()) ? form.wide : form.ordinary)[j]);
         }
       });
     }
@@ -103,7 +106,7 @@ class Smoothie {
         *builder_, doubled ? slice(*builder_, x, -1, {std::min(x.shape.bits + 1, shape_.bits), x.shape.is_signed}) : x,
         shape_.bits);
     for (const Wire& digit : form.ordinary) {
-      if (wide_) form.wide.push_back(builder_->lookup(digit, [](int value) { return value; }, wide_unit));
+      if (wide_) form.wide.push_back(builder_->widened(digit));
     }
     return form;
   }
@@ -128,6 +131,7 @@ class Smoothie {
   LeanVector<std::array<Prepared, 2>> prepared_;
   unsigned window_ = 1;
   Doubling doubling_ = by_bootstrap;
+  bool are_wide_ = false;  ///< as inputs, so that even the top column, which is cheap anyway, gains by it
   bool wide_ = false;
 };
 

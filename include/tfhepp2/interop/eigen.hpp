@@ -1,16 +1,22 @@
 #pragma once
 
-// Clear Eigen matrices times encrypted vectors. Eigen is not part of the CMake target: link Eigen3::Eigen too.
+// Clear Eigen matrices times encrypted vectors, and as the layers of models.
+// Eigen is not part of the CMake target: link Eigen3::Eigen too.
 
 #include <Eigen/Core>
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <ranges>
+#include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tfhepp2/integer/ranges.hpp"
+#include "tfhepp2/linear/linear_vector.hpp"
+#include "tfhepp2/model/quantiser.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -46,9 +52,46 @@ auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
       for (const Sample& sample : vector) product[row].add_scaled(sample, static_cast<std::int64_t>(entries[i++]));
     }
     return product;
+  } else if constexpr (detail::SecretLinear<Sample>) {
+    static_assert(std::is_void_v<Result>, "a product of Linear values has their type");
+    const std::size_t columns = detail::length_of(vector);
+    return detail::map_indices(entries.size() / columns, [&](std::size_t row) {
+      return dot(vector, std::span(entries).subspan(row * columns, columns));
+    });
   } else {
     return matrix_product<Result>(entries, static_cast<std::size_t>(matrix.rows()), vector);
   }
+}
+
+/// The same for a `LinearVector`. A matrix in row-major order is read fastest.
+template <class Derived, unsigned Bits, class P>
+Encrypted<LinearVector<Bits>, P> matrix_product(const Eigen::MatrixBase<Derived>& matrix,
+                                                const Encrypted<LinearVector<Bits>, P>& vector) {
+  static_assert(detail::NativeInteger<typename Derived::Scalar>,
+                "the matrix must hold integers: quantise it, and cast<int>()");
+  detail::require_size("the vector that a matrix multiplies", vector.size(), static_cast<std::size_t>(matrix.cols()));
+  const auto& entries = matrix.eval();
+  const auto read = [&](std::size_t row, std::span<std::int32_t> weights) {
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] = detail::packed_weight(entries(static_cast<Eigen::Index>(row), static_cast<Eigen::Index>(i)));
+  };
+  return detail::rows_times({static_cast<std::size_t>(matrix.rows()), read}, vector);
+}
+
+/// The rows of a matrix of any numbers, such as the samples that a model is calibrated on.
+template <class Derived>
+std::vector<std::vector<double>> to_rows(const Eigen::MatrixBase<Derived>& matrix) {
+  const Eigen::MatrixXd entries = matrix.template cast<double>();
+  std::vector<std::vector<double>> rows;
+  for (const auto& row : entries.rowwise()) rows.emplace_back(row.begin(), row.end());
+  return rows;
+}
+
+/// A layer whose matrix has a row for each output.
+template <class Weights, class Biases>
+DenseLayer dense_layer(const Eigen::MatrixBase<Weights>& weights, const Eigen::MatrixBase<Biases>& biases,
+                       std::function<double(double)> activation = {}) {
+  return {to_rows(weights), to_rows(biases.reshaped().transpose())[0], std::move(activation)};
 }
 
 }  // namespace tfhepp2

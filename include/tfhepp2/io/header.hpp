@@ -67,6 +67,9 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   packed_list = 10,
   array = 11,
   tuple = 12,
+  linear = 13,
+  model_description = 14,
+  model_input = 15,
   tlwe = 16,
   trlwe = 17,
   trlev = 18,
@@ -99,6 +102,9 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::packed_list: return "a packed list";
     case ObjectType::array: return "an array";
     case ObjectType::tuple: return "a pair or a tuple";
+    case ObjectType::linear: return "a Linear or a LinearVector";
+    case ObjectType::model_description: return "a model description";
+    case ObjectType::model_input: return "a model input";
     case ObjectType::tlwe: return "a TLWE sample";
     case ObjectType::trlwe: return "a TRLWE sample";
     case ObjectType::trlev: return "a TRLev sample";

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <span>
 
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/keyswitch/automorphism.hpp"
 
 namespace tfhepp2 {
@@ -58,9 +59,18 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     const std::size_t group = detail::group_size("pack", in.size(), out.size(), n);
     const unsigned depth = detail::exact_log2(std::bit_ceil(group));
     detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& own) {
-      key.merge(out[i], in.subspan(i * group, group), 1, depth, own);
+      const auto load = [&](Trlwe<Ring>& sample, std::size_t z) { detail::unextract(sample, in[i * group + z]); };
+      key.merge(out[i], {group, 0, load}, 0, 1, depth, own);
       for (unsigned level = depth + 1; level <= detail::exact_log2(n); ++level) key.step(out[i], level, own);
     });
+  }
+
+  /// Packs `count` ring samples, at most `stride`, which `load(sample, z)` gives. The coefficient j * `stride` of
+  /// sample z goes to j * `stride` + z, and all others are dropped. The stride is a power of two. Takes about `count`
+  /// products.
+  friend void interleave(Trlwe<Ring>& out, const TraceKey& key, std::size_t count, std::size_t stride,
+                         detail::FunctionRef<void(Trlwe<Ring>&, std::size_t)> load, Workspace& workspace) {
+    key.merge(out, {count, detail::exact_log2(n / stride), load}, 0, 1, detail::exact_log2(n), workspace);
   }
 
   /// Moves each `in[i]` to the constant term of a ring sample. Throws `SizeError` if the spans differ in length.
@@ -71,19 +81,27 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   }
 
  private:
+  /// Samples whose messages the first `level` steps would tell apart, and which therefore skip those.
+  struct Inputs {
+    std::size_t count;
+    unsigned level;
+    detail::FunctionRef<void(Trlwe<Ring>&, std::size_t)> load;
+  };
+
   void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
     for (Torus& word : sample.words()) word = (word + (word >> 1U & 1U)) >> 1U;  // ties to even
     detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
   }
 
-  /// Runs the first `level` steps on every `stride`-th sample of `in`, and interleaves them.
-  void merge(Trlwe<Ring>& out, std::span<const In> in, std::size_t stride, unsigned level, Workspace& workspace) const {
-    if (level == 0) return detail::unextract(out, in[0]);
-    merge(out, in, 2 * stride, level - 1, workspace);
-    if (in.size() <= stride) return step(out, level, workspace);
+  /// Runs the first `level` steps on every `stride`-th sample from `first` on, and interleaves them.
+  void merge(Trlwe<Ring>& out, const Inputs& in, std::size_t first, std::size_t stride, unsigned level,
+             Workspace& workspace) const {
+    if (level == in.level) return in.load(out, first);
+    merge(out, in, first, 2 * stride, level - 1, workspace);
+    if (in.count <= first + stride) return step(out, level, workspace);
     // This step negates the monomial that shifts the odd samples, so one image of even - odd serves both.
     const auto odd = workspace.borrow<Trlwe<Ring>>();
-    merge(odd[0], in.subspan(stride), 2 * stride, level - 1, workspace);
+    merge(odd[0], in, first + stride, 2 * stride, level - 1, workspace);
     multiply_by_monomial(odd[0], static_cast<std::int64_t>(n >> level));
     step(out -= odd[0], level, workspace);
     out += odd[0];

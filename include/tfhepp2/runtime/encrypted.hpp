@@ -35,7 +35,7 @@ namespace detail {
 /// The blocks of some leaves as they are, end to end, under a key that they are under or that they do not need.
 template <class T, class P>
 Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
-  constexpr Phase unit = unit_of(table_bits<P>);
+  constexpr Phase unit = unit_of(room_bits<T, P>);
   for (const Handle& leaf : leaves) key_id = shared_key(key_id, backend_of(leaf).key_id);
   std::vector<Phase> phases;
   std::vector<Tlwe<RestingLwe<P>>> samples;
@@ -57,6 +57,7 @@ Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
 /// A leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
 template <class T, class P>
 Handle resting_handle(const Encrypted<T, P>& leaf) {
+  static_assert(!is_addend<T>, "a file holds an Addend only as it was encrypted: cast it to its integer type first");
   if constexpr (is_small<T>) {
     return reduced_small(Access::handle(leaf), T::bits);
   } else {

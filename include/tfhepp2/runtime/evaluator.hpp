@@ -96,6 +96,11 @@ class Evaluator {
       return bind_blocks(Ciphertext<T, P>(own.key_id, {ciphertext.blocks().begin(), ciphertext.blocks().end()}));
     return bind_blocks(ciphertext);
   }
+  template <detail::AnyLinear T>
+  [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
+    detail::require_same_key(ciphertext.key_id(), key_id());
+    return detail::Access::construct<Encrypted<T, P>>(runtime(), ciphertext);
+  }
   template <class T>
   [[nodiscard]] auto bind(const SeededCiphertext<T, P>& ciphertext) const {
     return bind(ciphertext.expand());
@@ -144,6 +149,11 @@ class Evaluator {
   [[nodiscard]] auto constant(T value) const {
     static_assert(detail::ValueTraits<T, P>::blocks > 0);
     return detail::constant_form<P>(runtime(), value);
+  }
+
+  template <unsigned Bits>
+  [[nodiscard]] Encrypted<Linear<Bits>, P> constant(Linear<Bits> value) const {
+    return detail::Access::construct<Encrypted<Linear<Bits>, P>>(runtime(), value.value());
   }
 
   /// `gates` is one gate for the whole batch, or one for each item.

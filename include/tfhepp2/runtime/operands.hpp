@@ -10,6 +10,7 @@
 
 #include "tfhepp2/params/sets/integers.hpp"
 #include "tfhepp2/runtime/encrypted.hpp"
+#include "tfhepp2/scheme/linear.hpp"
 
 namespace tfhepp2::detail {
 
@@ -25,7 +26,7 @@ struct Argument<Symbol<T>> {
   using Set = void;
 };
 template <class T, class P>
-  requires(!Record<T>)
+  requires(!Record<T> && !AnyLinear<T>)
 struct Argument<Encrypted<T, P>> {
   using Value = T;
   using Set = P;

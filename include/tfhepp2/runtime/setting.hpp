@@ -26,6 +26,7 @@ constexpr Model model_of(const EvaluatorOptions& options) {
       static_cast<double>(set.rotation.unfolding) / static_cast<double>(set.rotation.lwe.dimension);
   constexpr auto log2_rate = static_cast<float>(std::max(log2_failure<P>, -1e9));
   Model model{.table_bits = table_bits<P>,
+              .degree = P::Ring::degree,
               .max_norm = set.encoding.max_norm,
               .takes_integers = takes_integers<P>,
               .log2_failure = log2_rate,

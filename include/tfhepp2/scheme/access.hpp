@@ -73,6 +73,12 @@ struct Access {
     return value.handle_;
   }
 
+  /// That of an encrypted `Linear` or `LinearVector`, or of a model.
+  template <class Owner>
+  static auto& contents(Owner& owner) {
+    return owner.contents_;
+  }
+
   template <class AnyEncrypted>
   static auto unreduced(const AnyEncrypted& value, const KeyId& key_id) {
     return value.unreduced(key_id);

@@ -37,7 +37,7 @@ class Ciphertext {
     if (!detail::is_simulated(key_id)) return;
     // The secrets of a simulated key are zero, so the bodies say all.
     for (const Sample& block : std::exchange(*blocks_, {}))
-      phases_->push_back(detail::nearest_phase(block.body(), detail::unit_of(table_bits<P>)));
+      phases_->push_back(detail::nearest_phase(block.body(), detail::unit_of(detail::room_bits<T, P>)));
   }
 
   [[nodiscard]] bool empty() const noexcept {

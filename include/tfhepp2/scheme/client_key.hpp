@@ -12,6 +12,7 @@
 #include "tfhepp2/random/random.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/linear.hpp"
 #include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 #include "tfhepp2/scheme/table.hpp"
@@ -99,12 +100,14 @@ class ClientKey {
       return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
     } else if constexpr (detail::Tuple<T>) {
       return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
+    } else if constexpr (detail::AnyLinear<T>) {
+      return detail::Access::construct<Ciphertext<T, P>>(key_id_, value, ring_key_, random);
     } else if constexpr (detail::is_table<T>) {
       return detail::Access::encrypt(value, *this, random);
     } else {
       if (!is_simulated()) return encrypt_seeded(value, random).expand();
       const auto phase_of = [&](std::size_t i) {
-        return static_cast<detail::Phase>(detail::message_of(value, i)) * detail::unit_of(table_bits<P>);
+        return static_cast<detail::Phase>(detail::message_of(value, i)) * detail::unit_of(detail::room_bits<T, P>);
       };
       return detail::Access::construct<Ciphertext<T, P>>(
           detail::map_indices(detail::ValueTraits<T, P>::blocks, phase_of), key_id_);
@@ -157,9 +160,15 @@ class ClientKey {
     detail::shared_key(ciphertext.key_id(), key_id_);
     const bool has_phases = is_simulated() && ciphertext.key_id() == key_id_;
     return detail::from_messages<T>([&](std::size_t i) -> std::uint64_t {
-      if (!has_phases) return decode<table_bits<P>>(phase(ciphertext.blocks()[i], resting()));
-      return static_cast<std::uint64_t>(detail::Access::phases(ciphertext)[i] / detail::unit_of(table_bits<P>));
+      if (!has_phases) return decode<detail::room_bits<T, P>>(phase(ciphertext.blocks()[i], resting()));
+      return static_cast<std::uint64_t>(detail::Access::phases(ciphertext)[i] /
+                                        detail::unit_of(detail::room_bits<T, P>));
     });
+  }
+  template <detail::AnyLinear T>
+  [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
+    detail::require_same_key(ciphertext.key_id(), key_id_);
+    return detail::Access::decrypt(ciphertext, ring_key_);
   }
   /// If the value is pending, all that is pending runs.
   template <class T>

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/math.hpp"
 #include "tfhepp2/scheme/integer_types.hpp"
 
 namespace tfhepp2 {
@@ -44,7 +45,7 @@ struct Dyadic {
     } else {
       const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
       const auto biased = static_cast<int>(bits >> 52U & 0x7ffU);
-      if (biased == 0x7ff) throw RangeError("a fixed-point number cannot be NaN or infinite");
+      if (!is_finite(static_cast<double>(value))) throw RangeError("a fixed-point number cannot be NaN or infinite");
       const WideInteger size = WideInteger::of((bits << 12U >> 12U) | (biased > 0 ? std::uint64_t{1} << 52U : 0));
       return {bits >> 63U == 0 ? size : -size, std::max(biased, 1) - 1075};
     }

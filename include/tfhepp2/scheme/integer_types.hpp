@@ -131,4 +131,23 @@ using UInt = FixedInt<Bits, false>;
 template <unsigned Bits>
 using Int = FixedInt<Bits, true>;
 
+/// An integer that is encrypted for long sums. Its blocks have room for 6 bits in place of 4, so `sum`, `dot` and
+/// `matrix_product` take about half the bootstraps on it; see docs/linear.md.
+template <detail::ClearInteger T>
+struct Addend {
+  T value{};
+
+  friend constexpr bool operator==(const Addend&, const Addend&) = default;
+};
+
+template <class T>
+Addend(T) -> Addend<T>;
+
+namespace detail {
+template <class T>
+inline constexpr bool is_addend = false;
+template <class T>
+inline constexpr bool is_addend<Addend<T>> = true;
+}  // namespace detail
+
 }  // namespace tfhepp2

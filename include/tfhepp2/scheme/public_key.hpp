@@ -43,7 +43,7 @@ class PublicKey {
       Slots slots(detail::CompactRounding<P>::value.bits);
       detail::SecretBuffer<Torus> points(n);
       std::size_t count = 0;
-      for (const T value : detail::elements_of(values)) {
+      for (const T& value : detail::elements_of(values)) {
         for (std::size_t i = 0; i < detail::ValueTraits<T, P>::blocks; ++i) {
           points.data()[count++] = detail::block_point<P>(value, i);
           if (count == n) append(slots, points.span().first(std::exchange(count, 0)), random);

@@ -62,7 +62,9 @@ enum class ValueKind : std::uint8_t {
   signed_integer = 4,
   fixed = 5,
   text = 6,
-  record = 7  ///< only in files, where the types of its leaves follow
+  record = 7,  ///< only in files, where the types of its leaves follow
+  unsigned_addend = 8,
+  signed_addend = 9
 };
 
 /// The clear type of a leaf, as files record it.
@@ -72,7 +74,10 @@ struct ValueType {
   unsigned fraction_bits = 0;
 
   [[nodiscard]] constexpr IntegerShape shape() const {
-    return {bits, kind == ValueKind::signed_integer || kind == ValueKind::fixed};
+    return {bits, kind == ValueKind::signed_integer || kind == ValueKind::fixed || kind == ValueKind::signed_addend};
+  }
+  [[nodiscard]] constexpr bool is_addend() const {
+    return kind == ValueKind::unsigned_addend || kind == ValueKind::signed_addend;
   }
   [[nodiscard]] constexpr std::size_t blocks() const { return kind == ValueKind::small ? 1 : shape().digits(); }
 
@@ -80,8 +85,11 @@ struct ValueType {
   [[nodiscard]] constexpr unsigned largest(std::size_t i) const {
     return (1U << (kind == ValueKind::small ? bits : shape().digit_bits(i))) - 1;
   }
-  /// The output of a MUX is the sum of two bootstraps.
-  [[nodiscard]] constexpr double norm() const { return kind == ValueKind::boolean ? std::numbers::sqrt2 : 1; }
+  /// The output of a MUX is the sum of two bootstraps. An `Addend` rests only as a fresh encryption, which is noisiest
+  /// under a public key.
+  [[nodiscard]] constexpr double norm() const {
+    return kind == ValueKind::boolean ? std::numbers::sqrt2 : is_addend() ? 1.0 / 32 : 1;
+  }
 
   [[nodiscard]] std::string name() const {
     switch (kind) {
@@ -91,6 +99,8 @@ struct ValueType {
       case ValueKind::signed_integer: return shape_name(shape());
       case ValueKind::fixed: return fixed_name(bits - fraction_bits, fraction_bits);
       case ValueKind::text: return "Text<" + std::to_string(bits / 8) + ">";
+      case ValueKind::unsigned_addend:
+      case ValueKind::signed_addend: return "Addend<" + shape_name(shape()) + ">";
       case ValueKind::record: return "record of " + std::to_string(bits) + " values";
     }
     return "an unknown type";
@@ -112,6 +122,14 @@ inline constexpr ValueType value_type<Fixed<IntegerBits, FractionBits>>{ValueKin
                                                                         FractionBits};
 template <std::size_t Capacity>
 inline constexpr ValueType value_type<Text<Capacity>>{ValueKind::text, 8 * Capacity};
+
+template <class T>
+inline constexpr ValueType value_type<Addend<T>>{
+    integer_shape<T>.is_signed ? ValueKind::signed_addend : ValueKind::unsigned_addend, integer_shape<T>.bits};
+
+/// The bits that the blocks of a T have room for, under their padding bit.
+template <class T, class P>
+inline constexpr unsigned room_bits = table_bits<P> + (is_addend<T> ? 2 : 0);
 
 /// A `bool`, a `Small` or an integer.
 template <class T>
@@ -158,6 +176,8 @@ constexpr unsigned message_of(const T& value, [[maybe_unused]] std::size_t i) {
     return exact(value).bits(2 * i, integer_shape<T>.digit_bits(i));
   } else if constexpr (is_fixed<T>) {
     return message_of(value.raw(), i);
+  } else if constexpr (is_addend<T>) {
+    return message_of(value.value, i);
   } else if constexpr (is_text<T>) {
     return text_digit(value.bytes(), i);
   } else if constexpr (is_std_array<T>) {
@@ -191,7 +211,8 @@ constexpr bool check_leaf() {
   static_assert(
       type.bits > 0,
       "only bool, Small<Bits>, integer types, Fixed, Text and records of them can be encrypted. A double becomes "
-      "a Fixed, a string a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed sizes");
+      "a Fixed, a string a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed sizes. A Linear is no "
+      "member, and has no seeded form");
   static_assert(type.kind != ValueKind::small || type.bits <= table_bits<P>,
                 "Small<Bits> is wider than the tables of this parameter set");
   static_assert(type.bits == 0 || type.kind <= ValueKind::small || takes_integers<P>,
@@ -219,6 +240,10 @@ struct ValueTraits {
   static_assert(check_leaves<T, P>());
   static constexpr std::size_t blocks = std::max<std::size_t>(blocks_of<T>, 1);
   static_assert(!Composite<T> || blocks_of<T> > 0, "a record must hold something");
+  static_assert(!Composite<T> || total_over_leaves<T>([](const ValueType& type) {
+                                   return std::size_t{type.is_addend() ? 1U : 0U};
+                                 }) == 0,
+                "an Addend cannot be a member of a record");
 };
 
 /// The leaf whose block i holds `message_at(i)`. No branch depends on a message.
@@ -228,6 +253,8 @@ constexpr T leaf_from_messages(const MessageOf& message_at) {
     return (message_at(0) & 1U) != 0;
   } else if constexpr (is_fixed<T>) {
     return T::from_raw(leaf_from_messages<typename T::Raw>(message_at));
+  } else if constexpr (is_addend<T>) {
+    return {leaf_from_messages<decltype(T::value)>(message_at)};
   } else if constexpr (is_text<T>) {
     typename T::Bytes bytes{};
     for (std::size_t i = 0; i < blocks_of<T>; ++i) {
@@ -260,7 +287,7 @@ constexpr T from_messages(const MessageOf& message_at) {
 template <class P, class T>
 auto block_point(const T& value, std::size_t i) {
   static_assert(ValueTraits<T, P>::blocks > 0);
-  return Arithmetic<typename RestingLwe<P>::Torus>::from_fraction(message_of(value, i), table_bits<P> + 1);
+  return Arithmetic<typename RestingLwe<P>::Torus>::from_fraction(message_of(value, i), room_bits<T, P> + 1);
 }
 
 template <class T>

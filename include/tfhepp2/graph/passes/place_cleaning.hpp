@@ -18,24 +18,32 @@ namespace tfhepp2::detail {
 /// Writes an operation into a graph, and returns its results. `cleaned` is `operands` with those cleaned that may be;
 /// the nodes that do so are dropped if nothing reads them.
 ///
-/// Cleaning serves all users of a value, so one user may not pay more to avoid it. A long sum is the exception: it may
-/// spend half of what it saves, since most of its terms have no other user.
+/// Cleaning serves all users of a value, so one user may spend only a quarter of it to avoid it. A long sum may spend
+/// half, since most of its terms have no other user. What one user has had cleaned, all later ones take clean.
 [[gnu::noinline]] inline LeanVector<Wire> write_operation(
     Graph& graph, std::span<const Wire> operands, std::span<const Wire> cleaned, bool is_long,
     FunctionRef<std::shared_ptr<const Recipe>(const Form&)> recipe_for) {
   const Form form(graph, cleaned);
   const auto recipe = recipe_for(form);
+  const auto is_cleaned = [&](std::size_t i) { return !operands[i].is_constant() && operands[i] != cleaned[i]; };
   std::size_t saved = 0;
   for (std::size_t i = 0; i < operands.size(); ++i)
-    saved += operands[i].is_constant() || operands[i] == cleaned[i] ? 0 : 1;
+    saved += is_cleaned(i) && !graph.sources()[cleaned[i].terms[0].source].is_paid_for ? 1 : 0;
   if (saved == 0) return recipe->copy_into(graph, form);
   try {
-    const Form noisy_form(graph, operands);
+    LeanVector<Wire> given;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      given.push_back(is_cleaned(i) && graph.sources()[cleaned[i].terms[0].source].is_paid_for ? cleaned[i]
+                                                                                               : operands[i]);
+    const Form noisy_form(graph, given);
     const auto noisy = recipe_for(noisy_form);
-    const double allowance = (is_long ? static_cast<double>(saved) / 2 : 0) + 1e-6;
+    const double allowance = static_cast<double>(saved) / (is_long ? 2 : 4) + 1e-6;
     if (price(noisy->graph, noisy->plan) <= price(recipe->graph, recipe->plan) + allowance)
       return noisy->copy_into(graph, noisy_form);
   } catch (const Unreadable&) {  // NOLINT(*-empty-catch): then they must be cleaned
+  }
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (is_cleaned(i)) graph.mark_paid_for(cleaned[i].terms[0].source);
   }
   return recipe->copy_into(graph, form);
 }

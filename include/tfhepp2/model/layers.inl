@@ -1,0 +1,194 @@
+#pragma once
+
+// The definitions of layers.hpp, which is included first.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/base/floating_point.hpp"
+
+namespace tfhepp2::detail {
+
+TFHEPP2_COMPILED double QuantisedLayers::activate(std::size_t layer, const Unit& unit, std::int64_t sum) const {
+  if (unit.output.step == 0) return 0;
+  const double steps = std::ldexp(static_cast<double>(sum), layer == 0 ? -static_cast<int>(input_shift) : 0);
+  const double code =
+      (activations[layer](unit.sum.offset + unit.sum.step * steps) - unit.output.offset) / unit.output.step;
+  const auto most = static_cast<double>(amplitudes[layer]);
+  if (!is_finite(std::clamp(code, -most, most))) throw RangeError("an activation gave NaN");
+  return std::round(std::clamp(code, -most, most));
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> QuantisedLayers::predict(
+    std::vector<std::int64_t> codes) const {
+  const DefaultFloatingPoint environment;
+  for (std::int64_t& code : codes) code *= std::int64_t{1} << input_shift;
+  for (std::size_t layer = 0; layer < units.size(); ++layer) {
+    codes = map_list(units[layer], [&](const Unit& unit) {
+      const std::int64_t sum = std::inner_product(codes.begin(), codes.end(), unit.weights.begin(), std::int64_t{0});
+      return layer + 1 == units.size() ? sum : static_cast<std::int64_t>(activate(layer, unit, sum));
+    });
+  }
+  return codes;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
+    const SharedRuntime& runtime, std::span<const std::span<const std::uint64_t>> samples, double fresh) const {
+  const DefaultFloatingPoint environment;
+  const LinearBounds bounds{32, {-(input_limit << input_shift), input_limit << input_shift}, fresh, 0, false};
+  std::vector<LinearValue> values =
+      map_list(samples, [&](std::span<const std::uint64_t> words) { return linear_sample(runtime, words, bounds); });
+  if (values.empty() || units.empty()) fail_moved();
+  const ScopedCall call(values[0].rotated, nullptr, nullptr);
+  for (LinearValue& value : values) value.rotated = call.enter(value.rotated);
+
+  for (std::size_t layer = 0; layer < units.size(); ++layer) {
+    std::vector<LinearValue> next;
+    for (const Unit& unit : units[layer]) {
+      std::vector<LinearTerm> terms;
+      for (std::size_t i = 0; i < unit.weights.size(); ++i) {
+        if (layer == 0) terms.push_back({&values[i], unit.weights[i]});
+        for (std::size_t part = 0; layer > 0 && part < 2; ++part)
+          terms.push_back({&values[2 * i + part], split(unit.weights[i])[part]});
+      }
+      const LinearValue sum = linear_sum(terms, 0);
+      if (layer + 1 == units.size()) {
+        next.push_back(sum);
+        continue;
+      }
+      for (const double factor : {static_cast<double>(base), 1.0})
+        next.push_back(
+            linear_table(sum, [&](std::int64_t value) { return factor * activate(layer, unit, value); }, 32));
+    }
+    values = std::move(next);
+  }
+  for (LinearValue& value : values) {
+    // The client rounds the score of a single layer to the step of its features.
+    if (units.size() == 1 &&
+        2 * value.bounds.error(backend_of(*runtime).model) >= std::ldexp(1.0, static_cast<int>(input_shift)))
+      throw RangeError("the fresh noise of this parameter set is too large for the exact scores of a linear model");
+    value.rotated = call.leave(value.rotated);
+  }
+  call.finish();
+  return values;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED LinearBounds QuantisedLayers::sum_bounds(const Model& model, double fresh,
+                                                                       std::size_t layer, const Unit& unit) const {
+  std::int64_t norm = 0;
+  double sizes = 0;
+  double squares = 0;
+  for (const std::int64_t weight : unit.weights) {
+    const auto [upper, lower] = split(weight);
+    norm += layer == 0 ? std::abs(weight) : base * std::abs(upper) + std::abs(lower);
+    sizes += static_cast<double>(std::abs(upper) + std::abs(lower));
+    squares += static_cast<double>(upper * upper + lower * lower);
+  }
+  const std::int64_t most = norm * (layer == 0 ? input_limit << input_shift : amplitudes[layer - 1]);
+  const double rotated = std::sqrt(model.rotation * (squares + model.shared * (square(sizes) - squares)));
+  return {32,
+          {-most, most},
+          layer == 0 ? static_cast<double>(norm) * fresh : rotated,
+          layer == 0 ? 0 : sizes * 0x1p9,
+          false};
+}
+
+/// A score is a function of the noise of each sum and of each table's reading, which are Gaussian. If it changes by at
+/// most s_i for one deviation of noise i, its mean is off by at most 0.8 times the sum of those, and it strays from
+/// that mean no more than a Gaussian whose deviation is their 2-norm. The noise of the sums of one layer has common
+/// sources, and so has that of readings of equal or opposite sums, so those count as one. The slope of an activation is
+/// the steepest between two entries of its table.
+TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model& model, double fresh) const {
+  const DefaultFloatingPoint environment;
+  NetworkErrors worst;
+  if (units.size() < 2) return worst;
+  struct Stage {
+    double slope = 0;
+    double reading = 0;  ///< deviations, in units of the sum
+    double own = 0;
+    double shift = 0;  ///< what rounding to an entry may add
+    std::size_t group = 0;
+  };
+  std::vector<std::vector<Stage>> stages(units.size());
+  for (std::size_t layer = 0; layer < units.size(); ++layer) {
+    std::map<std::vector<std::int64_t>, std::size_t> groups;
+    for (const Unit& unit : units[layer]) {
+      const LinearBounds bounds = sum_bounds(model, fresh, layer, unit);
+      Stage& stage = stages[layer].emplace_back(Stage{.own = bounds.deviation * 0x1p34, .shift = bounds.misread});
+      if (layer + 1 == units.size()) continue;
+      const Reading reading(model, bounds);
+      const double entry_width = 0.5 / static_cast<double>(reading.entries) / reading.scale;
+      for (std::size_t entry = 1; entry < reading.entries; ++entry)
+        stage.slope = std::max(stage.slope, std::abs(activate(layer, unit, reading.value_at(entry)) -
+                                                     activate(layer, unit, reading.value_at(entry - 1))) /
+                                                entry_width);
+      stage.reading = std::sqrt(model.switches) / reading.scale;
+      stage.shift += entry_width + 1;
+      stage.group =
+          groups
+              .try_emplace(map_list(unit.weights, [](std::int64_t weight) { return std::abs(weight); }), groups.size())
+              .first->second;
+    }
+  }
+
+  for (std::size_t output = 0; output < units.back().size(); ++output) {
+    std::vector<double> gains(units.back().size());  // of the sums of a layer
+    gains[output] = 1;
+    double mean = 0;
+    double shift = 0;
+    double squares = 0;
+    for (std::size_t layer = units.size(); layer-- > 0;) {
+      std::vector<double> earlier(units[layer][0].weights.size());
+      std::vector<double> sources(gains.size() + 1);
+      for (std::size_t i = 0; i < gains.size(); ++i) {
+        if (gains[i] == 0) continue;
+        const Stage& stage = stages[layer][i];
+        sources[stage.group] += gains[i] * stage.reading;
+        sources.back() += gains[i] * stage.own;
+        shift += gains[i] * stage.shift;
+        for (std::size_t j = 0; layer > 0 && j < earlier.size(); ++j)
+          earlier[j] +=
+              gains[i] * std::abs(static_cast<double>(units[layer][i].weights[j])) * stages[layer - 1][j].slope;
+      }
+      for (const double size : sources) std::tie(mean, squares) = std::pair{mean + 0.8 * size, squares + square(size)};
+      gains = std::move(earlier);
+    }
+    const double step = units.back()[output].sum.step;
+    worst.bound = std::max(worst.bound, step * (shift + mean + model.deviations() * std::sqrt(squares)));
+    worst.typical = std::max(worst.typical, step * (shift + std::sqrt(square(mean) + squares)));
+  }
+  return worst;
+}
+
+TFHEPP2_COMPILED std::int64_t QuantisedLayers::zero_of(std::size_t output) const {
+  const Unit& unit = units[0][output];
+  const auto reach = static_cast<double>(sum_bounds({}, 0, 0, unit).range.high) + 1;
+  return std::llround(
+      std::clamp(std::ldexp(-unit.sum.offset / unit.sum.step, static_cast<int>(input_shift)), -reach, reach));
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED LinearValue QuantisedLayers::less_zero(const LinearValue& score,
+                                                                     std::size_t output) const {
+  return linear_sum(std::array{LinearTerm{&score, 1}}, -zero_of(output));
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED double QuantisedLayers::class_margin(const Model& model, double fresh) const {
+  double margin = 0;
+  for (std::size_t output = 0; output < units[0].size(); ++output) {
+    LinearBounds bounds = sum_bounds(model, fresh, 0, units[0][output]);
+    bounds.range = {bounds.range.low - zero_of(output), bounds.range.high - zero_of(output)};
+    margin = std::max(margin, std::ldexp(units[0][output].sum.step * (sign_margin(model, bounds) + 1),
+                                         -static_cast<int>(input_shift)));
+  }
+  return margin;
+}
+
+}  // namespace tfhepp2::detail
