@@ -63,7 +63,7 @@ require_toolchain() {
 
 require_tests() {
   require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev nlohmann-json3-dev catch2 openssl "$@"
-  if has_apt; then require ccache valgrind libbenchmark-dev libopenmpi-dev openmpi-bin; fi
+  if has_apt; then require ccache valgrind yosys libbenchmark-dev libopenmpi-dev openmpi-bin; fi
 }
 
 # configure NAME [CMAKE_ARGUMENT]...: sets up the folder $build_root/NAME.

@@ -106,9 +106,11 @@ elseif(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # For scripts/fuzz, in a Clang build with sanitizers.
-add_executable(load_fuzzer EXCLUDE_FROM_ALL fuzz/load_fuzzer.cpp)
-tfhepp2_configure_test(load_fuzzer HEADER_ONLY)
-target_compile_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_options(load_fuzzer PRIVATE -fsanitize=fuzzer)
+foreach(fuzzer load_fuzzer netlist_fuzzer)
+  add_executable(${fuzzer} EXCLUDE_FROM_ALL fuzz/${fuzzer}.cpp)
+  tfhepp2_configure_test(${fuzzer} HEADER_ONLY)
+  target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+endforeach()
 
 add_subdirectory(project)

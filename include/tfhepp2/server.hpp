@@ -1,7 +1,7 @@
 #pragma once
 
 // What client.hpp has, and what a server needs: the evaluator, gates, integers, tables, arrays, records, text,
-// fixed point and linear values. AES is in aes/aes.hpp, and models are in model/.
+// fixed point and linear values. AES is in aes/aes.hpp, models are in model/, and netlists in netlist/netlist.hpp.
 
 #include "tfhepp2/client.hpp"
 #include "tfhepp2/container/array.hpp"

@@ -14,6 +14,7 @@
 #include "tfhepp2/lut/digit_functions.hpp"
 #include "tfhepp2/model/network.hpp"
 #include "tfhepp2/model/trees.hpp"
+#include "tfhepp2/netlist/netlist.hpp"
 #include "tfhepp2/params/describe.hpp"
 #include "tfhepp2/params/sets/circuit.hpp"
 #include "tfhepp2/params/sets/fast_gates.hpp"

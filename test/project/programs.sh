@@ -48,6 +48,15 @@ expect 1 "line 1: '2x' is not a number" classify "$model.json" --simulate <<<'1,
 expect 1 "line 1: feature 3 is NaN" classify "$model.json" --simulate <<<'1 2 nan 4'
 expect 1 "not a model in JSON" classify "$model.csv" --simulate
 
+samples=$source_folder/test/netlist/samples
+expect 0 "^[0-9] rotations, .* took .* 011$" netlist "$samples/fashion.txt" --inputs 1011
+expect 0 "^1 rotation.* 1$" netlist --simulate --inputs 110 "$samples/select.aig"
+expect 0 " 1010$" netlist "$samples/counter.blif" --inputs 01 --simulate
+expect 2 "the circuit has 4 inputs, not 3" netlist "$samples/fashion.txt" --inputs 101
+expect 2 "input 2 is neither 0 nor 1" netlist "$samples/fashion.txt" --inputs 12
+expect 2 "expected --inputs" netlist "$samples/fashion.txt" --inputs
+expect 1 "stdin:2: the wire 'y' is read, but nothing drives it" netlist /dev/stdin --inputs 1 <<<$'.inputs a\n.outputs y'
+
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
 expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"
