@@ -32,6 +32,24 @@ auto time_list(benchmark::State& state, const Server<>& server, const Make& make
   return list;
 }
 
+/// For the first 64 of them.
+template <class P>
+void time_stored(benchmark::State& state, bool storing) {
+  const Server<P> s;
+  std::vector<std::uint32_t> clear = numbers();
+  clear.resize(tiny ? 2 : 64);
+  const auto values = s.evaluator.bind(s.client.encrypt(clear));
+  auto list = s.evaluator.store(values);
+  if (storing) {
+    for ([[maybe_unused]] auto iteration : state) list = s.evaluator.store(values);
+    check(state, s.client.decrypt(list) == clear);
+  } else {
+    s.time(
+        state, [&] { return s.evaluator.bind(list); },
+        [&](const auto& bound) { return s.client.decrypt(bound) == clear; });
+  }
+}
+
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_timed("lists/encrypt_seeded", 3, [](benchmark::State& state) {
     const Server s;
@@ -53,6 +71,10 @@ auto time_list(benchmark::State& state, const Server<>& server, const Make& make
     const auto results = s.evaluator.bind(s.client.encrypt(numbers()));
     state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return s.evaluator.pack(results); }));
   });
+  add_timed("lists/store", 1, [](benchmark::State& state) { time_stored<Integers>(state, true); });
+  add_timed("lists/bind-stored", 1, [](benchmark::State& state) { time_stored<Integers>(state, false); });
+  add_timed("lists/fast-store", 1, [](benchmark::State& state) { time_stored<FastIntegers>(state, true); });
+  add_timed("lists/fast-bind-stored", 1, [](benchmark::State& state) { time_stored<FastIntegers>(state, false); });
   return true;
 }();
 

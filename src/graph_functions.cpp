@@ -13,3 +13,5 @@
 #include "tfhepp2/io/save.inl"
 #include "tfhepp2/runtime/handles.hpp"
 #include "tfhepp2/runtime/handles.inl"
+#include "tfhepp2/runtime/slot_nodes.hpp"
+#include "tfhepp2/runtime/slot_nodes.inl"

@@ -13,4 +13,5 @@
 #include "tfhepp2/precompiled/server.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/runtime/progress_bar.hpp"
+#include "tfhepp2/runtime/transfer_key.hpp"
 #include "tfhepp2/text/operations.hpp"

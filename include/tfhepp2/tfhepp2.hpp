@@ -45,3 +45,4 @@
 #include "tfhepp2/params/sets/variants/tensor.hpp"
 #include "tfhepp2/params/sets/variants/trgsw.hpp"
 #include "tfhepp2/server.hpp"
+#include "tfhepp2/threshold/threshold.hpp"

@@ -52,6 +52,18 @@ template <detail::AnyLinear T>
 void use(const Ciphertext<T, P>& ciphertext) {
   if (ciphertext.key_id() == client().key_id()) static_cast<void>(client().decrypt(ciphertext));
 }
+template <class T>
+void use(const StoredList<T, P>& list) {
+  if (list.key_id() == client().key_id() && client().decrypt(list).size() != list.size()) std::abort();
+}
+template <class T>
+void use(const SquashedList<T, P>& list) {
+  try {
+    static_cast<void>(combine(list, {}));
+    std::abort();
+  } catch (const SizeError&) {  // NOLINT(*-empty-catch): no committee is empty
+  }
+}
 void use(const ModelDescription& description) {
   static_cast<void>(description.encrypt(client(), std::vector<double>(description.features(), 1)));
 }

@@ -45,7 +45,8 @@ void check_golden(const std::string& name, const std::string& fresh, std::string
   }
   const std::string bytes = golden_bytes(name + ".bin", fresh);
   test::check_file(bytes, reload);
-  if (name != "packed_list") CHECK((fresh == bytes));  // its words depend on the rounding of the server's FFT
+  if (name != "packed_list" && name != "stored_list")
+    CHECK((fresh == bytes));  // their words depend on the rounding of the server's FFT
 }
 
 TEST_CASE("every type has a golden file, which loads, saves unchanged, and is what its seed makes") {
@@ -87,6 +88,16 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   const TreeEnsemble stump(2, {{{{1, 0.25F, 1, 2}, {.value = -1}, {.value = 2}}}}, {0.5}, 2);
   const auto scores = stump.evaluate(evaluator, golden<ModelInput<P>>("model_input"));
   CHECK(golden<ModelDescription>("ranks_description").decode(client.decrypt(scores)) == std::vector{2.5});
+
+  const auto stored = golden<StoredList<std::int8_t, P>>("stored_list");
+  CHECK(client.decrypt(evaluator.bind(stored)) == values);
+  const auto adopted = golden<ClientKey<P>>("adopted_client_key");
+  CHECK(adopted.decrypt(golden<TransferKey<P>>("transfer_key").bind(Evaluator(adopted.server_key()), stored)) ==
+        values);
+  const auto squashed = golden<SquashedList<Int<4>, P>>("squashed_list");
+  CHECK(combine(squashed, {golden<KeyShare<P>>("key_share").decrypt(squashed),
+                           golden<PartialDecryption<P>>("partial_decryption")})
+            .at(0) == -3);
 
   const auto in = [&](auto value) { return evaluator.bind(golden<PublicKey<P>>("public_key").encrypt(value)); };
   CHECK(client.decrypt(lookup(bit, golden<EncryptedTable<bool, Small<2>, P>>("small_table"))) == 3);

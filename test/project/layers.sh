@@ -3,7 +3,7 @@
 # A folder of the library may include only itself and the folders before it in this list.
 set -euo pipefail
 
-layers=(base io params simd random poly core keyswitch bootstrap lut graph scheme runtime boolean integer container fixed text linear model netlist aes precompiled interop)
+layers=(base io params simd random poly core keyswitch bootstrap lut graph scheme runtime boolean integer container fixed text linear model netlist threshold aes precompiled interop)
 cd "$1"
 status=0
 for folder in */; do

@@ -57,6 +57,18 @@ expect 2 "input 2 is neither 0 nor 1" netlist "$samples/fashion.txt" --inputs 12
 expect 2 "expected --inputs" netlist "$samples/fashion.txt" --inputs
 expect 1 "stdin:2: the wire 'y' is read, but nothing drives it" netlist /dev/stdin --inputs 1 <<<$'.inputs a\n.outputs y'
 
+expect 2 "expected one of these commands" auction settle server.key squashing.key outcome one.bid
+expect 2 "AMOUNT must be a whole number" auction bid public.key -5 one.bid
+if [[ -v TFHEPP2_FULL_TESTS ]]; then
+  auction deal keys
+  expect 1 "already holds the keys" auction deal keys
+  for amount in 700 4000000000 950 20; do auction bid keys/public.key "$amount" "$amount.bid"; done
+  expect 0 "rotations" auction settle keys/{server,squashing}.key outcome {700,4000000000,950,20}.bid
+  for party in 0 2; do auction open "keys/share$party.key" outcome "part$party"; done
+  expect 0 "^bidder 2 wins, and pays 950$" auction announce outcome part2 part0
+  expect 1 "takes 2 partial decryptions, and there are 1" auction announce outcome part0
+fi
+
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
 expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"

@@ -120,6 +120,20 @@ void for_each_saved_type(const Visit& visit) {
   visit("ranks_description", stump.description());
   visit("steps_description", LinearModel({{{2}}, {1}}, std::vector<std::vector<double>>{{-1}, {3}}).description());
   visit("model_input", stump.description().encrypt(client, std::array{9.0, 0.25}, random));
+  visit("stored_list", evaluator.store(evaluator.bind(compact)));
+  const auto adopted = ClientKey<P>::from_secrets(TlweKey<P::Lwe>::generate(random), TrlweKey<Ring>::generate(random));
+  visit("adopted_client_key", adopted);
+  using Switch = SeededKeySwitchKey<Short, P::Lwe, Gadget<8, 2>>;
+  visit("adopted_switch_key", Switch::from_words(std::vector<U32>(Switch::row_count * 4, 7)));
+  visit("transfer_key", TransferKey<P>::generate(client, adopted, random));
+  const auto dealt = deal<P>({2, 3}, Keys::none, random);
+  const Evaluator shared_server(dealt.server_key, {.threads = 1});
+  const auto squashed = Squasher(shared_server, dealt.squashing_key)
+                            .squash(shared_server.bind(dealt.public_key.encrypt(Int<4>(-3), random)));
+  visit("key_share", dealt.shares[0]);
+  visit("squashing_key", dealt.squashing_key);
+  visit("squashed_list", squashed);
+  visit("partial_decryption", dealt.shares[2].decrypt(squashed));
 }
 
 }  // namespace test

@@ -11,12 +11,15 @@ namespace {
 std::atomic<std::size_t> allocations{0};
 std::atomic<std::size_t> releases{0};
 std::atomic<std::size_t> largest{0};
+std::atomic<std::ptrdiff_t> most_kept{0};
 std::atomic<const void*> watched{nullptr};
 std::atomic<std::size_t> watched_size{0};
 std::atomic<bool> watched_was_zero{false};
 
 void* allocate(std::size_t size, std::size_t alignment) noexcept {
-  allocations.fetch_add(1, std::memory_order_relaxed);
+  const auto kept = static_cast<std::ptrdiff_t>(allocations.fetch_add(1, std::memory_order_relaxed) + 1 -
+                                                releases.load(std::memory_order_relaxed));
+  if (kept > most_kept.load(std::memory_order_relaxed)) most_kept.store(kept, std::memory_order_relaxed);
   if (size > largest.load(std::memory_order_relaxed)) largest.store(size, std::memory_order_relaxed);
   void* memory = nullptr;
   return ::posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)), std::max<std::size_t>(size, 1)) == 0
@@ -59,8 +62,9 @@ HeapUse heap_use(const std::function<void()>& body) {
   allocations = 0;
   releases = 0;
   largest = 0;
+  most_kept = 0;
   body();
-  return {allocations, largest, static_cast<std::ptrdiff_t>(allocations - releases)};
+  return {allocations, largest, static_cast<std::ptrdiff_t>(allocations - releases), most_kept};
 }
 
 bool released_as_zeros(const void* memory, std::size_t size, const std::function<void()>& body) {

@@ -12,6 +12,8 @@ struct HeapUse {
   std::size_t largest = 0;
   /// Allocations less releases.
   std::ptrdiff_t kept = 0;
+  /// The most that this was at any time.
+  std::ptrdiff_t most_kept = 0;
 };
 
 /// What all threads allocate while `body` runs.

@@ -1,6 +1,7 @@
 //! Times TFHE-rs on the operations tfhepp2 is compared on. Every result is decrypted and checked.
 //! Prints one line an operation: name, median ms, minimum ms, bootstraps.
 
+mod export;
 mod programs;
 
 use std::time::{Duration, Instant};
@@ -105,9 +106,14 @@ fn integer(name: &str, key: &ClientKey) {
 fn main() {
     use tfhe::boolean::parameters as bp;
     let names: Vec<String> = std::env::args().skip(1).collect();
+    if let [command, size, folder] = names.as_slice() {
+        if command == "export" && (size == "tiny" || size == "full") {
+            return export::run(folder.as_ref(), size == "full");
+        }
+    }
     let among = |ops: &str, name: &str| ops.split(' ').any(|op| op == name);
     if names.is_empty() || names.iter().any(|name| !among(OPS, name) && !among(programs::OPS, name)) {
-        eprintln!("usage: peer OPERATION...\noperations: {OPS} {}", programs::OPS);
+        eprintln!("usage: peer OPERATION... | peer export tiny|full FOLDER\noperations: {OPS} {}", programs::OPS);
         std::process::exit(2);
     }
     let config = ConfigBuilder::default().build();

@@ -32,6 +32,11 @@ struct KeyMismatchError : Error {
   using Error::Error;
 };
 
+/// Partial decryptions contradict each other, or add up to no value.
+struct DisagreementError : Error {
+  using Error::Error;
+};
+
 /// The server key lacks an optional key that the operation needs.
 struct MissingKeyError : Error {
   using Error::Error;

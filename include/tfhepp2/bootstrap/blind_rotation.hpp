@@ -38,6 +38,13 @@ class SeededRotationKey
  public:
   using SeededRotationKey::SeededRows::SeededRows;
 
+  /// Adopts a key from elsewhere: its TRGSW samples, each in the order of `Trgsw::words()`. For the default rotation,
+  /// sample i encrypts bit i of the LWE secret. The caller vouches for their noise. Such a key keeps its masks, and so
+  /// is k + 1 times as large. Throws `SizeError` on another length.
+  static SeededRotationKey from_words(std::span<const typename Ring::Torus> words) {
+    return SeededRotationKey::template adopt<SeededRotationKey>(words);
+  }
+
   static SeededRotationKey generate(const TlweKey<typename P::Lwe>& lwe_key, const TrlweKey<Ring>& ring_key,
                                     Random& random, Workspace& workspace) {
     constexpr std::size_t rows = detail::trgsw_rows<P>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/workspace.hpp"
@@ -11,19 +12,32 @@
 
 namespace tfhepp2::detail {
 
+/// Stands in place of the seed of rows that were made elsewhere, and so have masks of their own.
+inline constexpr Seed no_seed = [] {
+  Seed seed{};
+  std::copy_n("the masks follow as whole words.", seed.size(), seed.begin());
+  return seed;
+}();
+
 /// `Rows` LWE or ring samples in their stored form: one public seed for all masks, and the bodies.
 template <class Torus, std::size_t Rows, std::size_t MaskSize, std::size_t BodySize, Masks M = Masks::aes>
 class SeededRows {
  public:
   static constexpr Masks masks = M;
   static constexpr std::size_t row_count = Rows;
+  static constexpr std::size_t mask_bytes = Rows * MaskSize * sizeof(Torus);
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
-  explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed) {}
+  explicit SeededRows(const Seed& mask_seed)
+      : mask_seed_(mask_seed), masks_(mask_seed == no_seed ? Rows * MaskSize : 0) {}
 
   [[nodiscard]] const Seed& mask_seed() const { return mask_seed_; }
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
   [[nodiscard]] std::span<const Torus> bodies() const { return bodies_.span(); }
+
+  /// Those of rows without a seed, end to end. Others have none.
+  [[nodiscard]] std::span<Torus> given_masks() { return masks_; }
+  [[nodiscard]] std::span<const Torus> given_masks() const { return masks_; }
 
   /// Keeps the body of a sample that was made with this row's mask.
   void set_row(std::size_t row, std::span<const Torus> sample) {
@@ -34,12 +48,32 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
+    if (mask_seed_ == no_seed) {
+      require_size("the masks of a key", masks_.size(), Rows * MaskSize);
+      std::copy_n(masks_.data() + row * MaskSize, MaskSize, sample.data());
+    } else {
+      expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
+    }
     std::copy_n(bodies_.data() + row * BodySize, BodySize, sample.data() + MaskSize);
+  }
+
+ protected:
+  /// Takes whole samples, end to end. Throws `SizeError` on another length.
+  template <class Derived>
+  static Derived adopt(std::span<const Torus> words) {
+    require_size("from_words", words.size(), Rows * (MaskSize + BodySize));
+    Derived rows(no_seed);
+    for (std::size_t row = 0; row < Rows; ++row) {
+      const auto sample = words.subspan(row * (MaskSize + BodySize));
+      std::copy_n(sample.data(), MaskSize, rows.given_masks().data() + row * MaskSize);
+      rows.set_row(row, sample);
+    }
+    return rows;
   }
 
  private:
   Seed mask_seed_;
+  std::vector<Torus> masks_;
   Buffer<Torus> bodies_{Rows * BodySize};
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "tfhepp2/core/seeded_rows.hpp"
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/core/trgsw.hpp"
 #include "tfhepp2/core/trlwe.hpp"
@@ -56,13 +57,16 @@ struct SeededSerializer : SerializerBase<Type, false, Parts...> {
   static void write(Writer& writer, const T& object) {
     writer.words(std::span(object.mask_seed()));
     writer.words(object.bodies());
+    writer.words(object.given_masks());
   }
   static T read(Reader& reader) {
     reader.require(T::stored_bytes);
     Seed seed{};
     reader.words(std::span(seed));
+    if (seed == no_seed) reader.require(T::mask_bytes);
     T object(seed);
     reader.words(object.bodies());
+    reader.words(object.given_masks());
     return object;
   }
 };

@@ -86,6 +86,12 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   scheme_switch_key = 29,
   base_aware_key = 30,
   bootstrap_key = 31,
+  stored_list = 32,
+  transfer_key = 33,
+  key_share = 34,
+  squashing_key = 35,
+  squashed_list = 36,
+  partial_decryption = 37,
 };
 
 inline std::string type_name(ObjectType type) {
@@ -121,6 +127,12 @@ inline std::string type_name(ObjectType type) {
     case ObjectType::relinearization_key: return "a relinearisation key";
     case ObjectType::scheme_switch_key: return "a scheme-switching key";
     case ObjectType::base_aware_key: return "a base-aware packing key";
+    case ObjectType::stored_list: return "a stored list";
+    case ObjectType::transfer_key: return "a transfer key";
+    case ObjectType::key_share: return "a key share";
+    case ObjectType::squashing_key: return "a squashing key";
+    case ObjectType::squashed_list: return "a squashed list";
+    case ObjectType::partial_decryption: return "a partial decryption";
   }
   return "an object of the unknown type " + std::to_string(static_cast<std::uint32_t>(type));
 }

@@ -102,37 +102,19 @@ auto map_indices(std::size_t count, const Function& function) {
   return results;
 }
 
-template <class T>
-decltype(auto) stored_form(const T& object) {
-  if constexpr (std::same_as<T, Stored<T>>) {
-    return (object);
-  } else if constexpr (HasCiphertext<T>) {
-    return object.ciphertext();
-  } else if constexpr (Tuple<T>) {
-    return map_tuple(object, [](const auto& part) { return stored_form(part); });
-  } else {
-    return map_list(object, [](const auto& element) { return stored_form(element); });
+/// Writes the payload of an element that is given as it is stored.
+struct WriteStored {
+  template <class T>
+  void operator()(Writer& writer, const std::type_identity_t<T>& element) const {
+    Serializer<T>::write(writer, element);
   }
-}
+};
 
-/// The one client key that an object, or all its parts, were made under. Throws `KeyMismatchError` if there are two.
-template <class T>
-std::optional<KeyId> common_key_id(const T& object, std::optional<KeyId> known = std::nullopt) {
-  if constexpr (requires { object.key_id(); }) {
-    known = shared_key(known.value_or(keyless_id), object.key_id());
-  } else if constexpr (Tuple<T>) {
-    std::apply([&](const auto&... parts) { ((known = common_key_id(parts, known)), ...); }, object);
-  } else if constexpr (List<T>) {
-    for (const auto& element : object) known = common_key_id(element, known);
-  }
-  return known;
-}
-
-/// An element is a section whose tag is its type.
-template <class T>
-void write_element(Writer& writer, const T& element) {
+/// An element is a section whose tag is its type, T. `write` gives the payload from what stands for the element.
+template <class T, class Given, class Write>
+void write_element(Writer& writer, const Given& element, const Write& write) {
   writer.section(static_cast<std::uint32_t>(Serializer<T>::type),
-                 [&](Writer& to) { Serializer<T>::write(to, element); });
+                 [&](Writer& to) { write.template operator()<T>(to, element); });
 }
 
 template <class T>
@@ -152,8 +134,9 @@ struct Serializer<std::vector<T>> {
   static constexpr bool secret = Serializer<T>::secret;
   static Fingerprint fingerprint() { return Serializer<T>::fingerprint(); }
 
-  static void write(Writer& writer, const std::vector<T>& list) {
-    for (const T& element : list) write_element(writer, element);
+  template <class Given, class Write = WriteStored>
+  static void write(Writer& writer, const std::vector<Given>& list, const Write& write_payload = {}) {
+    for (const Given& element : list) write_element<T>(writer, element, write_payload);
   }
 
   static std::vector<T> read(Reader& reader) {
@@ -186,9 +169,12 @@ struct Serializer<Whole> {
     return first;
   }
 
-  static void write(Writer& writer, const Whole& whole) {
+  template <class Given, class Write = WriteStored>
+  static void write(Writer& writer, const Given& whole, const Write& write_payload = {}) {
     writer.number(static_cast<std::uint32_t>(count));
-    std::apply([&](const auto&... parts) { (write_element(writer, parts), ...); }, whole);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (write_element<Part<I>>(writer, std::get<I>(whole), write_payload), ...);
+    }(std::make_index_sequence<count>{});
   }
 
   static Whole read(Reader& reader) {

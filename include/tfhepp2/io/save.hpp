@@ -11,7 +11,7 @@
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/io/header.hpp"
-#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/io/held.hpp"
 #include "tfhepp2/io/payload.hpp"
 
 namespace tfhepp2 {
@@ -26,16 +26,30 @@ TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool sec
 /// `header` gets its size from the payload.
 TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload);
 
-template <class Target, class T>
-void save_to(Target& target, const T& given, bool secret) {
+/// For what `held_form` gave of a T.
+template <class T, class Held>
+void write_whole(const Sink& sink, const Held& held) {
   using S = Serializer<Stored<T>>;
+  write_object(sink, {S::type, S::fingerprint(), common_key_id(held).value_or(KeyId{})},
+               [&](Writer& writer) { write_held<Stored<T>>(writer, held); });
+}
+
+template <class Target, class T>
+void save_to(Target& target, const T& object, bool secret) {
   // A pending value runs now, so that a long or stopped run holds no file open.
-  const Stored<T>& object = stored_form(given);
-  const auto write = [&](const Sink& sink) {
-    write_object(sink, {S::type, S::fingerprint(), common_key_id(object).value_or(KeyId{})},
-                 [&](Writer& writer) { S::write(writer, object); });
-  };
-  write_to(target, write, secret);
+  const auto held = held_form<true>(object);
+  write_to(target, [&](const Sink& sink) { write_whole<T>(sink, held); }, secret);
+}
+
+/// SHA-256 over the files of some objects, end to end.
+template <class... Objects>
+Checksum digest_of(const Objects&... objects) {
+  CryptoPP::SHA256 hash;
+  const Sink sink = [&](std::span<const std::uint8_t> bytes) { hash.Update(bytes.data(), bytes.size()); };
+  (write_whole<Objects>(sink, held_form<true>(objects)), ...);
+  Checksum digest{};
+  hash.Final(digest.data());
+  return digest;
 }
 
 }  // namespace detail

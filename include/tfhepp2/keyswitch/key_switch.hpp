@@ -32,6 +32,15 @@ class SeededKeySwitchKey : public detail::DigitRows<From, To, G>::template Seede
  public:
   using Base::Base;
 
+  /// Adopts a key from elsewhere: its rows in the order above, each as its mask and then its body. The caller vouches
+  /// for their noise. Throws `SizeError` on another length.
+  static SeededKeySwitchKey from_words(std::span<const typename To::Torus> words) {
+    static_assert(
+        Rows::per_level == 1 && Rows::gadget.key_words != KeyWords::compressed && sizeof(typename To::Torus) <= 8,
+        "a key from elsewhere has one row for each level, in words of up to 64 bits, and is not compressed");
+    return Base::template adopt<SeededKeySwitchKey>(words);
+  }
+
   static SeededKeySwitchKey generate(const TlweKey<From>& from, const detail::SecretOf<To>& to, Random& random,
                                      Workspace& workspace) {
     using A = detail::Arithmetic<typename To::Torus>;

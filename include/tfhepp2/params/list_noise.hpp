@@ -78,6 +78,26 @@ struct PackedRounding {
   static_assert(value.fits, "the TraceGadget of this set is too noisy to pack a list");
 };
 
+/// A slot of a stored list goes into a table again, so all its noise must stay within the set's 2-norm.
+template <class P>
+struct StoredRounding {
+  static_assert(rests_in_ring<P>);
+  static_assert(HasTrace<P>, "storing a list needs a set with a TraceGadget, such as Gadget<15, 2>");
+  static constexpr SetShape set = set_shape<P>;
+  /// A slot is a flag, or a block plus four times another, whose noises may be equal. If that would take over half of
+  /// the room, it is first bootstrapped.
+  static constexpr double slot_norm = set.encoding.table_bits() == 4 ? 5 : std::numbers::sqrt2;
+  static constexpr bool refreshes = slot_norm == 5 && 2 * square(slot_norm) > square(set.encoding.max_norm);
+  /// A tenth of the room is left for a `TransferKey`.
+  static constexpr Rounding value{
+      set.rotation.ring,
+      noise_model::linear(noise::bootstrap<P>, refreshes ? std::numbers::sqrt2 : slot_norm) +
+          noise_model::trace(set.rotation.ring, RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value)
+              .at_message(),
+      0.9 * noise_model::linear(noise::bootstrap<P>, set.encoding.max_norm)};
+  static_assert(value.fits, "the 2-norm of this set is too small, or its TraceGadget too noisy, to store a list");
+};
+
 }  // namespace detail
 
 namespace noise {
@@ -89,6 +109,10 @@ inline constexpr double public_encryption = detail::CompactRounding<P>::value.va
 /// What `Evaluator::pack` adds to a slot.
 template <class P>
 inline constexpr double packed_list = detail::PackedRounding<P>::value.variance;
+
+/// A bound on the whole variance of a slot of a `StoredList`.
+template <class P>
+inline constexpr double stored_list = detail::StoredRounding<P>::value.variance;
 
 /// log2 of the probability that the client misreads a slot of a `PackedList`. It is at most `log2_failure<P>`.
 template <class P>

@@ -27,6 +27,8 @@ inline constexpr double security_min_dimension = 450;
 inline constexpr double security_max_dimension = 4096;
 inline constexpr double security_min_modulus_bits = 14;
 inline constexpr double security_min_log2_noise = -62;
+/// For a secret that is not binary, published results reach further: 3.19 units of a modulus of 2^107.
+inline constexpr double security_min_log2_noise_of_ternary = -105.3;
 inline constexpr double security_min_noise_units = 3.19;
 inline constexpr double security_max_formula_bits = 192;  ///< the highest level swept across the dimensions
 
@@ -105,6 +107,10 @@ inline constexpr double combinatorial_exponent = 0.28;
 /// an attacker's chance by at most 1 / 0.97^2, which is this many bits.
 inline constexpr double capping_bits = 0.1;
 
+constexpr double security_log2_floor(const SecretShape& secret) {
+  return secret.is_binary() ? security_min_log2_noise : security_min_log2_noise_of_ternary;
+}
+
 /// In what respect a problem is easier than all the data, or nothing if it is in none.
 constexpr std::string_view beyond_security_data(const LweShape& shape) {
   if (shape.secret.kind == SecretKind::block_binary) {
@@ -115,14 +121,15 @@ constexpr std::string_view beyond_security_data(const LweShape& shape) {
   if (!security_covers(shape.secret)) return "the secret is sparse, biased or narrower than a ternary one";
   if (!is_positive_and_finite(shape.noise_stddev)) return "there is no noise";
   // The modulus enters only here. Lattice attacks scale the secret up to the noise and then see just sigma / q, as
-  // the data confirms (ternary from 2^14, binary from 2^32, up to 2^64); a wider modulus counts as 2^64. Noise of very
+  // the data confirms (ternary from 2^14, binary from 2^32, up to 2^64); a wider modulus counts alike. Noise of very
   // few units is another matter: it invites algebraic and combinatorial attacks, which were not estimated.
   if (!is_positive_and_finite(shape.modulus_bits) || shape.modulus_bits < security_min_modulus_bits)
     return "the modulus is below 2^14";
   const double log2_noise = log2(shape.noise_stddev);
   constexpr double min_log2_units = log2(security_min_noise_units) - security_log2_tolerance;
   if (log2_noise + shape.modulus_bits < min_log2_units) return "the deviation is below 3.19 units of the word";
-  if (log2_noise < security_min_log2_noise) return "the deviation is below 2^-62";
+  if (log2_noise < security_log2_floor(shape.secret))
+    return shape.secret.is_binary() ? "the deviation is below 2^-62" : "the deviation is below 2^-105.3";
   if (static_cast<double>(shape.dimension) < security_min_dimension) return "the dimension is below 450";
   return {};
 }
@@ -191,8 +198,9 @@ namespace tfhepp2::security {
     return level > 0 && level >= target_bits;
   };
   if (!suffices(1)) return 0;
-  const double floor = std::max(detail::security_min_noise_units * detail::exp2(-shape.modulus_bits),
-                                detail::exp2(detail::security_min_log2_noise));
+  const double floor =
+      std::max(detail::security_min_noise_units * detail::exp2(-shape.modulus_bits),
+               detail::exp2(detail::security_log2_floor(shape.secret)) * (shape.secret.is_binary() ? 1 : 1 + 1e-12));
   if (suffices(floor)) return floor;
   // Positive doubles are ordered like their bit patterns, so this ends on two neighbours.
   auto low = std::bit_cast<std::uint64_t>(floor);

@@ -9,12 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/io/held.hpp"
 #include "tfhepp2/runtime/handles.hpp"
 #include "tfhepp2/runtime/mistakes.hpp"
 #include "tfhepp2/runtime/no_branching.hpp"
 #include "tfhepp2/runtime/sample_words.hpp"
 #include "tfhepp2/runtime/setting.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/linear.hpp"
 
 namespace tfhepp2 {
 
@@ -64,6 +66,15 @@ Handle resting_handle(const Encrypted<T, P>& leaf) {
     return Access::handle(leaf);
   }
 }
+
+template <class T, class P>
+  requires(!AnyLinear<T>)
+struct AtRest<Encrypted<T, P>> {
+  static Encrypted<T, P> of(Encrypted<T, P> value) {
+    for_each_leaf(value, [](auto& leaf) { settled_blocks(Access::handle(leaf) = resting_handle(leaf)); });
+    return value;
+  }
+};
 
 /// What a server has of a clear T: its leaves and structs as `Encrypted` values, in the same pairs, tuples and arrays.
 /// Without a set, the leaves are symbols.

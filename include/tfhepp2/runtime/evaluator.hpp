@@ -11,7 +11,7 @@
 #include "tfhepp2/runtime/calibration.hpp"
 #include "tfhepp2/runtime/cpu_circuits.hpp"
 #include "tfhepp2/runtime/operands.hpp"
-#include "tfhepp2/runtime/packing.hpp"
+#include "tfhepp2/runtime/storing.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -123,6 +123,17 @@ class Evaluator {
     return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
   }
 
+  /// All values of a stored list, or one, for a bootstrap to each block. Throws `RangeError` unless `index < size()`.
+  template <class T>
+  [[nodiscard]] auto bind(const StoredList<T, P>& list) const {
+    return detail::bind_stored(runtime(), list, 0, list.size());
+  }
+  template <class T>
+  [[nodiscard]] auto bind(const StoredList<T, P>& list, std::size_t index) const {
+    detail::require_index("bind: the value", index, list.size());
+    return detail::bind_stored(runtime(), list, index, 1).front();
+  }
+
   /// Throws `MissingKeyError` unless the evaluator has `Keys::large_tables`.
   template <class T>
   [[nodiscard]] Array<T, P> bind(const ArrayCiphertext<T, P>& ciphertext) const {
@@ -141,7 +152,19 @@ class Evaluator {
   template <detail::List Values>
   [[nodiscard]] auto pack(const Values& values) const {
     using T = detail::ClearForm<std::ranges::range_value_t<Values>>;
-    return detail::pack_values<T, P>(backend(), values);
+    return detail::Access::construct<PackedList<T, P>>(
+        key_id(), detail::pack_values<P>(backend(), values, detail::PackedRounding<P>::value.bits));
+  }
+
+  /// Makes a range of values, or just one, small in a way that `bind` can undo. On `params::Integers` that takes a
+  /// bootstrap for each four bits, and on `params::FastIntegers` none.
+  template <class Values>
+  [[nodiscard]] auto store(const Values& values) const {
+    if constexpr (detail::List<Values>) {
+      return detail::store_values<detail::ClearForm<std::ranges::range_value_t<Values>>, P>(runtime(), values);
+    } else {
+      return store(std::span(&values, 1));
+    }
   }
 
   /// A clear value in the form of an encrypted one. It hides nothing.

@@ -45,44 +45,42 @@ struct EncryptedValue<std::array<T, Size>> {
   using Type = std::array<ClearForm<T>, Size>;
 };
 
-/// Calls `visit(ciphertext)` for each leaf, under the back end's key.
+/// Calls `visit(slot)` for each slot of some values: a block, plus four times the next of its leaf if there is one. On
+/// the simulator, whose secrets are zero, a slot has no mask.
 template <class P, class Values, class Visit>
-void for_each_resting(const Backend& backend, const Values& values, const Visit& visit) {
+void for_each_slot(const Backend& backend, const Values& values, const Visit& visit) {
+  using Slot = Tlwe<RestingLwe<P>>;
   for_each_leaf(values, [&]<class T>(const Encrypted<T, P>& leaf) {
-    visit(ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id));
+    const auto ciphertext = ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id);
+    const auto block = [&](std::size_t i) {
+      return backend.simulated() ? Slot::trivial(to_torus<typename Slot::Torus>(Access::phases(ciphertext)[i]))
+                                 : ciphertext.blocks()[i];
+    };
+    for (std::size_t i = 0; i < blocks_of<T>; i += 2) {
+      Slot slot = block(i);
+      if (i + 1 < blocks_of<T>) slot.add_scaled(block(i + 1), 4);
+      visit(std::move(slot));
+    }
   });
 }
 
-/// The simulator's secrets are zero, so its ring samples need no masks.
-template <class T, class P, class Values>
-PackedList<T, P> pack_simulated(const Backend& backend, const Values& values) {
-  using Ring = typename P::Ring;
-  std::vector<Phase> phases;
-  for_each_resting<P>(backend, values, [&](const auto& ciphertext) {
-    const std::vector<Phase>& blocks = Access::phases(ciphertext);
-    for (std::size_t i = 0; i < blocks.size(); i += 2)
-      phases.push_back(blocks[i] + (i + 1 < blocks.size() ? 4 * blocks[i + 1] : 0));
-  });
-  RoundedSlots<Ring> slots(PackedRounding<P>::value.bits);
-  Trlwe<Ring> sample;
-  for (std::size_t first = 0; first < phases.size(); first += Ring::degree) {
-    const std::size_t count = std::min(Ring::degree, phases.size() - first);
-    for (std::size_t i = 0; i < count; ++i)
-      sample.body()[i * slots.stride(count)] = to_torus<typename Ring::Torus>(phases[first + i]);
-    slots.append(sample, count);
-  }
-  return Access::construct<PackedList<T, P>>(backend.key_id, std::move(slots));
+template <class P>
+void pack_slots(Trlwe<typename P::Ring>& out, const Backend& backend, std::span<const Tlwe<RestingLwe<P>>> slots,
+                Workspace& workspace) {
+  if (!backend.simulated()) return pack(out, CpuBackend<P>::of(backend).trace_key(), slots, workspace);
+  for (std::size_t i = 0; i < slots.size(); ++i)
+    out.body()[i * RoundedSlots<typename P::Ring>::stride(slots.size())] = slots[i].body();
 }
 
-template <class T, class P, class Values>
-PackedList<T, P> pack_values(const Backend& backend, const Values& values) {
-  backend.require_trace();
-  if (backend.simulated()) return pack_simulated<T, P>(backend, values);
+/// In words of so many bits.
+template <class P, class Values>
+RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values& values, unsigned bits) {
   using Ring = typename P::Ring;
   using Slot = Tlwe<RestingLwe<P>>;
   constexpr std::size_t n = Ring::degree;
-  RoundedSlots<Ring> slots(PackedRounding<P>::value.bits);
-  const auto& key = CpuBackend<P>::of(backend).trace_key();
+  backend.require_trace();
+  if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).trace_key());  // expands it, on all threads
+  RoundedSlots<Ring> slots(bits);
   std::vector<Slot> pending;
   const auto flush = [&] {
     std::vector<Trlwe<Ring>> packed(divide_up(pending.size(), n));
@@ -91,21 +89,17 @@ PackedList<T, P> pack_values(const Backend& backend, const Values& values) {
     };
     backend.pool().with_workspace([&](Workspace& workspace) {
       for_each_item(packed.size(), workspace,
-                    [&](std::size_t i, Workspace& own) { pack(packed[i], key, group(i), own); });
+                    [&](std::size_t i, Workspace& own) { pack_slots<P>(packed[i], backend, group(i), own); });
     });
     for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
     pending.clear();
   };
-  for_each_resting<P>(backend, values, [&](const auto& ciphertext) {
-    const auto blocks = ciphertext.blocks();
-    for (std::size_t i = 0; i < blocks.size(); i += 2) {
-      pending.push_back(blocks[i]);
-      if (i + 1 < blocks.size()) pending.back().add_scaled(blocks[i + 1], 4);
-      if (pending.size() == backend.threads * n) flush();
-    }
+  for_each_slot<P>(backend, values, [&](Slot slot) {
+    pending.push_back(std::move(slot));
+    if (pending.size() == backend.threads * n) flush();
   });
   flush();
-  return Access::construct<PackedList<T, P>>(backend.key_id, std::move(slots));
+  return slots;
 }
 
 }  // namespace tfhepp2::detail

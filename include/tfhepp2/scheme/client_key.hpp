@@ -22,8 +22,8 @@ namespace tfhepp2 {
 template <class T, class P>
 class Encrypted;
 
-/// The client's secret: one master seed, from which each key derives under its own label. Move-only, and wiped when it
-/// dies. Threads may share it.
+/// The client's secret: one master seed, from which each key derives under its own label, or adopted keys. Move-only,
+/// and wiped when it dies. Threads may share it.
 ///
 /// Operations draw fresh entropy from the system unless they are given a generator, and throw `EntropyError` if they
 /// get none.
@@ -51,6 +51,12 @@ class ClientKey {
   static ClientKey generate() {
     Random system;
     return generate(system);
+  }
+
+  /// Adopts secrets from elsewhere; see `TlweKey::from_coefficients`. The identifier, and any further secrets that the
+  /// set has, derive from a hash of them, so equal secrets give the same key.
+  static ClientKey from_secrets(TlweKey<Lwe> lwe_key, TrlweKey<Ring> ring_key) {
+    return ClientKey(detail::SecretSeed(detail::digest_of(lwe_key, ring_key)), std::move(lwe_key), std::move(ring_key));
   }
 
   /// A key with which the same program runs in the clear, with the results and the rotation counts of the real run. It
@@ -92,8 +98,7 @@ class ClientKey {
   }
 
   /// Encrypts a value into a `Ciphertext`, or a `Table` into an `EncryptedTable`. A range of those gives a vector, and
-  /// a
-  /// pair or a tuple gives one of its kind.
+  /// a pair or a tuple gives one of its kind.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
@@ -202,7 +207,12 @@ class ClientKey {
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id_);
-    return detail::unpack_values(list, ring_key_);
+    return detail::unpack_values<T, P>(list, ring_key_);
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> decrypt(const StoredList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id_);
+    return detail::unpack_values<T, P>(list, ring_key_);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const ArrayCiphertext<T, P>& array) const {
@@ -220,6 +230,18 @@ class ClientKey {
   friend detail::Serializer<ClientKey>;
 
   explicit ClientKey(detail::SecretSeed master, bool simulated = false);
+  ClientKey(detail::SecretSeed master, TlweKey<Lwe>&& lwe_key, TrlweKey<Ring>&& ring_key)
+      : master_(std::move(master)),
+        lwe_key_(std::move(lwe_key)),
+        ring_key_(std::move(ring_key)),
+        key_id_(derived_id()),
+        is_adopted_(true) {}
+
+  [[nodiscard]] KeyId derived_id() const {
+    KeyId id{};
+    std::copy_n(master_.derive("key id").bytes().begin(), id.size(), id.begin());
+    return id;
+  }
 
   [[nodiscard]] bool is_simulated() const {
     static_cast<void>(lwe_key_.coefficients());  // throws if the key was moved from
@@ -249,15 +271,19 @@ class ClientKey {
   /// Derived anew for each use, which is rare.
   [[nodiscard]] auto circuit_secrets() const {
     using C = typename P::CircuitSet;
-    return detail::CircuitSecrets<C>{secret<typename C::Lwe>("circuit lwe key", is_simulated()),
-                                     TrlweKey<typename C::Ring>(secret<detail::ExtractedOf<C>>(
-                                         detail::SharesRingKey<P> ? "ring key" : "circuit ring key", is_simulated()))};
+    return detail::CircuitSecrets<C>{
+        secret<typename C::Lwe>("circuit lwe key", is_simulated()),
+        TrlweKey<typename C::Ring>(
+            detail::SharesRingKey<P>
+                ? TlweKey<detail::ExtractedOf<C>>::from_coefficients(ring_key_.extracted().coefficients())
+                : secret<detail::ExtractedOf<C>>("circuit ring key", is_simulated()))};
   }
 
   detail::SecretSeed master_;
   TlweKey<Lwe> lwe_key_;
   TrlweKey<Ring> ring_key_;
   KeyId key_id_{};
+  bool is_adopted_ = false;
 };
 
 // These labels, and those of `circuit_secrets`, decide the keys that a saved seed opens to: never change one.
@@ -265,8 +291,8 @@ template <class P>
 ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
     : master_(std::move(master)),
       lwe_key_(secret<Lwe>("lwe key", simulated)),
-      ring_key_(secret<Extracted<Ring>>("ring key", simulated)) {
-  std::copy_n(master_.derive("key id").bytes().begin(), key_id_.size(), key_id_.begin());
+      ring_key_(secret<Extracted<Ring>>("ring key", simulated)),
+      key_id_(derived_id()) {
   if (simulated) std::copy(detail::simulated_prefix.begin(), detail::simulated_prefix.end(), key_id_.begin());
 }
 
@@ -303,12 +329,21 @@ ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const
 
 template <class P>
 struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, true, P> {
-  static void write(Writer& writer, const ClientKey<P>& key) { writer.words(std::span(key.master_.bytes())); }
+  static void write(Writer& writer, const ClientKey<P>& key) {
+    writer.words(std::span(key.master_.bytes()));
+    if (!key.is_adopted_) return;
+    write_part(writer, key.lwe_key_);
+    write_part(writer, key.ring_key_);
+  }
 
   static ClientKey<P> read(Reader& reader) {
     SecretSeed master;
     reader.words(std::span(master.bytes()));
-    ClientKey<P> key(std::move(master));
+    const auto adopted = [&] {
+      auto lwe_key = read_part<TlweKey<typename P::Lwe>>(reader);
+      return ClientKey<P>::from_secrets(std::move(lwe_key), read_part<TrlweKey<typename P::Ring>>(reader));
+    };
+    ClientKey<P> key = reader.at_end() ? ClientKey<P>(std::move(master)) : adopted();
     if (key.key_id() != reader.key_id()) throw CorruptFileError("the client key does not match its identifier");
     return key;
   }

@@ -10,10 +10,13 @@
 #include <cstdint>
 #include <ranges>
 #include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tfhepp2/core/seeded_rows.hpp"
-#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/io/save.hpp"
 #include "tfhepp2/scheme/ring_lists.hpp"
 
 namespace tfhepp2 {
@@ -81,6 +84,29 @@ class PublicKey {
     return encrypt(value, system);
   }
 
+  /// Adds to each block an encryption of zero, whose randomness is a hash of this key, all the inputs and the nonce. So
+  /// anyone can repeat it, but no sender could have chosen the result. `inputs` is a `Ciphertext`, a `SeededCiphertext`
+  /// or a `CompactList`, or ranges, pairs and tuples of those, and the result has a `Ciphertext` for each value. Throws
+  /// `KeyMismatchError` on one of another key.
+  template <class Inputs>
+  [[nodiscard]] auto rerandomize(const Inputs& inputs, std::string_view nonce) const {
+    auto all = expanded(inputs);
+    // On the simulator there is nothing to choose.
+    if (detail::is_simulated(key_id_)) return all;
+    Random random(
+        detail::SecretSeed(detail::digest_of(*this, all)).derive("rerandomize " + std::string(nonce)).bytes());
+    detail::RoundedSlots<Ring> zeros(detail::bits_of<Torus>);
+    std::size_t used = 0;
+    return plus_zeros(all, [&] {
+      if (used == zeros.size()) {
+        zeros = detail::RoundedSlots<Ring>(detail::bits_of<Torus>);
+        append(zeros, std::vector<Torus>(n), random);
+        used = 0;
+      }
+      return zeros.extract(used++);
+    });
+  }
+
  private:
   friend detail::Access;
   friend detail::Serializer<PublicKey>;
@@ -88,6 +114,39 @@ class PublicKey {
   PublicKey(const KeyId& key_id, Rows rows) : key_id_(key_id), rows_(std::move(rows)) {}
 
   PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy);
+
+  template <class Inputs>
+  [[nodiscard]] auto expanded(const Inputs& inputs) const {
+    const auto each = [&](const auto& part) { return this->expanded(part); };
+    if constexpr (detail::List<Inputs>) {
+      return detail::map_list(inputs, each);
+    } else if constexpr (detail::Tuple<Inputs>) {
+      return detail::map_tuple(inputs, each);
+    } else {
+      detail::shared_key(inputs.key_id(), key_id_);
+      if constexpr (requires { inputs.expand(0); }) {
+        return detail::map_indices(inputs.size(), [&](std::size_t i) { return inputs.expand(i); });
+      } else if constexpr (requires { inputs.expand(); }) {
+        return inputs.expand();
+      } else {
+        static_assert(
+            requires { inputs.blocks(); }, "rerandomize takes ciphertexts before they are bound, and no Linear");
+        return inputs;
+      }
+    }
+  }
+
+  template <class Inputs>
+  [[nodiscard]] Inputs plus_zeros(const Inputs& inputs, detail::FunctionRef<Tlwe<RestingLwe<P>>()> next_zero) const {
+    const auto each = [&](const auto& part) { return this->plus_zeros(part, next_zero); };
+    if constexpr (detail::List<Inputs>) {
+      return detail::map_list(inputs, each);
+    } else if constexpr (detail::Tuple<Inputs>) {
+      return detail::map_tuple(inputs, each);
+    } else {
+      return {key_id_, detail::map_list(inputs.blocks(), [&](const auto& block) { return block + next_zero(); })};
+    }
+  }
 
   /// Adds a ring sample with these points in its slots.
   void append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const;

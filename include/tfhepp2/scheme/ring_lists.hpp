@@ -71,10 +71,18 @@ class PackedList : public detail::RingList<T, P, detail::packed_slots<T>> {
   using PackedList::RingList::RingList;
 };
 
+/// Values that `Evaluator::store` made small. `Evaluator::bind` makes them computable again, and the client can decrypt
+/// them.
+template <class T, class P>
+class StoredList : public detail::RingList<T, P, detail::packed_slots<T>> {
+ public:
+  using StoredList::RingList::RingList;
+};
+
 namespace detail {
 
 template <class T, class P>
-std::vector<T> unpack_values(const PackedList<T, P>& list, const TrlweKey<typename P::Ring>& key) {
+std::vector<T> unpack_values(const RingList<T, P, packed_slots<T>>& list, const TrlweKey<typename P::Ring>& key) {
   constexpr std::size_t each = packed_slots<T>;
   std::vector<T> values;
   values.reserve(list.size());
@@ -107,6 +115,9 @@ struct Serializer<CompactList<T, P>> : RingListSerializer<CompactList<T, P>, Obj
 template <class T, class P>
 struct Serializer<PackedList<T, P>>
     : RingListSerializer<PackedList<T, P>, ObjectType::packed_list, T, P, packed_slots<T>, 1> {};
+template <class T, class P>
+struct Serializer<StoredList<T, P>> : RingListSerializer<StoredList<T, P>, ObjectType::stored_list, T, P,
+                                                         packed_slots<T>, StoredRounding<P>::value.bits> {};
 
 }  // namespace detail
 }  // namespace tfhepp2

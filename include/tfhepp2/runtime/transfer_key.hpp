@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/keyswitch/ring_key_switch.hpp"
+#include "tfhepp2/runtime/evaluator.hpp"
+#include "tfhepp2/scheme/client_key.hpp"
+
+namespace tfhepp2 {
+
+/// Lets a server move values from one client key to another, of the same set or of one with the same ring shape and
+/// encoding. It is the old ring secret, encrypted under the new one. So whoever makes it must hold both client keys,
+/// and **whoever holds it and the new client key can read all that was ever under the old one**.
+template <class From, class To = From>
+class TransferKey {
+  static_assert(detail::rests_in_ring<From> && detail::rests_in_ring<To>);
+  static_assert(table_bits<From> == table_bits<To>, "a TransferKey needs two sets whose tables have the same bits");
+  using Key = RingKeySwitchKey<typename From::Ring, typename To::Ring, Gadget<10, 3>>;
+  using Sample = Tlwe<RestingLwe<From>>;
+
+ public:
+  /// Throws `SimulationError` on a simulated key.
+  static TransferKey generate(const ClientKey<From>& from, const ClientKey<To>& to, Random& random) {
+    Workspace workspace;
+    return {from.key_id(), to.key_id(), Key::Seeded::generate(from.ring_key(), to.ring_key(), random, workspace)};
+  }
+  static TransferKey generate(const ClientKey<From>& from, const ClientKey<To>& to) {
+    Random system;
+    return generate(from, to, system);
+  }
+
+  /// That of the new key, and that of the old one.
+  [[nodiscard]] const KeyId& key_id() const { return to_; }
+  [[nodiscard]] const KeyId& source_id() const { return from_; }
+
+  /// Binds a ciphertext of the old key to an evaluator of the new one, for a bootstrap to each block. The old server
+  /// key is not needed. Throws `KeyMismatchError` if either is of another key.
+  template <class T>
+  [[nodiscard]] auto bind(const Evaluator<To>& server, const Ciphertext<T, From>& ciphertext) const {
+    return bind_all<T>(server, std::span(&ciphertext, 1)).front();
+  }
+  template <class T>
+  [[nodiscard]] auto bind(const Evaluator<To>& server, const std::vector<Ciphertext<T, From>>& ciphertexts) const {
+    return bind_all<T>(server, ciphertexts);
+  }
+  template <class T>
+  [[nodiscard]] auto bind(const Evaluator<To>& server, const StoredList<T, From>& list) const {
+    static_assert(fits(noise::stored_list<From>),
+                  "a stored list of the old set is too noisy for the new one: bind it there first");
+    detail::require_same_key(list.key_id(), from_);
+    return bind_slots<T, 2>(server, list.size(), [&](std::size_t i) { return detail::Access::slots(list).extract(i); });
+  }
+
+ private:
+  friend detail::Serializer<TransferKey>;
+
+  TransferKey(const KeyId& from, const KeyId& to, typename Key::Seeded key)
+      : from_(from), to_(to), key_(std::move(key)) {}
+
+  /// Whether a table of the new set can read a sample of this variance, once it is switched.
+  static constexpr bool fits(double variance) {
+    return variance + noise::ring_key_switch<typename From::Ring, typename To::Ring, Gadget<10, 3>> <=
+           noise_model::linear(noise::bootstrap<To>, set_shape<To>.encoding.max_norm);
+  }
+
+  template <class T>
+  [[nodiscard]] auto bind_all(const Evaluator<To>& server, std::span<const Ciphertext<T, From>> ciphertexts) const {
+    // A flag may have the variance of two bootstraps.
+    static_assert(fits(2 * noise::bootstrap<From>), "a ciphertext of the old set is too noisy for the new one");
+    constexpr std::size_t each = detail::ValueTraits<T, To>::blocks;
+    for (const auto& ciphertext : ciphertexts) detail::shared_key(ciphertext.key_id(), from_);
+    return bind_slots<T, 1>(server, ciphertexts.size(),
+                            [&](std::size_t i) { return ciphertexts[i / each].blocks()[i % each]; });
+  }
+
+  template <class T, std::size_t Shared>
+  [[nodiscard]] auto bind_slots(const Evaluator<To>& server, std::size_t count,
+                                detail::FunctionRef<Sample(std::size_t)> slot) const {
+    detail::require_same_key(server.key_id(), to_);
+    Workspace workspace;
+    const Key key(key_, workspace, server.simd());
+    return detail::values_from_slots<T, To, Shared>(detail::Access::runtime(server), count, [&](std::size_t i) {
+      const Sample old = slot(i);
+      Tlwe<RestingLwe<To>> switched;
+      key_switch(switched, key, old, workspace);
+      return switched;
+    });
+  }
+
+  KeyId from_;
+  KeyId to_;
+  typename Key::Seeded key_;
+};
+
+template <class From, class To>
+struct detail::Serializer<TransferKey<From, To>> : SetSerializer<ObjectType::transfer_key, false, To> {
+  static void write(Writer& writer, const TransferKey<From, To>& key) {
+    writer.words(std::span(set_identity<From>()));
+    writer.words(std::span(key.from_));
+    write_part(writer, key.key_);
+  }
+
+  static TransferKey<From, To> read(Reader& reader) {
+    Fingerprint set{};
+    KeyId from{};
+    reader.words(std::span(set));
+    if (set != set_identity<From>()) throw WrongParametersError("the transfer key leads from another parameter set");
+    reader.words(std::span(from));
+    return {from, reader.key_id(), read_part<typename TransferKey<From, To>::Key::Seeded>(reader)};
+  }
+};
+
+}  // namespace tfhepp2

@@ -1,0 +1,106 @@
+#pragma once
+
+// The server's part of threshold decryption: a bootstrap into a ring whose noise is 2^52 times below its margin.
+
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/runtime/evaluator.hpp"
+#include "tfhepp2/threshold/squashed_list.hpp"
+
+namespace tfhepp2 {
+
+/// What a server needs, beside its `ServerKey`, to prepare results for a committee. `deal` makes one.
+template <class P>
+class SquashingKey {
+  static_assert(detail::takes_squashing<P>);
+
+ public:
+  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
+
+ private:
+  friend detail::Access;
+  friend detail::Serializer<SquashingKey>;
+
+  struct Contents {
+    Committee committee;
+    SeededRotationKey<detail::Squashing<P>> rotation;
+  };
+
+  SquashingKey(const KeyId& key_id, const Committee& committee, SeededRotationKey<detail::Squashing<P>> rotation)
+      : key_id_(key_id), contents_{committee, std::move(rotation)} {}
+
+  KeyId key_id_;
+  Contents contents_;
+};
+
+/// A squashing key, expanded. On the default sets that takes 3 GB. Its copies share that, and threads may share it.
+template <class P>
+class Squasher {
+  using Squashing = detail::Squashing<P>;
+
+ public:
+  /// Throws `KeyMismatchError` unless both are of one deal.
+  Squasher(const Evaluator<P>& server, const SquashingKey<P>& key)
+      : server_(server), committee_(detail::Access::contents(key).committee) {
+    detail::require_same_key(key.key_id(), server.key_id());
+    rotation_ = backend().pool().with_workspace([&](Workspace& workspace) {
+      return std::make_shared<const RotationKey<Squashing>>(detail::Access::contents(key).rotation, workspace,
+                                                            server.simd());
+    });
+  }
+
+  /// Takes a range of results, or just one, and runs what is pending. Its products are exact, so equal samples give
+  /// equal lists on every machine. Throws `KeyMismatchError` on a value of another key.
+  template <class Values>
+  [[nodiscard]] auto squash(const Values& values) const {
+    using namespace detail;
+    if constexpr (List<Values>) {
+      std::vector<Tlwe<RestingLwe<P>>> slots;
+      for_each_slot<P>(backend(), values, [&](Tlwe<RestingLwe<P>> slot) { slots.push_back(std::move(slot)); });
+      return Access::construct<SquashedList<ClearForm<std::ranges::range_value_t<Values>>, P>>(
+          server_.key_id(), committee_, bootstrap(slots));
+    } else {
+      return squash(std::span(&values, 1));
+    }
+  }
+
+ private:
+  [[nodiscard]] const detail::Backend& backend() const { return backend_of(*detail::Access::runtime(server_)); }
+
+  /// A slot has a 2-norm of at most 5, as in a packed list, and the ring reads it at least as finely as the set's own
+  /// does. So this fails no more often than a table of the set.
+  [[nodiscard]] std::vector<Tlwe<detail::SquashedLwe>> bootstrap(const std::vector<Tlwe<RestingLwe<P>>>& slots) const {
+    const auto identity = make_test_vector<params::SquashingRing, table_bits<P>>(encode<Uint128, table_bits<P>>);
+    std::vector<Tlwe<typename P::Lwe>> switched(slots.size());
+    std::vector<Tlwe<detail::SquashedLwe>> squashed(slots.size());
+    backend().pool().with_workspace([&](Workspace& workspace) {
+      key_switch(switched, server_.bootstrap_key().key_switch, slots, workspace, set_shape<P>.compensation);
+      functional_bootstrap<Squashing>(squashed, *rotation_, switched, identity, workspace);
+    });
+    return squashed;
+  }
+
+  Evaluator<P> server_;
+  Committee committee_;
+  std::shared_ptr<const RotationKey<Squashing>> rotation_;
+};
+
+template <class P>
+struct detail::Serializer<SquashingKey<P>> : SetSerializer<ObjectType::squashing_key, false, P> {
+  static void write(Writer& writer, const SquashingKey<P>& key) {
+    write_committee(writer, key.contents_.committee);
+    write_part(writer, key.contents_.rotation);
+  }
+
+  static SquashingKey<P> read(Reader& reader) {
+    const Committee committee = read_committee(reader);
+    return {reader.key_id(), committee, read_part<SeededRotationKey<Squashing<P>>>(reader)};
+  }
+};
+
+}  // namespace tfhepp2

@@ -1,0 +1,183 @@
+#include <tfhepp2/tfhepp2.hpp>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <ranges>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/heap.hpp"
+#include "support/session.hpp"
+
+namespace {
+
+using namespace tfhepp2;
+using test::Session;
+using test::Tiny;
+
+std::vector<std::uint32_t> numbers(std::size_t count) {
+  test::Inputs inputs(1);
+  return detail::map_indices(count, [&](std::size_t) { return inputs.word<std::uint32_t>(); });
+}
+
+template <class P>
+void check_rounds(Session<P>& s, int rounds) {
+  using Row = std::tuple<std::uint8_t, bool, Int<5>>;
+  Row clear{200, true, Int<5>(-7)};
+  std::string file = test::bytes_of(s.evaluator.store(s.evaluator.bind(s.client.encrypt(clear, s.random))));
+  for (int round = 0; round < rounds; ++round) {
+    const auto [x, flag, y] = s.evaluator.bind(test::from_bytes<StoredList<Row, P>>(file), 0);
+    file = test::bytes_of(s.evaluator.store(std::tuple{select(flag, x + 77, ~x), select(flag, y > 0, x > 99), y + 3}));
+    const auto [a, b, c] = clear;
+    clear = {static_cast<std::uint8_t>(b ? a + 77 : ~a), b ? c > 0 : a > 99, Int<5>::wrap(static_cast<int>(c) + 3)};
+    REQUIRE(s.client.decrypt(test::from_bytes<StoredList<Row, P>>(file)) == std::vector{clear});
+  }
+}
+
+TEST_CASE("state lasts 100 rounds of storing, loading and computing", "[stored]") {
+  Session tiny;
+  Session deferred(1, {.threads = 2, .deferred = true});
+
+  Session<params::Integers> standard(1, {.threads = 2, .deferred = true});
+  Session<params::FastIntegers> fast(1, {.threads = 2, .deferred = true});
+  check_rounds(tiny, 100);
+  check_rounds(deferred, 100);
+
+  check_rounds(standard, std::getenv("TFHEPP2_FULL_TESTS") != nullptr ? 100 : 3);
+  check_rounds(fast, std::getenv("TFHEPP2_FULL_TESTS") != nullptr ? 100 : 3);
+}
+
+TEST_CASE("a stored list is bound whole or by element, and mistakes throw", "[stored]") {
+  Session s;
+  const auto clear = numbers(70);  // more than two ring samples
+  const auto list = s.evaluator.store(s.evaluator.bind(s.client.encrypt(clear)));
+  CHECK(s.client.decrypt(s.evaluator.bind(list)) == clear);
+  CHECK(s.cost([&] { CHECK(s.out(s.evaluator.bind(list, 69)) == clear[69]); }) == 16);
+  CHECK_THROWS_AS(s.evaluator.bind(list, 70), RangeError);
+  CHECK_THROWS_AS(Session(2).evaluator.bind(list), KeyMismatchError);
+  CHECK_THROWS_AS(s.evaluator.store(Session(2).in(1)), KeyMismatchError);
+  CHECK_THROWS_AS((test::from_bytes<StoredList<bool, Tiny>>(test::bytes_of(s.evaluator.pack(s.in(true))))),
+                  WrongTypeError);
+  CHECK(s.evaluator.bind(s.evaluator.store(std::vector<Encrypted<bool, Tiny>>{})).empty());
+  CHECK(s.out(s.evaluator.bind(s.evaluator.store(s.in(Small<4>(9)) + s.in(Small<4>(12))), 0)) == 5);
+  CHECK(s.out(s.evaluator.bind(s.evaluator.store(s.evaluator.constant(Int<7>(-9))), 0)) == -9);
+
+  Session<params::Integers> simulator(test::simulated);
+  const auto in_the_clear = simulator.evaluator.store(simulator.evaluator.bind(simulator.client.encrypt(clear)));
+  CHECK(simulator.client.decrypt(simulator.evaluator.bind(in_the_clear)) == clear);
+
+  Session<params::Gates> gates;
+  const auto bits = gates.evaluator.bind(gates.evaluator.store(std::vector{gates.in(true), gates.in(false)}));
+  CHECK((gates.out(bits[0] & !bits[1])));
+}
+
+/// The values are fresh, so this measures what packing and rounding add, with a bootstrap's noise if there is one.
+template <class P>
+void check_stored_noise(std::size_t count) {
+  using Rounding = detail::StoredRounding<P>;
+  Session<P> s(1, {.threads = 2});
+  const auto clear = numbers(count);
+  const auto values = s.evaluator.bind(s.client.encrypt(clear, s.random));
+  const auto slots =
+      detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), values, Rounding::value.bits);
+  double squares = 0;
+  std::size_t i = 0;
+  slots.for_each_phase(s.client.ring_key(), [&](std::uint64_t phase) {
+    squares += detail::square(to_real(phase - encode<std::uint64_t, 4>(clear[i / 8] >> 4 * (i % 8) & 15U)));
+    ++i;
+  });
+  const double inputs = (Rounding::refreshes ? 2 : 25) * noise::bootstrap<P>;
+  CHECK(std::abs(squares / static_cast<double>(i) / (noise::stored_list<P> - inputs) - 1) < 0.15);
+  CHECK(test::bytes_of(detail::Access::construct<StoredList<std::uint32_t, P>>(s.client.key_id(), slots)).size() <=
+        40 * count);
+}
+
+TEST_CASE("a stored list has its modelled noise, and takes under 40 bytes for 32 bits", "[stored][noise]") {
+  check_stored_noise<params::Integers>(1000);
+  check_stored_noise<params::FastIntegers>(1000);
+}
+
+TEST_CASE("saving a range holds one element at a time, and computes each once", "[stored]") {
+  Session s;
+  const auto ciphertexts = s.client.encrypt(numbers(200));
+  const auto values = s.evaluator.bind(ciphertexts);
+  const std::string expected = test::bytes_of(ciphertexts);
+  const std::deque<Ciphertext<std::uint32_t, Tiny>> queue(ciphertexts.begin(), ciphertexts.end());
+  CHECK((test::bytes_of(values) == expected && test::bytes_of(queue) == expected));
+  // A copy would hold 3,200 blocks.
+  const auto most_kept = [](const auto& range) { return test::heap_use([&] { save("/dev/null", range); }).most_kept; };
+  CHECK(most_kept(values) < 100);
+  CHECK(most_kept(queue) < 100);
+  CHECK(most_kept(std::pair{std::span(values), values[0]}) < 100);
+
+  const auto sums = values | std::views::take(3) |
+                    std::views::transform([&](const auto&) { return s.in(Small<2>(3)) + s.in(Small<2>(2)); });
+  std::string file;
+  CHECK(s.cost([&] { file = test::bytes_of(sums); }) == 3);
+  CHECK(s.client.decrypt(test::from_bytes<std::vector<Ciphertext<Small<2>, Tiny>>>(file)) ==
+        std::vector(3, Small<2>(1)));
+}
+
+TEST_CASE("values and stored lists move to another client's key", "[transfer]") {
+  Session old(1);
+  Session next(2);
+  const auto key =
+      test::from_bytes<TransferKey<Tiny>>(test::bytes_of(TransferKey<Tiny>::generate(old.client, next.client)));
+  const auto clear = numbers(40);
+  const auto ciphertexts = old.client.encrypt(clear);
+  CHECK(next.client.decrypt(key.bind(next.evaluator, ciphertexts)) == clear);
+  CHECK(next.out(key.bind(next.evaluator, ciphertexts[3]) + next.in(1U)) == clear[3] + 1);
+  CHECK(next.client.decrypt(key.bind(next.evaluator, old.evaluator.store(old.evaluator.bind(ciphertexts)))) == clear);
+  CHECK_THROWS_AS(key.bind(old.evaluator, ciphertexts), KeyMismatchError);
+  CHECK_THROWS_AS(key.bind(next.evaluator, next.client.encrypt(true)), KeyMismatchError);
+  CHECK_THROWS_AS(key.bind(next.evaluator, next.evaluator.store(next.in(true))), KeyMismatchError);
+}
+
+TEST_CASE("values move from a standard set to a fast one", "[transfer]") {
+  Session<params::Integers> old;
+  Session<params::FastIntegers> fast(2);
+  const auto key = TransferKey<params::Integers, params::FastIntegers>::generate(old.client, fast.client);
+  const auto sum = old.in(std::int16_t{-300}) + old.in(std::int16_t{45});
+  CHECK(fast.out(key.bind(fast.evaluator, sum.ciphertext()) + 1) == -254);
+  CHECK(fast.out(key.bind(fast.evaluator, old.evaluator.store(sum))[0]) == -255);
+  CHECK_THROWS_AS(test::from_bytes<TransferKey<params::FastIntegers>>(test::bytes_of(key)), WrongParametersError);
+
+  Session<params::Gates> gates;
+  Session<params::FastGates> fast_gates(2);
+  const auto for_bits = TransferKey<params::Gates, params::FastGates>::generate(gates.client, fast_gates.client);
+  CHECK(fast_gates.out(for_bits.bind(fast_gates.evaluator, (gates.in(true) ^ gates.in(false)).ciphertext())));
+}
+
+TEST_CASE("re-randomising keeps the values, and depends on the nonce and on every input", "[rerandomize][noise]") {
+  Session s;
+  const auto key = s.client.public_key();
+  const auto clear = numbers(40);
+  const auto inputs =
+      std::tuple{key.encrypt_compact(clear), s.client.encrypt_seeded(true), s.client.encrypt(Int<5>(-3))};
+  const auto fresh = key.rerandomize(inputs, "round 1");
+  CHECK(s.client.decrypt(fresh) == std::tuple{clear, true, Int<5>(-3)});
+  CHECK((fresh == key.rerandomize(inputs, "round 1")));
+  CHECK((std::get<2>(fresh) != std::get<2>(key.rerandomize(inputs, "round 2"))));
+  auto other = inputs;
+  std::get<1>(other) = s.client.encrypt_seeded(true);
+  CHECK((std::get<2>(fresh) != std::get<2>(key.rerandomize(other, "round 1"))));
+  CHECK_THROWS_AS(key.rerandomize(Session(2).client.encrypt(true), ""), KeyMismatchError);
+
+  // A constant has no noise of its own, and gets a mask.
+  const auto zeros = key.rerandomize(std::vector(400, s.evaluator.constant(0U).ciphertext()), "");
+  double squares = 0;
+  for (const auto& zero : zeros) {
+    for (const auto& block : zero.blocks()) squares += detail::square(to_real(phase(block, s.client.resting_key())));
+  }
+  CHECK(std::abs(squares / 6400 / noise_model::public_encryption(ring_shape<Tiny::Ring>) - 1) < 0.25);
+  CHECK((zeros[0] != zeros[16] && zeros[0].blocks()[0].mask()[0] != 0));
+}
+
+}  // namespace
