@@ -32,7 +32,7 @@ struct Server {
       : evaluator(client.server_key(keys), options), deferred(options.deferred) {}
 
   template <class T>
-  [[nodiscard]] Encrypted<T, P> in(T value) const {
+  [[nodiscard]] Encrypted<T, P> in(const T& value) const {
     return evaluator.bind(client.encrypt(value));
   }
 

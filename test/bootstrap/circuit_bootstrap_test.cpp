@@ -100,7 +100,7 @@ TEMPLATE_TEST_CASE("a TRGSW bootstrap applies many encrypted tables", "", On64, 
 }
 
 TEST_CASE("the bound for products of Gaussians holds, where the Gaussian one does not") {
-  std::mt19937_64 engine(1);  // NOLINT(*-random-generator-seed): a test repeats
+  std::mt19937_64 engine(1);
   std::normal_distribution<double> normal;
   constexpr int trials = 400'000;
   double beyond = 0;

@@ -165,7 +165,8 @@ TEST_CASE("clamp and histogram agree with plain loops", "[algorithms]") {
   const auto values = s.evaluator.bind(s.client.encrypt(clear));
   for (std::size_t i = 0; i < clear.size(); ++i) {
     CHECK(s.out(clamp(values[i], values[1], values[5])) == std::clamp(clear[i], clear[1], clear[5]));
-    CHECK(s.out(clamp(values[i], -5, 9)) == std::clamp<int>(clear[i], -5, 9));
+    CHECK(s.out(clamp(values[i], -5, 9)) ==
+          std::clamp<int>(clear[i], -5, 9));  // NOLINT(*-sign-comparison): a false alarm
   }
   CHECK(s.client.decrypt(histogram(values, 4)) == std::vector<std::uint32_t>{1, 1, 0, 2});
   CHECK(s.client.decrypt(histogram(values, std::array{-9, 3, 10, 255, 999})) == std::vector<std::uint32_t>{2, 3, 2, 1});
@@ -236,6 +237,34 @@ TEST_CASE("a byte meets every constant, alone and in a choice", "[algorithms]") 
     });
     REQUIRE((s.client.decrypt(actual) == expected));
   }
+}
+
+TEST_CASE("algorithms nest, and compound keys and members of pairs are taken as they are", "[algorithms]") {
+  for (const bool deferred : {false, true}) {
+    test::Session<params::Integers> s(test::simulated, {.threads = 1, .deferred = deferred});
+    const auto left = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>{1, 5, 9}));
+    const auto right = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>{9, 2, 1}));
+    CHECK(s.out(count_if(left, [&](const auto& a) { return any_of(right, [&](const auto& b) { return a == b; }); })) ==
+          2);
+    CHECK(s.out(evaluate([&](const auto& a) { return count_if(left, [&](const auto& b) { return b > a; }); },
+                         right[1])) == 2);
+    CHECK(s.client.decrypt(histogram(left, {0, 6, 20})) == std::vector<std::uint32_t>{2, 1});
+
+    using Entry = std::pair<std::uint8_t, bool>;
+    const auto rows = s.evaluator.bind(s.client.encrypt(std::vector<Entry>{{44, true}, {7, false}}));
+    CHECK(!s.out(contains(rows, std::pair{300, true})));
+    CHECK(s.out(contains(std::vector<std::pair<int, bool>>{{300, true}, {7, false}}, rows[1])));
+    CHECK(s.out(top_k(rows, 1, &Entry::first)[0].second));
+  }
+}
+
+TEST_CASE("sets of different degrees share the library's fixed tables", "[algorithms]") {
+  const auto check = [](auto&& s) {
+    const auto x = s.in(std::uint8_t{21});
+    CHECK(s.client.decrypt(std::vector{x > 99, x > 20, x > 21}) == std::vector{false, true, false});
+  };
+  check(test::Session(1, {.threads = 1, .deferred = true}));
+  check(test::Session<params::Integers>(1, {.threads = 1, .deferred = true}));
 }
 
 }  // namespace

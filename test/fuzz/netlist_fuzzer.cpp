@@ -24,15 +24,22 @@ void check_cells(const Logic& logic) {
     const auto [a, b] = logic.gate(node).in;
     values[node] = logic.gate(node).is_xor ? value(a) ^ value(b) : value(a) & value(b);
   }
-  const Model model{.table_bits = 4, .rotation = 1e-9, .switches = 1e-6, .allowed = 1.1e-6};
-  for (const Cell& cell : Mapper(logic, GridLimits(model)).map()) {
-    const Weights& weights = cell.first.weights;
+  const auto check = [&](const Cell& cell, const Weights& weights, int offset, std::uint64_t expected) {
     for (unsigned bit = 0; bit < 64; ++bit) {
-      int point = 0;
+      int point = offset;
       for (std::size_t i = 0; i < cell.leaves.size; ++i)
         point += (values[cell.leaves.nodes[i]] >> bit & 1U) != 0 ? weights.grid + weights.of[i] : 0;
-      if (weights.value_at(point) != ((values[cell.first.node] >> bit & 1U) != 0)) std::abort();
+      if (weights.value_at(point) != ((expected >> bit & 1U) != 0)) std::abort();
     }
+  };
+  const Model model{.table_bits = 4, .rotation = 1e-9, .switches = 1e-6, .allowed = 1.1e-6};
+  for (const Cell& cell : Mapper(logic, GridLimits(model)).map()) {
+    check(cell, cell.first.weights, 0, values[cell.first.node]);
+    if (cell.second.node == none) continue;
+    check(cell, cell.second.weights, 0, values[cell.second.node]);
+    check(cell, cell.joint, 0, values[cell.first.node]);
+    check(cell, cell.joint, cell.joint.grid / 4,
+          cell.joint.negates_second ? ~values[cell.second.node] : values[cell.second.node]);
   }
 }
 

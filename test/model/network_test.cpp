@@ -120,6 +120,17 @@ std::vector<DenseLayer> train(const Digits& data, std::mt19937_64& random) {
   return layers;
 }
 
+TEST_CASE("a class that no row can change is a constant, and a layer of zeros is its biases", "[model]") {
+  Session s;
+  for (const double bias : {1000.0, -1000.0}) {
+    const LinearModel model({{{1}}, {bias}}, Rows{{0}, {1}});
+    const auto input = model.description().encrypt(s.client, {-5 * bias});
+    CHECK(s.cost([&] { CHECK(s.out(model.classify(s.evaluator, input)[0]) == (bias > 0)); }) == 0);
+  }
+  const Network flat({{{{1}}, {0}, relu}, {{{0}}, {3}}}, Rows{{0}, {1}});
+  CHECK(encrypted_scores(s, flat, {0.5}) == flat.predict({0.5}));
+}
+
 TEST_CASE("a 64-16-10 network keeps its accuracy, its error and its budget", "[model]") {
   using P = params::FastIntegers;
   std::mt19937_64 random(3);

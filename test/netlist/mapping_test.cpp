@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 #include <random>
 #include <string>
 #include <thread>
@@ -70,6 +71,28 @@ TEST_CASE("a mapped circuit equals its gates, on every kind of set", "[netlist]"
   check_random_circuits<test::Tiny>(1, 5);
 }
 
+TEST_CASE("circuits on four inputs, whose gates often are equal or constant, are right on all of them", "[netlist]") {
+  std::mt19937_64 random(1);
+  const Session<params::FastIntegers> s(simulated);
+  for (int round = 0; round < 150; ++round) {
+    sample::Circuit circuit = sample::random_circuit(random, 4, 120, 1000, 30);
+    for (std::size_t wire = 5; wire < circuit.wires(); wire += 3) circuit.outputs.push_back(wire);
+    const Netlist netlist = Netlist::parse(circuit.bristol());
+    for (unsigned number = 0; number < 16; ++number) {
+      const Bits bits = detail::map_indices(4, [&](std::size_t i) { return (number >> i & 1U) != 0; });
+      REQUIRE(s.client.decrypt(netlist.evaluate(s.evaluator, s.evaluator.bind(s.client.encrypt(bits)))) ==
+              circuit.evaluate(bits));
+    }
+  }
+  // The first two outputs are one function, and the others a pair whose joint table is that function again.
+  const Netlist twice = Netlist::parse(
+      ".inputs a b c d e\n.outputs p q x y\n.names a b c p\n110 1\n001 1\n.names c b a q\n011 1\n100 1\n"
+      ".names d e x\n11 1\n.names d e y\n00 1");
+  const auto zero = s.evaluator.bind(s.client.encrypt(Bits(5)));
+  CHECK(s.client.decrypt(twice.evaluate(s.evaluator, {zero[0], zero[1], zero[2], zero[3], zero[4]})) ==
+        Bits{false, false, false, true});
+}
+
 TEST_CASE("adders and multipliers keep their budgets, and run at full size", "[netlist]") {
   CHECK(rotations_of<params::Gates>(sample::adder(64), 1) <= 130);
   CHECK(rotations_of<params::FastIntegers>(sample::adder(64), 1) == 64);
@@ -105,10 +128,10 @@ void check_failure_rates(const sample::Circuit& circuit) {
   const Design design = read_design(circuit.bristol(), "");
   Graph graph(model);
   CellWriter writer(graph, design.logic.size(), map_indices(circuit.inputs, [&](std::size_t) {
-                      return Wire::of(graph.input(std::sqrt(2.0)), 0, 1, model.unit());
+                      return Wire::of(graph.input(std::numbers::sqrt2), 0, 1, model.unit());
                     }));
   for (const Cell& cell : Mapper(design.logic, GridLimits(model)).map()) writer.write(cell);
-  double worst = -INFINITY;
+  double worst = -1e9;
   for (const Node& node : graph.nodes()) {
     const double norm = std::sqrt(graph.noise(graph.wire(graph.operands(node)[0])));
     const double margin = 0.25 / static_cast<double>(graph.tables()[node.table]->entries.size());
@@ -144,6 +167,10 @@ TEST_CASE("ports take integers and flags by name, inside a larger program", "[ne
     CHECK((s.out(out.as<std::uint8_t>() * 3) == 9 && s.out(out.as<std::int8_t>()) == -1 &&
            s.out(out.as<Int<3>>()) == -1));
     CHECK(s.out(Bus(s.in(Int<5>(-11)) * 1).as<std::int16_t>()) == -11);
+    const auto inside = [&](const auto& a) {
+      return adder.evaluate(s.evaluator, {{"in0", a}, {"in1", a == 2}}).at("out0").template as<UInt<2>>();
+    };
+    CHECK(s.out(evaluate(inside, x)) == 3);
     CHECK_THROWS_AS(out.as<bool>(), SizeError);
     CHECK_THROWS_AS(adder.evaluate(s.evaluator, {{"in0", x}}), RangeError);
     CHECK_THROWS_AS(adder.evaluate(s.evaluator, {{"in0", x}, {"in1", x}}), SizeError);
@@ -163,7 +190,7 @@ TEST_CASE("a sequential netlist steps, and its state is saved between steps", "[
     const bool up = cycle % 3 != 0;
     CHECK(s.out(counter.step(s.evaluator, state, {{"up", s.in(up)}}).at("count").as<UInt<2>>()) == expected % 4);
     expected += up ? 1 : 0;
-    CHECK_THROWS_AS(counter.step(s.evaluator, state, {}), RangeError);
+    CHECK_THROWS_AS(counter.step(s.evaluator, state, Signals<test::Tiny>{}), RangeError);
     state = s.evaluator.bind(test::from_bytes<std::vector<Ciphertext<bool, test::Tiny>>>(test::bytes_of(state)));
   }
   CHECK_THROWS_AS(counter.evaluate(s.evaluator, {{"up", s.in(true)}}), SizeError);

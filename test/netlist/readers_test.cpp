@@ -74,7 +74,7 @@ TEST_CASE("a text file reads the same however it was saved", "[netlist]") {
     std::istringstream lines(clean);
     for (std::string line; std::getline(lines, line);) {
       loose += " " + line + (line.ends_with('\\') ? "\r\n" : " \t\r\n\r\n# between\r\n");
-      if (!line.empty()) tight += (tight.empty() ? "" : "\n") + line;
+      if (!line.empty()) tight += (tight.empty() ? "" : "\r") + line;
     }
     for (const std::string& text : {loose, tight}) {
       CHECK(truth_table(text) == truth_table(clean));

@@ -73,7 +73,7 @@ TEST_CASE("security stays below every estimate, and within a bit of those near 1
 }
 
 TEST_CASE("more dimension or more noise never lowers security", "[security]") {
-  std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): a test repeats
+  std::mt19937_64 random(1);
   int rises = 0;
   for (int i = 0; i < 20'000; ++i) {
     const LweShape shape = random_shape(random);
@@ -146,7 +146,7 @@ TEST_CASE("wide moduli, Gaussian secrets and bounded noise count as their fitted
 }
 
 TEST_CASE("least_noise is enough, and a little less is not", "[security]") {
-  std::mt19937_64 random(2);  // NOLINT(*-random-generator-seed): a test repeats
+  std::mt19937_64 random(2);
   int found = 0;
   int missing = 0;
   for (int i = 0; i < 2000; ++i) {

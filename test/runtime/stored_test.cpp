@@ -44,12 +44,10 @@ void check_rounds(Session<P>& s, int rounds) {
 TEST_CASE("state lasts 100 rounds of storing, loading and computing", "[stored]") {
   Session tiny;
   Session deferred(1, {.threads = 2, .deferred = true});
-
   Session<params::Integers> standard(1, {.threads = 2, .deferred = true});
   Session<params::FastIntegers> fast(1, {.threads = 2, .deferred = true});
   check_rounds(tiny, 100);
   check_rounds(deferred, 100);
-
   check_rounds(standard, std::getenv("TFHEPP2_FULL_TESTS") != nullptr ? 100 : 3);
   check_rounds(fast, std::getenv("TFHEPP2_FULL_TESTS") != nullptr ? 100 : 3);
 }

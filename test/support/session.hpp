@@ -40,7 +40,7 @@ struct Session {
         evaluator(client.server_key(keys, random), options) {}
 
   template <class T>
-  tfhepp2::Encrypted<T, P> in(T value) {
+  tfhepp2::Encrypted<T, P> in(const T& value) {
     return evaluator.bind(client.encrypt(value, random));
   }
   template <class T>

@@ -56,7 +56,7 @@ TEST_CASE("any group that reaches the threshold decrypts, and no smaller one has
     Dealt dealt(committee);
     const auto list = dealt.squashed(values);
     for (unsigned group = 0; group >> committee.parties == 0; ++group) {
-      const bool is_enough = static_cast<unsigned>(std::popcount(group)) >= committee.threshold;
+      const bool is_enough = std::cmp_greater_equal(std::popcount(group), committee.threshold);
       CHECK(std::ranges::all_of(detail::pieces_of(committee),
                                 [&](unsigned holders) { return (holders & group) != 0; }) == is_enough);
       if (is_enough) CHECK(combine(list, dealt.parts(list, group)) == values);

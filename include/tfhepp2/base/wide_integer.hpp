@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "tfhepp2/base/torus.hpp"
 
@@ -95,7 +96,7 @@ class WideInteger {
   /// Times 2^distance, rounded down.
   [[nodiscard]] constexpr WideInteger shifted(int distance) const {
     WideInteger result;
-    for (int i = std::max(distance, 0); i < static_cast<int>(width); ++i) {
+    for (int i = std::max(distance, 0); std::cmp_less(i, width); ++i) {
       const auto place = static_cast<std::size_t>(i);
       result.words_[place / 64] |= std::uint64_t{bit(static_cast<std::size_t>(i - distance))} << place % 64;
     }

@@ -37,6 +37,13 @@ auto equal_values(const A& a, const B& b) {
   if constexpr (!HasParts<A> && !HasParts<B> && (!List<A> || !List<B>) && !is_small<ValueOf<A>> &&
                 !is_small<ValueOf<B>>) {
     return a == b;
+  } else if constexpr (HasParts<A> && HasParts<B> && !(SecretsIn<A>::all && SecretsIn<B>::all)) {
+    // A clear part keeps its exact value, as it does alone, even if the type beside it cannot hold that.
+    constexpr std::size_t count = std::tuple_size_v<PartsOf<A>>;
+    static_assert(std::tuple_size_v<PartsOf<B>> == count, "the values differ in the number of their parts");
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return (equal_values(std::get<I>(parts_of(a)), std::get<I>(parts_of(b))) && ...);
+    }(std::make_index_sequence<count>{});
   } else {
     using P = typename SecretsIn<A, B>::Set;
     const Handle anchor = anchor_of(a, b);
@@ -159,6 +166,14 @@ template <detail::Record T, class P, class Other>
   requires std::same_as<Other, T> || std::same_as<Other, Encrypted<T, P>>
 auto operator!=(const Encrypted<T, P>& a, const Other& b) {
   return !(a == b);
+}
+template <detail::Record T, class P>
+auto operator==(const T& a, const Encrypted<T, P>& b) {
+  return b == a;
+}
+template <detail::Record T, class P>
+auto operator!=(const T& a, const Encrypted<T, P>& b) {
+  return b != a;
 }
 
 }  // namespace tfhepp2

@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -202,8 +203,8 @@ auto find_element(const R& range, const Key& key, const Projection& projection) 
 
 /// How many elements, or projections, lie from each clear edge to below the next. Throws `RangeError` unless the edges
 /// rise. Returns a vector that is one shorter than they are.
-template <detail::ClearInteger Result = std::uint32_t, detail::List R, detail::List Edges,
-          class Projection = std::identity>
+template <detail::ClearInteger Result = std::uint32_t, detail::List R,
+          detail::List Edges = std::initializer_list<std::int64_t>, class Projection = std::identity>
   requires detail::SecretsIn<detail::Projected<Projection, R>>::all
 auto histogram(const R& range, const Edges& edges, const Projection& projection = {}) {
   using namespace detail;

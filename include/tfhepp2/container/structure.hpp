@@ -111,7 +111,8 @@ Handle anchor_of(const Values&... values) {
 template <class Function, class... Arguments>
 auto as_one_program(const Function& function, Arguments... arguments) {
   const Handle anchor = anchor_of(arguments...);
-  if (backend_of(anchor).is_keyless) return function(arguments...);
+  // Inside another call, the function may use that one's values, which a program of its own could not take.
+  if (backend_of(anchor).is_keyless || (!anchor.scope && ScopedCall::is_open())) return function(arguments...);
   const ScopedCall call(anchor, nullptr, nullptr);
   (for_each_handle(arguments, [&](Handle& handle) { handle = call.enter(handle); }), ...);
   auto result = function(arguments...);
@@ -143,6 +144,17 @@ const SecretForm<Member, P>& project(Member T::* const& projection, const Encryp
   }(std::make_index_sequence<std::tuple_size_v<PartsOf<T>>>{});
   if (found == nullptr) throw RangeError("a projection is a null pointer to a member");
   return *found;
+}
+
+/// The same for the members of a clear pair.
+template <class Member, class A, class B, class First, class Second>
+  requires(!std::same_as<std::pair<A, B>, std::pair<First, Second>> && !std::is_function_v<Member>)
+const auto& project(Member std::pair<A, B>::* const& projection, const std::pair<First, Second>& pair) {
+  if constexpr (std::same_as<A, B>) {
+    return projection == &std::pair<A, B>::first ? pair.first : pair.second;
+  } else {
+    return std::get<std::same_as<Member, A> ? 0 : 1>(pair);
+  }
 }
 
 template <class Projection, class Element>

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <utility>
 
 #include "tfhepp2/fixed/piecewise.hpp"
 #include "tfhepp2/graph/ring_layout.hpp"
@@ -206,7 +207,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_log(Builder& builder, Nu
 
   const IntegerShape guarded{std::min(shape.bits, static_cast<unsigned>(fraction_bits) + 7) + y.guard_bits, true};
   ClearDigits multiples(guarded);
-  for (int count = 0; count < static_cast<int>(even.bits); ++count) {
+  for (int count = 0; std::cmp_less(count, even.bits); ++count) {
     const int exponent = static_cast<int>(even.bits) - fraction_bits - count;
     multiples.push_back(
         WideInteger::of(std::llround(std::ldexp(one * exponent * std::numbers::ln2, static_cast<int>(y.guard_bits)))));

@@ -63,7 +63,8 @@ TFHEPP2_RARE inline Guarded piecewise(Builder& builder, const Numeral& x, const 
 
   std::size_t degree = 0;
   const double ratio = width / (4 * curve.radius);
-  for (double error = 2 * curve.bound * ratio; rest_bits > 0 && error > 0.125; error *= ratio) ++degree;
+  double error = 2 * curve.bound * ratio;
+  for (; rest_bits > 0 && error > 0.125; ++degree) error *= ratio;
   const unsigned guard_bits = 5 * degree + 4 <= 16 ? 4 : 5 * degree + 4 <= 64 ? 6 : 8;
 
   LeanVector<LeanVector<double>> pieces;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -79,19 +80,22 @@ class NodeTable : public TableData {
 
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
 
-  /// The form in which a kernel uses the table, which `make()` gives once.
+  /// The form in which a kernel uses the table, which `make()` gives once. Sets share tables, so each type of
+  /// `make` has its own.
   template <class Make>
   const auto& form(const Make& make) const {
     using Form = decltype(make());
+    static char tag = 0;  // only its address counts
     const std::scoped_lock lock(mutex_);
-    if (!form_) form_ = std::make_shared<const Form>(make());
-    return *static_cast<const Form*>(form_.get());
+    std::shared_ptr<const void>& form = forms_[&tag];
+    if (!form) form = std::make_shared<const Form>(make());
+    return *static_cast<const Form*>(form.get());
   }
 
  private:
   std::uint64_t hash_ = 0;
   mutable std::mutex mutex_;
-  mutable std::shared_ptr<const void> form_;
+  mutable std::map<const void*, std::shared_ptr<const void>> forms_;
 };
 
 using SharedTable = std::shared_ptr<const NodeTable>;

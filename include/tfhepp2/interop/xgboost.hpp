@@ -37,12 +37,14 @@ inline std::size_t count_of(const Json& number) {
   return static_cast<std::size_t>(std::min<std::uint64_t>(number.get<std::uint64_t>(), SIZE_MAX));
 }
 
-/// The file has the base score as a prediction, and the trees add to its margin.
-inline double margin_of(float score, const std::string& objective) {
+/// The file has the base score as a prediction, and the trees add to its margin. From version 3.2 on, XGBoost keeps a
+/// probability away from 0 and 1.
+inline double margin_of(float score, const std::string& objective, bool clamps) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
     return std::find(names.begin(), names.end(), objective) != names.end();
   };
-  if (is_among({"binary:logistic", "reg:logistic"})) return -std::log(1 / static_cast<double>(score) - 1);
+  if (is_among({"binary:logistic", "reg:logistic"}))
+    return -std::log(static_cast<double>(1 / (clamps ? std::clamp(score, 1e-6F, 1 - 1e-6F) : score) - 1));
   if (is_among({"count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"}))
     return std::log(static_cast<double>(score));
   if (is_among({"reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror", "reg:absoluteerror",
@@ -52,7 +54,7 @@ inline double margin_of(float score, const std::string& objective) {
   throw WrongTypeError("the objective '" + objective + "' is not supported");
 }
 
-inline std::vector<double> bases_of(const Json& learner) {
+inline std::vector<double> bases_of(const Json& learner, bool clamps) {
   const Json& parameters = learner.at("learner_model_param");
   const std::size_t outputs = std::max(
       {count_of(parameter(parameters, "num_class")), count_of(parameter(parameters, "num_target")), std::size_t{1}});
@@ -62,7 +64,7 @@ inline std::vector<double> bases_of(const Json& learner) {
     throw CorruptFileError("the model has " + std::to_string(scores.size()) + " base scores for " +
                            std::to_string(outputs) + " outputs");
   const auto objective = learner.at("objective").at("name").get<std::string>();
-  return map_indices(outputs, [&](std::size_t i) { return margin_of(scores[i % scores.size()], objective); });
+  return map_indices(outputs, [&](std::size_t i) { return margin_of(scores[i % scores.size()], objective, clamps); });
 }
 
 inline DecisionTree tree_of(const Json& tree, std::size_t output) {
@@ -97,7 +99,8 @@ inline TreeEnsemble ensemble_of(const Json& file, unsigned leaf_bits) {
     throw WrongTypeError("trees with dropout weights are not supported");
   const auto all =
       map_indices(trees.size(), [&](std::size_t i) { return tree_of(trees.at(i), count_of(outputs.at(i))); });
-  return {count_of(parameter(learner.at("learner_model_param"), "num_feature")), all, bases_of(learner), leaf_bits};
+  return {count_of(parameter(learner.at("learner_model_param"), "num_feature")), all,
+          bases_of(learner, file.at("version") >= Json{3, 2}), leaf_bits};
 }
 
 }  // namespace detail::xgboost

@@ -29,7 +29,7 @@ struct AtRest {
   static auto of(const T& object) { return object.ciphertext(); }
 };
 
-/// `Stays` says that the object outlives the result. An element that a view makes as it is read does not.
+/// `Stays` says that the object outlives the result. An element of a view may not, unless that only refers to a range.
 template <bool Stays, class T>
 auto held_form(const T& object) {
   if constexpr (std::same_as<T, Stored<T>>) {
@@ -44,6 +44,7 @@ auto held_form(const T& object) {
     return map_tuple(object, [](const auto& part) { return held_form<Stays>(part); });
   } else {
     constexpr bool elements_stay = Stays && requires {
+      requires !std::ranges::view<T> || std::ranges::borrowed_range<T>;
       requires std::ranges::forward_range<const T> &&
                    std::is_lvalue_reference_v<std::ranges::range_reference_t<const T>>;
     };

@@ -236,7 +236,7 @@ Encrypted<To, P> cast(const Encrypted<Linear<Bits>, P>& x) {
 }
 
 /// From an integer or a flag, for a bootstrap to four bits. Throws `RangeError` unless that is exact, which allows
-/// about 8 bits.
+/// 7 bits.
 template <class To, detail::Integral T, class P>
   requires detail::is_linear<To>
 Encrypted<To, P> cast(const Encrypted<T, P>& x) {

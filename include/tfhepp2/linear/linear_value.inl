@@ -290,6 +290,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED double sign_margin(const Model& model, const Linea
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_sign(const LinearValue& x) {
   const LinearRecording recording(x);
+  if (x.bounds.range.low > 0 || x.bounds.range.high <= 0)
+    return recording.finish(Wire::constant(x.bounds.range.low > 0 ? 1 : 0));
   const SignStages stages(recording.model(), x.bounds);
   LeanVector<Phase> beyond;
   for (int entry = 0; entry < 256; ++entry) {

@@ -91,7 +91,7 @@ class PackedProduct {
     }
     // A coefficient has the noise of all the rows of its polynomial. The FFT errs in proportion to their 2-norm, which
     // is at most their 1-norm.
-    const double all = norm * static_cast<double>(n / stride_);
+    const double all = norm * static_cast<double>(n) / static_cast<double>(stride_);
     constexpr RingShape ring = ring_shape<Ring>;
     constexpr double arithmetic = (1 + mask_gain(ring.lwe)) / 12 * fft_error(ring);
     const double deviation = all * in.deviation + std::sqrt(square(all) * arithmetic + rounding.variance);

@@ -108,7 +108,7 @@ class ModelDescription {
 
   /// Encrypts a range of numbers. Throws `SizeError` unless there are `features()`, and `RangeError` on one that is NaN
   /// or infinite: a model takes no missing values.
-  template <class P, detail::NumberList Row>
+  template <class P, detail::NumberList Row = std::vector<double>>
   [[nodiscard]] ModelInput<P> encrypt(const ClientKey<P>& client, const Row& row, Random& random) const {
     const detail::ModelCodes& codes = contents_->codes;
     std::vector<std::uint64_t> points = codes.points(codes.encode(detail::doubles_of(row)));
@@ -116,7 +116,7 @@ class ModelDescription {
         points.size(), [&](std::size_t i) { return points[i]; }, detail::Access::ring_key(client).extracted(), random);
     return detail::Access::construct<ModelInput<P>>(client.key_id(), contents_->identity, std::move(samples));
   }
-  template <class P, detail::NumberList Row>
+  template <class P, detail::NumberList Row = std::vector<double>>
   [[nodiscard]] ModelInput<P> encrypt(const ClientKey<P>& client, const Row& row) const {
     Random system;
     return encrypt(client, row, system);

@@ -177,7 +177,10 @@ TFHEPP2_COMPILED std::int64_t QuantisedLayers::zero_of(std::size_t output) const
 
 TFHEPP2_RARE TFHEPP2_COMPILED LinearValue QuantisedLayers::less_zero(const LinearValue& score,
                                                                      std::size_t output) const {
-  return linear_sum(std::array{LinearTerm{&score, 1}}, -zero_of(output));
+  // A score that can never reach zero has a known class.
+  const std::int64_t zero = zero_of(output);
+  const bool is_reached = score.bounds.range.low <= zero && zero <= score.bounds.range.high;
+  return linear_sum(std::array{LinearTerm{&score, is_reached ? 1 : 0}}, -zero);
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED double QuantisedLayers::class_margin(const Model& model, double fresh) const {

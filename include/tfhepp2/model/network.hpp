@@ -42,7 +42,7 @@ class Network {
   [[nodiscard]] const ModelDescription& description() const { return description_; }
 
   /// The scores in the clear, with the rounded weights. Throws as `ModelDescription::encrypt` does.
-  template <detail::NumberList Row>
+  template <detail::NumberList Row = std::vector<double>>
   [[nodiscard]] std::vector<double> predict(const Row& row) const {
     const detail::ModelCodes& codes = detail::codes_of(description_);
     return codes.decode(layers_.predict(codes.encode(detail::doubles_of(row))));

@@ -134,7 +134,8 @@ TFHEPP2_RARE inline void quantise_later(QuantisedLayers& layers, const DenseLaye
   auto units = map_indices(layer.biases.size(), [&](std::size_t i) {
     return round_row(layer.weights[i], layer.biases[i], codes, QuantisedLayers::largest_weight);
   });
-  const std::int64_t amplitude = (is_last ? INT32_MAX : std::llround(0.085 * 0x1p34)) / largest_norm(units, true);
+  const std::int64_t amplitude =
+      (is_last ? INT32_MAX : std::llround(0.085 * 0x1p34)) / std::max(largest_norm(units, true), QuantisedLayers::base);
   for (QuantisedLayers::Unit& unit : units) unit.sum.step /= static_cast<double>(amplitude);
   for (std::size_t i = 0; i < codes.size(); ++i)
     layers.units.back()[i].output = {codes[i].step / static_cast<double>(amplitude), codes[i].centre};

@@ -28,7 +28,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> Forest::sums(std::span<c
   for (const Tree& tree : trees) {
     const Branch* node = tree.nodes.data();
     while (node->first_child != 0)
-      node = &tree.nodes[node->first_child + (ranks[node->feature] >= node->number ? 1U : 0U)];
+      node = &tree.nodes[node->first_child + (std::cmp_greater_equal(ranks[node->feature], node->number) ? 1U : 0U)];
     result[tree.output] += node->number;
   }
   return result;

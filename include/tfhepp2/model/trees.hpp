@@ -42,7 +42,7 @@ class TreeEnsemble {
   [[nodiscard]] const ModelDescription& description() const { return description_; }
 
   /// The scores in the clear, exactly as the client will decode them. Throws as `ModelDescription::encrypt` does.
-  template <detail::NumberList Row>
+  template <detail::NumberList Row = std::vector<double>>
   [[nodiscard]] std::vector<double> predict(const Row& row) const {
     const detail::ModelCodes& codes = detail::codes_of(description_);
     return codes.decode(forest_.sums(codes.encode(detail::doubles_of(row))));

@@ -60,7 +60,7 @@ class BlifReader {
     const auto found = numbers_.find(instance.model);
     if (found == numbers_.end() || models_[found->second].is_black_box)
       place_.fail("the file does not define the model " + in_quotes(instance.model) +
-                  (instance.model.starts_with('$') ? ": let Yosys map it to gates and plain flip-flops" : ""));
+                  (instance.model.starts_with('$') ? ": let Yosys run synth, async2sync and dffunmap" : ""));
     return found->second;
   }
 

@@ -29,14 +29,14 @@ class BristolReader {
     const std::size_t bytes = lines_->rest.size();
     if (gates > bytes / 10) header.fail("the header claims more gates than the file can hold");
     header.limit(wires_, most_netlist_wires, "wires");
-    const bool has_gate = read_widths();
+    bool has_gate = read_widths();
     if (wires_ > total(inputs_) + bytes / 2) header.fail("the header claims more wires than the file can hold");
     if (wires_ < total(inputs_) || wires_ < total(outputs_))
       header.fail("there are fewer wires than inputs or outputs");
 
     add_inputs();
     std::uint64_t found = 0;
-    for (bool more = has_gate; more; more = lines_->next()) {
+    for (; has_gate; has_gate = lines_->next()) {
       if (++found > gates) lines_->place.fail("there are more gates than the header's " + std::to_string(gates));
       read_gate();
     }

@@ -46,6 +46,8 @@ class Bus {
   Bus(const Encrypted<T, P>& integer)
       : bits_(detail::encrypted_bits<P>(detail::split_into_bits(
             detail::IntegerOperand::of(detail::Access::handle(integer), detail::value_type<T>)))) {}
+  template <class T>
+  Bus(const Symbol<T>& symbol) : Bus(Encrypted<T, P>(symbol)) {}
   // NOLINTEND(*-explicit-*)
 
   [[nodiscard]] const std::vector<Encrypted<bool, P>>& bits() const { return bits_; }

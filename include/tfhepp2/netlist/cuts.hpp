@@ -126,7 +126,7 @@ class Cuts {
   static std::optional<Cut> merged(const LogicGate& gate, const Cut& a, const Cut& b) {
     std::array<std::uint32_t, 2 * most_variables> both{};
     const auto count = std::ranges::set_union(a.leaves.all(), b.leaves.all(), both.begin()).out - both.begin();
-    if (count > static_cast<std::ptrdiff_t>(most_variables)) return std::nullopt;
+    if (std::cmp_greater(count, most_variables)) return std::nullopt;
     CutLeaves all{.size = static_cast<std::uint32_t>(count)};
     std::copy_n(both.begin(), most_variables, all.nodes.begin());
     const Truth x = widened(a, all) ^ (is_negated(gate.in[0]) ? ~Truth{0} : 0);

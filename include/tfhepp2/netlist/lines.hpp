@@ -45,7 +45,7 @@ inline std::string in_quotes(std::string_view word) {
 
 class Lines {
  public:
-  static constexpr std::string_view blanks = " \t\r\f\v";
+  static constexpr std::string_view blanks = " \t\f\v";
 
   Lines(std::string_view text, std::string_view file) : place{file}, rest(text) {
     if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
@@ -104,8 +104,9 @@ class Lines {
 
  private:
   std::string_view take_line() {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(line.size());
+    rest.remove_prefix(std::min<std::size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
     ++taken_;
     return line;
   }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -58,6 +59,11 @@ class Netlist {
     return step(server, no_state, bits);
   }
 
+  template <class P>
+  [[nodiscard]] auto evaluate(const Evaluator<P>& server, std::initializer_list<Encrypted<bool, P>> bits) const {
+    return evaluate(server, std::span(bits));
+  }
+
   /// The same by ports. One on which nothing depends, such as a clock, may be left out. Throws `RangeError` on an
   /// unknown or a missing port, and `SizeError` on a value of another width.
   template <class P>
@@ -83,6 +89,12 @@ class Netlist {
     auto output = encrypted_bits<P>(std::span(results).first(output_bits()));
     state = encrypted_bits<P>(std::span(results).subspan(output_bits()));
     return output;
+  }
+
+  template <class P>
+  auto step(const Evaluator<P>& server, std::vector<Encrypted<bool, P>>& state,
+            std::initializer_list<Encrypted<bool, P>> bits) const {
+    return step(server, state, std::span(bits));
   }
 
   template <class P>

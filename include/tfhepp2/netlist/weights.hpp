@@ -65,8 +65,8 @@ class WeightSearch {
   /// For two such functions of fewer than six variables. Which one is read is then one more variable.
   Weights pair(Truth first, Truth second, std::size_t count) {
     const auto both = [&](Truth other) { return (first & ~variable_truth[count]) | (other & variable_truth[count]); };
-    if (const Weights plain = remembered(pairs_, both(second), count, true); plain.grid > 0) return plain;
-    Weights negated = remembered(pairs_, both(~second), count, true);
+    if (const Weights plain = remembered(pairs_[count], both(second), count, true); plain.grid > 0) return plain;
+    Weights negated = remembered(pairs_[count], both(~second), count, true);
     negated.negates_second = true;
     return negated;
   }
@@ -165,7 +165,8 @@ class WeightSearch {
 
   GridLimits limits_;
   std::unordered_map<Truth, Weights> singles_;
-  std::unordered_map<Truth, Weights> pairs_;
+  /// By the number of variables, which their truth does not tell if the two are equal.
+  std::array<std::unordered_map<Truth, Weights>, most_variables> pairs_;
   std::int64_t steps_left_in_all_ = steps_in_all;
 
   // Of the current search.

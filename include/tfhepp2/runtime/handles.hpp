@@ -50,6 +50,9 @@ class ScopedCall {
   /// `EmptyError` on a handle that cannot be used.
   TFHEPP2_COMPILED static void prefer(Handle& first, const Handle& handle);
 
+  /// Whether the calling thread is inside one.
+  TFHEPP2_COMPILED static bool is_open();
+
   /// Both throw `EmptyError` or `KeyMismatchError` on a handle that does not belong with the first.
   [[nodiscard]] TFHEPP2_COMPILED Handle enter(const Handle& handle) const;
   [[nodiscard]] TFHEPP2_COMPILED Handle leave(const Handle& handle) const;

@@ -62,14 +62,20 @@ TFHEPP2_COMPILED Handle make_settled(const SharedRuntime& runtime, std::size_t c
   return handle;
 }
 
+inline thread_local std::size_t open_calls = 0;
+
+TFHEPP2_COMPILED bool ScopedCall::is_open() { return open_calls > 0; }
+
 TFHEPP2_COMPILED ScopedCall::ScopedCall(const Handle& first, const TableMethods* methods, const Kernels* circuits)
     : scope_(first.scope) {
   backend_of(first).allow_circuits(circuits);
   if (!scope_) scope_ = own_ = std::make_shared<Scope>(first.runtime);
   if (methods != nullptr) scope_->table_methods = methods;
+  ++open_calls;
 }
 
 TFHEPP2_COMPILED ScopedCall::~ScopedCall() {
+  --open_calls;
   if (!own_) return;
   own_->ended = true;
   own_->lease.reset();

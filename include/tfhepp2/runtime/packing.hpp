@@ -26,6 +26,7 @@ struct EncryptedValue {
 };
 template <class T, class P>
 struct EncryptedValue<Encrypted<T, P>> {
+  static_assert(!AnyLinear<T>, "a Linear is not packed, stored or squashed: save it as it is, or use a LinearVector");
   using Type = T;
 };
 

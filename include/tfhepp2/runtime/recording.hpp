@@ -46,9 +46,8 @@ class Recording {
  public:
   /// The operation belongs to the scope of any of its operands, or else to `runtime`, or else to that of the first
   /// operand that has a key. Throws `EmptyError` or `KeyMismatchError`. A program that has grown too large runs first.
-  [[gnu::noinline]] Recording(const SharedRuntime& runtime, std::size_t count,
-                              FunctionRef<const Handle&(std::size_t)> operand)
-      : runtime_(runtime) {
+  [[gnu::noinline]] Recording(SharedRuntime runtime, std::size_t count, FunctionRef<const Handle&(std::size_t)> operand)
+      : runtime_(std::move(runtime)) {
     for (std::size_t i = 0; i < count && !runtime_; ++i) {
       require_usable(operand(i));
       if (!is_keyless(operand(i)) || i + 1 == count) runtime_ = operand(i).runtime;

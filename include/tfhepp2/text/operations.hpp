@@ -50,7 +50,7 @@ template <class A>
 Leaf text_leaf(const A& text, const Handle& other, std::size_t least = 1) {
   const ValueType type = text_type(std::max(capacity_of(text), least));
   if constexpr (SecretText<A>) {
-    const Leaf own{Access::handle(text), value_type<ValueOf<A>>};
+    Leaf own{Access::handle(text), value_type<ValueOf<A>>};
     if (type == own.type) return own;
     return {apply_operation(std::array{own.number()}, type.shape(), {&type, 1}, pad_text)[0], type};
   } else {
