@@ -1,6 +1,8 @@
-// Runs a circuit from a file on encrypted bits.
+// Runs a circuit from a file on encrypted bits, with whichever of two parameter sets is faster for it.
 
 #include <tfhepp2/netlist/netlist.hpp>
+#include <tfhepp2/params/cost_model.hpp>
+#include <tfhepp2/params/sets/fast_gates.hpp>
 #include <tfhepp2/params/sets/fast_integers.hpp>
 #include <tfhepp2/server.hpp>
 
@@ -17,7 +19,6 @@
 namespace {
 
 using namespace tfhepp2;
-using P = params::FastIntegers;
 
 constexpr std::string_view usage = R"(usage: netlist FILE --inputs BITS [--simulate]
 FILE is a circuit in the Bristol, BLIF or AIGER format. BITS has a 0 or 1 for each input, in the file's order. Prints the
@@ -37,6 +38,35 @@ std::vector<bool> take_inputs(example::Arguments& arguments) {
   return bits;
 }
 
+/// The time that the cost model gives the circuit on a set, from its rotations on the simulator.
+template <class P>
+double predicted_time(const Netlist& netlist, const std::vector<bool>& bits) {
+  const auto client = ClientKey<P>::simulated();
+  const Evaluator<P> server(client.server_key());
+  auto state = netlist.initial_state(server);
+  netlist.step(server, state, server.bind(client.encrypt(bits)));
+  return static_cast<double>(server.bootstrap_count()) * cost_model::of<P>.batch_time;
+}
+
+template <class P>
+void run_on(std::string_view set, const Netlist& netlist, const std::vector<bool>& bits, bool simulate) {
+  const auto client = simulate ? ClientKey<P>::simulated() : ClientKey<P>::generate();
+  const Evaluator<P> server(client.server_key(), {.deferred = true});
+  const auto inputs = server.bind(client.encrypt(bits));
+
+  const auto start = std::chrono::steady_clock::now();
+  auto state = netlist.initial_state(server);
+  const auto outputs = netlist.step(server, state, inputs);
+  std::cout << server.cost() << ", on " << set << '\n' << std::flush;
+  server.run({.progress = ProgressBar("running")});
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  if (!simulate) std::cout << "took " << seconds.count() << " s\n";
+
+  for (const bool bit : client.decrypt(outputs)) std::cout << bit;
+  std::cout << '\n' << std::flush;
+  if (!std::cout) throw IoError("cannot write the outputs");
+}
+
 void run_netlist(example::Arguments arguments) {
   const bool simulate = std::erase(arguments, "--simulate") > 0;
   const std::vector<bool> bits = take_inputs(arguments);
@@ -47,21 +77,12 @@ void run_netlist(example::Arguments arguments) {
     throw example::UsageError("the circuit has " + std::to_string(netlist.input_bits()) + " inputs, not " +
                               std::to_string(bits.size()));
 
-  const auto client = simulate ? ClientKey<P>::simulated() : ClientKey<P>::generate();
-  const Evaluator<P> server(client.server_key(), {.deferred = true});
-  const auto inputs = server.bind(client.encrypt(bits));
-
-  const auto start = std::chrono::steady_clock::now();
-  auto state = netlist.initial_state(server);
-  const auto outputs = netlist.step(server, state, inputs);
-  std::cout << server.cost() << '\n' << std::flush;
-  server.run({.progress = ProgressBar("running")});
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  if (!simulate) std::cout << "took " << seconds.count() << " s\n";
-
-  for (const bool bit : client.decrypt(outputs)) std::cout << bit;
-  std::cout << '\n' << std::flush;
-  if (!std::cout) throw IoError("cannot write the outputs");
+  // A rotation for integers computes more, and one for gates takes about half the time.
+  if (predicted_time<params::FastGates>(netlist, bits) < predicted_time<params::FastIntegers>(netlist, bits)) {
+    run_on<params::FastGates>("FastGates", netlist, bits, simulate);
+  } else {
+    run_on<params::FastIntegers>("FastIntegers", netlist, bits, simulate);
+  }
 }
 
 }  // namespace

@@ -49,8 +49,8 @@ expect 1 "line 1: feature 3 is NaN" classify "$model.json" --simulate <<<'1 2 na
 expect 1 "not a model in JSON" classify "$model.csv" --simulate
 
 samples=$source_folder/test/netlist/samples
-expect 0 "^[0-9] rotations, .* took .* 011$" netlist "$samples/fashion.txt" --inputs 1011
-expect 0 "^1 rotation.* 1$" netlist --simulate --inputs 110 "$samples/select.aig"
+expect 0 "^[0-9] rotations, .*, on FastGates took .* 011$" netlist "$samples/fashion.txt" --inputs 1011
+expect 0 "^1 rotation.*, on FastIntegers 1$" netlist --simulate --inputs 110 "$samples/select.aig"
 expect 0 " 1010$" netlist "$samples/counter.blif" --inputs 01 --simulate
 expect 2 "the circuit has 4 inputs, not 3" netlist "$samples/fashion.txt" --inputs 101
 expect 2 "input 2 is neither 0 nor 1" netlist "$samples/fashion.txt" --inputs 12
