@@ -104,5 +104,5 @@ if(NOT MPI_CXX_FOUND)
 endif()
 tfhepp2_add_headers_alone(headers_alone ${headers})
 # Those that the manual tells users to include.
-list(FILTER headers INCLUDE REGEX "^tfhepp2/([a-z0-9]+|interop/[a-z]+|poly/fftw|aes/aes)\\.hpp$")
+list(FILTER headers INCLUDE REGEX "^tfhepp2/([a-z0-9]+|interop/[a-z]+|interop/tfhe_rs|poly/fftw|aes/aes|model/trees|model/network|netlist/netlist|threshold/threshold|threshold/key_share)\\.hpp$")
 tfhepp2_add_headers_alone(entry_headers_alone ${headers})
