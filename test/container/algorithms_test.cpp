@@ -165,8 +165,8 @@ TEST_CASE("clamp and histogram agree with plain loops", "[algorithms]") {
   const auto values = s.evaluator.bind(s.client.encrypt(clear));
   for (std::size_t i = 0; i < clear.size(); ++i) {
     CHECK(s.out(clamp(values[i], values[1], values[5])) == std::clamp(clear[i], clear[1], clear[5]));
-    CHECK(s.out(clamp(values[i], -5, 9)) ==
-          std::clamp<int>(clear[i], -5, 9));  // NOLINT(*-sign-comparison): a false alarm
+    const auto clamped = s.out(clamp(values[i], -5, 9));
+    CHECK(std::cmp_equal(clamped, std::clamp<int>(clear[i], -5, 9)));
   }
   CHECK(s.client.decrypt(histogram(values, 4)) == std::vector<std::uint32_t>{1, 1, 0, 2});
   CHECK(s.client.decrypt(histogram(values, std::array{-9, 3, 10, 255, 999})) == std::vector<std::uint32_t>{2, 3, 2, 1});

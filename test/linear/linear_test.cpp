@@ -135,8 +135,7 @@ TEST_CASE("a table on a Linear keeps its stated error, and has its modelled nois
   for (int value = -4; value < 4; ++value) {
     const auto x = s.in(Linear<20>(value, -4, 3));
     CHECK(x.lookup_error() == 0);
-    CHECK(s.out(lookup(x, [](std::int64_t v) { return Small<4>::wrap(v * v); })) ==
-          static_cast<unsigned>(value * value % 16));
+    CHECK(s.out(lookup(x, [](std::int64_t v) { return Small<4>::wrap(v * v); })) == Small<4>::wrap(value * value));
     CHECK(s.out(lookup<Linear<5>>(x, [](std::int64_t v) { return std::exp(static_cast<double>(v) / 2); })) ==
           std::llround(std::exp(value / 2.0)));
   }

@@ -126,7 +126,7 @@ void for_each_saved_type(const Visit& visit) {
   using Switch = SeededKeySwitchKey<Short, P::Lwe, Gadget<8, 2>>;
   visit("adopted_switch_key", Switch::from_words(std::vector<U32>(Switch::row_count * 4, 7)));
   visit("transfer_key", TransferKey<P>::generate(client, adopted, random));
-  const auto dealt = deal<P>({2, 3}, Keys::none, random);
+  const auto dealt = deal<P>({2, 3}, tfhepp2::Keys::none, random);
   const Evaluator shared_server(dealt.server_key, {.threads = 1});
   const auto squashed = Squasher(shared_server, dealt.squashing_key)
                             .squash(shared_server.bind(dealt.public_key.encrypt(Int<4>(-3), random)));
