@@ -121,7 +121,8 @@ void for_each_saved_type(const Visit& visit) {
   visit("steps_description", LinearModel({{{2}}, {1}}, std::vector<std::vector<double>>{{-1}, {3}}).description());
   visit("model_input", stump.description().encrypt(client, std::array{9.0, 0.25}, random));
   visit("stored_list", evaluator.store(evaluator.bind(compact)));
-  const auto adopted = ClientKey<P>::from_secrets(TlweKey<P::Lwe>::generate(random), TrlweKey<Ring>::generate(random));
+  auto foreign_ring_key = TrlweKey<Ring>::generate(random);
+  const auto adopted = ClientKey<P>::from_secrets(TlweKey<P::Lwe>::generate(random), std::move(foreign_ring_key));
   visit("adopted_client_key", adopted);
   using Switch = SeededKeySwitchKey<Short, P::Lwe, Gadget<8, 2>>;
   visit("adopted_switch_key", Switch::from_words(std::vector<U32>(Switch::row_count * 4, 7)));
