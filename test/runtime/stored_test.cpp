@@ -168,14 +168,17 @@ TEST_CASE("re-randomising keeps the values, and depends on the nonce and on ever
   CHECK((std::get<2>(fresh) != std::get<2>(key.rerandomize(other, "round 1"))));
   CHECK_THROWS_AS(key.rerandomize(Session(2).client.encrypt(true), ""), KeyMismatchError);
 
-  // A constant has no noise of its own, and gets a mask.
-  const auto zeros = key.rerandomize(std::vector(400, s.evaluator.constant(0U).ciphertext()), "");
+  // A constant has no noise of its own, and gets a mask. Much of that noise is the public key's, so each round has one.
+  const std::vector constants(32, s.evaluator.constant(0U).ciphertext());
   double squares = 0;
-  for (const auto& zero : zeros) {
-    for (const auto& block : zero.blocks()) squares += detail::square(to_real(phase(block, s.client.resting_key())));
+  for (int round = 0; round < 100; ++round) {
+    const auto zeros = s.client.public_key(s.random).rerandomize(constants, "");
+    for (const auto& zero : zeros) {
+      for (const auto& block : zero.blocks()) squares += detail::square(to_real(phase(block, s.client.resting_key())));
+    }
+    REQUIRE((zeros[0] != zeros[16] && zeros[0].blocks()[0].mask()[0] != 0));
   }
-  CHECK(std::abs(squares / 6400 / noise_model::public_encryption(ring_shape<Tiny::Ring>) - 1) < 0.25);
-  CHECK((zeros[0] != zeros[16] && zeros[0].blocks()[0].mask()[0] != 0));
+  CHECK(std::abs(squares / (100 * 32 * 16) / noise_model::public_encryption(ring_shape<Tiny::Ring>) - 1) < 0.2);
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ class Cuts {
 
   struct Ranked {
     float rank;
+    std::size_t order;  ///< decides ties, so that every machine maps alike
     Cut cut;
   };
 
@@ -177,13 +178,17 @@ class Cuts {
         if (cut->is_usable) least[0] = std::min(least[0], flow);
         if (cut->is_usable) least[1] = std::min(least[1], cut->is_parity && cut->rotates() ? flow - 1 : flow);
         // A small cut may be part of a good one further on, even if it is of no use here.
-        ranked_.push_back({flow + (cut->is_usable ? 0.0F : 1.5F) + 0.1F * static_cast<float>(cut->leaves.size), *cut});
+        ranked_.push_back({flow + (cut->is_usable ? 0.0F : 1.5F) + 0.1F * static_cast<float>(cut->leaves.size),
+                           ranked_.size(), *cut});
       }
     }
     flows_[node] = {least[0] / readers_[node], least[1] / readers_[node]};
     // The first is the gate's own inputs, which always stays. So do the best two of each size, since the flows know
     // nothing yet of shared rotations.
-    const auto sort = [&] { std::ranges::stable_sort(ranked_.begin() + 1, ranked_.end(), {}, &Ranked::rank); };
+    const auto sort = [&] {
+      std::ranges::sort(ranked_.begin() + 1, ranked_.end(), {},
+                        [](const Ranked& one) { return std::pair{one.rank, one.order}; });
+    };
     sort();
     std::array<int, most_variables + 1> of_size{};
     for (Ranked& one : ranked_) {
