@@ -85,6 +85,12 @@ void run_integers_and_aes() {
     throw Error("wrong result");
 }
 
+void run_committee() {
+  Random random(hidden(Seed{7}));
+  const auto pieces = detail::Pieces::deal({2, 3}, TlweKey<detail::SquashedLwe>::generate(random), random);
+  static_cast<void>(pieces[0].flooded_products(std::vector<Tlwe<detail::SquashedLwe>>(1)));
+}
+
 /// Returns a value that depends on the secret key.
 template <class P>
 std::int32_t run_client() {
@@ -110,6 +116,7 @@ int main() try {
   run_capped_secret<secret::BlockBinary<3>>();
   run_capped_secret<secret::Capped<secret::Ternary>>();
   run_integers_and_aes();
+  run_committee();
   const std::int32_t secret = run_client<GaussianNoise>();
   const auto reports = VALGRIND_COUNT_ERRORS;
   std::cerr << reports << " reports from the library. The next is deliberate.\n";

@@ -12,6 +12,8 @@
 
 namespace tfhepp2::detail {
 
+struct WithOwnMasks {};
+
 /// Stands in place of the seed of rows that were made elsewhere, and so have masks of their own.
 inline constexpr Seed no_seed = [] {
   Seed seed{};
@@ -28,8 +30,8 @@ class SeededRows {
   static constexpr std::size_t mask_bytes = Rows * MaskSize * sizeof(Torus);
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
-  explicit SeededRows(const Seed& mask_seed)
-      : mask_seed_(mask_seed), masks_(mask_seed == no_seed ? Rows * MaskSize : 0) {}
+  explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed) {}
+  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(Rows * MaskSize) {}
 
   [[nodiscard]] const Seed& mask_seed() const { return mask_seed_; }
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
@@ -48,8 +50,7 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    if (mask_seed_ == no_seed) {
-      require_size("the masks of a key", masks_.size(), Rows * MaskSize);
+    if (!masks_.empty()) {
       std::copy_n(masks_.data() + row * MaskSize, MaskSize, sample.data());
     } else {
       expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
@@ -62,7 +63,7 @@ class SeededRows {
   template <class Derived>
   static Derived adopt(std::span<const Torus> words) {
     require_size("from_words", words.size(), Rows * (MaskSize + BodySize));
-    Derived rows(no_seed);
+    Derived rows(WithOwnMasks{});
     for (std::size_t row = 0; row < Rows; ++row) {
       const auto sample = words.subspan(row * (MaskSize + BodySize));
       std::copy_n(sample.data(), MaskSize, rows.given_masks().data() + row * MaskSize);

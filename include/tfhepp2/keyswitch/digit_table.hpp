@@ -121,7 +121,7 @@ class RowTable {
   template <class Seeded>
   RowTable(const Seeded& seeded, std::size_t first_row, Workspace& workspace, Simd simd)
       : simd_(require_supported(simd)), first_row_(first_row), masks_(seeded.mask_seed(), simd) {
-    if (seeded.mask_seed() == no_seed)
+    if (!seeded.given_masks().empty())
       throw RangeError("a key with compressed rows, a row for each digit or 128-bit words needs a seed");
     workspace.for_each_run(rows, 1024, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
       for (std::size_t row = first; row < first + size; ++row) {
