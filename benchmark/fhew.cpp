@@ -82,6 +82,7 @@ void add_rotation(const std::string& name) {
   add_gate<Std128ApOpt>("fhew/STD128_APOPT/ap");
   add_gate<Std128QOpt>("fhew/STD128Q_OPT/ternary");
   add_gate<params::PrimeGates>("set/PrimeGates");
+  add_gate<params::GaussianGates>("set/GaussianGates");
   add_timed("fhew/STD128/key-switch", 2000, switch_key<Sized<Std128, TinyPrime>>);
   add_timed("fhew/STD128_OPT/key-switch", 2000, switch_key<Sized<Std128Opt, TinyPrime>>);
 
@@ -91,10 +92,11 @@ void add_rotation(const std::string& name) {
   add_rotation<secret::Ternary, Ginx<1, -1>>("GINX, ternary");
   add_rotation<secret::Ternary, rotation::Ternary>("GINX, ternary shortcut");
   add_rotation<Gaussian, Ginx<1, 2, 4, 8, 16, -32>>("GINX, Gaussian of 3.19");
-  // The ten numbers that a deviation of sqrt(n) needs. The time depends on their count alone.
-  add_rotation<Gaussian, Ginx<1, 2, 4, 8, 16, -32, 64, 128, 256, -512>>("GINX, ten terms");
+  // The deviation is sqrt(512). The paper bounds it by twelve deviations, which takes ten terms.
+  using Wide = secret::Gaussian<2263>;
+  add_rotation<Wide, Ginx<1, 2, 4, 8, 16, 32, 64, 128, 256, -512>>("GINX, Gaussian of sqrt(n)");
   add_rotation<Gaussian, Ap<2>>("AP base 2, any secret");
-  add_rotation<Gaussian, Ap<32>>("AP base 32, any secret");
+  add_rotation<Wide, Ap<32>>("AP base 32, any secret");
   return true;
 }();
 

@@ -31,10 +31,10 @@ void one_bootstrap(benchmark::State& state) {
   check(state, TreeAes<P>::decrypt_bytes(digits, f.ring)[0] == 3);
 }
 
-template <class P>
+template <class P, class Cipher>
 void one_table(benchmark::State& state) {
   TreeFixture<P> f;
-  const TreeAes<P> aes(TreeSharing::none);
+  const Cipher aes(TreeSharing::none);
   const auto in = aes.encrypt_bytes(std::array<std::uint8_t, 1>{0x53}, f.ring, f.random);
   auto out = in;
   time(state, [&] { aes.substitute(out = in, f.key, f.packing, f.workspace); });
@@ -43,12 +43,12 @@ void one_table(benchmark::State& state) {
   state.counters["xor_rotations"] = static_cast<double>(aes.xor_rotations());
 }
 
-template <class P>
+template <class P, class Cipher = TreeAes<P>>
 void add_block(const std::string& name, TreeSharing sharing, std::size_t threads = 1) {
   add_timed(name, 1, [=](benchmark::State& state) {
     TreeFixture<P> f;
     Workspace workspace(threads);
-    const TreeAes<P> aes(sharing);
+    const Cipher aes(sharing);
     const AesBlock key{0x2b, 0x7e, 0x15, 0x16, 0x28, 0xae, 0xd2, 0xa6, 0xab, 0xf7, 0x15, 0x88, 0x09, 0xcf, 0x4f, 0x3c};
     std::vector<std::uint8_t> block(16, 7);
     const auto round_keys = aes.encrypt_round_keys(key, f.ring, f.random);
@@ -63,17 +63,19 @@ void add_block(const std::string& name, TreeSharing sharing, std::size_t threads
   });
 }
 
-template <class P>
+template <class P, class Cipher = TreeAes<P>>
 void add_base(const std::string& base) {
   add_timed("trama/" + base + "/bootstrap", 30, one_bootstrap<P>);
-  add_timed("trama/" + base + "/table", 3, one_table<P>);
-  add_block<P>("trama/" + base + "/block", TreeSharing::none, default_threads());
+  add_timed("trama/" + base + "/table", 3, one_table<P, Cipher>);
+  add_block<P, Cipher>("trama/" + base + "/block", TreeSharing::none, default_threads());
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_base<Sized<params::paper::Trama4>>("4");
   add_base<Sized<params::paper::Trama8>>("8");
   add_base<Sized<params::paper::Trama16>>("16");
+  using Chaining = Sized<params::paper::Trama4Chaining>;
+  add_base<Chaining, ChainingAes<Chaining>>("4-chaining");
   add_block<Sized<params::paper::Trama16>>("compare/aes-tree", TreeSharing::shared);
   add_block<Sized<params::paper::Trama16>>("two_threads/aes-tree", TreeSharing::shared, 2);
   add_block<Sized<params::Nibbles>>("set/Nibbles-aes-tree", TreeSharing::shared);

@@ -54,6 +54,7 @@ void for_each_set(const Visit& visit) {
   visit("Torus128", params::Torus128{});
   visit("Nibbles", params::Nibbles{});
   visit("PrimeGates", params::PrimeGates{});
+  visit("GaussianGates", params::GaussianGates{});
   visit("variants::Sliced", params::variants::Sliced{});
   visit("variants::MultiValue", params::variants::MultiValue{});
   visit("variants::ManyLut", params::variants::ManyLut{});
@@ -65,6 +66,7 @@ void for_each_set(const Visit& visit) {
   visit("paper::Gba5562", params::paper::Gba5562{});
   visit("paper::Gba6463", params::paper::Gba6463{});
   visit("paper::Trama4", params::paper::Trama4{});
+  visit("paper::Trama4Chaining", params::paper::Trama4Chaining{});
   visit("paper::Trama8", params::paper::Trama8{});
   visit("paper::Trama16", params::paper::Trama16{});
   visit("paper::Mosfhet", params::paper::Mosfhet{});

@@ -115,6 +115,11 @@ TEST_CASE("the paper's formulas come near its printed failure rates") {
   CHECK(Ap<32>::per_coefficient(2048) == 31 + 31 + 1);
 }
 
+TEST_CASE("the set with Gaussian secrets is sound") {
+  CHECK(security_bits<params::GaussianGates> >= 128);
+  CHECK(log2_failure<params::GaussianGates> <= -128);
+}
+
 TEST_CASE("the sound set modulo a prime works at full size") {
   CHECK(security_bits<params::PrimeGates> >= 128);
   CHECK(log2_failure<params::PrimeGates> <= -128);

@@ -1,11 +1,15 @@
 #include "tfhepp2/bootstrap/blind_rotation.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <vector>
 
 #include "support/catch.hpp"
 #include "support/params.hpp"
 #include "support/sampling.hpp"
 #include "support/schoolbook.hpp"
+#include "tfhepp2/bootstrap/probabilistic.hpp"
 #include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/poly/fftw.hpp"
 
@@ -64,6 +68,10 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>>),
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>, Cggi<Compensation::mean>>),
                    (Rotating<9, Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<12, 3>>),
+                   (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Probabilistic>),
+                   (Rotating<16, Ring<U64, 256, 1, -55>, Gadget<23, 1>, rotation::Probabilistic>),
+                   (Rotating<4, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Ginx<1, 2, 4, 8, 16, 32, 64, 128, -256>,
+                             secret::Gaussian<2263>>),
                    (Rotating<15, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2>>),
                    (Rotating<16, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2, Compensation::mean>>),
                    (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<3>>),
@@ -75,6 +83,23 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
   const auto noise = rotation_noise<TestType>();
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+}
+
+TEST_CASE("probabilistic digits and their remainder have mean zero, whatever the word") {
+  using G = Gadget<3, 2>;
+  constexpr unsigned unit = 22;  // the words have ten bits, of which the gadget drops four
+  for (U32 word = 0; word < 1024; ++word) {
+    std::array<int, 3> sums{};
+    int widest = 0;
+    for (U32 coins = 0; coins < 1024; ++coins) {
+      const auto digits = detail::probabilistic_digits<G>(word << unit, coins << unit);
+      const int remainder = (static_cast<int>(word) - 128 * digits[0] - 16 * digits[1] + 1536) % 1024 - 512;
+      sums = {sums[0] + digits[0], sums[1] + digits[1], sums[2] + remainder};
+      widest = std::max({widest, 2 * std::abs(digits[0]), 2 * std::abs(digits[1]), std::abs(remainder)});
+    }
+    REQUIRE(sums == std::array{0, 0, 0});
+    REQUIRE(widest < 16);
+  }
 }
 
 template <unsigned Size, class R, class G, unsigned Extension = 1>

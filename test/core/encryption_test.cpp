@@ -128,7 +128,7 @@ TEMPLATE_TEST_CASE("TRLWE encryption has the modelled noise, and extraction adds
 }
 
 TEMPLATE_TEST_CASE("the rows of a TRLev and a TRGSW hold the gadget's multiples", "", (Ring<U32, 256, 1, -20>),
-                   (Ring<U64, 256, 3, -61, Ternary>), (Ring<U128, 256, 1, -125, Gaussian<800>>)) {
+                   (Ring<U64, 256, 3, -61, Ternary>), (Ring<U128, 256, 1, -125, Gaussian<6400>>)) {
   using R = TestType;
   using G = Gadget<3, 10>;
   using T = typename R::Torus;

@@ -49,6 +49,7 @@ TEST_CASE("the sets on the torus have their sources' numbers") {
   check_numbers<Gba5562>({630, 32, 0x1p-15, 1, 1024, 32, 0x1p-25, 5, 5, 2, 8, 2, 0, 3, 2048}, key_switch_first, binary, per_value);
   check_numbers<Gba6463>({630, 32, 0x1p-15, 1, 1024, 32, 0x1p-25, 4, 6, 2, 8, 2, 0, 3, 2048}, key_switch_first, binary, per_value);
   check_numbers<Trama4>({700, 32, 1.9e-5, 1, 1024, 64, 5.6e-8, 4, 5, 10, 2, 2, 0, 3, 2048}, key_switch_first, binary, per_value);
+  check_numbers<Trama4Chaining>({850, 32, 1.27e-6, 1, 2048, 64, 9.6e-11, 11, 2, 10, 2, 2, 2, 5, 4096}, key_switch_first, binary, per_value);
   check_numbers<Trama8>({700, 32, 1.9e-5, 1, 2048, 64, 9.6e-11, 11, 2, 10, 2, 3, 0, 3, 4096}, key_switch_first, binary, per_value);
   check_numbers<Trama16>({1024, 32, 6.5e-8, 1, 2048, 64, 9.6e-11, 8, 3, 10, 2, 4, 0, 3, 4096}, key_switch_first, binary, per_value);
   check_numbers<TfheRsGates>({805, 32, 5.8615896642671336e-06, 3, 512, 32, 9.315272083503367e-10, 10, 2, 3, 5, 1, 0, 3, 1024},

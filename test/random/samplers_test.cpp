@@ -144,6 +144,7 @@ TEST_CASE("secrets follow their distributions") {
   check_secret<secret::Gaussian<>>(gaussian(3.19));
   check_secret<secret::Gaussian<80>>(gaussian(0.8));
   check_secret<secret::Gaussian<800>>(gaussian(8));
+  check_secret<secret::Gaussian<2263>>(gaussian(22.63));
 }
 
 TEST_CASE("a block is zero or a unit vector, each as often, whatever the block before it is") {

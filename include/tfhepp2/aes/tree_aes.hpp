@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <numeric>
 #include <span>
@@ -39,11 +40,14 @@ enum class TreeSharing : std::uint8_t {
 };
 
 /// The tables of the cipher, for a set with a `TraceGadget`. Bytes are spans of `digits_per_byte` samples under the
-/// extracted ring key, the least significant first.
-template <class P>
+/// extracted ring key, the least significant first. A digit fills a table, except in `ChainingAes`.
+template <class P, unsigned DigitBits = table_bits<P>>
 class TreeAes {
   static_assert(table_bits<P> >= 2 && table_bits<P> <= 4, "the tree AES works in base 4, 8 or 16");
-  static constexpr unsigned bits = table_bits<P>;
+  static_assert(DigitBits == table_bits<P> || (DigitBits == 2 && table_bits<P> == 4),
+                "the chaining AES works in base 4, on a set with tables of 4 bits");
+  static constexpr unsigned bits = DigitBits;
+  static constexpr bool chains = bits < table_bits<P>;
   using Ring = typename P::Ring;
   using Direction = detail::aes::Direction;
 
@@ -57,7 +61,7 @@ class TreeAes {
     Bytes digits(bytes.size() * digits_per_byte);
     for (std::size_t i = 0; i < digits.size(); ++i) {
       const auto point = detail::Arithmetic<typename Ring::Torus>::from_fraction(
-          digit(bytes[i / digits_per_byte], i % digits_per_byte), bits + 1);
+          digit(bytes[i / digits_per_byte], i % digits_per_byte), table_bits<P> + 1);
       detail::encrypt_row(digits[i], point, key.extracted(), entropy, i);
     }
     return digits;
@@ -73,27 +77,31 @@ class TreeAes {
     std::vector<std::uint8_t> bytes(digits.size() / digits_per_byte);
     detail::require_size("decrypt_bytes", digits.size(), bytes.size() * digits_per_byte);
     for (std::size_t i = 0; i < digits.size(); ++i) {
-      bytes[i / digits_per_byte] |=
-          static_cast<std::uint8_t>(decode<bits>(phase(digits[i], key.extracted())) << (bits * (i % digits_per_byte)));
+      bytes[i / digits_per_byte] |= static_cast<std::uint8_t>(decode<table_bits<P>>(phase(digits[i], key.extracted()))
+                                                              << (bits * (i % digits_per_byte)));
     }
     return bytes;
   }
 
   explicit TreeAes(TreeSharing sharing = TreeSharing::shared)
       : sharing_(sharing),
-        xor_(Trees{two_digit_table<P>(std::bit_xor<>{})}),
+        xor_(chains ? Trees{} : Trees{two_digit_table<P>(std::bit_xor<>{})}),
         tables_({make_tables({false}), make_tables({true})}) {}
 
   /// The rotations of an XOR of two bytes, and of the S-box on one.
-  [[nodiscard]] std::size_t xor_rotations() const { return digits_per_byte * xor_->front().rotations(); }
-  [[nodiscard]] std::size_t table_rotations() const { return rotations(tables_->front().box); }
+  [[nodiscard]] std::size_t xor_rotations() const { return digits_per_byte * (chains ? 1 : rotations(*xor_)); }
+  [[nodiscard]] std::size_t table_rotations() const {
+    return rotations(tables_->front().box) + (chains ? digits_per_byte : 0);
+  }
 
   /// log2 of the probability that the noisiest digit is misread.
   [[nodiscard]] double log2_failure() const {
-    double worst = xor_->front().template log2_failure<EmbeddingKey<P>>();
+    // In 4a + b the deviations add, since the digits may be equal.
+    const double input = noise_model::linear(noise::blind_rotation<P>, chains ? 4 + 1 : 1);
+    double worst = detail::log2_misreading<P>(input, table_bits<P>);
     for (const Tables& tables : *tables_) {
-      for (const auto* trees : {&tables.box, &tables.multiples}) {
-        for (const Tree<P>& tree : *trees) worst = std::max(worst, tree.template log2_failure<EmbeddingKey<P>>());
+      for (const auto* trees : {&*xor_, &tables.box, &tables.multiples}) {
+        for (const Tree<P>& tree : *trees) worst = std::max(worst, tree.template log2_failure<EmbeddingKey<P>>(input));
       }
     }
     return worst;
@@ -102,7 +110,7 @@ class TreeAes {
   /// The S-box on each byte, in place.
   void substitute(Bytes& bytes, const BootstrapKey<P>& key, const EmbeddingKey<P>& packing,
                   Workspace& workspace) const {
-    bytes = Run{this, &key, &packing, &workspace}.apply(tables_->front().box, bytes);
+    bytes = Run{this, &key, &packing, &workspace}.look_up(tables_->front().box, bytes);
   }
 
   /// Encrypts or decrypts whole blocks in place, over the workspace's threads, and returns the rotations that it took.
@@ -136,20 +144,22 @@ class TreeAes {
 
   template <class Function>
   [[nodiscard]] Trees make_trees(std::size_t bytes, const Function& function) const {
-    std::vector<unsigned> radices(digits_per_byte, 1U << bits);
+    constexpr unsigned in_bits = table_bits<P>;
+    std::vector<unsigned> radices(detail::divide_up(8, in_bits), 1U << in_bits);
     const auto entry = [&](std::span<const unsigned> digits, std::size_t output) {
       unsigned byte = 0;
-      for (std::size_t i = 0; i < digits.size(); ++i) byte |= digits[i] << (bits * i);
+      for (std::size_t i = 0; i < digits.size(); ++i) byte |= digits[i] << (in_bits * i);
       return digit(function(byte % 256, output / digits_per_byte), output % digits_per_byte);
     };
     Trees trees;
     if (sharing_ == TreeSharing::shared) {
-      radices.back() = 256 >> (bits * (digits_per_byte - 1));
-      trees.emplace_back(radices, bytes * digits_per_byte, entry);
+      radices.back() = 256 >> (in_bits * (radices.size() - 1));
+      trees.emplace_back(radices, bytes * digits_per_byte, entry, TreeOptions{.output_bits = bits});
     }
     for (std::size_t output = 0; sharing_ == TreeSharing::none && output < bytes * digits_per_byte; ++output) {
       trees.emplace_back(
-          radices, 1, [&](auto digits, std::size_t) { return entry(digits, output); }, TreeOptions{.prune = false});
+          radices, 1, [&](auto digits, std::size_t) { return entry(digits, output); },
+          TreeOptions{.output_bits = bits, .prune = false});
     }
     return trees;
   }
@@ -188,6 +198,32 @@ class TreeAes {
       return out;
     }
 
+    /// The chaining method's linear step: makes one sample, 4b + a, of each two digits a and b.
+    static Bytes joined(const Bytes& digits) {
+      detail::require_size("the digits", digits.size(), digits.size() / 2 * 2);
+      Bytes pairs;
+      for (std::size_t i = 0; i < digits.size(); i += 2) pairs.emplace_back(digits[i]).add_scaled(digits[i + 1], 4);
+      return pairs;
+    }
+
+    /// Turns each message m of `InBits` bits into the digit `function(m)`, with the noise of one bootstrap.
+    template <unsigned InBits, class Function>
+    Bytes bootstrapped(Bytes samples, const Function& function) {
+      const auto entry = [&](unsigned m) { return encode<typename Ring::Torus, table_bits<P>>(function(m)); };
+      bootstrap<P>(samples, *key, samples, make_test_vector<Ring, InBits>(entry), *workspace);
+      rotations += samples.size();
+      return samples;
+    }
+
+    /// Tables on each byte. A tree's outputs are too noisy to be joined, so for chaining they are bootstrapped.
+    Bytes look_up(const Trees& trees, const Bytes& bytes) {
+      if constexpr (chains) {
+        return bootstrapped<bits>(apply(trees, joined(bytes)), std::identity{});
+      } else {
+        return apply(trees, bytes);
+      }
+    }
+
     /// `count` bytes, of which byte i is byte `place(i)` of `from`.
     template <class Place>
     static Bytes gathered(const Bytes& from, std::size_t count, const Place& place) {
@@ -200,7 +236,11 @@ class TreeAes {
     Bytes exclusive_or(std::span<const Sample> a, std::span<const Sample> b) {
       Bytes pairs;
       for (std::size_t i = 0; i < 2 * a.size(); ++i) pairs.push_back((i % 2 == 0 ? a : b)[i / 2]);
-      return apply(*aes->xor_, pairs);
+      if constexpr (chains) {
+        return bootstrapped<table_bits<P>>(joined(pairs), [](unsigned m) { return (m / 4) ^ (m % 4); });
+      } else {
+        return apply(*aes->xor_, pairs);
+      }
     }
 
     /// What each byte of a mixed column gets from the byte `distance` below it.
@@ -216,7 +256,7 @@ class TreeAes {
     }
 
     Bytes mix_columns(const Bytes& state, const Tables& tables, Direction direction) {
-      const Bytes multiples = apply(tables.multiples, state);
+      const Bytes multiples = look_up(tables.multiples, state);
       const auto terms = [&](std::size_t first_distance) {
         Bytes two = term(state, multiples, tables, direction, first_distance);
         Bytes second = term(state, multiples, tables, direction, first_distance + 1);
@@ -242,7 +282,7 @@ class TreeAes {
       Bytes state = add_key(blocks, 0);
       for (std::size_t round = 1; round <= round_count; ++round) {
         state = gathered(state, count, [&](std::size_t i) { return i / 16 * 16 + direction.source(i % 16); });
-        if (!tables.fused || round == round_count) state = apply(tables.box, state);
+        if (!tables.fused || round == round_count) state = look_up(tables.box, state);
         if (direction.inverse) state = add_key(state, round);
         if (round < round_count) state = mix_columns(state, tables, direction);
         if (!direction.inverse) state = add_key(state, round);
@@ -256,5 +296,10 @@ class TreeAes {
   detail::Owned<Trees> xor_;
   detail::Owned<std::array<Tables, 2>> tables_;
 };
+
+/// The paper's other method, in base 4 on a set with tables of 4 bits. Two digits are joined by a linear step and read
+/// by one bootstrap, so an XOR takes one rotation for each digit, and the tables on a byte are trees on two inputs.
+template <class P>
+using ChainingAes = TreeAes<P, 2>;
 
 }  // namespace tfhepp2

@@ -26,7 +26,9 @@ struct CmuxRotation {
   static constexpr std::size_t terms = Tag::key_numbers.size();
 
   static void key_message(std::span<std::int32_t> message, std::size_t index, const TlweKey<Lwe>& secret) {
-    constexpr auto subsets = std::span(subsets_by_sum<Tag>).subspan(128 + Range::least, Range::most - Range::least + 1);
+    using Sums = SubsetSums<Tag>;
+    constexpr auto subsets =
+        std::span(Sums::subsets).subspan(Sums::most + Range::least, Range::most - Range::least + 1);
     static_assert(*std::min_element(subsets.begin(), subsets.end()) >= 0,
                   "some value of the LWE secret is no sum of the numbers of its rotation::Ginx");
     const std::int32_t place = secret.coefficients()[index / terms] - Range::least;

@@ -17,6 +17,30 @@
 #include "tfhepp2/lut/chain.hpp"
 
 namespace tfhepp2 {
+namespace noise {
+
+/// log2 of the probability of misreading a digit that went through so many selections, from inputs with the noise of a
+/// bootstrap. `relu_digits` takes one selection, `compare_digits` one for each digit, and `max_digits` two more.
+template <class P, class Packing>
+constexpr double log2_selection_failure(std::size_t selections) {
+  // A selector is the difference of two digits, whose deviations may add.
+  const double selector = noise_model::linear(blind_rotation<P>, 2);
+  const double each = table_packing<table_bits<P>, Packing> + blind_rotation<P>;
+  return detail::log2_misreading<P>(std::max(selector, blind_rotation<P> + static_cast<double>(selections) * each),
+                                    table_bits<P>);
+}
+
+/// The same for an output of `add_digits`. It is two digits, which may be the same one, and the carry in, less B
+/// extractions of the carry out.
+template <class P>
+inline constexpr double log2_add_digits_failure = [] {
+  constexpr double base = 1U << table_bits<P>;
+  const double carry_out = base * (accumulator<P>.white + base * accumulator<P>.smooth);
+  return detail::log2_misreading<P>((4 + 1) * blind_rotation<P> + carry_out, table_bits<P>);
+}();
+
+}  // namespace noise
+
 namespace detail {
 
 template <class P>
@@ -30,13 +54,7 @@ inline void require_digits(const char* what, std::size_t a, std::size_t b) {
 /// Throws `RangeError` if the set does not allow the failure rate of a digit that went through so many selections.
 template <class P, class Packing>
 void require_selections(const char* what, std::size_t selections) {
-  require_allowed_failure<P>(what, [&] {
-    // A selector is the difference of two digits, whose deviations may add.
-    const double selector = noise_model::linear(noise::blind_rotation<P>, 2);
-    const double each = noise::table_packing<table_bits<P>, Packing> + noise::blind_rotation<P>;
-    return log2_misreading<P>(std::max(selector, noise::blind_rotation<P> + static_cast<double>(selections) * each),
-                              table_bits<P>);
-  });
+  require_allowed_failure<P>(what, [&] { return noise::log2_selection_failure<P, Packing>(selections); });
 }
 
 template <class P>
@@ -126,10 +144,7 @@ template <class P>
 void add_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, detail::Digits<P> a,
                 detail::Digits<P> b, Workspace& workspace) {
   constexpr std::int64_t base = std::int64_t{1} << table_bits<P>;
-  // An output is two digits, which may be the same one, and the carry in, less `base` extractions of the carry out.
-  constexpr double variance =
-      5 * noise::blind_rotation<P> + base * (noise::accumulator<P>.white + base * noise::accumulator<P>.smooth);
-  static_assert(detail::allows_failure<P>(detail::log2_misreading<P>(variance, table_bits<P>)),
+  static_assert(detail::allows_failure<P>(noise::log2_add_digits_failure<P>),
                 "add_digits fails more often than 2^-64 on this set. Take fewer bits or a quieter rotation. A set for "
                 "experiments can say allow_high_failure");
   detail::require_digits("add_digits", a.size(), b.size());

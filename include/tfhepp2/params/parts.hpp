@@ -1,6 +1,6 @@
 #pragma once
 
-// Ready-made parts of parameter structs. Any struct with the same members serves as well.
+// Ready-made parts of parameter structs. For a gadget or an encoding, any struct with the same members serves as well.
 
 #include <cstddef>
 #include <type_traits>
@@ -9,7 +9,8 @@
 
 namespace tfhepp2 {
 
-/// The distributions that a struct may name as its `Secret`.
+/// The distributions that a struct may name as its `Secret`. Keys of no other can be generated: each needs a
+/// sampler that runs in constant time, and data on its security.
 namespace secret {
 
 /// Uniform on {0, 1}: the default.
@@ -22,10 +23,11 @@ struct Ternary {
   static constexpr SecretShape shape{SecretKind::ternary, 0, 2.0 / 3};
 };
 
-/// The discrete Gaussian whose standard deviation is `Hundredths / 100`.
+/// The discrete Gaussian whose standard deviation is `Hundredths / 100`. It may be as wide as the square
+/// root of a dimension of 4096.
 template <unsigned Hundredths = 319>
 struct Gaussian {
-  static_assert(Hundredths >= 80 && Hundredths <= 800, "a Gaussian secret's deviation must lie between 0.8 and 8");
+  static_assert(Hundredths >= 80 && Hundredths <= 6400, "a Gaussian secret's deviation must lie between 0.8 and 64");
   static constexpr SecretShape shape{SecretKind::gaussian, 0, detail::square(Hundredths / 100.0)};
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The strategies that a set may name as its `Rotation`. A tag names its key's format, counts the TRGSW samples in that
-// key and states its noise; `RotationStrategy` holds the algorithm. All of them work on the torus and modulo a prime.
+// key and states its noise; `RotationStrategy` holds the algorithm. They work on the torus and modulo a prime.
 
 #include <algorithm>
 #include <array>
@@ -22,20 +22,25 @@ constexpr double rotation_product(const RotationShape& shape, double message_squ
          (narrows_accumulator(shape) ? narrowing_variance(shape) : 0);
 }
 
-/// For each sum from -128 up, the first subset of a tag's `key_numbers` that has it, as a bit for each number, or -1.
+/// The sums of subsets of a tag's `key_numbers`, as far as a secret can reach.
 template <class Tag>
-inline constexpr std::array<int, 256> subsets_by_sum = [] {
-  constexpr auto numbers = Tag::key_numbers;
-  std::array<int, 256> first{};
-  first.fill(-1);
-  for (unsigned subset = 0; subset >> numbers.size() == 0; ++subset) {
-    int sum = 0;
-    for (std::size_t i = 0; i < numbers.size(); ++i) sum += (subset >> i & 1U) != 0 ? numbers[i] : 0;
-    const auto place = static_cast<unsigned>(sum + 128);
-    if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
-  }
-  return first;
-}();
+struct SubsetSums {
+  static constexpr int most = 9 * 64 + 1;  // nine deviations of the widest secret
+
+  /// For each sum from `-most` up, the first subset that has it, as a bit for each number, or -1.
+  static constexpr std::array<int, 2 * most + 1> subsets = [] {
+    constexpr auto numbers = Tag::key_numbers;
+    std::array<int, 2 * most + 1> first{};
+    first.fill(-1);
+    for (unsigned subset = 0; subset >> numbers.size() == 0; ++subset) {
+      int sum = 0;
+      for (std::size_t i = 0; i < numbers.size(); ++i) sum += (subset >> i & 1U) != 0 ? numbers[i] : 0;
+      const auto place = static_cast<unsigned>(sum + most);
+      if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
+    }
+    return first;
+  }();
+};
 
 }  // namespace detail
 
@@ -49,6 +54,20 @@ struct Cggi {
   static constexpr Compensation compensation = C;
   static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
   static constexpr double variance(const RotationShape& shape) { return noise_model::blind_rotation(shape); }
+};
+
+/// `Cggi`, on the same key, with the probabilistic gadget decomposition of Genise, Micciancio and Polyakov, "Building
+/// an Efficient Lattice Gadget Toolkit". It is slower and twice as noisy, and is for experiments on the independence of
+/// noise. It needs `backend::Fft`.
+struct Probabilistic {
+  static constexpr std::string_view key_format = Cggi<>::key_format;
+  static constexpr std::size_t key_count(const RotationShape& shape) { return shape.key_count(); }
+  /// Each digit and each remainder is the difference of two uniform numbers, where that of `Cggi` is one.
+  static constexpr double variance(const RotationShape& shape) {
+    const auto product = noise_model::external_product(shape.ring, shape.gadget, shape.lwe.secret.mean_square(),
+                                                       noise_model::fresh(shape.ring.lwe), Compensation::none);
+    return 2 * static_cast<double>(shape.lwe.dimension) * product.total();
+  }
 };
 
 /// For binary secrets: one step per `Bits` key bits, with a TRGSW for each non-zero pattern of those bits (Bourse,
@@ -91,13 +110,14 @@ struct Ginx {
   static constexpr std::size_t key_count(const RotationShape& shape) { return shape.lwe.dimension * sizeof...(U); }
 
   static constexpr double variance(const RotationShape& shape) {
-    const auto& subsets = detail::subsets_by_sum<Ginx>;
+    using Sums = detail::SubsetSums<Ginx>;
     double ones = 0;
     double total = 0;
-    for (std::size_t i = 0; i < subsets.size(); ++i) {
-      const double weight = detail::secret_weight(shape.lwe.secret, static_cast<int>(i) - 128);
+    for (std::size_t i = 0; i < Sums::subsets.size(); ++i) {
+      if (Sums::subsets[i] < 0) continue;
+      const double weight = detail::secret_weight(shape.lwe.secret, static_cast<int>(i) - Sums::most);
       total += weight;
-      if (subsets[i] > 0) ones += weight * std::popcount(static_cast<unsigned>(subsets[i]));
+      ones += weight * std::popcount(static_cast<unsigned>(Sums::subsets[i]));
     }
     return static_cast<double>(key_count(shape)) * detail::rotation_product(shape, ones / total / sizeof...(U));
   }

@@ -15,10 +15,11 @@ namespace tfhepp2::detail {
 
 /// The exact product of `Rank` masks with `Rank` secret polynomials, summed: what encryption and decryption need.
 ///
-/// Mask words are cut into signed limbs of 22 bits, and each limb goes through the FFT. With secrets of at most 2^7,
-/// a sum of N * Rank <= 2^18 such products is below 2^46, and in practice near 2^30, so the FFT's error is far below
-/// 1/2 and rounding recovers it. The code has no data-dependent branch or address, and meets no subnormal number.
-/// It always takes the portable path, which keeps client programs quick to compile.
+/// Mask words are cut into signed limbs of 22 bits, and each limb goes through the FFT. Limbs are uniform, and secrets
+/// have a deviation of at most 2^6, so a sum of N * Rank <= 2^18 products has one below 2^(21 + 6 + 9). A result has
+/// room for 2^47. The FFT errs by 2^-50 of that deviation, far below 1/2, and rounding recovers the sum. The code has
+/// no data-dependent branch or address, and meets no subnormal number. It always takes the portable path, which keeps
+/// client programs quick to compile.
 template <std::size_t N, std::size_t Rank>
 class SecretProduct {
   using Shape = MatrixShape<N, Rank, 1>;

@@ -142,8 +142,26 @@ bool keeps_weight(std::span<const std::int32_t> coefficients) {
   return (crowded | (static_cast<std::int64_t>(shape.heaviest(coefficients.size())) - weight)) >= 0;
 }
 
+/// Whether the samplers draw just this distribution. The models would trust any other, and rate a key that is not
+/// drawn.
+constexpr bool is_sampled(const SecretShape& shape) {
+  const auto has_moments = [&](const SecretShape& other) {
+    return shape.mean == other.mean && shape.variance == other.variance && shape.block == other.block;
+  };
+  switch (shape.kind) {
+    case SecretKind::binary: return has_moments(secret::Binary::shape);
+    case SecretKind::ternary: return has_moments(secret::Ternary::shape);
+    case SecretKind::block_binary: return has_moments(SecretShape::of_blocks(shape.block));
+    case SecretKind::gaussian: break;
+  }
+  return shape.mean == 0 && shape.variance > 0 && shape.variance <= square(64) && shape.block == 1 && !shape.capped;
+}
+
 template <class Secret>
 void draw_secret(std::span<std::int32_t> coefficients, Stream& stream) {
+  static_assert(is_sampled(Secret::shape),
+                "only the distributions in tfhepp2::secret can be generated. Bring a key of another with "
+                "from_coefficients");
   constexpr std::size_t block = Secret::shape.block;
   for_each_draw<1>(stream, coefficients.size() / block, [&](std::size_t i, const std::uint64_t* uniform) {
     if constexpr (block > 1) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tree sets of Trama, Clet, Boudguiga and Sirdey, "A Homomorphic AES Evaluation in Less than 30 Seconds by Means of
+// The sets of Trama, Clet, Boudguiga and Sirdey, "A Homomorphic AES Evaluation in Less than 30 Seconds by Means of
 // TFHE", Table 1, with two corrections. The ring has 64-bit words, since the paper's noise is less than a unit of 32.
 // The key switch has a row per digit value, as its noise needs, and is compressed, which turns up to 17 GB into 8 MB.
 // Tables are packed by the trace.
@@ -53,6 +53,16 @@ struct Trama4 : Trama8 {
   using RotationGadget = Gadget<4, 5>;
   using Encoding = Blocks<2>;
   using TraceGadget = RotationGadget;
+};
+
+/// For `ChainingAes`: a table has room for two digits in base 4.
+struct Trama4Chaining : Trama8 {
+  struct Lwe {
+    using Torus = std::uint32_t;
+    static constexpr std::size_t dimension = 850;
+    static constexpr double noise_stddev = 1.27e-6;
+  };
+  using Encoding = Blocks<2, 2, 4 + 1>;
 };
 
 }  // namespace tfhepp2::params::paper
