@@ -8,14 +8,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <numbers>
 #include <span>
 
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/math.hpp"
+#include "tfhepp2/simd/unit_circle.hpp"
 
 namespace tfhepp2::detail {
 
@@ -27,13 +26,6 @@ struct Lookahead {
 
 /// The bytes to prefetch during one product.
 using Upcoming = std::span<const std::byte>;
-
-/// Writes exp(2 pi i turns), correctly rounded on all but rare inputs.
-[[gnu::noinline]] inline void put_root(double& re, double& im, long double turns) {
-  const long double angle = 2 * std::numbers::pi_v<long double> * (turns - std::round(turns));
-  re = static_cast<double>(std::cos(angle));
-  im = static_cast<double>(std::sin(angle));
-}
 
 template <std::size_t N, std::size_t Width, unsigned MaxRadixBits>
 class FftPlan {
@@ -76,11 +68,12 @@ class FftPlan {
   [[nodiscard]] std::size_t block_exponent(std::size_t block) const { return block_exponents_[block]; }
 
  private:
-  /// Node `node` of pass `pass` works modulo X^m - exp(2 pi i `turns(pass, node)`).
-  [[gnu::cold]] static long double turns(std::size_t pass, std::size_t node) {
-    if (pass == 0) return 0.25L;
+  /// Node `node` of pass `pass` works modulo X^m - exp(2 pi i `turns(pass, node)`). That is a multiple of 1 / 2N, so
+  /// doubles hold it exactly.
+  [[gnu::cold]] static double turns(std::size_t pass, std::size_t node) {
+    if (pass == 0) return 0.25;
     const std::size_t parts = radix(pass - 1);
-    return (turns(pass - 1, node / parts) + static_cast<long double>(node % parts)) / static_cast<long double>(parts);
+    return (turns(pass - 1, node / parts) + static_cast<double>(node % parts)) / static_cast<double>(parts);
   }
 
   static constexpr std::size_t lane_size = (Width - 1) * 2 * Width;
@@ -91,15 +84,15 @@ class FftPlan {
     for (std::size_t pass = 0; pass <= outer_passes; ++pass) {
       for (std::size_t node = 0; node < nodes(pass); ++node) {
         for (std::size_t j = 0; j < radix(pass); ++j, next += 4) {
-          put_root(next[0], next[1], turns(pass, node) * static_cast<long double>(j) / radix(pass));
+          put_root(next[0], next[1], turns(pass, node) * static_cast<double>(j) / radix(pass));
           std::copy_n(next, 2, next + 2);
         }
       }
     }
     for (std::size_t j = 0; j < radix(0); ++j) {
-      const long double angle = std::numbers::pi_v<long double> / 2 * static_cast<long double>(j) / radix(0);
-      slopes_[2 * j] = static_cast<double>(std::tan(angle));
-      slopes_[2 * j + 1] = static_cast<double>(std::cos(angle));
+      const UnitPoint point(turns(0, 0) * static_cast<double>(j) / radix(0));
+      slopes_[2 * j] = point.tangent();
+      slopes_[2 * j + 1] = point.cosine();
     }
     for (std::size_t block = 0; block < blocks; ++block) {
       block_exponents_[block] = static_cast<std::size_t>(turns(outer_passes, block) * 4 * blocks);
@@ -107,7 +100,7 @@ class FftPlan {
     for (std::size_t node = 0; node < vectors; ++node) {
       for (std::size_t j = 1; j < Width; ++j) {
         double* lane = lanes_.data() + node / Width * lane_size + (j - 1) * 2 * Width + node % Width;
-        put_root(lane[0], lane[Width], turns(outer_passes + 1, node) * static_cast<long double>(j) / Width);
+        put_root(lane[0], lane[Width], turns(outer_passes + 1, node) * static_cast<double>(j) / Width);
       }
     }
   }
@@ -132,7 +125,7 @@ class Roots {
  private:
   Roots() {
     for (std::size_t e = 0; e < 2 * N; ++e)
-      put_root(parts_[2 * e], parts_[2 * e + 1], static_cast<long double>(e) / (2 * N));
+      put_root(parts_[2 * e], parts_[2 * e + 1], static_cast<double>(e) / (2 * N));
   }
   std::array<double, 4 * N> parts_;
 };

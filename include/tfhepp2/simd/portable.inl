@@ -1,14 +1,26 @@
 // The portable vector type, which the compiler maps to SSE2, NEON or scalars.
 
 inline constexpr std::size_t vector_bytes = 16;
+#ifdef __aarch64__
+inline constexpr std::size_t registers = 32;
+#else
 inline constexpr std::size_t registers = 16;
+#endif
 using Doubles [[gnu::vector_size(vector_bytes)]] = double;
 
 TFHEPP2_INLINE Doubles broadcast(double x) { return Doubles{x, x}; }
 TFHEPP2_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c; }
 
 TFHEPP2_INLINE Doubles load_doubles(const std::int32_t* from) {
+#ifdef __aarch64__  // NEON converts 64-bit lanes alone, and the compiler would take the numbers one by one
+  using Narrow [[gnu::vector_size(vector_bytes / 2)]] = std::int32_t;
+  using Wide [[gnu::vector_size(vector_bytes)]] = std::int64_t;
+  Narrow numbers;
+  __builtin_memcpy(&numbers, from, sizeof numbers);
+  return __builtin_convertvector(__builtin_convertvector(numbers, Wide), Doubles);
+#else
   return Doubles{static_cast<double>(from[0]), static_cast<double>(from[1])};
+#endif
 }
 
 /// Hides a value from the optimiser, so that -ffast-math cannot reassociate across it.

@@ -1,7 +1,9 @@
 // The passes of the negacyclic FFT; see fft_plan.hpp. Each ticks once per pair of vectors and split.
 
+/// A pass of radix 16 spills even with 32 registers. Only AVX-512 gains by it: NEON would take a tenth more
+/// instructions.
 template <std::size_t N>
-using Plan = FftPlan<N, width, registers == 32 ? 4 : 3>;
+using Plan = FftPlan<N, width, width == 8 ? 4 : 3>;
 
 /// Real coefficients folded into complex ones: j + N/2 is the imaginary part of j.
 template <std::size_t N, class T>

@@ -17,7 +17,7 @@ class BlockMonomials {
     for (std::size_t i = 0; i < points * points; ++i) {
       const std::size_t point = i % points;
       double* lane = values_[i / points] + point / width * complex_size + point % width;
-      put_root(lane[0], lane[width], static_cast<long double>(i / points * point % points) / points);
+      put_root(lane[0], lane[width], static_cast<double>(i / points * point % points) / points);
     }
   }
 
