@@ -27,6 +27,8 @@ has_package() {
     qemu-user) has_command qemu-x86_64 ;;
     g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
     openmpi-bin) has_command mpirun ;;
+    g++-mingw-w64-x86-64-posix) has_command x86_64-w64-mingw32-g++-posix ;;
+    wine64) has_command wine ;;
     python3-venv) python3 -c "import ensurepip" &>/dev/null ;;
     ninja-build) has_command ninja ;;
     lib*) [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed" ]] ;;
@@ -89,9 +91,37 @@ smoke() {
   "$build_root/$1/test/smoke_test" "$2"
 }
 
+# build_cryptopp NAME COMPILER [FLAG]...: makes $build_root/cryptopp/NAME.o, of the parts of Crypto++ that the library uses,
+# for a target that Debian has no package for. A program that links it is compiled with -DCRYPTOPP_DISABLE_ASM, and finds
+# its headers under $build_root/cryptopp/include. The source package is fetched with lists of its own.
+build_cryptopp() (
+  mkdir -p "$build_root"/cryptopp/{include,lists/partial,empty} && cd "$build_root/cryptopp"
+  if [[ ! -e include/cryptopp ]]; then
+    local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts="$PWD/empty"
+      -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+    apt-cache madison libcrypto++-dev | awk '{ sub("/", " ", $6); print "deb-src", $5, $6; exit }' >sources.list
+    "${apt[@]}" update >&2
+    "${apt[@]}" source --download-only libcrypto++ >&2
+    mkdir -p unpacked && tar -xf libcrypto++_*.orig.tar.* -C unpacked --strip-components=1 && mv unpacked include/cryptopp
+  fi
+  [[ ! -e $1.o ]] || return 0
+  {
+    printf '#include "cryptopp/%s.cpp"\n' algparam allocate cpu cryptlib filters fips140 hmac hrtimer iterhash keccak_core misc \
+      modes mqueue osrng queue rdtables rijndael rng sha shake
+    echo 'template <> std::string CryptoPP::IntToString(word64 n, unsigned) { return std::to_string(n); }'  # spares integer.cpp
+  } >"$1.cpp"
+  "${@:2}" -O2 -w -DNDEBUG -DCRYPTOPP_{DISABLE_ASM,MANUALLY_INSTANTIATE_TEMPLATES,NO_ASSIGN_TO_INTEGER} -Iinclude -c "$1.cpp" -o "$1.o"
+)
+
+# This build also has the second standard library, libc++. libFuzzer itself needs the first.
 configure_sanitized() {
+  require clang-19 libclang-rt-19-dev libc++-19-dev libc++abi-19-dev
+  build_cryptopp libc++ clang++-19 -stdlib=libc++
+  local flags=(-O1 '-fsanitize=address,undefined' -fno-sanitize-recover=all -stdlib=libc++ -DCRYPTOPP_DISABLE_ASM
+    -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_EXTENSIVE)
   configure address -DTFHEPP2_BUILD_TESTS=ON -DTFHEPP2_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_COMPILER=clang++-19 \
-    -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+    -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS="${flags[*]}" -DCMAKE_CXX_STANDARD_LIBRARIES=-l:libstdc++.so.6 \
+    -DTFHEPP2_CRYPTOPP_INCLUDE_DIR="$build_root/cryptopp/include" -DTFHEPP2_CRYPTOPP_LIBRARY="$build_root/cryptopp/libc++.o"
 }
 
 export CCACHE_BASEDIR=$root

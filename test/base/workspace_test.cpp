@@ -86,6 +86,7 @@ TEST_CASE("bad thread counts are refused") {
   CHECK_THROWS_AS(Workspace(static_cast<std::size_t>(-1)), RangeError);
 }
 
+#ifndef _WIN32
 TEST_CASE("a forked child can use threads after its parent has", "[fork][threaded-child]") {
   const auto count_items = [] {
     std::atomic<std::size_t> total = 0;
@@ -97,11 +98,13 @@ TEST_CASE("a forked child can use threads after its parent has", "[fork][threade
   CHECK(test::in_child_process(count_items) == "10");
   CHECK(count_items() == "10");
 }
+#endif
 
 #ifdef _OPENMP
 int own_to_thread = 0;  // NOLINT(*-avoid-non-const-global-variables)
 #pragma omp threadprivate(own_to_thread)
 
+#ifndef _WIN32
 TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child has threads of its own",
           "[fork][threaded-child]") {
 #pragma omp parallel num_threads(2)
@@ -138,6 +141,7 @@ TEST_CASE("the library's threads leave a forked child free to run parallel regio
   });
   CHECK(found == "2");
 }
+#endif
 #endif
 
 }  // namespace

@@ -1,8 +1,3 @@
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-
 #include <array>
 #include <csignal>
 #include <filesystem>
@@ -24,11 +19,46 @@ using test::contents_of;
 using test::Tiny;
 namespace fs = std::filesystem;
 
-constexpr auto owner_only = fs::perms::owner_read | fs::perms::owner_write;
-
 std::ptrdiff_t files_in(const test::TemporaryFolder& folder) {
   return std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator());
 }
+
+TEST_CASE("a stream that fails gives IoError, whether or not it throws itself") {
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  std::ofstream closed;
+  CHECK_THROWS_AS(save(closed, bit), IoError);
+  std::ofstream throwing;
+  throwing.exceptions(std::ios::badbit | std::ios::failbit);
+  CHECK_THROWS_AS(save(throwing, bit), IoError);
+}
+
+TEST_CASE("a save replaces a file whole, whatever its name, or leaves it as it was") {
+  const test::TemporaryFolder folder;
+  const fs::path path = folder.path() / u8"cl\u00e9 \u9375.key";
+  const auto client = ClientKey<Tiny>::generate();
+  const auto key = client.server_key();  // has every byte, those that end a line or a text too
+  save_secret(path, client);
+  CHECK(load<ClientKey<Tiny>>(path).key_id() == client.key_id());
+  save(path, key);
+  CHECK_THROWS_AS(save(path, Ciphertext<bool, Tiny>{}), EmptyError);
+  CHECK((contents_of(path) == bytes_of(key)));
+  CHECK_THROWS_AS(load<ClientKey<Tiny>>(path), WrongTypeError);
+  CHECK_THROWS_AS(save(folder.path(), key), IoError);
+  CHECK(test::contains(test::message_of<IoError>([&] { save(path / "below", key); }), "cl\xc3\xa9 \xe9\x8d\xb5.key"));
+  CHECK(files_in(folder) == 1);
+}
+
+#ifdef _WIN32
+
+TEST_CASE("a device is written in place, and gets no secret") {
+  const auto client = ClientKey<Tiny>::generate();
+  CHECK_NOTHROW(save("NUL", client.encrypt(true)));
+  CHECK_THROWS_AS(save_secret("NUL", client), IoError);
+}
+
+#else
+
+constexpr auto owner_only = fs::perms::owner_read | fs::perms::owner_write;
 
 TEST_CASE("a secret is its owner's alone, even in place of a public file") {
   const test::TemporaryFolder folder;
@@ -75,15 +105,6 @@ TEST_CASE("a failed save leaves the old file whole, and nothing else", "[fork]")
   CHECK(files_in(folder) == 1);
 }
 
-TEST_CASE("a stream that fails gives IoError, whether or not it throws itself") {
-  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
-  std::ofstream closed;
-  CHECK_THROWS_AS(save(closed, bit), IoError);
-  std::ofstream throwing;
-  throwing.exceptions(std::ios::badbit | std::ios::failbit);
-  CHECK_THROWS_AS(save(throwing, bit), IoError);
-}
-
 std::string descriptor_path(int descriptor) { return "/dev/fd/" + std::to_string(descriptor); }
 
 TEST_CASE("a path that names an open descriptor is written in place", "[fork]") {
@@ -124,7 +145,7 @@ TEST_CASE("a socket that does not block gets every byte") {
   ::setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &least, sizeof least);
   ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
   std::string received;
-  std::jthread reader([&] { received = test::read_to_end(ends[1]); });
+  std::thread reader([&] { received = test::read_to_end(ends[1]); });
   CHECK_NOTHROW(save(descriptor_path(ends[0]), key));
   ::close(ends[0]);
   reader.join();
@@ -192,5 +213,7 @@ TEST_CASE("another user's link in a shared folder is not followed, and their pip
   }
   ::close(reader);
 }
+
+#endif
 
 }  // namespace

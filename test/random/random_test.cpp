@@ -1,7 +1,6 @@
 #include "tfhepp2/random/random.hpp"
 
 #include <cryptopp/aes.h>
-#include <sys/resource.h>
 
 #include <array>
 #include <cstdint>
@@ -88,6 +87,7 @@ TEST_CASE("threads that share a generator get different masks", "[threads]") {
   CHECK(seen.size() == 1600);
 }
 
+#ifndef _WIN32
 TEST_CASE("masks differ across fork", "[fork]") {
   Random random;
   std::set<std::string> seen{next_mask(random)};
@@ -118,6 +118,7 @@ TEST_CASE("failing entropy throws") {
   const auto draw = [&] { test::without_entropy([&] { next_mask(random); }); };
   CHECK(test::contains(test::message_of<EntropyError>(draw), "gave no entropy"));
 }
+#endif
 
 TEST_CASE("a stream leaves no copy of itself on the heap") {
   detail::Stream stream(Seed{1}, 0);

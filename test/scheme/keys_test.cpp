@@ -24,6 +24,7 @@ std::string mask_of(const Ciphertext<bool, Tiny>& ciphertext) {
   return std::to_string(ciphertext.blocks()[0].mask()[0]);
 }
 
+#ifndef _WIN32
 TEST_CASE("one seed gives the same keys at any thread count and on every path", "[fork]") {
   const auto key_bytes = [](std::uint8_t seed, std::size_t threads) {
     auto random = test::seeded_random(seed);
@@ -41,6 +42,7 @@ TEST_CASE("one seed gives the same keys at any thread count and on every path", 
           }));
   }
 }
+#endif
 
 TEST_CASE("two loads of one client key draw different masks") {
   STATIC_REQUIRE(!std::is_copy_constructible_v<ClientKey<Tiny>>);
@@ -55,6 +57,7 @@ TEST_CASE("two loads of one client key draw different masks") {
   CHECK(second.decrypt(first.encrypt(Small<4>(9))) == 9);
 }
 
+#ifndef _WIN32
 TEST_CASE("another process, on any path, computes with a saved key", "[fork]") {
   const test::TemporaryFolder folder;
   const auto client = ClientKey<Tiny>::generate();
@@ -72,6 +75,7 @@ TEST_CASE("another process, on any path, computes with a saved key", "[fork]") {
   }
   CHECK(masks.size() == test::supported_paths().size());
 }
+#endif
 
 TEST_CASE("objects of two keys do not mix, and empty ones throw") {
   Session s;

@@ -21,10 +21,13 @@ void* allocate(std::size_t size, std::size_t alignment) noexcept {
                                                 releases.load(std::memory_order_relaxed));
   if (kept > most_kept.load(std::memory_order_relaxed)) most_kept.store(kept, std::memory_order_relaxed);
   if (size > largest.load(std::memory_order_relaxed)) largest.store(size, std::memory_order_relaxed);
+  alignment = std::max(alignment, alignof(std::max_align_t));
+#ifdef _WIN32
+  return ::_aligned_malloc(std::max<std::size_t>(size, 1), alignment);
+#else
   void* memory = nullptr;
-  return ::posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)), std::max<std::size_t>(size, 1)) == 0
-             ? memory
-             : nullptr;
+  return ::posix_memalign(&memory, alignment, std::max<std::size_t>(size, 1)) == 0 ? memory : nullptr;
+#endif
 }
 
 void* or_throw(void* memory) {
@@ -40,7 +43,11 @@ void release(void* memory) noexcept {
     watched_was_zero = std::all_of(bytes, bytes + watched_size, [](char byte) { return byte == 0; });
     watched = nullptr;
   }
+#ifdef _WIN32
+  ::_aligned_free(memory);
+#else
   std::free(memory);
+#endif
 }
 
 }  // namespace

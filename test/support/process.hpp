@@ -1,10 +1,17 @@
 #pragma once
 
-// Temporary folders, child processes and threads with small stacks.
+// Temporary folders, child processes and threads with small stacks. Windows has no child processes of this kind.
 
 #include <pthread.h>
+
+#ifndef _WIN32
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <array>
 #include <cstdlib>
@@ -12,6 +19,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <random>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -21,9 +29,10 @@ namespace test {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::string name = (std::filesystem::temp_directory_path() / "tfhepp2-test-XXXXXX").string();
-    if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make a temporary folder");
-    path_ = name;
+    std::random_device random;
+    do {
+      path_ = std::filesystem::temp_directory_path() / ("tfhepp2-test-" + std::to_string(random()));
+    } while (!std::filesystem::create_directory(path_));
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -44,6 +53,8 @@ inline std::string contents_of(const std::filesystem::path& path) {
   text << std::ifstream(path, std::ios::binary).rdbuf();
   return text.str();
 }
+
+#ifndef _WIN32
 
 inline std::string read_to_end(int descriptor) {
   std::string bytes;
@@ -77,6 +88,8 @@ inline std::string in_child_process(const std::function<std::string()>& body) {
   return result;
 }
 
+#endif
+
 /// Runs `body` on a thread with a stack of 256 KiB, and passes on what it throws.
 inline void on_small_stack(const std::function<void()>& body) {
   struct Job {
@@ -86,7 +99,9 @@ inline void on_small_stack(const std::function<void()>& body) {
   pthread_attr_t attributes;
   ::pthread_attr_init(&attributes);
   ::pthread_attr_setstacksize(&attributes, std::size_t{256} << 10U);
+#ifndef _WIN32
   ::pthread_attr_setguardsize(&attributes, std::size_t{64} << 20U);  // no large frame can jump over it
+#endif
   pthread_t thread{};
   const auto run = [](void* argument) -> void* {
     auto* own = static_cast<Job*>(argument);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +12,7 @@
 
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/math.hpp"
+#include "tfhepp2/base/os.hpp"
 
 namespace tfhepp2::detail {
 
@@ -82,9 +81,7 @@ class Buffer {
   static T* allocate(std::size_t size) {
     if (size > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length();
     void* memory = ::operator new(size * sizeof(T), alignment_for(size));
-#ifdef MADV_HUGEPAGE
-    if (alignment_for(size) == std::align_val_t{huge_page}) ::madvise(memory, size * sizeof(T), MADV_HUGEPAGE);
-#endif
+    if (alignment_for(size) == std::align_val_t{huge_page}) os::prefer_huge_pages(memory, size * sizeof(T));
     return static_cast<T*>(memory);
   }
 

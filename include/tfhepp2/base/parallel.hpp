@@ -40,8 +40,9 @@ inline void run_team(std::size_t count, FunctionRef<void(std::size_t)> body) {
       }
     }
   };
-  // Inside a parallel region, the program's own limits on nesting hold.
-  omp_get_level() > 0 ? lead() : TeamLeader::run(lead);
+  // Inside a parallel region, the program's own limits on nesting hold. Windows has no fork, and a leader could not be
+  // joined there: a thread's destructors hold a lock that the other needs to end.
+  omp_get_level() > 0 || !os::has_fork ? lead() : TeamLeader::run(lead);
   if (failure) std::rethrow_exception(failure);
 }
 

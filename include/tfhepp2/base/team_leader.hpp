@@ -2,8 +2,6 @@
 
 #ifdef _OPENMP
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -11,6 +9,7 @@
 #include <utility>
 
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/os.hpp"
 
 namespace tfhepp2::detail {
 
@@ -23,7 +22,8 @@ class TeamLeader {
   /// Runs `job`, which must not throw, on the calling thread's leader. That starts now, and ends with the thread.
   static void run(FunctionRef<void()> job) {
     // A forked child has none of its parent's other threads, so it forgets the leader.
-    [[maybe_unused]] static const int registered = ::pthread_atfork(nullptr, nullptr, [] { own = nullptr; });
+    static std::once_flag registered;
+    std::call_once(registered, os::on_fork, +[] { own = nullptr; });
     // `own` has no destructor, so a destructor that runs after this one's can still compute.
     static thread_local const std::unique_ptr<TeamLeader*, void (*)(TeamLeader**)> ending(
         &own, [](TeamLeader** leader) { delete std::exchange(*leader, nullptr); });

@@ -193,7 +193,8 @@ struct Header {
 
   /// `bytes` is what the input had of a header, which may be too little.
   static Header decode(std::span<const std::uint8_t> bytes) {
-    if (!std::equal(magic.begin(), magic.begin() + std::min(magic.size(), bytes.size()), bytes.begin())) {
+    const auto start = bytes.first(std::min(magic.size(), bytes.size()));
+    if (!std::equal(start.begin(), start.end(), magic.begin())) {
       throw CorruptFileError("not a tfhepp2 file");
     }
     if (bytes.size() < sizeof(Bytes)) throw TruncatedFileError("the data ends inside the header");

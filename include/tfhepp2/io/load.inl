@@ -7,6 +7,7 @@
 #include <string>
 #include <system_error>
 
+#include "tfhepp2/base/os/file_error.hpp"
 #include "tfhepp2/io/input.hpp"
 
 namespace tfhepp2::detail {
@@ -62,10 +63,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, 
   std::filebuf file;
   // A secret must leave no copy in the stream's buffer.
   if (loader.secret) file.pubsetbuf(nullptr, 0);
-  if (file.open(path, std::ios_base::in | std::ios_base::binary) == nullptr) {
-    const std::string reason = std::generic_category().message(errno);
-    throw IoError("cannot open '" + path.string() + "': " + reason);
-  }
+  if (file.open(path, std::ios_base::in | std::ios_base::binary) == nullptr)
+    os::fail_on_file("open", path, std::generic_category().message(errno));
   try {
     Input input(file);
     read_object(input, loader, options);
@@ -73,7 +72,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, 
     if (input.read_some({&extra, 1}) != 0) throw CorruptFileError("there is data after the end of the object");
   } catch (const Error&) {
     rethrow_prefixed<IoError, TruncatedFileError, CorruptFileError, VersionError, WrongTypeError, WrongParametersError,
-                     SizeLimitError>("'" + path.string() + "': ");
+                     SizeLimitError>(os::in_quotes(path) + ": ");
   }
 }
 

@@ -7,20 +7,19 @@
 #include <span>
 #include <string>
 
-#include "tfhepp2/io/atomic_file.hpp"
-#include "tfhepp2/io/pipe_signal.hpp"
+#include "tfhepp2/base/os.hpp"
 
 namespace tfhepp2::detail {
 
 TFHEPP2_RARE TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret) {
-  const PipeSignalBlock block;
-  AtomicFile file(path, secret);
+  [[maybe_unused]] const os::PipeSignalBlock block;
+  os::AtomicFile file(path, secret);
   write([&](std::span<const std::uint8_t> bytes) { file.write(bytes); });
   file.commit();
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool /*secret*/) {
-  const PipeSignalBlock block;
+  [[maybe_unused]] const os::PipeSignalBlock block;
   const auto checked = [&](const auto& call) {
     try {
       call();

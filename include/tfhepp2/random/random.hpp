@@ -1,16 +1,11 @@
 #pragma once
 
-#include <sys/random.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <cerrno>
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <system_error>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/os.hpp"
 #include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/random/seed.hpp"
 
@@ -38,7 +33,7 @@ class Random {
     explicit Seeded(const Seed& seed) : root(seed) {}
     detail::SecretSeed root;
     std::atomic<std::uint64_t> draws{0};
-    pid_t process = ::getpid();
+    std::int64_t process = detail::os::process_id();
   };
   detail::Owned<std::unique_ptr<Seeded>> seeded_;
 };
@@ -52,14 +47,13 @@ struct Entropy {
 
   static SecretSeed draw_seed(Random& random) {
     if (const auto& seeded = *random.seeded_) {
-      if (seeded->process != ::getpid()) {
+      if (seeded->process != os::process_id()) {
         throw EntropyError("a seeded generator was inherited across fork() and would repeat its parent's output");
       }
       return seeded->root.derive("draw", seeded->draws++);
     }
     SecretSeed seed;
-    if (::getentropy(seed.bytes().data(), seed.bytes().size()) != 0)
-      throw EntropyError("the operating system gave no entropy: " + std::generic_category().message(errno));
+    os::fill_with_entropy(seed.bytes());
     return seed;
   }
 

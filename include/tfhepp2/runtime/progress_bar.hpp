@@ -7,8 +7,7 @@
 #include <string>
 #include <utility>
 
-#include <unistd.h>
-
+#include "tfhepp2/base/os.hpp"
 #include "tfhepp2/base/quantity.hpp"
 
 namespace tfhepp2 {
@@ -22,7 +21,7 @@ class ProgressBar {
  public:
   /// Draws on the standard error stream if that is a terminal, and otherwise nowhere.
   explicit ProgressBar(std::string label = {})
-      : label_(std::move(label)), out_(::isatty(STDERR_FILENO) != 0 ? &std::cerr : nullptr) {}
+      : label_(std::move(label)), out_(detail::os::errors_go_to_terminal() ? &std::cerr : nullptr) {}
 
   /// Draws on a stream, which must outlive the bar.
   ProgressBar(std::string label, std::ostream& out) : label_(std::move(label)), out_(&out) {}

@@ -11,15 +11,11 @@
 #include <string>
 #include <system_error>
 
-#include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/os/file_error.hpp"
 
-namespace tfhepp2::detail {
+namespace tfhepp2::detail::os {
 
-[[noreturn]] inline void fail_on_file(const char* verb, const std::filesystem::path& path, const std::string& reason) {
-  throw IoError(std::string("cannot ") + verb + " '" + path.string() + "': " + reason);
-}
-
-/// The same, for the reason in `errno`.
+/// For the reason in `errno`.
 [[noreturn]] inline void fail_on_file(const char* verb, const std::filesystem::path& path) {
   fail_on_file(verb, path, std::generic_category().message(errno));
 }
@@ -79,4 +75,4 @@ struct Destination {
   }
 };
 
-}  // namespace tfhepp2::detail
+}  // namespace tfhepp2::detail::os

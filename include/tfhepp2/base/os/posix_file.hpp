@@ -14,9 +14,9 @@
 #include <string>
 #include <utility>
 
-#include "tfhepp2/io/destination.hpp"
+#include "tfhepp2/base/os/posix_destination.hpp"
 
-namespace tfhepp2::detail {
+namespace tfhepp2::detail::os {
 
 /// Writes a temporary file beside the target and renames it over the target on `commit()`, so that readers see the old
 /// contents or the new and never a part. Symbolic links are followed. A pipe, a device and a path that names an open
@@ -115,4 +115,4 @@ class AtomicFile {
   Descriptor file_;
 };
 
-}  // namespace tfhepp2::detail
+}  // namespace tfhepp2::detail::os
