@@ -8,6 +8,7 @@
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/graph/wire.hpp"
 #include "tfhepp2/runtime/value.hpp"
 
 namespace tfhepp2 {
@@ -19,6 +20,9 @@ namespace detail {
 
 /// Those of `Gate`, in its order, and the others.
 enum class AnyGate : std::uint8_t { and_, nand, or_, nor, xor_, xnor, majority, mux, negate };
+
+/// Of a wire whose value is 0 or 1. It takes no rotation.
+inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
 
 /// `write_batch` for gates of so many inputs.
 TFHEPP2_COMPILED void write_gates(const SharedRuntime& runtime, std::size_t count, std::size_t arity,

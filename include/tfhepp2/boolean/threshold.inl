@@ -21,8 +21,6 @@ struct Threshold {
 inline constexpr std::array<Threshold, 7> gate_thresholds{
     {{-3, {1, 1}}, {3, {-1, -1}}, {-1, {1, 1}}, {1, {-1, -1}}, {-2, {2, 2}}, {2, {-2, -2}}, {-3, {1, 1, 1}}}};
 
-inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
-
 /// No gate is noisier than `log2_gate_failure` allows for, since no bit has more noise than a MUX leaves. With at most
 /// one input that is not a constant, a gate is a constant, a copy or a negation.
 inline Wire write_threshold(Graph& graph, AnyGate gate, std::span<const Wire> bits) {

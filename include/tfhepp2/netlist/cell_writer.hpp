@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/boolean/threshold.hpp"
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/netlist/cell.hpp"
 
@@ -63,7 +64,7 @@ class CellWriter {
     Parity parity = {};
   };
 
-  static Wire negated_if(bool negates, const Wire& bit) { return negates ? -1 * bit + 1 : bit; }
+  static Wire negated_if(bool negates, const Wire& bit) { return negates ? negated(bit) : bit; }
   [[nodiscard]] Wire constant(bool value) const { return Wire::constant(value ? 1 : 0, graph_->model().unit()); }
   [[nodiscard]] Phase unit_for(bool is_bit) const { return is_bit ? graph_->model().unit() : half_turn; }
 

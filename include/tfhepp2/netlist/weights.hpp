@@ -66,9 +66,9 @@ class WeightSearch {
   Weights pair(Truth first, Truth second, std::size_t count) {
     const auto both = [&](Truth other) { return (first & ~variable_truth[count]) | (other & variable_truth[count]); };
     if (const Weights plain = remembered(pairs_[count], both(second), count, true); plain.grid > 0) return plain;
-    Weights negated = remembered(pairs_[count], both(~second), count, true);
-    negated.negates_second = true;
-    return negated;
+    Weights opposite = remembered(pairs_[count], both(~second), count, true);
+    opposite.negates_second = true;
+    return opposite;
   }
 
  private:

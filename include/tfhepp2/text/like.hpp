@@ -39,7 +39,7 @@ TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std
     LeanVector<Wire> ends(places);
     for (std::size_t start = 0; start + run.size() < places; ++start) {
       if (may_start[start] == Wire{}) continue;
-      LeanVector mismatches{-1 * may_start[start] + 1};
+      LeanVector mismatches{negated(may_start[start])};
       for (std::size_t j = 0; j < run.size(); ++j) {
         if (run[j] != any_byte) {
           text.append_mismatches(builder, mismatches, start + j, run[j]);
@@ -54,7 +54,7 @@ TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std
       const std::size_t first = i / 8 * 8;
       LeanVector<Wire> earlier(ends.data() + first, ends.data() + i + 1);
       if (first > 0) earlier.push_back(may_start[first - 1]);
-      may_start[i] = -1 * all_zero(builder, earlier) + 1;
+      may_start[i] = any_nonzero(builder, earlier);
     }
   }
   return may_start.back();
@@ -93,7 +93,7 @@ TFHEPP2_RARE inline Wire like_secret(Builder& builder, const TextBytes& text, co
     for (std::size_t i = 0; i < row.size(); ++i) {
       Wire sum = kinds[j] + 2 * row[i];
       if (i > 0) {
-        LeanVector mismatches{is_special, -1 * row[i - 1] + 1};
+        LeanVector mismatches{is_special, negated(row[i - 1])};
         secret.append_mismatches(mismatches, i - 1, j);
         sum = sum + next.back() + all_zero(builder, mismatches, 4);
       }
@@ -106,7 +106,7 @@ TFHEPP2_RARE inline Wire like_secret(Builder& builder, const TextBytes& text, co
   LeanVector<Wire> whole;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const Wire was_over = i == 0 ? Wire{} : text.is_padding(builder, i - 1);
-    whole.push_back(all_zero(builder, {-1 * row[i] + 1, -1 * text.is_padding(builder, i) + 1, was_over, escaped}));
+    whole.push_back(all_zero(builder, {negated(row[i]), negated(text.is_padding(builder, i)), was_over, escaped}));
   }
   return is_nonzero(builder, {whole, {}});
 }

@@ -9,17 +9,20 @@
 #include <span>
 #include <utility>
 
+#include "tfhepp2/boolean/threshold.hpp"
 #include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/nibbles.hpp"
 
 namespace tfhepp2::detail {
 
-/// Whether all of some wires are zero, none of which is ever negative.
+/// `if_so` if all of some wires are zero, and otherwise 0. None of them is ever negative.
 inline Wire all_zero(Builder& builder, const LeanVector<Wire>& wires, int if_so = 1) {
   const auto is_set = [](const Wire& wire) { return wire.low > 0; };
   return std::any_of(wires.begin(), wires.end(), is_set) ? Wire{} : is_nonzero(builder, {wires, {}}, 0, if_so);
 }
+
+inline Wire any_nonzero(Builder& builder, const LeanVector<Wire>& wires) { return negated(all_zero(builder, wires)); }
 
 /// The bytes of a text, which are zero past its capacity.
 class TextBytes {
@@ -52,8 +55,8 @@ class TextBytes {
   TFHEPP2_RARE void append_mismatches(Builder& builder, LeanVector<Wire>& mismatches, std::size_t i, int byte) const {
     const LeanVector<Wire> digits = (*this)[i];
     const auto equal = [](int value, int other) { return value == other ? 1 : 0; };
-    mismatches.push_back(-1 * test_nibble(builder, digits, byte % 16, equal) + 1);
-    mismatches.push_back(-1 * test_nibble(builder, std::span(digits).subspan(2), byte / 16, equal) + 1);
+    mismatches.push_back(negated(test_nibble(builder, digits, byte % 16, equal)));
+    mismatches.push_back(negated(test_nibble(builder, std::span(digits).subspan(2), byte / 16, equal)));
   }
 
   [[nodiscard]] Wire equals(Builder& builder, std::size_t i, int byte) const {
@@ -137,7 +140,7 @@ TFHEPP2_RARE inline LeanVector<Wire> matches_at(Builder& builder, const TextByte
       if (clear) text.append_mismatches(builder, mismatches, start + j, (*clear)[j]);
     }
     if (to_the_end && clear) text.append_mismatches(builder, mismatches, start + length, 0);
-    if (to_the_end && secret) mismatches.push_back(-1 * text.is_padding(builder, start + length) + 1);
+    if (to_the_end && secret) mismatches.push_back(negated(text.is_padding(builder, start + length)));
     matches.push_back(all_zero(builder, mismatches));
   }
   return matches;

@@ -20,7 +20,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> pad_text(Builder& builder, Num
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> text_length(Builder& builder, Numerals in, IntegerShape shape) {
   const TextBytes text(in[0]);
   Columns sum(builder, index_bits(text.capacity() + 1));
-  for (std::size_t i = 0; i < text.capacity(); ++i) sum.add(0, -1 * text.is_padding(builder, i) + 1);
+  for (std::size_t i = 0; i < text.capacity(); ++i) sum.add(0, negated(text.is_padding(builder, i)));
   return {resize(builder, std::move(sum).numeral(), shape)};
 }
 
@@ -58,14 +58,12 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> text_starts_with(Builder& buil
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> text_ends_with(Builder& builder, Numerals in,
                                                                  IntegerShape /*shape*/) {
   const TextBytes text(in[0]);
-  return {
-      Numeral::bit(-1 * all_zero(builder, matches_at(builder, text, TextBytes(in[1]), text.capacity() + 1, true)) + 1)};
+  return {Numeral::bit(any_nonzero(builder, matches_at(builder, text, TextBytes(in[1]), text.capacity() + 1, true)))};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> text_contains(Builder& builder, Numerals in, IntegerShape /*shape*/) {
   const TextBytes text(in[0]);
-  return {
-      Numeral::bit(-1 * all_zero(builder, matches_at(builder, text, TextBytes(in[1]), text.capacity(), false)) + 1)};
+  return {Numeral::bit(any_nonzero(builder, matches_at(builder, text, TextBytes(in[1]), text.capacity(), false)))};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> text_find(Builder& builder, Numerals in, IntegerShape /*shape*/) {
