@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <span>
-#include <utility>
 
 #include "tfhepp2/boolean/threshold.hpp"
 #include "tfhepp2/runtime/operands.hpp"
@@ -22,8 +21,8 @@ struct GateBatch {
 
   static void gate(const SharedRuntime& runtime, std::span<Bit> out, std::span<const Gate> gates, Bits a, Bits b) {
     const auto gate_of = per_item("the gates of a batch", gates, out.size());
-    for (const Gate gate : gates)
-      require_index("gate number", static_cast<std::size_t>(gate), static_cast<std::size_t>(AnyGate::majority));
+    constexpr std::size_t gate_count = static_cast<std::size_t>(Gate::xnor) + 1;
+    for (const Gate gate : gates) require_index("gate number", static_cast<std::size_t>(gate), gate_count);
     run(runtime, out, std::array{a, b}, [&](std::size_t item) { return static_cast<AnyGate>(gate_of(item)); });
   }
 
@@ -63,11 +62,7 @@ template <class... Operands>
 auto apply_gate(AnyGate gate, const Operands&... operands) {
   const Handle& first = first_secret(operands...);
   const std::array in{handle_beside<bool>(first, operands)...};
-  Handle out;
-  write_gates(
-      nullptr, 1, in.size(), [&](std::size_t i) -> const Handle& { return in[i]; },
-      [&](std::size_t) -> Handle& { return out; }, [&](std::size_t) { return gate; });
-  return result_like<bool, Base<Operands>...>(std::move(out));
+  return result_like<bool, Base<Operands>...>(write_gate(gate, in));
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
@@ -28,6 +29,9 @@ inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
 TFHEPP2_COMPILED void write_gates(const SharedRuntime& runtime, std::size_t count, std::size_t arity,
                                   FunctionRef<const Handle&(std::size_t)> in, FunctionRef<Handle&(std::size_t)> out,
                                   FunctionRef<AnyGate(std::size_t)> gate);
+
+/// A batch of one, on the runtime of its inputs.
+TFHEPP2_COMPILED Handle write_gate(AnyGate gate, std::span<const Handle> in);
 
 }  // namespace detail
 }  // namespace tfhepp2

@@ -30,6 +30,7 @@ inline Wire write_threshold(Graph& graph, AnyGate gate, std::span<const Wire> bi
   std::size_t secrets = 0;
   std::size_t last = 0;
   for (std::size_t i = 0; i < bits.size(); ++i) {
+    // The bit is scaled until 1 stands at so many quarter turns, and its range is then counted in eighths.
     const int quarters = threshold.quarters[i];
     Wire eighths = quarters * (turn / 4 / unit) * bits[i];
     eighths.low = 2 * quarters * (quarters > 0 ? bits[i].low : bits[i].high);
@@ -78,6 +79,14 @@ TFHEPP2_COMPILED void write_gates(const SharedRuntime& runtime, std::size_t coun
     }
     return result;
   });
+}
+
+TFHEPP2_COMPILED Handle write_gate(AnyGate gate, std::span<const Handle> in) {
+  Handle out;
+  write_gates(
+      nullptr, 1, in.size(), [&](std::size_t i) -> const Handle& { return in[i]; },
+      [&](std::size_t) -> Handle& { return out; }, [&](std::size_t) { return gate; });
+  return out;
 }
 
 }  // namespace tfhepp2::detail

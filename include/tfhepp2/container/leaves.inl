@@ -20,15 +20,6 @@ inline void append_operands(LeanVector<IntegerOperand>& operands, std::span<cons
   for (const Leaf& leaf : leaves) operands.push_back(leaf.number());
 }
 
-/// For sets that have no integers.
-TFHEPP2_RARE inline Handle apply_one_gate(AnyGate gate, std::span<const Handle> in) {
-  Handle out;
-  write_gates(
-      nullptr, 1, in.size(), [&](std::size_t i) -> const Handle& { return in[i]; },
-      [&](std::size_t) -> Handle& { return out; }, [&](std::size_t) { return gate; });
-  return out;
-}
-
 /// The chosen record and, with `both`, the other. A pair of values that stands at several places is moved once, as the
 /// key of a sort does that is also a member.
 TFHEPP2_RARE inline std::array<Leaves, 2> choose_leaves(const Handle& condition, const Leaves& a, const Leaves& b,
@@ -37,8 +28,8 @@ TFHEPP2_RARE inline std::array<Leaves, 2> choose_leaves(const Handle& condition,
   const auto is_flag = [](const Leaf& leaf) { return leaf.type.kind == ValueKind::boolean; };
   if (!backend_of(condition).model.takes_integers && std::all_of(a.begin(), a.end(), is_flag)) {
     for (std::size_t i = 0; i < a.size(); ++i) {
-      results[0][i].handle = apply_one_gate(AnyGate::mux, std::array{condition, a[i].handle, b[i].handle});
-      if (both) results[1][i].handle = apply_one_gate(AnyGate::mux, std::array{condition, b[i].handle, a[i].handle});
+      results[0][i].handle = write_gate(AnyGate::mux, std::array{condition, a[i].handle, b[i].handle});
+      if (both) results[1][i].handle = write_gate(AnyGate::mux, std::array{condition, b[i].handle, a[i].handle});
     }
     return results;
   }
@@ -113,7 +104,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Leaves leaves_at(std::span<const Leaves> records, 
 TFHEPP2_RARE inline Handle any_by_gates(std::span<const Leaf> flags) {
   if (flags.size() == 1) return flags[0].handle;
   const std::size_t half = flags.size() / 2;
-  return apply_one_gate(AnyGate::or_, std::array{any_by_gates(flags.first(half)), any_by_gates(flags.subspan(half))});
+  return write_gate(AnyGate::or_, std::array{any_by_gates(flags.first(half)), any_by_gates(flags.subspan(half))});
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handle any_flag(const Leaves& flags) {
