@@ -81,6 +81,7 @@ class ArrayRecording : public IntegerRecording {
         append_directly(entries, builder.readable(digit.wrapping(0, box_count - 1)) ? digit : builder.clean(digit));
         continue;
       }
+      // The low and the high bit of its `gray_place`, each at half a turn.
       const auto bits =
           builder.lookups(digit, [](int d) { return (d ^ d / 2) % 2 * half; }, [](int d) { return d / 2 * half; });
       append_digit(entries, diagram_.refreshed(bits[0].counted_in(half_turn), Sort::block, Sort::entry, quarter_turn),
@@ -117,8 +118,10 @@ class ArrayRecording : public IntegerRecording {
     const RingLayout layout = shape_.layout();
     entries.resize(layout.width);
     RingWire change = diagram_.cmux(index.inside, {diagram_.pack(entries)}, {});
+    // The low bits of the index turn the change to its place within a ring sample.
     const std::size_t turning = std::min<std::size_t>(index.bits.size(), layout.place_bits());
     for (std::size_t bit = 0; bit < turning; ++bit) change = diagram_.cmux(index.bits[bit], change, change, 1 << bit);
+    // Each high bit then splits every part in two, of which one is zero, until each ring sample has its own.
     LeanVector<Wire> parts(rings.size());
     parts[0] = change.hidden;
     for (std::size_t bit = index.bits.size(); bit-- > turning;) {
@@ -146,6 +149,7 @@ class ArrayRecording : public IntegerRecording {
     entries.push_back(2 * low);
   }
 
+  /// Under a shared key, the two outputs of one rotation are the two entries.
   void append_directly(LeanVector<Wire>& entries, const Wire& digit) const {
     const SharedTable& both = fixed_table(4, [](Phase unit) {
       TableData table{.entries = LeanVector<Phase>(16), .outputs = 2, .shift = unit / 2};

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/integer/apply.hpp"
 
 namespace tfhepp2::detail {
@@ -18,6 +19,9 @@ struct Leaf {
 };
 
 using Leaves = LeanVector<Leaf>;
+
+/// A constant with the runtime and the scope of `other`. Its digits are counted from the least significant.
+TFHEPP2_COMPILED Leaf constant_leaf(const Handle& other, ValueType type, FunctionRef<unsigned(std::size_t)> digit);
 
 /// `condition ? a : b`. All blocks move together. On a set for gates, each leaf takes a MUX.
 TFHEPP2_COMPILED Leaves select_leaves(const Handle& condition, const Leaves& a, const Leaves& b);

@@ -20,6 +20,13 @@ inline void append_operands(LeanVector<IntegerOperand>& operands, std::span<cons
   for (const Leaf& leaf : leaves) operands.push_back(leaf.number());
 }
 
+TFHEPP2_COMPILED Leaf constant_leaf(const Handle& other, ValueType type, FunctionRef<unsigned(std::size_t)> digit) {
+  const auto block = [&](std::size_t i) { return Block{{}, static_cast<int>(digit(i)), 0}; };
+  Leaf leaf{make_settled(other.runtime, type.blocks(), block), type};
+  leaf.handle.scope = other.scope;
+  return leaf;
+}
+
 /// The chosen record and, with `both`, the other. A pair of values that stands at several places is moved once, as the
 /// key of a sort does that is also a member.
 TFHEPP2_RARE inline std::array<Leaves, 2> choose_leaves(const Handle& condition, const Leaves& a, const Leaves& b,
@@ -95,7 +102,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Leaves leaves_at(std::span<const Leaves> records, 
     const auto digit = [&](std::size_t row, std::size_t i) { return rows[row].digits[i]; };
     return LeanVector{element_at(builder, rows.size(), digit, in.back(), rows[0].shape)};
   };
-  // No function has the address 3.
+  // A recipe is named by the address of its operation. No function has the address 3; apply.inl takes 1 and 2.
   const LeanVector<Handle> chosen = IntegerRecording(operands).apply({3, types.size()}, operands, types, read);
   for (std::size_t i = 0; i < result.size(); ++i) result[i].handle = chosen[i];
   return result;

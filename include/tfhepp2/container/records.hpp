@@ -4,10 +4,11 @@
 // All their blocks move together. A clear part must fit in the type beside it, or the operation throws `RangeError` or
 // `SizeError`. Ranges beside each other must have one length, or it throws `SizeError`.
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <ranges>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "tfhepp2/container/structure.hpp"
@@ -59,7 +60,7 @@ auto equal_values(const A& a, const B& b) {
 template <class T, class I>
 auto clear_element_at(const std::vector<T>& elements, const I& index) {
   using P = SetOf<I>;
-  static_assert(ValueTraits<T, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0);
+  static_assert(is_checked<T, P>);
   const std::vector<ValueType> types = value_types<T>();
   constexpr std::size_t digits = total_over_leaves<T>([](const ValueType& type) { return type.shape().digits(); });
   ClearDigits rows({2 * digits, false});
@@ -140,12 +141,11 @@ template <class C, class A>
 void swap_if(const C& condition, A& a, A& b) {
   using namespace detail;
   const auto model = secret_form<void>(a, anchor_of(condition, a, b));
-  std::array both{leaves_like(model, a), leaves_like(model, b)};
-  swap_leaves(Access::handle(condition), both[0], both[1]);
-  for (std::size_t which = 0; which < 2; ++which) {
-    const Leaf* next = both[which].begin();
-    for_each_handle(which == 0 ? a : b, [&](Handle& handle) { handle = next++->handle; });
-  }
+  Leaves first = leaves_like(model, a);
+  Leaves second = leaves_like(model, b);
+  swap_leaves(Access::handle(condition), first, second);
+  replace_leaves(a, first);
+  replace_leaves(b, second);
 }
 
 /// `range[index]` for encrypted or clear values of any structure, or zeros if the index is outside the range.

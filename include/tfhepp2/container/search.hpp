@@ -227,7 +227,9 @@ auto histogram(const R& range, const Edges& edges, const Projection& projection 
 template <detail::ClearInteger Result = std::uint32_t, detail::List R, class Projection = std::identity>
   requires detail::SecretsIn<detail::Projected<Projection, R>>::all
 auto histogram(const R& range, std::size_t bins, const Projection& projection = {}) {
-  if (bins > 65536) throw RangeError("a histogram has at most 65536 bins, not " + std::to_string(bins));
+  constexpr std::size_t most_bins = 65536;
+  if (bins > most_bins)
+    throw RangeError("a histogram has at most " + std::to_string(most_bins) + " bins, not " + std::to_string(bins));
   return histogram<Result>(range, detail::map_indices(bins + 1, [](std::size_t edge) { return edge; }), projection);
 }
 

@@ -71,10 +71,8 @@ class Ranked {
 
  private:
   void append_number(Leaves& record, std::size_t number, ValueType type) const {
-    const auto digit = [&](std::size_t i) {
-      return Block{{}, static_cast<int>(WideInteger::of(number).bits(2 * i, 2)), 0};
-    };
-    record.push_back({make_settled(anchor_.runtime, type.blocks(), digit), type}).handle.scope = anchor_.scope;
+    const auto digit = [&](std::size_t i) { return WideInteger::of(number).bits(2 * i, 2); };
+    record.push_back(constant_leaf(anchor_, type, digit));
   }
 
   /// Returns the model of an element.

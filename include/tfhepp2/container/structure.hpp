@@ -1,6 +1,7 @@
 #pragma once
 
-// Between values of any structure and the lists of their leaves.
+// Between values of any structure and the lists of their leaves. A *model* is a wholly secret value that gives others
+// their structure and the types of their leaves. An *anchor* is a leaf whose runtime and scope new constants take.
 
 #include <array>
 #include <concepts>
@@ -13,6 +14,10 @@
 #include "tfhepp2/integer/ranges.hpp"
 
 namespace tfhepp2::detail {
+
+/// Always true, but `ValueTraits` says why if the set cannot hold a T. Symbols, whose P is void, have no set to ask.
+template <class T, class P>
+inline constexpr bool is_checked = ValueTraits<T, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0;
 
 /// A secret value of any structure, or one that is partly clear, with constants beside `other` for what is clear. It
 /// owns its leaves: any range but an array becomes a vector.
@@ -32,7 +37,7 @@ auto secret_form(const A& value, const Handle& other) {
   } else if constexpr (List<A>) {
     return map_list(value, part);
   } else {
-    static_assert(ValueTraits<A, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0);
+    static_assert(is_checked<A, P>);
     auto constant = constant_form<P>(other.runtime, value);
     for_each_handle(constant, [&](Handle& handle) { handle.scope = other.scope; });
     return constant;
@@ -87,13 +92,18 @@ Leaves leaves_like(const Secret& model, const A& value) {
   return leaves;
 }
 
-/// The model with other leaves, which end the list.
+/// Gives a secret value the leaves that end the list.
+template <class Secret>
+void replace_leaves(Secret& value, const Leaves& leaves) {
+  std::size_t count = 0;
+  for_each_handle(value, [&](const Handle& /*handle*/) { ++count; });
+  std::size_t next = leaves.size() - count;
+  for_each_handle(value, [&](Handle& handle) { handle = leaves[next++].handle; });
+}
+
 template <class Secret>
 Secret with_leaves(Secret model, const Leaves& leaves) {
-  std::size_t count = 0;
-  for_each_handle(model, [&](const Handle& /*handle*/) { ++count; });
-  const Leaf* next = leaves.end() - count;
-  for_each_handle(model, [&](Handle& handle) { handle = next++->handle; });
+  replace_leaves(model, leaves);
   return model;
 }
 
@@ -120,10 +130,6 @@ auto as_one_program(const Function& function, Arguments... arguments) {
   call.finish();
   return result;
 }
-
-/// A secret T, which is a `Symbol` if the values have no `Encrypted` leaf.
-template <class T, class... Values>
-using SecretLike = SecretForm<T, typename SecretsIn<Values...>::Set>;
 
 /// `std::invoke`, where a pointer to a member of a struct also names that member of its encryption.
 template <class Projection, class Element>

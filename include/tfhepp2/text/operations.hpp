@@ -57,10 +57,7 @@ Leaf text_leaf(const A& text, const Handle& other, std::size_t least = 1) {
     std::string bytes(std::string_view{text});
     require_no_padding(bytes);
     bytes.resize(type.bits / 8);
-    Handle constant = make_settled(other.runtime, type.blocks(),
-                                   [&](std::size_t i) { return Block{{}, static_cast<int>(text_digit(bytes, i)), 0}; });
-    constant.scope = other.scope;
-    return {constant, type};
+    return constant_leaf(other, type, [&](std::size_t i) { return text_digit(bytes, i); });
   }
 }
 
