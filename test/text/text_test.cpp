@@ -127,6 +127,7 @@ TEST_CASE("text is never cut", "[text]") {
   CHECK_THROWS_AS(length<UInt<1>>(text), RangeError);
   CHECK(s.out(select(s.in(false), text, "no")) == "no");
   CHECK(s.out(cast<Text<9>>(text)) == "abc");
+  CHECK(s.out(select(s.in(true), cast<Text<4>>(text), s.in(Text<4>("four")))) == "abc");
   CHECK(Text<3>::from_bytes({'a', 0, 'c'}).bytes() == std::array<char, 3>{'a', 0, 0});
 }
 

@@ -64,7 +64,11 @@ template <class Secret, class A>
 void append_leaves(Leaves& leaves, const Secret& model, const A& value) {
   if constexpr (IsSecret<Base<Secret>>) {
     using T = ValueOf<Base<Secret>>;
-    if constexpr (IsSecret<Base<A>>) {
+    if constexpr (is_text<T> && is_text<ValueOf<Base<A>>>) {
+      static_assert(std::same_as<T, ValueOf<Base<A>>>,
+                    "these encrypted texts need one capacity: widen the shorter with cast<Text<N>>()");
+      leaves.push_back({Access::handle(value), value_type<T>});
+    } else if constexpr (IsSecret<Base<A>>) {
       leaves.push_back({Access::handle(value), value_type<typename Common<Base<Secret>, Base<A>>::Type>});
     } else {
       leaves.push_back({handle_beside<T>(first_secret(model), as_leaf<T>(value)), value_type<T>});
