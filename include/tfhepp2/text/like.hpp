@@ -11,9 +11,11 @@
 
 namespace tfhepp2::detail {
 
-/// A clear pattern is runs of bytes between its `%`. Each run must start where the one before has ended, or later.
-TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std::span<const int> pattern, int escape) {
-  constexpr int any_byte = -1;
+/// Stands for a `_` among the bytes of a run.
+inline constexpr int any_byte = -1;
+
+/// The runs of bytes between the `%` of a clear pattern. The first starts where the text does, and may be empty.
+TFHEPP2_RARE inline LeanVector<LeanVector<int>> like_runs(std::span<const int> pattern, int escape) {
   LeanVector<LeanVector<int>> runs(1);
   for (std::size_t j = 0; j < pattern.size(); ++j) {
     if (pattern[j] == escape) {
@@ -31,11 +33,16 @@ TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std
   } else {
     runs.back().push_back(0);
   }
+  return runs;
+}
 
+/// Each run of a clear pattern must start where the one before has ended, or later.
+TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std::span<const int> pattern, int escape) {
+  // A run starts or ends before a byte, before the first padding past them, or after that.
   const std::size_t places = text.capacity() + 2;
   LeanVector<Wire> may_start(places);
   may_start[0] = Wire::constant(1);
-  for (const LeanVector<int>& run : runs) {
+  for (const LeanVector<int>& run : like_runs(pattern, escape)) {
     LeanVector<Wire> ends(places);
     for (std::size_t start = 0; start + run.size() < places; ++start) {
       if (may_start[start] == Wire{}) continue;
@@ -62,10 +69,11 @@ TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std
 
 /// An encrypted pattern takes the usual table: `row[i]` says whether the pattern so far matches the first i bytes.
 TFHEPP2_RARE inline Wire like_secret(Builder& builder, const TextBytes& text, const TextBytes& pattern, int escape) {
-  // What a byte of the pattern adds to `2 * above + left + 4 * step`, which means a match from 4 on. Padding and an
-  // escape keep the row, `%` also passes a match on to the right, and any other byte needs its step.
+  // An entry is a match if `role + 2 * above + left + 4 * step` is at least 4, where `step` says that the entry above
+  // and to the left is one, and the two bytes agree. So padding and an escape keep the row, `%` also passes a match on
+  // to the right, and any other byte needs its step.
   enum Role : std::uint8_t { one_byte = 0, skipped = 2, any_bytes = 3 };
-  LeanVector<Wire> kinds;
+  LeanVector<Wire> roles;
   LeanVector<Wire> ignored;
   Wire escaped;
   const auto unless_escaped = [&](const Wire& flag) {
@@ -77,7 +85,7 @@ TFHEPP2_RARE inline Wire like_secret(Builder& builder, const TextBytes& text, co
     };
     const Wire escapes = escape == 0 ? Wire{} : unless_escaped(pattern.equals(builder, j, escape));
     const Wire skips = (escapes + unless_escaped(pattern.is_padding(builder, j))).within(0, 1);
-    kinds.push_back(builder.lookup(is('%'), skips, [](int any, int skip) {
+    roles.push_back(builder.lookup(is('%'), skips, [](int any, int skip) {
       return any == 1 ? any_bytes : skip == 1 ? skipped : one_byte;
     }));
     ignored.push_back(is('_'));
@@ -88,10 +96,10 @@ TFHEPP2_RARE inline Wire like_secret(Builder& builder, const TextBytes& text, co
   LeanVector<Wire> row(text.capacity() + 1);
   row[0] = Wire::constant(1);
   for (std::size_t j = 0; j < pattern.capacity(); ++j) {
-    const Wire is_special = builder.lookup(kinds[j], [](int kind) { return kind != one_byte; });
+    const Wire is_special = builder.lookup(roles[j], [](int role) { return role != one_byte; });
     LeanVector<Wire> next;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      Wire sum = kinds[j] + 2 * row[i];
+      Wire sum = roles[j] + 2 * row[i];
       if (i > 0) {
         LeanVector mismatches{is_special, negated(row[i - 1])};
         secret.append_mismatches(mismatches, i - 1, j);
