@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -60,7 +61,7 @@ class CellWriter {
   };
 
   struct Signal {
-    std::uint32_t bit = none;
+    std::uint32_t bit = none;  ///< its place in `bits_`; a free cell has none
     Parity parity = {};
   };
 
@@ -112,12 +113,12 @@ class CellWriter {
     return graph_->noise(total) <= limits_.most_noise(weights.grid);
   }
 
-  /// The outputs of a rotation by a sum. One that is `apart` has noise of its own, even if an equal one is there.
+  /// The outputs of a rotation by a sum that `is_readable`. One that is `apart` has noise of its own, even if an equal
+  /// one is there.
   std::array<Wire, 2> rotate(const Wire& total, const Weights& weights, std::uint32_t outputs, Phase unit,
                              bool apart = false) {
     if (total.is_constant())
       return {constant(weights.value_at(total.low)), constant(weights.value_at(total.low + weights.grid / 4))};
-    if (!is_readable(total, weights)) throw Unreadable();
     const auto [table, is_new] = tables_.try_emplace({weights.grid, weights.ones, outputs, unit});
     if (is_new) {
       TableData data{.outputs = outputs, .shift = total.unit / 2, .bias = unit / 2};
@@ -132,9 +133,11 @@ class CellWriter {
 
   /// Later readers of the node gain by it too.
   void refresh(std::uint32_t node, bool as_parity) {
-    const Weights identity{{1}, 2, false, 0};
+    const Weights identity{.of = {1}, .grid = 2};
     if (!as_parity) define(node, Wire(bits_[signals_[node].bit]));  // so that its parity is that bit alone
-    const Wire fresh = rotate(sum({{node}, 1}, identity), identity, 1, unit_for(!as_parity), true)[0];
+    const Wire noisy = sum({{node}, 1}, identity);
+    if (!is_readable(noisy, identity)) throw Unreadable();
+    const Wire fresh = rotate(noisy, identity, 1, unit_for(!as_parity), true)[0];
     if (as_parity) {
       signals_[node].parity = keep(fresh);
     } else {
@@ -142,31 +145,38 @@ class CellWriter {
     }
   }
 
-  /// The sum, once the leaves that add most to its noise have been refreshed as far as it needs.
-  Wire quiet_sum(const CutLeaves& leaves, const Weights& weights) {
+  /// The place of the leaf whose refresh would take most noise from the sum, or `none`. Bit i of `refreshed` rules out
+  /// leaf i.
+  [[nodiscard]] std::size_t noisiest_leaf(const CutLeaves& leaves, const Weights& weights, unsigned refreshed) const {
+    std::size_t noisiest = none;
+    double most = 0;
+    for (std::size_t i = 0; i < leaves.size; ++i) {
+      const Wire part = sum({{leaves.nodes[i]}, 1}, {{weights.of[i]}, weights.grid});
+      // A refreshed parity has the variance 1. Even a leaf that is no noisier than that may gain, by being independent.
+      const double fresh = weights.is_linear(i) ? 1 : square(limits_.factor(weights.of[i], weights.grid));
+      const double gain = graph_->noise(part) - fresh + 1;
+      if ((refreshed >> i & 1U) != 0 || part.is_constant() || gain <= most) continue;
+      noisiest = i;
+      most = gain;
+    }
+    return noisiest;
+  }
+
+  /// The sum, once the leaves that add most to its noise have been refreshed as far as it needs. Nothing if no refresh
+  /// makes it readable.
+  std::optional<Wire> quiet_sum(const CutLeaves& leaves, const Weights& weights) {
     for (unsigned refreshed = 0;;) {
       Wire total = sum(leaves, weights);
-      if (is_readable(total, weights) && total.terms.size() <= longest_parity) return total;
-      std::size_t noisiest = none;
-      double most = 0;
-      for (std::size_t i = 0; i < leaves.size; ++i) {
-        const Wire part = sum({{leaves.nodes[i]}, 1}, {{weights.of[i]}, weights.grid});
-        // A refreshed parity has the variance 1. Even a leaf that is no noisier than that may gain, by being
-        // independent.
-        const double fresh =
-            weights.is_linear(i) ? 1 : square(static_cast<double>(weights.of[i]) * limits_.points / weights.grid);
-        const double gain = graph_->noise(part) - fresh + 1;
-        if ((refreshed >> i & 1U) != 0 || part.is_constant() || gain <= most) continue;
-        noisiest = i;
-        most = gain;
-      }
-      if (noisiest == none) return total;
+      const bool is_quiet = is_readable(total, weights);
+      if (is_quiet && total.terms.size() <= longest_parity) return total;
+      const std::size_t noisiest = noisiest_leaf(leaves, weights, refreshed);
+      if (noisiest == none) return is_quiet ? std::optional(std::move(total)) : std::nullopt;
       refresh(leaves.nodes[noisiest], weights.is_linear(noisiest));
       refreshed |= 1U << noisiest;
     }
   }
 
-  /// It stays quiet enough to be refreshed.
+  /// The sum is not rotated, but it is made quiet enough that a reader can refresh it.
   void write_free(const Cell& cell) {
     quiet_sum(cell.leaves, cell.first.weights);
     Parity parity = linear_part(cell.leaves, cell.first.weights);
@@ -195,10 +205,12 @@ class CellWriter {
   }
 
   void write_single(const Cell& cell, const Cell::Result& result) {
-    define(result.node, rotate(quiet_sum(cell.leaves, result.weights), result.weights, 1, unit_for(result.is_bit))[0]);
+    const std::optional<Wire> total = quiet_sum(cell.leaves, result.weights);
+    if (!total) throw Unreadable();
+    define(result.node, rotate(*total, result.weights, 1, unit_for(result.is_bit))[0]);
   }
 
-  /// A refresh would cost what sharing saves.
+  /// Returns whether the sum was quiet enough. A refresh would cost what sharing saves.
   bool write_pair(const Cell& cell) {
     const Wire total = sum(cell.leaves, cell.joint);
     if (!is_readable(total, cell.joint)) return false;

@@ -101,7 +101,7 @@ class Cuts {
     double sum = 0;
     double squares = 0;
     for (std::size_t i = 0; i < leaves.size; ++i) {
-      const double factor = std::abs(weights.of[i]) * static_cast<double>(limits_.points) / weights.grid;
+      const double factor = limits_.factor(std::abs(weights.of[i]), weights.grid);
       if (leaves.nodes[i] < logic_->first_gate()) {
         inputs += factor * std::numbers::sqrt2;
       } else {

@@ -34,6 +34,9 @@ struct GridLimits {
   double shared;
   double limit;  ///< on the variance over the square of the margin
 
+  /// What a bit is multiplied by to weigh so many steps of a grid.
+  [[nodiscard]] double factor(int weight, int grid) const { return static_cast<double>(weight) * points / grid; }
+
   /// The most variance, in bootstraps, with which a grid is read no worse than that. Its margin is half a step.
   [[nodiscard]] double most_noise(int grid) const {
     return (limit / square(2.0 * grid) - switches) / rotation * (1 + 1e-9);
@@ -110,8 +113,7 @@ class WeightSearch {
       trial_ = {.grid = static_cast<std::uint8_t>(grid)};
       for (std::size_t i = 0; i < count; ++i)
         trial_.of[i] = static_cast<std::int8_t>((linear >> i & 1U) != 0 ? grid / 2 : 0);
-      // A weight of 1 multiplies a bit by points / grid. Most weights are small, so those are tried first.
-      const double most = limits_.most_noise(grid) / square(static_cast<double>(limits_.points) / grid);
+      const double most = limits_.most_noise(grid) / square(limits_.factor(1, grid));
       steps_left_ = steps_each;
       is_symmetric_ = !is_pair;
       const Points start{{truth}, 1};
