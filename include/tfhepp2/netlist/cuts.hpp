@@ -84,8 +84,19 @@ class Cuts {
   }
 
  private:
-  static constexpr std::size_t kept = 10;
-  static constexpr std::size_t most_shared_leaves = 4;
+  // These are heuristics. They decide how long mapping takes and how few rotations it finds, and not what is computed.
+  static constexpr std::size_t kept = 10;  ///< cuts for each gate
+  static constexpr int kept_of_each_size = 2;
+  static constexpr std::size_t most_shared_leaves = 4;  ///< of a cut that looks for a twin; at most 5
+  /// In rotations, what is added to the flow of a cut to rank it.
+  static constexpr float unusable_penalty = 1.5F;
+  static constexpr float leaf_penalty = 0.1F;
+
+  /// The rotations that a node takes with all that it needs.
+  struct Flow {
+    float as_bit = 0;
+    float as_parity = 0;  ///< if it is only XORed
+  };
 
   struct Ranked {
     float rank;
@@ -103,7 +114,7 @@ class Cuts {
     for (std::size_t i = 0; i < leaves.size; ++i) {
       const double factor = limits_.factor(std::abs(weights.of[i]), weights.grid);
       if (leaves.nodes[i] < logic_->first_gate()) {
-        inputs += factor * std::numbers::sqrt2;
+        inputs += factor * std::numbers::sqrt2;  // the norm of the output of a MUX, the noisiest bit there is
       } else {
         sum += weights.is_linear(i) ? 1 : factor;
         squares += weights.is_linear(i) ? 1 : square(factor);
@@ -116,14 +127,16 @@ class Cuts {
   /// A cut's function on a superset of its leaves.
   static Truth widened(const Cut& cut, const CutLeaves& leaves) {
     Truth truth = cut.truth;
-    for (std::size_t from = cut.leaves.size, to = leaves.size; from-- > 0;) {
-      while (leaves.nodes[--to] != cut.leaves.nodes[from]) {
-      }
+    // The last variable moves first, so that each finds its new place free.
+    for (std::size_t from = cut.leaves.size; from-- > 0;) {
+      std::size_t to = from;
+      while (leaves.nodes[to] != cut.leaves.nodes[from]) ++to;
       if (from != to) truth = renamed(truth, from, to);
     }
     return truth;
   }
 
+  /// The cut of a gate from one of each input, without the leaves that cancel. Nothing if they are too many.
   static std::optional<Cut> merged(const LogicGate& gate, const Cut& a, const Cut& b) {
     std::array<std::uint32_t, 2 * most_variables> both{};
     const auto count = std::ranges::set_union(a.leaves.all(), b.leaves.all(), both.begin()).out - both.begin();
@@ -150,7 +163,8 @@ class Cuts {
       const bool is_linear = is_linear_in(cut.truth, i);
       cut.is_parity = cut.is_parity && is_linear;
       if (is_linear && cut.rotates()) cut.linear |= static_cast<std::uint8_t>(1U << i);
-      flow += flows_[cut.leaves.nodes[i]][cut.is_linear(i) ? 1 : 0];
+      const Flow& leaf = flows_[cut.leaves.nodes[i]];
+      flow += cut.is_linear(i) ? leaf.as_parity : leaf.as_bit;
     }
     // Every set has gates.
     cut.is_usable = cut.leaves.size <= 2 || is_quiet(weights(cut), cut.leaves);
@@ -168,23 +182,30 @@ class Cuts {
     gather(lefts_, node_of(gate.in[0]));
     gather(rights_, node_of(gate.in[1]));
     ranked_.clear();
-    std::array<float, 2> least{INFINITY, INFINITY};
+    Flow least{INFINITY, INFINITY};
     for (const Cut& left : lefts_) {
       for (const Cut& right : rights_) {
         std::optional<Cut> cut = merged(gate, left, right);
         if (!cut || std::ranges::any_of(ranked_, [&](const Ranked& old) { return old.cut.leaves == cut->leaves; }))
           continue;
         const float flow = rate(*cut);
-        if (cut->is_usable) least[0] = std::min(least[0], flow);
-        if (cut->is_usable) least[1] = std::min(least[1], cut->is_parity && cut->rotates() ? flow - 1 : flow);
+        if (cut->is_usable) {
+          least.as_bit = std::min(least.as_bit, flow);
+          least.as_parity = std::min(least.as_parity, cut->is_parity && cut->rotates() ? flow - 1 : flow);
+        }
         // A small cut may be part of a good one further on, even if it is of no use here.
-        ranked_.push_back({flow + (cut->is_usable ? 0.0F : 1.5F) + 0.1F * static_cast<float>(cut->leaves.size),
-                           ranked_.size(), *cut});
+        const float rank =
+            flow + (cut->is_usable ? 0.0F : unusable_penalty) + leaf_penalty * static_cast<float>(cut->leaves.size);
+        ranked_.push_back({rank, ranked_.size(), *cut});
       }
     }
-    flows_[node] = {least[0] / readers_[node], least[1] / readers_[node]};
-    // The first is the gate's own inputs, which always stays. So do the best two of each size, since the flows know
-    // nothing yet of shared rotations.
+    flows_[node] = {least.as_bit / readers_[node], least.as_parity / readers_[node]};
+    keep_best();
+  }
+
+  /// The first of `ranked_` is the gate's own inputs, which always stays. So do the best of each size, since the flows
+  /// know nothing yet of shared rotations.
+  void keep_best() {
     const auto sort = [&] {
       std::ranges::sort(ranked_.begin() + 1, ranked_.end(), {},
                         [](const Ranked& one) { return std::pair{one.rank, one.order}; });
@@ -192,7 +213,7 @@ class Cuts {
     sort();
     std::array<int, most_variables + 1> of_size{};
     for (Ranked& one : ranked_) {
-      if (++of_size[one.cut.leaves.size] <= 2) one.rank = -1;
+      if (++of_size[one.cut.leaves.size] <= kept_of_each_size) one.rank = -1;
     }
     sort();
     for (std::size_t i = 0; i < std::min(kept, ranked_.size()); ++i) cuts_.push_back(ranked_[i].cut);
@@ -240,7 +261,7 @@ class Cuts {
   std::deque<Cut> cuts_;
   std::vector<std::uint32_t> ends_;
   std::vector<float> readers_;
-  std::vector<std::array<float, 2>> flows_;  ///< by node: a reader's share of it as a bit, and to be XORed
+  std::vector<Flow> flows_;  ///< by node, each reader's share
   std::size_t families_ = 0;
   std::vector<Cut> lefts_;
   std::vector<Cut> rights_;

@@ -50,9 +50,13 @@ class Mapper {
     bool is_held = false;  ///< whether it counts among the readers of what it needs
   };
 
+  // The forms of a node are neighbours, so `form / 2` is the node, and `form - 1` the bit of a parity.
   static constexpr std::uint32_t bit_of(std::uint32_t node) { return 2 * node; }
   static constexpr std::uint32_t parity_of(std::uint32_t node) { return 2 * node + 1; }
   static constexpr bool is_parity(std::uint32_t form) { return form % 2 == 1; }
+
+  /// It has none if nothing needs its gate.
+  [[nodiscard]] bool has_cuts(std::uint32_t form) const { return cuts_.first(form / 2) != cuts_.end(form / 2); }
 
   /// Calls `visit` on each form that a form needs with this cut.
   template <class Visit>
@@ -90,10 +94,11 @@ class Mapper {
   void follow_flow(std::vector<float>& readers, float price_with_twin) {
     std::vector<float> flows(forms_.size());
     for (std::uint32_t form = bit_of(logic_->first_gate()); form < forms_.size(); ++form) {
-      if (cuts_.first(form / 2) == cuts_.end(form / 2)) continue;
+      if (!has_cuts(form)) continue;
       flows[form] = choose(form, [&](std::uint32_t cut) {
         if (cut == none) return flows[form - 1];
-        float flow = !rotates(form, cut) ? 0 : cuts_[cut].has_twin ? price_with_twin : 1;
+        float flow = 0;
+        if (rotates(form, cut)) flow = cuts_[cut].has_twin ? price_with_twin : 1;
         for_each_need(form, cut, [&](std::uint32_t need) { flow += flows[need]; });
         return flow / readers[form / 2];
       });
@@ -108,7 +113,7 @@ class Mapper {
   /// Returns the rotations of the new cover.
   int improve() {
     for (std::uint32_t form = bit_of(logic_->first_gate()); form < forms_.size(); ++form) {
-      if (cuts_.first(form / 2) == cuts_.end(form / 2)) continue;
+      if (!has_cuts(form)) continue;
       const bool was_held = forms_[form].is_held;
       if (was_held) release(form, horizon);
       choose(form, [&](std::uint32_t cut) {
@@ -192,6 +197,7 @@ class Mapper {
     Cells all;
     for (std::uint32_t form = 0; form < forms_.size(); ++form) {
       const Form& own = forms_[form];
+      // Of two partners, the earlier makes the cell. `none` is above every form.
       if (!own.is_held || own.cut == none || own.partner < form) continue;
       Cell& cell = all.emplace_back(Cell{cuts_[own.cut].leaves, is_parity(form), result_of(form)});
       if (own.partner == none) continue;

@@ -20,13 +20,16 @@ namespace tfhepp2::detail {
 /// The noise that a rotation on a set can bear.
 struct GridLimits {
   /// The set's rate of failure is that of its tables, whose margin is half a unit, or that of its noisiest gate if
-  /// that is worse: three times the output of a MUX, at a quarter turn for each and with a margin of an eighth.
+  /// that is worse. That gate scales a bit to a quarter turn, and has a margin of an eighth.
   explicit GridLimits(const Model& model)
       : points(turn / model.unit()),
         rotation(model.rotation),
         switches(model.switches),
         shared(model.shared),
-        limit(std::max(model.allowed * square(2.0 * points), model.variance(18, points / 4) * 64)) {}
+        limit(std::max(model.allowed * square(2.0 * points), model.variance(gate_noise, points / 4) * square(8))) {}
+
+  /// In bootstraps, as `log2_gate_failure` has it: three times the output of a MUX, which is the sum of two.
+  static constexpr double gate_noise = 3 * 3 * 2;
 
   int points;  ///< of the finest grid, on which a bit is one step
   double rotation;
@@ -37,7 +40,8 @@ struct GridLimits {
   /// What a bit is multiplied by to weigh so many steps of a grid.
   [[nodiscard]] double factor(int weight, int grid) const { return static_cast<double>(weight) * points / grid; }
 
-  /// The most variance, in bootstraps, with which a grid is read no worse than that. Its margin is half a step.
+  /// The most variance, in bootstraps, with which a grid is read no worse than that. Its margin is half a step. The
+  /// slack lets the noisiest gate pass, which lies exactly on the limit.
   [[nodiscard]] double most_noise(int grid) const {
     return (limit / square(2.0 * grid) - switches) / rotation * (1 + 1e-9);
   }
@@ -75,7 +79,10 @@ class WeightSearch {
   }
 
  private:
+  /// Half of its points fill `Weights::ones`.
   static constexpr int finest = 32;
+  /// Most weights are small, so those whose squares sum to at most this are tried first.
+  static constexpr double small_squares = 12;
   /// A function whose weights are not found within these steps takes more than one rotation. There are so many
   /// functions of five and six variables that their search also has a limit for the whole circuit.
   static constexpr std::int64_t steps_each = 400;
@@ -108,8 +115,9 @@ class WeightSearch {
     const bool is_hard = open_count_ + (is_pair ? 1 : 0) > 4;
     if (is_hard && steps_left_in_all_ <= 0) return {};
     best_ = {};
-    for (int grid = open_count_ == 0 && !is_pair ? 2 : 4; best_.grid == 0 && grid <= std::min(limits_.points, finest);
-         grid *= 2) {
+    // Two points serve only a parity. Any other weight, and a second output, needs a quarter turn.
+    const int coarsest = open_count_ == 0 && !is_pair ? 2 : 4;
+    for (int grid = coarsest; best_.grid == 0 && grid <= std::min(limits_.points, finest); grid *= 2) {
       trial_ = {.grid = static_cast<std::uint8_t>(grid)};
       for (std::size_t i = 0; i < count; ++i)
         trial_.of[i] = static_cast<std::int8_t>((linear >> i & 1U) != 0 ? grid / 2 : 0);
@@ -118,7 +126,7 @@ class WeightSearch {
       is_symmetric_ = !is_pair;
       const Points start{{truth}, 1};
       const std::optional<Points> points = is_pair ? weighed(start, count, grid / 4) : start;
-      for (const double bound : {12.0, most}) {
+      for (const double bound : {small_squares, most}) {
         bound_ = std::min(bound, most);
         if (points && best_.grid == 0) descend(*points, 0, 0);
       }
@@ -146,6 +154,7 @@ class WeightSearch {
     return next;
   }
 
+  /// Tries weights for the open variables from number `done` on. Each solution lowers the bound, so the last is best.
   void descend(const Points& points, std::size_t done, int squares) {
     if (done == open_count_) {
       best_ = trial_;
@@ -154,12 +163,15 @@ class WeightSearch {
       bound_ = squares - 1;
       return;
     }
-    // 1, -1, 2, -2 and so on. Each later variable will add at least 1.
-    const auto later = static_cast<int>(open_count_ - done - 1);
-    for (int weight = 1; 2 * weight < trial_.grid && squares + weight * weight + later <= bound_ && steps_left_-- > 0;
-         weight = done == 0 && is_symmetric_ ? weight + 1
-                  : weight > 0               ? -weight
-                                             : 1 - weight) {
+    // 1, -1, 2, -2 and so on, but by symmetry the first variable may need no negative weight.
+    const auto after = [&](int weight) {
+      if (done == 0 && is_symmetric_) return weight + 1;
+      return weight > 0 ? -weight : 1 - weight;
+    };
+    const auto later = static_cast<int>(open_count_ - done - 1);  // each of which will add at least 1
+    for (int weight = 1; 2 * weight < trial_.grid && squares + weight * weight + later <= bound_;
+         weight = after(weight)) {
+      if (steps_left_-- <= 0) return;
       trial_.of[open_[done]] = static_cast<std::int8_t>(weight);
       if (const auto next = weighed(points, open_[done], weight)) descend(*next, done + 1, squares + weight * weight);
     }
