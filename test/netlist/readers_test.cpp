@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <fstream>
 #include <random>
 #include <sstream>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "sample_netlists.hpp"
 #include "support/catch.hpp"
+#include "support/process.hpp"
 #include "support/session.hpp"
 
 namespace {
@@ -22,9 +22,7 @@ using test::simulated;
 using Bits = std::vector<bool>;
 
 std::string sample_text(const std::string& name) {
-  std::ostringstream text;
-  text << std::ifstream(TFHEPP2_SOURCE_DIR "/test/netlist/samples/" + name, std::ios_base::binary).rdbuf();
-  return text.str();
+  return test::contents_of(TFHEPP2_SOURCE_DIR "/test/netlist/samples/" + name);
 }
 
 Bits bits_of(std::uint64_t number, std::size_t count) {

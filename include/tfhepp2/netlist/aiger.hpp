@@ -99,9 +99,10 @@ class AigerReader {
   }
 
   /// A binary gate gives each operand as its distance below the literal before, in groups of 7 bits from the lowest.
+  /// Five of them hold any literal.
   std::uint64_t step_down(std::uint64_t from) {
     std::uint64_t distance = 0;
-    for (unsigned shift = 0; shift < 35; shift += 7) {
+    for (unsigned shift = 0; shift < 5 * 7; shift += 7) {
       if (lines_->rest.empty()) lines_->place.fail("the file ends within the binary gates that follow this line");
       const auto byte = static_cast<std::uint8_t>(lines_->rest.front());
       lines_->rest.remove_prefix(1);
@@ -127,8 +128,10 @@ class AigerReader {
       const std::uint64_t index = lines_->number(line.substr(1, blank - 1));
       if (index >= std::array{inputs_, latches_, outputs_, bad_states_}[kind])
         lines_->place.fail("the symbol " + in_quotes(line) + " names nothing");
-      const auto position = static_cast<std::size_t>(line[0] == 'b' ? outputs_ + index : index);
-      if (line[0] != 'l') (line[0] == 'i' ? inputs : outputs)[position] = Lines::trimmed(line.substr(blank));
+      const std::string_view name = Lines::trimmed(line.substr(blank));
+      if (line[0] == 'i') inputs[static_cast<std::size_t>(index)] = name;
+      if (line[0] == 'o') outputs[static_cast<std::size_t>(index)] = name;
+      if (line[0] == 'b') outputs[static_cast<std::size_t>(outputs_ + index)] = name;
     }
     for (const std::string_view name : inputs) draft_.input_names.add(name);
     for (const std::string_view name : outputs) draft_.output_names.add(name);

@@ -72,7 +72,11 @@ class BlifParser {
       if (command == ".end" || command == ".exdc") {
         state_ = command == ".end" ? State::ended : State::unused;
       } else if (state_ != State::unused && command != ".model") {
-        command.starts_with('.') ? read_command() : read_row();
+        if (command.starts_with('.')) {
+          read_command();
+        } else {
+          read_row();
+        }
       }
     } while (lines_->next());
     return std::move(models_);

@@ -140,7 +140,7 @@ class BristolReader {
       if (words[2] != "0" && words[2] != "1") lines_->place.fail("the constant of an EQ is 0 or 1");
       return draft_.drive_by(wire(1), words[2] == "1" ? true_literal : false_literal);
     }
-    // A MAND lists all left operands, then all right ones.
+    // A MAND lists all left operands, then all right ones. A copy or a negation is an XOR with a constant.
     for (std::size_t i = 0; i < outs; ++i) {
       const Literal a = wire(i);
       const Literal b = is_binary ? wire(outs + i) : kind == "EQW" ? false_literal : true_literal;

@@ -167,7 +167,8 @@ class Draft {
       DraftWire& wire = wires_[path_.back()];
       if (wire.drive == Drive::nothing) fail_at(wire, " is read, but nothing drives it");
       wire.is_open = true;
-      const std::uint32_t waited_for = node_of(wire.in[wires_[node_of(wire.in[0])].result == none ? 0 : 1]);
+      std::uint32_t waited_for = node_of(wire.in[0]);
+      if (wires_[waited_for].result != none) waited_for = node_of(wire.in[1]);
       if (wires_[waited_for].result == none) {
         if (wires_[waited_for].is_open) fail_at(wires_[waited_for], " depends on itself: the gates form a cycle");
         path_.push_back(waited_for);

@@ -48,7 +48,7 @@ class Lines {
   static constexpr std::string_view blanks = " \t\f\v";
 
   Lines(std::string_view text, std::string_view file) : place{file}, rest(text) {
-    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // the byte order mark of UTF-8
   }
 
   Place place;  ///< where the current line starts

@@ -110,10 +110,10 @@ class Netlist {
     }
     require_ports(is_given);
     std::vector<Encrypted<bool, P>> next = state;
-    bits = step(server, next, bits);
+    const std::vector<Encrypted<bool, P>> output = step(server, next, bits);
     Signals<P> results;
     for (const Port& port : outputs())
-      results.emplace(port.name, map_list(port.positions, [&](std::size_t i) { return bits[i]; }));
+      results.emplace(port.name, map_list(port.positions, [&](std::size_t i) { return output[i]; }));
     state = std::move(next);
     return results;
   }
