@@ -21,6 +21,11 @@ namespace {
 using namespace tfhepp2;
 std::filesystem::path models() { return std::filesystem::path(TFHEPP2_SOURCE_DIR) / "test/interop/xgboost"; }
 
+TreeEnsemble load_text(const std::string& text) {
+  std::istringstream stream(text);
+  return load_xgboost(stream);
+}
+
 TEST_CASE("the scores equal XGBoost's own margins, in every version", "[xgboost]") {
   test::Session s(1, {.threads = 1}, Keys::large_tables);
   std::size_t files = 0;
@@ -42,12 +47,22 @@ TEST_CASE("the scores equal XGBoost's own margins, in every version", "[xgboost]
   CHECK(files == 12);
 }
 
+TEST_CASE("from version 3.2 on, a base probability is kept away from 0 and 1", "[xgboost]") {
+  auto file = nlohmann::json::parse(test::contents_of(models() / "binary-3.2.json"));
+  const auto score_with = [&](const char* base) {
+    file["learner"]["learner_model_param"]["base_score"] = base;
+    return load_text(file.dump()).predict(std::vector<double>(4)).at(0);
+  };
+  // A probability of one half adds nothing. Near 1, a float is too coarse to give the margin closely.
+  const double trees = score_with("[5E-1]");
+  CHECK(std::abs(score_with("[0E0]") - trees - std::log(1e-6)) < 1e-3);
+  CHECK(std::abs(score_with("[1E0]") - trees + std::log(1e-6)) < 0.1);
+  file["version"][1] = 1;
+  CHECK_THROWS_AS(score_with("[1E0]"), RangeError);
+}
+
 TEST_CASE("what is not supported, or is no model, is refused", "[xgboost]") {
   const auto original = nlohmann::json::parse(test::contents_of(models() / "binary-2.1.json"));
-  const auto load_text = [](const std::string& text) {
-    std::istringstream stream(text);
-    return load_xgboost(stream);
-  };
   const auto with = [&](const std::string& pointer, const nlohmann::json& value) {
     nlohmann::json changed = original;
     changed[nlohmann::json::json_pointer(pointer)] = value;
