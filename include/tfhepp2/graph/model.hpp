@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/node.hpp"
 #include "tfhepp2/params/noise_model.hpp"
 
@@ -13,6 +14,14 @@ namespace tfhepp2::detail {
 
 /// A method that goes beyond the set's own bootstrap may fail as often as that, or as 2^-128.
 constexpr double log2_table_limit(double log2_set_failure) { return std::max(log2_set_failure, -128.0); }
+
+/// The variance of a sum, in bootstraps. `inputs` is the deviation that inputs add. The other parts come from rotations
+/// that have `shared` of their variance in common: `sum` adds up their deviations, and `squares` their variances.
+constexpr double combined_noise(double inputs, double sum, double squares, double shared) {
+  // Where rotations are not kept apart from each other, nothing keeps them apart from the inputs either.
+  if (shared >= 1) return square(inputs + sum);
+  return square(inputs) + squares + shared * (square(sum) - squares);
+}
 
 /// What a graph knows of its set's `CircuitSet`. Noise is counted in the CMUXes that a sample has passed.
 struct CircuitModel {

@@ -63,9 +63,7 @@ TFHEPP2_COMPILED double Graph::noise(const Wire& wire) const {
     cluster.deviation += part.oldest != none && part.oldest >= cluster.first ? part.beside_carried : part.deviation;
   }
   close();
-  // Where rotations are not kept apart from each other, nothing keeps them apart from the inputs either.
-  if (model_->shared >= 1) return square(inputs + sum);
-  return square(inputs) + squares + model_->shared * (square(sum) - squares);
+  return combined_noise(inputs, sum, squares, model_->shared);
 }
 
 TFHEPP2_COMPILED bool Graph::is_clean(const Wire& wire) const { return wire.is_constant() || noise(wire) <= 1 + 1e-9; }

@@ -120,8 +120,7 @@ class Cuts {
         squares += weights.is_linear(i) ? 1 : square(factor);
       }
     }
-    const double apart = square(inputs) + squares + limits_.shared * (square(sum) - squares);
-    return (limits_.shared >= 1 ? square(inputs + sum) : apart) <= limits_.most_noise(weights.grid);
+    return combined_noise(inputs, sum, squares, limits_.shared) <= limits_.most_noise(weights.grid);
   }
 
   /// A cut's function on a superset of its leaves.

@@ -28,8 +28,7 @@ struct GridLimits {
         shared(model.shared),
         limit(std::max(model.allowed * square(2.0 * points), model.variance(gate_noise, points / 4) * square(8))) {}
 
-  /// In bootstraps, as `log2_gate_failure` has it: three times the output of a MUX, which is the sum of two.
-  static constexpr double gate_noise = 3 * 3 * 2;
+  static constexpr double gate_noise = square(worst_gate_norm);  ///< in bootstraps
 
   int points;  ///< of the finest grid, on which a bit is one step
   double rotation;

@@ -80,6 +80,9 @@ constexpr double trimming_error(const RingShape& ring) { return static_cast<doub
 /// Whether noise of this variance leaves a message right at least 9,999 times in 10,000. Less does not compile.
 constexpr bool has_precision(double variance, double margin) { return 16 * variance <= square(margin); }
 
+/// That of three times the output of a MUX; see `noise_model::log2_gate_failure`.
+inline constexpr double worst_gate_norm = 3 * std::numbers::sqrt2;
+
 }  // namespace detail
 
 namespace noise_model {
@@ -251,7 +254,7 @@ constexpr double log2_table_failure(const Budget& budget, unsigned bits, double 
 /// The worst gate on the worst inputs: the majority of one MUX output with itself. A MUX output is the sum of two
 /// bootstraps, and a gate scales its inputs so that the messages lie a quarter turn apart.
 constexpr double log2_gate_failure(const Budget& budget, unsigned bits) {
-  return log2_failure(budget.at_rotation(3 * std::numbers::sqrt2 * detail::exp2(bits - 1.0)), 0.125);
+  return log2_failure(budget.at_rotation(detail::worst_gate_norm * detail::exp2(bits - 1.0)), 0.125);
 }
 
 /// The worst bootstrap that the public operations of a set can ask for. A table may be applied to a MUX output.

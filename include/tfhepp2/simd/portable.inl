@@ -12,12 +12,8 @@ TFHEPP2_INLINE Doubles broadcast(double x) { return Doubles{x, x}; }
 TFHEPP2_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c; }
 
 TFHEPP2_INLINE Doubles load_doubles(const std::int32_t* from) {
-#ifdef __aarch64__  // NEON converts 64-bit lanes alone, and the compiler would take the numbers one by one
-  using Narrow [[gnu::vector_size(vector_bytes / 2)]] = std::int32_t;
-  using Wide [[gnu::vector_size(vector_bytes)]] = std::int64_t;
-  Narrow numbers;
-  __builtin_memcpy(&numbers, from, sizeof numbers);
-  return __builtin_convertvector(__builtin_convertvector(numbers, Wide), Doubles);
+#ifdef __aarch64__  // the compiler would convert the numbers one by one
+  return vcvtq_f64_s64(vmovl_s32(vld1_s32(from)));
 #else
   return Doubles{static_cast<double>(from[0]), static_cast<double>(from[1])};
 #endif

@@ -26,15 +26,14 @@ namespace tfhepp2::detail {
   const Form form(graph, cleaned);
   const auto recipe = recipe_for(form);
   const auto is_cleaned = [&](std::size_t i) { return !operands[i].is_constant() && operands[i] != cleaned[i]; };
+  const auto is_paid_for = [&](std::size_t i) { return graph.sources()[cleaned[i].terms[0].source].is_paid_for; };
   std::size_t saved = 0;
-  for (std::size_t i = 0; i < operands.size(); ++i)
-    saved += is_cleaned(i) && !graph.sources()[cleaned[i].terms[0].source].is_paid_for ? 1 : 0;
+  for (std::size_t i = 0; i < operands.size(); ++i) saved += is_cleaned(i) && !is_paid_for(i) ? 1 : 0;
   if (saved == 0) return recipe->copy_into(graph, form);
   try {
     LeanVector<Wire> given;
     for (std::size_t i = 0; i < operands.size(); ++i)
-      given.push_back(is_cleaned(i) && graph.sources()[cleaned[i].terms[0].source].is_paid_for ? cleaned[i]
-                                                                                               : operands[i]);
+      given.push_back(is_cleaned(i) && is_paid_for(i) ? cleaned[i] : operands[i]);
     const Form noisy_form(graph, given);
     const auto noisy = recipe_for(noisy_form);
     const double allowance = static_cast<double>(saved) / (is_long ? 2 : 4) + 1e-6;
