@@ -133,6 +133,9 @@ TEST_CASE("values and stored lists move to another client's key", "[transfer]") 
   CHECK(next.client.decrypt(key.bind(next.evaluator, ciphertexts)) == clear);
   CHECK(next.out(key.bind(next.evaluator, ciphertexts[3]) + next.in(1U)) == clear[3] + 1);
   CHECK(next.client.decrypt(key.bind(next.evaluator, old.evaluator.store(old.evaluator.bind(ciphertexts)))) == clear);
+  CHECK(next.client.decrypt(key.bind(next.evaluator, old.client.public_key().encrypt_compact(clear))) == clear);
+  CHECK((key.source_id() == old.client.key_id() && key.key_id() == next.client.key_id()));
+  CHECK_THROWS_AS(key.bind(next.evaluator, next.client.public_key().encrypt_compact(true)), KeyMismatchError);
   CHECK_THROWS_AS(key.bind(old.evaluator, ciphertexts), KeyMismatchError);
   CHECK_THROWS_AS(key.bind(next.evaluator, next.client.encrypt(true)), KeyMismatchError);
   CHECK_THROWS_AS(key.bind(next.evaluator, next.evaluator.store(next.in(true))), KeyMismatchError);

@@ -18,7 +18,9 @@ template <class From, class To = From>
 class TransferKey {
   static_assert(detail::rests_in_ring<From> && detail::rests_in_ring<To>);
   static_assert(table_bits<From> == table_bits<To>, "a TransferKey needs two sets whose tables have the same bits");
-  using Key = RingKeySwitchKey<typename From::Ring, typename To::Ring, Gadget<10, 3>>;
+  /// Files depend on it. `fits` checks that it is quiet enough for the two sets.
+  using SwitchGadget = Gadget<10, 3>;
+  using Key = RingKeySwitchKey<typename From::Ring, typename To::Ring, SwitchGadget>;
   using Sample = Tlwe<RestingLwe<From>>;
 
  public:
@@ -32,8 +34,9 @@ class TransferKey {
     return generate(from, to, system);
   }
 
-  /// That of the new key, and that of the old one.
+  /// That of the new key.
   [[nodiscard]] const KeyId& key_id() const { return to_; }
+  /// That of the old key, by which a server with several transfer keys finds the one for a ciphertext.
   [[nodiscard]] const KeyId& source_id() const { return from_; }
 
   /// Binds a ciphertext of the old key to an evaluator of the new one, for a bootstrap to each block. The old server
@@ -45,6 +48,11 @@ class TransferKey {
   template <class T>
   [[nodiscard]] auto bind(const Evaluator<To>& server, const std::vector<Ciphertext<T, From>>& ciphertexts) const {
     return bind_all<T>(server, ciphertexts);
+  }
+  template <class T>
+  [[nodiscard]] auto bind(const Evaluator<To>& server, const CompactList<T, From>& list) const {
+    detail::require_same_key(list.key_id(), from_);
+    return bind_all<T>(server, detail::map_indices(list.size(), [&](std::size_t i) { return list.expand(i); }));
   }
   template <class T>
   [[nodiscard]] auto bind(const Evaluator<To>& server, const StoredList<T, From>& list) const {
@@ -62,7 +70,7 @@ class TransferKey {
 
   /// Whether a table of the new set can read a sample of this variance, once it is switched.
   static constexpr bool fits(double variance) {
-    return variance + noise::ring_key_switch<typename From::Ring, typename To::Ring, Gadget<10, 3>> <=
+    return variance + noise::ring_key_switch<typename From::Ring, typename To::Ring, SwitchGadget> <=
            noise_model::linear(noise::bootstrap<To>, set_shape<To>.encoding.max_norm);
   }
 
