@@ -7,13 +7,14 @@
 #include <cstdint>
 #include <cstdlib>
 #include <numeric>
+#include <ranges>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
-
 #include "support/session.hpp"
 
 namespace {
@@ -81,6 +82,15 @@ TEST_CASE("computed results, constants, bits and empty lists are squashed", "[th
   Dealt<params::insecure::TinyGates> gates({2, 2});
   const auto bit = gates.squasher.squash(!gates.server.constant(false));
   CHECK(combine(bit, gates.parts(bit, 3)) == std::vector{true});
+}
+
+TEST_CASE("parts are combined from any range", "[threshold]") {
+  Dealt dealt({2, 3});
+  const auto list = dealt.squashed(true);
+  const auto parts = dealt.parts(list, 7);
+  CHECK(combine(list, std::span(parts).last(2)) == std::vector{true});
+  const auto decrypt = [&](const KeyShare<Tiny>& share) { return share.decrypt(list); };
+  CHECK(combine(list, dealt.keys.shares | std::views::transform(decrypt)) == std::vector{true});
 }
 
 TEST_CASE("parts that do not belong together throw", "[threshold]") {

@@ -58,33 +58,38 @@ class KeyShare {
 
 namespace detail {
 
+/// Throws `KeyMismatchError` unless all parts are for this list. They are copied, since a view may make each anew.
 template <class T, class P, class Parts>
-std::vector<Uint128> flooded_phases(const SquashedList<T, P>& list, const Parts& parts) {
+std::vector<FloodedPart> checked_parts(const SquashedList<T, P>& list, const Parts& parts) {
   const Checksum digest = digest_of(list);
-  const auto checked = map_list(parts, [&](const PartialDecryption<P>& decryption) {
+  return map_list(parts, [&](const PartialDecryption<P>& decryption) {
     const FloodedPart& part = *Access::contents(decryption);
     require_same_key(part.key_id, list.key_id());
     if (part.list != digest || part.committee != list.committee())
       throw KeyMismatchError("party " + std::to_string(part.party) + " has decrypted another list");
-    return &part;
+    return part;
   });
-  return flooded_phases(list.committee(), Access::contents(list)->slots, checked);
 }
 
 }  // namespace detail
 
-/// The values of a list, from the partial decryptions of at least `threshold` parties. It needs no secret.
+/// The values of a list, from a range of the partial decryptions of at least `threshold` parties. It needs no secret.
 ///
 /// Throws `SizeError` on too few, `RangeError` on two of one party, and `KeyMismatchError` on one of another deal or
 /// list. Throws `DisagreementError` if two differ on a piece of the key that both hold, or if they add up to no value.
-template <class T, class P>
-std::vector<T> combine(const SquashedList<T, P>& list, const std::vector<PartialDecryption<P>>& parts) {
+template <class T, class P, detail::List Parts = std::vector<PartialDecryption<P>>>
+std::vector<T> combine(const SquashedList<T, P>& list, const Parts& parts) {
   using namespace detail;
+  const std::vector<Uint128> phases =
+      flooded_phases(list.committee(), Access::contents(list)->slots, checked_parts(list, parts));
+  // The largest error of an honest phase: two numbers of flooding for each piece, and the slot's own noise.
   const Uint128 most =
       (Uint128{2 * pieces_of(list.committee()).size()} << flood_bits) + (Uint128{1} << squashed_noise_bits);
-  const auto messages = map_list(flooded_phases(list, parts), [&](Uint128 phase) {
+  const auto messages = map_list(phases, [&](Uint128 phase) {
     const std::uint64_t message = decode<table_bits<P>>(phase);
-    if (message >> table_bits<P> != 0 || phase - encode<Uint128, table_bits<P>>(message) + most > 2 * most)
+    const Uint128 error = phase - encode<Uint128, table_bits<P>>(message);
+    const bool is_near = error <= most || Uint128{0} - error <= most;
+    if (message >> table_bits<P> != 0 || !is_near)
       throw DisagreementError("the partial decryptions add up to no value: one of them, or the list, is wrong");
     return message;
   });

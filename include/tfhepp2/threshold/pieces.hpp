@@ -4,13 +4,11 @@
 // no branch and no address depends on a secret.
 
 #include <algorithm>
-
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <span>
 #include <string>
-
 #include <utility>
 #include <vector>
 
@@ -101,30 +99,31 @@ struct FloodedPart {
 
 /// The phase of each slot, with the flooding of all pieces. Throws as `combine` does.
 inline std::vector<Uint128> flooded_phases(const Committee& committee, std::span<const Tlwe<SquashedLwe>> slots,
-                                           std::span<const FloodedPart* const> parts) {
+                                           std::span<const FloodedPart> parts) {
   unsigned seen = 0;
-  for (const FloodedPart* part : parts) {
-    if ((seen >> part->party & 1U) != 0)
-      throw RangeError("party " + std::to_string(part->party) + " has two partial decryptions here");
-    seen |= 1U << part->party;
+  for (const FloodedPart& part : parts) {
+    if ((seen >> part.party & 1U) != 0)
+      throw RangeError("party " + std::to_string(part.party) + " has two partial decryptions here");
+    seen |= 1U << part.party;
   }
   if (parts.size() < committee.threshold)
     throw SizeError("decrypting takes " + std::to_string(committee.threshold) + " partial decryptions, and there are " +
                     std::to_string(parts.size()));
 
   std::vector<Uint128> phases = map_list(slots, [](const Tlwe<SquashedLwe>& slot) { return slot.body(); });
+  // For each piece: the first part that has it, and its products there.
   std::vector<std::pair<const FloodedPart*, std::span<const Uint128>>> taken(pieces_of(committee).size());
-  for (const FloodedPart* part : parts) {
-    const std::vector<std::size_t> places = pieces_held(committee, part->party);
-    require_size("a partial decryption", part->products.size(), places.size() * slots.size());
+  for (const FloodedPart& part : parts) {
+    const std::vector<std::size_t> places = pieces_held(committee, part.party);
+    require_size("a partial decryption", part.products.size(), places.size() * slots.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
-      const auto products = std::span(part->products).subspan(i * slots.size(), slots.size());
+      const auto products = std::span(part.products).subspan(i * slots.size(), slots.size());
       auto& [giver, given] = taken[places[i]];
       if (giver == nullptr) {
-        taken[places[i]] = {part, products};
+        taken[places[i]] = {&part, products};
         add_scaled<Uint128>(phases, products.data(), ~Uint128{0});
       } else if (!std::ranges::equal(given, products)) {
-        throw DisagreementError("parties " + std::to_string(giver->party) + " and " + std::to_string(part->party) +
+        throw DisagreementError("parties " + std::to_string(giver->party) + " and " + std::to_string(part.party) +
                                 " disagree on a piece of the key that both hold");
       }
     }
