@@ -34,6 +34,12 @@ struct TernaryRing : GaussianNoise {
   };
 };
 
+struct SharedRing : GaussianNoise {
+  struct CircuitSet : params::insecure::TinyCircuit {
+    static constexpr bool shares_ring_key = true;
+  };
+};
+
 template <class T>
 T hidden(T value) {
   VALGRIND_MAKE_MEM_UNDEFINED(&value, sizeof value);
@@ -85,6 +91,13 @@ void run_integers_and_aes() {
     throw Error("wrong result");
 }
 
+void run_shared_ring_key() {
+  Random random(hidden(Seed{8}));
+  const auto client = ClientKey<SharedRing>::generate(random);
+  published(client.key_id());
+  static_cast<void>(detail::Access::circuit_secrets(client));
+}
+
 void run_committee() {
   Random random(hidden(Seed{7}));
   const auto pieces = detail::Pieces::deal({2, 3}, TlweKey<detail::SquashedLwe>::generate(random), random);
@@ -116,6 +129,7 @@ int main() try {
   run_capped_secret<secret::BlockBinary<3>>();
   run_capped_secret<secret::Capped<secret::Ternary>>();
   run_integers_and_aes();
+  run_shared_ring_key();
   run_committee();
   const std::int32_t secret = run_client<GaussianNoise>();
   const auto reports = VALGRIND_COUNT_ERRORS;

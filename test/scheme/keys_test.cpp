@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <optional>
@@ -5,6 +6,7 @@
 #include <string>
 #include <thread>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -55,6 +57,18 @@ TEST_CASE("two loads of one client key draw different masks") {
   CHECK(first.server_key().bootstrap_key().rotation.mask_seed() !=
         second.server_key().bootstrap_key().rotation.mask_seed());
   CHECK(second.decrypt(first.encrypt(Small<4>(9))) == 9);
+}
+
+TEST_CASE("a circuit set that shares the ring key gets it, from a generated and from an adopted client key") {
+  using P = params::FastIntegers;
+  const auto shares = [](const ClientKey<P>& client) {
+    const auto secrets = detail::Access::circuit_secrets(client);
+    return std::ranges::equal(secrets.ring.extracted().coefficients(), client.ring_key().extracted().coefficients());
+  };
+  auto random = test::seeded_random(1);
+  CHECK(shares(ClientKey<P>::generate(random)));
+  auto lwe_key = TlweKey<P::Lwe>::generate(random);
+  CHECK(shares(ClientKey<P>::from_secrets(std::move(lwe_key), TrlweKey<P::Ring>::generate(random))));
 }
 
 #ifndef _WIN32

@@ -271,12 +271,17 @@ class ClientKey {
   /// Derived anew for each use, which is rare.
   [[nodiscard]] auto circuit_secrets() const {
     using C = typename P::CircuitSet;
-    return detail::CircuitSecrets<C>{
-        secret<typename C::Lwe>("circuit lwe key", is_simulated()),
-        TrlweKey<typename C::Ring>(
-            detail::SharesRingKey<P>
-                ? TlweKey<detail::ExtractedOf<C>>::from_coefficients(ring_key_.extracted().coefficients())
-                : secret<detail::ExtractedOf<C>>("circuit ring key", is_simulated()))};
+    return detail::CircuitSecrets<C>{secret<typename C::Lwe>("circuit lwe key", is_simulated()),
+                                     TrlweKey<typename C::Ring>(circuit_ring_secret<detail::ExtractedOf<C>>())};
+  }
+
+  /// A shared secret is derived again, since a key cannot be copied but by `from_coefficients`, which branches on
+  /// whether it is valid. An adopted one has no seed.
+  template <class Shape>
+  [[nodiscard]] TlweKey<Shape> circuit_ring_secret() const {
+    if (!detail::SharesRingKey<P>) return secret<Shape>("circuit ring key", is_simulated());
+    if (is_adopted_) return TlweKey<Shape>::from_coefficients(ring_key_.extracted().coefficients());
+    return secret<Shape>("ring key", is_simulated());
   }
 
   detail::SecretSeed master_;
@@ -286,7 +291,7 @@ class ClientKey {
   bool is_adopted_ = false;
 };
 
-// These labels, and those of `circuit_secrets`, decide the keys that a saved seed opens to: never change one.
+// These labels, and those of the circuit set's secrets, decide the keys that a saved seed opens to: never change one.
 template <class P>
 ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
     : master_(std::move(master)),
