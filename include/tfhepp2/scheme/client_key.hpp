@@ -206,13 +206,11 @@ class ClientKey {
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
-    detail::require_same_key(list.key_id(), key_id_);
-    return detail::unpack_values<T, P>(list, ring_key_);
+    return detail::unpack_values<T, P>(list, key_id_, ring_key_);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const StoredList<T, P>& list) const {
-    detail::require_same_key(list.key_id(), key_id_);
-    return detail::unpack_values<T, P>(list, ring_key_);
+    return detail::unpack_values<T, P>(list, key_id_, ring_key_);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const ArrayCiphertext<T, P>& array) const {

@@ -81,8 +81,11 @@ class StoredList : public detail::RingList<T, P, detail::packed_slots<T>> {
 
 namespace detail {
 
+/// Decrypts a `PackedList` or a `StoredList`. Throws `KeyMismatchError` if it is of another key.
 template <class T, class P>
-std::vector<T> unpack_values(const RingList<T, P, packed_slots<T>>& list, const TrlweKey<typename P::Ring>& key) {
+std::vector<T> unpack_values(const RingList<T, P, packed_slots<T>>& list, const KeyId& key_id,
+                             const TrlweKey<typename P::Ring>& key) {
+  require_same_key(list.key_id(), key_id);
   constexpr std::size_t each = packed_slots<T>;
   std::vector<T> values;
   values.reserve(list.size());
