@@ -66,6 +66,11 @@ TEST_CASE("the simulator has the results and the counts of the real run, for eve
 TEST_CASE("simulated values are small") {
   Session<params::Integers> s(test::simulated);
   CHECK(test::heap_use([&] { CHECK(s.out(s.in(7U)) == 7); }).largest < 1000);
+
+  // 2,400 slots, which is more than a ring sample has.
+  const std::vector clear(300, 0x9e3779b9U);
+  const auto values = s.evaluator.bind(s.client.encrypt(clear));
+  CHECK(test::heap_use([&] { CHECK(s.client.decrypt(s.evaluator.pack(values)) == clear); }).most_kept < 100);
 }
 
 TEST_CASE("nothing of the simulator can be saved, or mixed with anything else") {

@@ -46,51 +46,69 @@ struct EncryptedValue<std::array<T, Size>> {
   using Type = std::array<ClearForm<T>, Size>;
 };
 
-/// Calls `visit(slot)` for each slot of some values: a block, plus four times the next of its leaf if there is one. On
-/// the simulator, whose secrets are zero, a slot has no mask.
+/// Calls `visit(ciphertext)` for each leaf of some values, within the bounds of its type.
+template <class P, class Values, class Visit>
+void for_each_ciphertext(const Backend& backend, const Values& values, const Visit& visit) {
+  for_each_leaf(values, [&]<class T>(const Encrypted<T, P>& leaf) {
+    visit(ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id));
+  });
+}
+
+/// Calls `visit(slot)` for each slot of some real values: a block, plus four times the next of its leaf if there is
+/// one.
 template <class P, class Values, class Visit>
 void for_each_slot(const Backend& backend, const Values& values, const Visit& visit) {
-  using Slot = Tlwe<RestingLwe<P>>;
-  for_each_leaf(values, [&]<class T>(const Encrypted<T, P>& leaf) {
-    const auto ciphertext = ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id);
-    const auto block = [&](std::size_t i) {
-      return backend.simulated() ? Slot::trivial(to_torus<typename Slot::Torus>(Access::phases(ciphertext)[i]))
-                                 : ciphertext.blocks()[i];
-    };
-    for (std::size_t i = 0; i < blocks_of<T>; i += 2) {
-      Slot slot = block(i);
-      if (i + 1 < blocks_of<T>) slot.add_scaled(block(i + 1), 4);
+  for_each_ciphertext<P>(backend, values, [&](const auto& ciphertext) {
+    const std::span<const Tlwe<RestingLwe<P>>> blocks = ciphertext.blocks();
+    for (std::size_t i = 0; i < blocks.size(); i += 2) {
+      Tlwe<RestingLwe<P>> slot = blocks[i];
+      if (i + 1 < blocks.size()) slot.add_scaled(blocks[i + 1], 4);
       visit(std::move(slot));
     }
   });
 }
 
-template <class P>
-void pack_slots(Trlwe<typename P::Ring>& out, const Backend& backend, std::span<const Tlwe<RestingLwe<P>>> slots,
-                Workspace& workspace) {
-  if (!backend.simulated()) return pack(out, CpuBackend<P>::of(backend).trace_key(), slots, workspace);
-  for (std::size_t i = 0; i < slots.size(); ++i)
-    out.body()[i * RoundedSlots<typename P::Ring>::stride(slots.size())] = slots[i].body();
+/// `pack_values` on the simulator. Its secrets are zero, so the phase of each slot goes straight into a body.
+template <class P, class Values>
+RoundedSlots<typename P::Ring> pack_phases(const Backend& backend, const Values& values, unsigned bits) {
+  using Ring = typename P::Ring;
+  std::vector<Phase> phases;
+  for_each_ciphertext<P>(backend, values, [&](const auto& ciphertext) {
+    const std::vector<Phase>& blocks = Access::phases(ciphertext);
+    for (std::size_t i = 0; i < blocks.size(); i += 2)
+      phases.push_back(reduced(blocks[i] + (i + 1 < blocks.size() ? 4 * blocks[i + 1] : 0)));
+  });
+  RoundedSlots<Ring> slots(bits);
+  for (std::size_t first = 0; first < phases.size(); first += Ring::degree) {
+    const std::size_t count = std::min<std::size_t>(Ring::degree, phases.size() - first);
+    Trlwe<Ring> sample;
+    for (std::size_t i = 0; i < count; ++i)
+      sample.body()[i * RoundedSlots<Ring>::stride(count)] = to_torus<typename Ring::Torus>(phases[first + i]);
+    slots.append(sample, count);
+  }
+  return slots;
 }
 
-/// In words of so many bits.
+/// The slots of some values in ring samples, with words of so many bits. Slots wait until they fill a ring sample for
+/// each thread, which bounds the memory.
 template <class P, class Values>
 RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values& values, unsigned bits) {
   using Ring = typename P::Ring;
   using Slot = Tlwe<RestingLwe<P>>;
   constexpr std::size_t n = Ring::degree;
   backend.require_trace();
-  if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).trace_key());  // expands it, on all threads
+  if (backend.simulated()) return pack_phases<P>(backend, values, bits);
+  const auto& key = CpuBackend<P>::of(backend).trace_key();
   RoundedSlots<Ring> slots(bits);
   std::vector<Slot> pending;
   const auto flush = [&] {
     std::vector<Trlwe<Ring>> packed(divide_up(pending.size(), n));
     const auto group = [&](std::size_t i) {
-      return std::span(pending).subspan(i * n, std::min(n, pending.size() - i * n));
+      return std::span<const Slot>(pending).subspan(i * n, std::min(n, pending.size() - i * n));
     };
     backend.pool().with_workspace([&](Workspace& workspace) {
       for_each_item(packed.size(), workspace,
-                    [&](std::size_t i, Workspace& own) { pack_slots<P>(packed[i], backend, group(i), own); });
+                    [&](std::size_t i, Workspace& own) { pack(packed[i], key, group(i), own); });
     });
     for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
     pending.clear();
