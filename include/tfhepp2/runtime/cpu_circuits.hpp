@@ -3,8 +3,6 @@
 // The nodes that take or give samples of a set's `CircuitSet`, on real samples.
 
 #include <cstddef>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
@@ -52,15 +50,11 @@ struct CircuitKernels {
 
   /// It is kept with the sample, since many CMUXes read one selector.
   static const FourierSelector<C>& transformed(Sample& sample, Simd simd, Workspace& workspace) {
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    if (!sample.form) {
+    return sample.form([&]() -> FourierSelector<C> {
       const auto rows = workspace.borrow<Selector<C>>();
       load_words(rows[0], sample.bytes.data());
-      sample.form = std::make_shared<const FourierSelector<C>>(
-          to_fourier<Ring, typename C::CircuitGadget>(rows, simd, workspace)[0]);
-    }
-    return *static_cast<const FourierSelector<C>*>(sample.form.get());
+      return to_fourier<Ring, typename C::CircuitGadget>(rows, simd, workspace)[0];
+    });
   }
 
   static void choose(const Work& work, std::size_t i, Simd simd, Workspace& workspace) {

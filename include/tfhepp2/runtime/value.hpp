@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 
 #include "tfhepp2/base/lean_vector.hpp"
@@ -17,13 +18,33 @@ namespace tfhepp2::detail {
 /// It never changes once it is computed, so any number of values may share it.
 struct Sample {
   explicit Sample(std::size_t size) : bytes(size) {}
-  void reset() { form = nullptr; }
+  void reset() {
+    form_ = nullptr;
+    has_form_.store(false, std::memory_order_relaxed);
+  }
+
+  /// The form in which a kernel uses the sample, which `make()` gives once. All who ask must want the same type. Only
+  /// making it takes a lock, and all samples share that, since one each would add much to a simulated sample.
+  template <class Make>
+  const auto& form(const Make& make) {
+    using Form = decltype(make());
+    if (!has_form_.load(std::memory_order_acquire)) {
+      static std::mutex mutex;
+      const std::scoped_lock lock(mutex);
+      if (!form_) form_ = std::make_shared<const Form>(make());
+      has_form_.store(true, std::memory_order_release);
+    }
+    return *static_cast<const Form*>(form_.get());
+  }
 
   Sort sort = Sort::block;
   Phase clear = 0;  ///< on the simulator
   /// The words of the sample. On the simulator, the phases of a vector's boxes or of a ring sample's coefficients.
   LeanVector<std::byte> bytes;
-  std::shared_ptr<const void> form;  ///< what its kernel has made of a selector
+
+ private:
+  std::shared_ptr<const void> form_;
+  std::atomic<bool> has_form_ = false;
 };
 using SampleRef = Recycler<Sample>::Ref;
 
