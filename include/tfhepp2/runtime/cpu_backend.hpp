@@ -3,12 +3,39 @@
 // Nodes on real samples. cpu_tables.hpp, cpu_moves.hpp and cpu_circuits.hpp have the kernels.
 
 #include <cstddef>
+#include <mutex>
+#include <optional>
 #include <span>
+#include <type_traits>
+#include <utility>
 
 #include "tfhepp2/runtime/cpu_moves.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 
 namespace tfhepp2::detail {
+
+/// A key that is expanded when it is first used, so that a program neither compiles nor holds what it never uses.
+template <class Key>
+class LazyKey {
+ public:
+  explicit LazyKey(SharedSeeded<Key> seeded) : seeded_(std::move(seeded)) {}
+
+  /// Throws `MissingKeyError` if there is none.
+  const Key& get(WorkspacePool& pool, Simd simd) const {
+    const std::scoped_lock lock(mutex_);
+    if constexpr (!std::is_same_v<Key, NoKey>) {
+      if (seeded_) pool.with_workspace([&](Workspace& workspace) { key_.emplace(*seeded_, workspace, simd); });
+      seeded_ = nullptr;
+    }
+    if (!key_) throw MissingKeyError("the server key lacks an optional key");
+    return *key_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable SharedSeeded<Key> seeded_;
+  mutable std::optional<Key> key_;
+};
 
 template <class P>
 class CpuBackend : public Backend {

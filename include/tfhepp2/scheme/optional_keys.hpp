@@ -5,13 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <span>
-#include <type_traits>
-#include <vector>
+#include <utility>
 
-#include "tfhepp2/base/workspace_pool.hpp"
+#include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/params/list_noise.hpp"
@@ -165,29 +161,6 @@ struct SeededFurtherKeys {
   SharedSeeded<typename CircuitOf<P>::Loop> loop;
 
   [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
-};
-
-/// A key that is expanded when it is first used, so that a program neither compiles nor holds what it never uses.
-template <class Key>
-class LazyKey {
- public:
-  explicit LazyKey(SharedSeeded<Key> seeded) : seeded_(std::move(seeded)) {}
-
-  /// Throws `MissingKeyError` if there is none.
-  const Key& get(WorkspacePool& pool, Simd simd) const {
-    const std::scoped_lock lock(mutex_);
-    if constexpr (!std::is_same_v<Key, NoKey>) {
-      if (seeded_) pool.with_workspace([&](Workspace& workspace) { key_.emplace(*seeded_, workspace, simd); });
-      seeded_ = nullptr;
-    }
-    if (!key_) throw MissingKeyError("the server key lacks an optional key");
-    return *key_;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  mutable SharedSeeded<Key> seeded_;
-  mutable std::optional<Key> key_;
 };
 
 }  // namespace detail
