@@ -149,7 +149,8 @@ class Program {
       defined.clear();
       input_index.clear();
       value_index.clear();
-      wires = input_bytes = salt = 0;
+      wires = input_bytes = 0;
+      salt = 0;
       next_count = most_orphaned_bytes;
     }
 

@@ -150,7 +150,8 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
   using Traits = ValueTraits<T, P>;
   using Sample = typename Ciphertext<T, P>::Sample;
   using Seeded = SeededCiphertext<T, P>;
-  static constexpr std::size_t expanded_bytes = Traits::blocks * Sample::word_count * sizeof(typename Sample::Torus);
+  static constexpr std::uint64_t expanded_bytes =
+      std::uint64_t{Traits::blocks} * Sample::word_count * sizeof(typename Sample::Torus);
   /// The largest message and the largest squared norm of any block. They are the type's, whatever the computation was.
   static std::array<std::uint32_t, 2> bounds() {
     std::array<std::uint32_t, 2> most{};
