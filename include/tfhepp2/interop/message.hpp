@@ -25,13 +25,8 @@ namespace tfhepp2::detail {
 template <class T>
 concept PlainValue = std::is_arithmetic_v<T> || std::is_enum_v<T> || ClearInteger<T> || is_small<T>;
 
-template <class T>
-inline constexpr bool is_array = false;
-template <class T, std::size_t Size>
-inline constexpr bool is_array<std::array<T, Size>> = true;
-
 /// This byte comes before each element of a list, whose length need not be known, and which may be of empty things.
-inline constexpr char more = 1;
+inline constexpr char element_follows = 1;
 
 /// How a T is written, and the type that it is read as. By default as a file, which refuses a secret.
 template <class T>
@@ -59,18 +54,18 @@ struct Message<T> {
 };
 
 template <class T>
-  requires(List<T> && !is_array<T>)
+  requires(List<T> && !is_std_array<T>)
 struct Message<T> {
   using Element = std::ranges::range_value_t<T>;
   using Received = std::conditional_t<std::is_same_v<T, std::string>, T, std::vector<detail::Received<Element>>>;
 
   static void write(std::ostream& out, const T& list) {
-    for (const Element& element : elements_of(list)) Message<Element>::write(out.put(more), element);
+    for (const Element& element : elements_of(list)) Message<Element>::write(out.put(element_follows), element);
     out.put(0);
   }
   static Received read(std::istream& in) {
     Received list;
-    while (Message<char>::read(in) == more) list.push_back(Message<Element>::read(in));
+    while (Message<char>::read(in) == element_follows) list.push_back(Message<Element>::read(in));
     return list;
   }
 };

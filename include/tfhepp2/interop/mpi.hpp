@@ -71,7 +71,10 @@ class Cluster {
   auto run(Function&& function) const {
     using Result = std::remove_cvref_t<std::invoke_result_t<Function&>>;
     if constexpr (std::is_void_v<Result>) {
-      run([&] { return function(), true; });
+      run([&] {
+        function();
+        return true;
+      });
     } else {
       runtime_.require_thread();
       if (std::exchange(running_, true)) throw MpiError("a function that a Cluster runs may not call that Cluster");
@@ -164,9 +167,9 @@ class Cluster {
  private:
   template <class T>
   static void append(std::ostream& out, const T& value) {
-    detail::Message<T>::write(out.put(detail::more), value);
+    detail::Message<T>::write(out.put(detail::element_follows), value);
   }
-  static bool has_next(std::istream& in) { return in.get() == detail::more; }
+  static bool has_next(std::istream& in) { return in.get() == detail::element_follows; }
 
   /// Moves the root's parcel r to the only parcel of rank r, or back. All room is made before anything is sent.
   void exchange(std::vector<std::string>& parcels, bool outward) const {

@@ -33,8 +33,10 @@ SeededBootstrapKey<P> bootstrap_key_from_tfhe_rs(std::span<const std::uint64_t> 
   const auto rotation = detail::map_indices(bootstrap_key.size(), [&](std::size_t i) {
     const std::size_t row = i / ring_words;
     const std::size_t sample = row / (parts * levels);
-    return bootstrap_key[((sample * levels + levels - 1 - row % levels) * parts + row / levels % parts) * ring_words +
-                         i % ring_words];
+    const std::size_t part = row / levels % parts;
+    const std::size_t their_level = levels - 1 - row % levels;
+    const std::size_t their_row = (sample * levels + their_level) * parts + part;
+    return bootstrap_key[their_row * ring_words + i % ring_words];
   });
 
   constexpr std::size_t switch_levels = P::KeySwitchGadget::levels;

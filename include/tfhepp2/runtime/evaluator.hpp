@@ -91,8 +91,9 @@ class Evaluator {
   [[nodiscard]] auto bind(const Ciphertext<T, P>& ciphertext) const {
     using namespace detail;
     const Backend& own = backend();
-    // The simulator takes the samples of a constant of no key as it takes any.
-    if (shared_key(ciphertext.key_id(), own.key_id) != ciphertext.key_id() && own.simulated())
+    shared_key(ciphertext.key_id(), own.key_id);
+    // A constant of no key has samples, which become phases under the identifier of a simulated key.
+    if (ciphertext.key_id() == keyless_id && own.simulated())
       return bind_blocks(Ciphertext<T, P>(own.key_id, {ciphertext.blocks().begin(), ciphertext.blocks().end()}));
     return bind_blocks(ciphertext);
   }

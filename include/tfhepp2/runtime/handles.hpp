@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/cost.hpp"
 #include "tfhepp2/runtime/backend.hpp"
 #include "tfhepp2/runtime/options.hpp"
@@ -72,6 +73,5 @@ TFHEPP2_COMPILED const TableMethods& table_methods_of(const Handle& symbol);
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/runtime/handles.inl"
 #endif

@@ -57,8 +57,7 @@ class Recording {
       if (!scope_) scope_ = operand(i).scope;
     }
     if (scope_) {
-      require_same_key(scope_->runtime->backend().key_id,
-                       shared_key(scope_->runtime->backend().key_id, backend().key_id));
+      if (!backend().is_keyless) require_same_key(scope_->runtime->backend().key_id, backend().key_id);
       runtime_ = scope_->runtime;
     }
     program_ = scope_ ? scope_->program : runtime_->deferred();

@@ -38,13 +38,8 @@ auto values_from_slots(const SharedRuntime& runtime, std::size_t count,
   const Backend& backend = backend_of(*runtime);
   const Handle slots =
       make_settled(runtime, count * (Shared == 1 ? blocks_of<T> : packed_slots<T>), [&](std::size_t i) {
-        Block block{backend.make_sample(Sort::block), (1 << table_bits<P>)-1, backend.model.max_norm};
-        if (backend.simulated()) {
-          block.sample->clear = nearest_phase(slot(i).body(), backend.model.unit());
-        } else {
-          store_words(*block.sample, slot(i));
-        }
-        return block;
+        constexpr int largest = (1 << table_bits<P>)-1;
+        return Block{adopt(backend, Sort::block, slot(i), backend.model.unit()), largest, backend.model.max_norm};
       });
   const std::vector<Handle> leaves = read_slots(slots, value_types<T>(), Shared);
   auto next = leaves.begin();
