@@ -119,7 +119,7 @@ class Backend : public Setting {
   }
 
  private:
-  /// Each sort keeps 8 MB of idle samples.
+  /// Each sort keeps 8 MB of idle samples. Each counts 256 bytes beside its words, since a simulated one may have none.
   [[nodiscard]] Recycler<Sample> store(Sort sort) const {
     const std::size_t phases = sort == Sort::vector ? box_count : sort == Sort::ring ? model.circuit.degree : 0;
     const std::size_t size = simulated() ? phases * sizeof(Phase) : model.bytes(sort);

@@ -13,8 +13,8 @@
 
 namespace tfhepp2::detail {
 
-/// The least time of `count` bootstraps, in a few tries. Their time does not depend on
-/// what the samples hold, as long as the masks are not zero.
+/// The least time of `count` bootstraps in seconds, of three tries, or of one if that is slow. Their time does not
+/// depend on what the samples hold, as long as the masks are not zero.
 template <class P>
 double time_bootstraps(const BootstrapKey<P>& key, std::size_t count, Workspace& workspace) {
   using Torus = typename RestingLwe<P>::Torus;

@@ -34,7 +34,7 @@ class ClearBackend : public Backend {
   }
 
  private:
-  /// The phase of a wire. Throws `RangeError` unless it lies where the plan says.
+  /// The phase of a wire whose offset is `phase`. Throws `RangeError` unless it lies where the plan says.
   static Phase checked(std::int64_t phase, std::span<const Term> terms, std::span<const SampleRef> samples,
                        std::int64_t least, std::int64_t extent) {
     for (const Term& term : terms) phase += std::int64_t{term.weight} * samples[term.source]->clear;
@@ -91,7 +91,7 @@ class ClearBackend : public Backend {
     if (node.kind == Kind::cmux) return cmux(work, i);
     const Phase first = node.rotates() ? read(work, i, 0) : 0;
     const auto message = static_cast<std::size_t>(first / ordinary_unit);
-    std::size_t index = 0;
+    std::size_t index = 0;  // that of a packed table, whose operands are its bits
     for (std::size_t bit = 0; node.kind == Kind::packed && bit < node.operands; ++bit)
       index |= static_cast<std::size_t>(read(work, i, bit) / half_turn) << bit;
     for (std::size_t j = 0; j < work.step(i).outputs; ++j) {
@@ -105,7 +105,7 @@ class ClearBackend : public Backend {
         case Kind::extract:
           out->clear = reduced(read_all(work, i, 0)[j * static_cast<std::size_t>(work.table(i).shift)]);
           break;
-        default: out->clear = work.table(i).entries[index * node.outputs + j];
+        default: out->clear = work.table(i).entries[index * node.outputs + j];  // `Kind::packed`
       }
     }
   }

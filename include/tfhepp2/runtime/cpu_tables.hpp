@@ -35,6 +35,7 @@ void switch_operands(std::span<Tlwe<To>> out, const KeySwitchKey<From, To, G>& k
     if (!repeats(i)) read_operand(in[count++], work, i);
   }
   key_switch(out.first(count), key, in.first(count), workspace, compensation);
+  // The results lie at the front. They are spread out from the back, so that none is overwritten before it is read.
   for (std::size_t i = work.size(); i > count;) {
     out[--i] = out[count - 1];
     if (!repeats(i)) --count;

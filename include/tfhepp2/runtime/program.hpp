@@ -156,14 +156,14 @@ class Program {
 
     Graph graph;
     LeanVector<ValueRef> values;
-    LeanVector<SampleRef> samples;  ///< by source
-    LeanVector<std::uint32_t> defined;
+    LeanVector<SampleRef> samples;      ///< by source
+    LeanVector<std::uint32_t> defined;  ///< the postponed values that have their wires, for `cost` to take back
     HashIndex input_index;
     HashIndex value_index;
     std::size_t wires = 0;
     std::size_t input_bytes = 0;
-    std::size_t next_count = most_orphaned_bytes;
-    std::uint64_t salt = 0;
+    std::size_t next_count = most_orphaned_bytes;  ///< the `input_bytes` at which `is_overgrown` looks at each input
+    std::uint64_t salt = 0;                        ///< as in `Work`
 
     // Those of one run.
     LeanVector<Value*> held;
@@ -176,6 +176,7 @@ class Program {
     LeanVector<Run::Steps> batches;  ///< by thread
   };
 
+  /// The wire of a settled block. A sample that is read again is the same source, so that its noise counts as shared.
   Wire import(const Block& block) {
     if (!block.sample) return Wire::constant(block.largest, backend_->model.unit());
     State& s = *state_;
@@ -197,6 +198,7 @@ class Program {
     return Wire::of(source, 0, block.largest, sample->sort == Sort::block ? backend_->model.unit() : half_turn);
   }
 
+  /// Finds the values that are held, and the steps that they need.
   [[gnu::noinline]] void plan() {
     State& s = *state_;
     s.held.clear();
@@ -242,7 +244,11 @@ class Program {
       });
     };
     try {
-      context.helpers != nullptr ? context.helpers->drive(run, work_here) : work_here();
+      if (context.helpers != nullptr) {
+        context.helpers->drive(run, work_here);
+      } else {
+        work_here();
+      }
       run.rethrow();
     } catch (...) {
       doubt_merged_tables();
@@ -260,6 +266,7 @@ class Program {
     }
   }
 
+  /// What a wire settles as, once its sources are computed. Without a key, that is a constant again.
   [[nodiscard]] Block block_of(const Wire& wire) const {
     if (wire.is_constant()) return {{}, wire.high, 0};
     if (backend_->is_keyless) {

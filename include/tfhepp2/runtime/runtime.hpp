@@ -128,8 +128,8 @@ struct Scope {
   std::optional<Runtime::Lease> lease;  ///< until the call ends
   std::atomic<bool> ended = false;
   Program* program;
-  mutable std::atomic<const TableMethods*> table_methods =
-      nullptr;  ///< which a symbol needs from here, since its type names no set
+  /// A symbol needs them from here, since its type names no set.
+  mutable std::atomic<const TableMethods*> table_methods = nullptr;
 };
 
 }  // namespace tfhepp2::detail

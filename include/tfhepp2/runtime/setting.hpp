@@ -24,6 +24,7 @@ constexpr Model model_of(const EvaluatorOptions& options) {
   // step. On any other, nothing is assumed.
   constexpr double first_step =
       static_cast<double>(set.rotation.unfolding) / static_cast<double>(set.rotation.lwe.dimension);
+  // A set with next to no noise has a rate that no float holds.
   constexpr auto log2_rate = static_cast<float>(std::max(log2_failure<P>, -1e9));
   Model model{.table_bits = table_bits<P>,
               .degree = P::Ring::degree,

@@ -19,6 +19,8 @@ StoredList<T, P> store_values(const SharedRuntime& runtime, const Values& values
     return Access::construct<StoredList<T, P>>(backend.key_id,
                                                pack_values<P>(backend, quiet, StoredRounding<P>::value.bits));
   };
+  // A refresh brings a slot down to the noise of a flag, which is what the rounding then counts on. In a set without
+  // integers every slot is one block, and so has no more than that already.
   if constexpr (StoredRounding<P>::refreshes && takes_integers<P>) {
     backend.require_trace();
     std::vector<Handle> leaves;
@@ -30,7 +32,8 @@ StoredList<T, P> store_values(const SharedRuntime& runtime, const Values& values
   }
 }
 
-/// So many values, from samples with as much noise as the set's tables take. `slot(i)` gives each in turn.
+/// So many values, from samples with as much noise as the set's tables take. `slot(i)` gives each in turn, and
+/// holds `Shared` blocks: 1 as in a `Ciphertext`, or 2 as in a packed list.
 template <class T, class P, std::size_t Shared>
 auto values_from_slots(const SharedRuntime& runtime, std::size_t count,
                        FunctionRef<Tlwe<RestingLwe<P>>(std::size_t)> slot) {

@@ -153,6 +153,7 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
   static constexpr std::uint64_t expanded_bytes =
       std::uint64_t{Traits::blocks} * Sample::word_count * sizeof(typename Sample::Torus);
   /// The largest message and the largest squared norm of any block. They are the type's, whatever the computation was.
+  /// A flag may be the sum of two bootstraps; see `ValueType::norm`.
   static std::array<std::uint32_t, 2> bounds() {
     std::array<std::uint32_t, 2> most{};
     for (const ValueType& type : value_types<T>())

@@ -32,6 +32,9 @@ concept ClearNumber = std::floating_point<T> || ClearInteger<T> || is_fixed<T>;
 /// The exact value of a clear number: mantissa * 2^exponent. It is made of integers, so neither the rounding mode nor
 /// a compiler's fast mathematics changes what comes of it.
 struct Dyadic {
+  /// Results are cut to this size. It is past every type's 256 bits, and a `WideInteger` has room to add to it.
+  static constexpr int most_bits = 300;
+
   WideInteger mantissa;
   int exponent = 0;
 
@@ -43,20 +46,22 @@ struct Dyadic {
     } else if constexpr (is_fixed<T>) {
       return {exact(value.raw()), -static_cast<int>(T::fraction_bits)};
     } else {
+      // A double has a sign, 11 bits of exponent with a bias of 1023, and 52 of fraction. Unless the exponent's field
+      // is 0, which counts as 1, a leading 1 is implied.
       const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
       const auto biased = static_cast<int>(bits >> 52U & 0x7ffU);
       if (!is_finite(static_cast<double>(value))) throw RangeError("a fixed-point number cannot be NaN or infinite");
       const WideInteger size = WideInteger::of((bits << 12U >> 12U) | (biased > 0 ? std::uint64_t{1} << 52U : 0));
-      return {bits >> 63U == 0 ? size : -size, std::max(biased, 1) - 1075};
+      return {bits >> 63U == 0 ? size : -size, std::max(biased, 1) - 1023 - 52};
     }
   }
 
   [[nodiscard]] constexpr Dyadic operator-() const { return {-mantissa, exponent}; }
 
-  /// The value times 2^scale, rounded down. One of more than 300 bits gives another of 300, with its sign.
+  /// The value times 2^scale, rounded down. One of more than `most_bits` gives another of that size, with its sign.
   [[nodiscard]] constexpr WideInteger floor(unsigned scale) const {
     return mantissa.shifted(
-        std::min(exponent + static_cast<int>(scale), 300 - static_cast<int>(mantissa.shape().bits)));
+        std::min(exponent + static_cast<int>(scale), most_bits - static_cast<int>(mantissa.shape().bits)));
   }
   [[nodiscard]] constexpr WideInteger ceiling(unsigned scale) const { return -(-*this).floor(scale); }
   /// A tie goes up.
@@ -69,7 +74,7 @@ struct Dyadic {
     if (mantissa == WideInteger{}) throw RangeError("a Fixed was divided by a clear zero");
     const int power = static_cast<int>(scale) + 1 - exponent;
     if (power < 0) return {};
-    const WideInteger twice = mantissa.magnitude().reciprocal(static_cast<unsigned>(std::min(power, 300)));
+    const WideInteger twice = mantissa.magnitude().reciprocal(static_cast<unsigned>(std::min(power, most_bits)));
     const WideInteger size = Dyadic{twice, -1}.nearest(0);
     return mantissa.negative() ? -size : size;
   }

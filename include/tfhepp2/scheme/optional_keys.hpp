@@ -53,7 +53,7 @@ struct CircuitKeys {
 
   static constexpr unsigned theta = CircuitTables<C, TableLayout::interleaved, 0>::theta;
   /// log2 of the probability that a bit of a clean block is misread on its way in, and a digit from so many CMUXes on
-  /// its way back.
+  /// its way back. The low bit stands at 1/32 of a turn, so a factor of 16 takes it to 1/2, with a margin of 1/4.
   static constexpr double log2_into_failure = noise_model::log2_failure(
       noise_model::linear(noise::bootstrap<P>, 16) +
           noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
@@ -69,7 +69,7 @@ struct CircuitKeys {
   /// it.
   static constexpr double entry_variance = SharesRingKey<P> ? noise::bootstrap<P> : noise::blind_rotation<C>;
 
-  /// But for the price.
+  /// All of it but `price`, which `model_of` sets.
   static constexpr CircuitModel model() {
     constexpr noise_model::Terms cmux = noise::selected_cmux<C>();
     constexpr double limit = log2_table_limit(log2_failure<P>);
@@ -123,7 +123,7 @@ CircuitKeys<P>::CircuitKeys(const Seeded& seeded, Workspace& workspace, Simd sim
       into(seeded.into, workspace, simd),
       back(seeded.back, workspace, simd) {}
 
-/// The type of each further key of a set. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
+/// The type of the trace key of a set.
 template <class P>
 struct TraceOf {
   using Key = NoKey;
@@ -133,6 +133,7 @@ struct TraceOf<P> {
   using Key = TraceKey<typename P::Ring, typename P::TraceGadget>;
 };
 
+/// The types of its optional keys. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
 template <class P>
 struct CircuitOf {
   static_assert(checked_circuit_set<P>);

@@ -61,7 +61,7 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
   template <class Key>
   static bool read_once(Reader& reader, std::optional<Key>& key) {
     if (key) throw CorruptFileError("the server key repeats a section");
-    if constexpr (requires { key->back; }) {
+    if constexpr (requires { key->back; }) {  // `CircuitKeys::Seeded`, whose section has five parts
       key = Key{read_part<decltype(key->rotation)>(reader), read_part<decltype(key->embedding)>(reader),
                 read_part<decltype(key->mask_rows)>(reader), read_part<decltype(key->into)>(reader),
                 read_part<decltype(key->back)>(reader)};

@@ -60,7 +60,7 @@ class Text {
     unsigned kept = 0xffU;
     for (std::size_t i = 0; i < Capacity; ++i) {
       const auto byte = static_cast<unsigned char>(bytes[i]);
-      kept &= (0U - byte) >> 8U;
+      kept &= (0U - byte) >> 8U;  // the negation has its upper bits set unless the byte is zero
       text.bytes_[i] = static_cast<char>(byte & kept);
     }
     return text;

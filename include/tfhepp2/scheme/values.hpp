@@ -86,7 +86,7 @@ struct ValueType {
     return (1U << (kind == ValueKind::small ? bits : shape().digit_bits(i))) - 1;
   }
   /// The output of a MUX is the sum of two bootstraps. An `Addend` rests only as a fresh encryption, which is noisiest
-  /// under a public key.
+  /// under a public key: `CompactRounding` keeps that to 1/32.
   [[nodiscard]] constexpr double norm() const {
     return kind == ValueKind::boolean ? std::numbers::sqrt2 : is_addend() ? 1.0 / 32 : 1;
   }

@@ -12,6 +12,7 @@ namespace tfhepp2 {
 
 /// Any `threshold` of the `parties` can decrypt, and fewer learn nothing. Parties are numbered from 0.
 struct Committee {
+  /// With 14, the key could have C(14, 7) = 3,432 pieces, and a slot has room for the flooding of 2,047.
   static constexpr unsigned most_parties = 13;
 
   unsigned threshold = 0;
