@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <list>
-#include <mutex>
 
+#include "tfhepp2/base/pool.hpp"
 #include "tfhepp2/base/workspace.hpp"
 
 namespace tfhepp2::detail {
@@ -12,38 +11,22 @@ namespace tfhepp2::detail {
 class WorkspacePool {
  public:
   /// Throws `RangeError` on a thread count that `Workspace` refuses.
-  explicit WorkspacePool(std::size_t threads) : threads_(threads) { idle_.emplace_back(threads); }
+  explicit WorkspacePool(std::size_t threads) : threads_(threads) { const Lease first(pool_, threads); }
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
 
   /// Returns `use(workspace)`, on a workspace that is the caller's meanwhile.
   template <class Use>
   auto with_workspace(const Use& use) {
-    Lease lease(*this);
-    return use(lease.held.front());
+    Lease lease(pool_, threads_);
+    return use(lease.get());
   }
 
  private:
-  struct Lease {
-    explicit Lease(WorkspacePool& from) : pool(&from) {
-      const std::scoped_lock lock(pool->mutex_);
-      if (pool->idle_.empty()) pool->idle_.emplace_back(pool->threads_);
-      held.splice(held.begin(), pool->idle_, pool->idle_.begin());
-    }
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    ~Lease() {
-      const std::scoped_lock lock(pool->mutex_);
-      pool->idle_.splice(pool->idle_.begin(), held);
-    }
-
-    WorkspacePool* pool;
-    std::list<Workspace> held;
-  };
+  using Lease = Pool<Workspace>::Lease;
 
   std::size_t threads_;
-  std::mutex mutex_;
-  std::list<Workspace> idle_;
+  Pool<Workspace> pool_;
 };
 
 }  // namespace tfhepp2::detail

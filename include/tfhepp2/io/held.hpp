@@ -77,6 +77,9 @@ void write_held(Writer& writer, const Held& held) {
   } else if constexpr (is_borrowed<Held>) {
     Serializer<S>::write(writer, *held.object);
   } else if constexpr (HasCiphertext<Held>) {
+    if constexpr (requires { Serializer<S>::count(writer); }) {
+      if (writer.only_counts()) return Serializer<S>::count(writer);
+    }
     Serializer<S>::write(writer, held.ciphertext());
   } else {
     Serializer<S>::write(writer, held,

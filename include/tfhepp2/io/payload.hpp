@@ -68,6 +68,10 @@ class Writer {
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
+  /// A writer that only counts can be told of bytes without being given them.
+  [[nodiscard]] bool only_counts() const { return !sink_; }
+  void count(std::uint64_t bytes) { size_ += bytes; }
+
   void write_checksum() {
     Checksum checksum{};
     hash_.Final(checksum.data());

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/pool.hpp"
 #include "tfhepp2/runtime/program.hpp"
 
 namespace tfhepp2::detail {
@@ -21,41 +21,29 @@ namespace tfhepp2::detail {
 /// side by side.
 class Runtime {
  public:
-  Runtime(std::unique_ptr<const Backend> backend, bool deferred) : backend_(std::move(backend)), deferred_(deferred) {
-    if (deferred) programs_.emplace_back(*backend_, values_);
+  Runtime(std::unique_ptr<const Backend> backend, bool deferred) : backend_(std::move(backend)) {
+    if (deferred) deferred_ = std::make_unique<Program>(*backend_, values_);
   }
 
   [[nodiscard]] const Backend& backend() const { return *backend_; }
   [[nodiscard]] const Recycler<Value>& values() const { return values_; }
   [[nodiscard]] std::uint64_t rotations() const { return rotations_.load(std::memory_order_relaxed); }
   /// Null if the runtime is eager.
-  [[nodiscard]] Program* deferred() { return deferred_ ? &programs_.front() : nullptr; }
+  [[nodiscard]] Program* deferred() { return deferred_.get(); }
 
   /// The deferred program, or an idle one until the end of the scope. That is the one that was used last, so an
   /// operation that was stopped and is repeated finds its work again.
   class Lease {
    public:
-    [[gnu::noinline]] explicit Lease(Runtime& runtime) : runtime_(&runtime), program_(runtime.deferred()) {
-      if (runtime.deferred_) return;
-      const std::scoped_lock lock(runtime.mutex_);
-      if (runtime.programs_.empty()) runtime.programs_.emplace_back(*runtime.backend_, runtime.values_);
-      held_.splice(held_.begin(), runtime.programs_, runtime.programs_.begin());
-      program_ = &held_.front();
-    }
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    [[gnu::noinline]] ~Lease() {
-      if (held_.empty()) return;
-      const std::scoped_lock lock(runtime_->mutex_);
-      runtime_->programs_.splice(runtime_->programs_.begin(), held_);
+    explicit Lease(Runtime& runtime) : program_(runtime.deferred()) {
+      if (program_ == nullptr) program_ = &held_.emplace(runtime.programs_, *runtime.backend_, runtime.values_).get();
     }
 
     [[nodiscard]] Program& program() const { return *program_; }
 
    private:
-    Runtime* runtime_;
     Program* program_;
-    std::list<Program> held_;
+    std::optional<Pool<Program>::Lease> held_;
   };
 
   /// Locks one of the runtime's programs. Throws `Error` inside a progress function, whose run has one locked.
@@ -103,14 +91,16 @@ class Runtime {
   }
 
   std::unique_ptr<const Backend> backend_;
-  bool deferred_;
   Recycler<Value> values_{0, 256};
   std::atomic<std::uint64_t> rotations_ = 0;
   std::atomic<Helpers*> helpers_ = nullptr;
   std::atomic<std::thread::id> helped_thread_;
 
+  // No program dies before the runtime, since values name them.
+  std::unique_ptr<Program> deferred_;
+  Pool<Program> programs_;
+
   std::mutex mutex_;
-  std::list<Program> programs_;  ///< those that are not lent; none dies before the runtime, since values name them
   std::shared_ptr<const RunOptions> watching_ = std::make_shared<const RunOptions>();
 
   std::mutex timing_mutex_;

@@ -161,9 +161,19 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
     return most;
   }
 
-  static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
+  static void write_head(Writer& writer) {
     write_type<T>(writer);
     for (const std::uint32_t bound : bounds()) writer.number(bound);
+  }
+
+  /// For a writer that only counts. The size is the type's, so no ciphertext need be built.
+  static void count(Writer& writer) {
+    write_head(writer);
+    writer.count(expanded_bytes);
+  }
+
+  static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
+    write_head(writer);
     for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
   }
 
