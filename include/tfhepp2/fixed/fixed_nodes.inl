@@ -120,8 +120,8 @@ class RisingFunction {
       return compare(builder, x, exact_constant(WideInteger::of(bound)), outcomes);
     };
     const auto limit = [&](double value) { return Numeral::constant(WideInteger::of(std::llround(value)), shape_); };
-    const Numeral capped = select(builder, is(last, {0, 0, 1}), limit(most_), inside);
-    return select(builder, is(first, {1, 0, 0}), limit(least_), capped);
+    const Numeral capped = select(builder, is(last, if_above), limit(most_), inside);
+    return select(builder, is(first, if_below), limit(least_), capped);
   }
 
   Int128 first = 0;

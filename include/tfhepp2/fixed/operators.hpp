@@ -76,7 +76,7 @@ A times_clear(const A& x, WideInteger factor) {
 template <class A, class B>
 auto compare_fixed(const A& a, const B& b, Outcomes outcomes) {
   if constexpr (!IsSecret<A>) {
-    return compare_fixed(b, a, {outcomes.above, outcomes.equal, outcomes.below});
+    return compare_fixed(b, a, outcomes.mirrored());
   } else {
     using T = typename Common<A, B>::Type;
     std::array operands{number_of(a, {}), number_of(a, {})};
@@ -187,32 +187,32 @@ A operator-(const A& a) {
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator==(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {0, 1, 0});
+  return detail::compare_fixed(a, b, detail::if_equal);
 }
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator!=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {1, 0, 1});
+  return detail::compare_fixed(a, b, detail::if_unequal);
 }
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator<(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {1, 0, 0});
+  return detail::compare_fixed(a, b, detail::if_below);
 }
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator<=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {1, 1, 0});
+  return detail::compare_fixed(a, b, detail::if_at_most);
 }
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator>(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {0, 0, 1});
+  return detail::compare_fixed(a, b, detail::if_above);
 }
 template <class A, class B>
   requires detail::FixedOperands<A, B>
 auto operator>=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, {0, 1, 1});
+  return detail::compare_fixed(a, b, detail::if_at_least);
 }
 
 template <class A, class B>

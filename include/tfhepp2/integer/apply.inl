@@ -37,7 +37,7 @@ TFHEPP2_COMPILED LeanVector<Handle> apply_once(std::span<const IntegerOperand> o
 /// only serves a choice.
 TFHEPP2_RARE inline std::optional<Handle> order_byte(const IntegerRecording& recording, const IntegerOperand& x,
                                                      const IntegerOperand& other, const Outcomes& outcomes) {
-  if (x.handle == nullptr) return order_byte(recording, other, x, {outcomes.above, outcomes.equal, outcomes.below});
+  if (x.handle == nullptr) return order_byte(recording, other, x, outcomes.mirrored());
   if (other.handle != nullptr || x.shape.is_signed || x.shape.bits < 5 || x.shape.bits > 8 ||
       outcomes.below == outcomes.above)
     return std::nullopt;

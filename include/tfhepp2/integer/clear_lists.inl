@@ -176,7 +176,7 @@ class ClearSearch {
 
   TFHEPP2_RARE LeanVector<Wire> check_leaf(const Diagram& diagram, const RingWire& leaf) {
     const LeanVector<Wire> entries = diagram.extract(leaf, rows_.width() + absent_.digits.size(), 1);
-    const Wire found = compare(*builder_, numeral_of(diagram, entries, key_.shape), key_, {0, 1, 0});
+    const Wire found = compare(*builder_, numeral_of(diagram, entries, key_.shape), key_, if_equal);
     Numeral position = numeral_of(diagram, std::span(entries).subspan(rows_.width()), absent_.shape);
     for (std::size_t i = divide_up(index_bits(rows_.size()), 2); i < position.digits.size(); ++i)
       position.digits[i] = {};

@@ -12,7 +12,18 @@ namespace tfhepp2::detail {
 /// What a comparison gives when its first operand is below, equal to and above the second.
 struct Outcomes {
   int below, equal, above;
+
+  /// Those of the same comparison with its operands exchanged.
+  [[nodiscard]] constexpr Outcomes mirrored() const { return {above, equal, below}; }
 };
+
+// Those that give a flag.
+inline constexpr Outcomes if_equal{0, 1, 0};
+inline constexpr Outcomes if_unequal{1, 0, 1};
+inline constexpr Outcomes if_below{1, 0, 0};
+inline constexpr Outcomes if_at_most{1, 1, 0};
+inline constexpr Outcomes if_above{0, 0, 1};
+inline constexpr Outcomes if_at_least{0, 1, 1};
 
 /// The outcome that the last non-zero one of `differences`, each in [-3, 3], decides. One bootstrap reads a difference
 /// and the signs of two groups of higher ones, so the work is at most one bootstrap each, in a logarithmic number of

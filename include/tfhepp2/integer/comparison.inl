@@ -65,8 +65,7 @@ TFHEPP2_RARE inline void append_differences(Builder& builder, LeanVector<Wire>& 
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Wire compare(Builder& builder, Numerals a, Numerals b, const Outcomes& outcomes) {
-  if (!a.empty() && b[0].precedes(a[0]))
-    return compare(builder, b, a, {outcomes.above, outcomes.equal, outcomes.below});
+  if (!a.empty() && b[0].precedes(a[0])) return compare(builder, b, a, outcomes.mirrored());
   LeanVector<Wire> differences;
   for (std::size_t i = a.size(); i-- > 0;)
     append_differences(builder, differences, a[i], b[i], outcomes.below != outcomes.above);

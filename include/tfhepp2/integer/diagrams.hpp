@@ -75,7 +75,7 @@ struct IndexSelectors {
     while (low + 2 < index.shape.bits && limit >> low != 0 && (limit >> low) % 4 == 0) low += 2;
     const Numeral high{{index.digits.begin() + low / 2, index.digits.end()}, {index.shape.bits - low, false}};
     const WideInteger bound = WideInteger::of(limit >> low);
-    const Wire flag = compare(builder, high, Numeral::constant(bound, bound.shape()), {1, 0, 0});
+    const Wire flag = compare(builder, high, Numeral::constant(bound, bound.shape()), if_below);
     inside = selectors_of(diagram, Numeral::bit(flag), 1, fresh)[0];
   }
 
@@ -97,8 +97,7 @@ struct IndexSelectors {
 TFHEPP2_RARE inline void offer_comparison(Graph& graph, const Numeral& x, const Numeral& other,
                                           const Outcomes& outcomes, const Wire& result) {
   const auto constant = other.clear();
-  if (!constant && x.clear())
-    return offer_comparison(graph, other, x, {outcomes.above, outcomes.equal, outcomes.below}, result);
+  if (!constant && x.clear()) return offer_comparison(graph, other, x, outcomes.mirrored(), result);
   const Diagram diagram(graph);
   if (!constant || constant->wrapped(x.shape) != *constant || result.is_constant() || !result.is_source() ||
       !diagram.model().reads(x.shape.bits, bit_margin))

@@ -154,7 +154,7 @@ constexpr IntegerShape product_shape(IntegerShape a, IntegerShape b) {
 /// An exact result, wrapped, and whether that changed it.
 inline LeanVector<Numeral> reported(Builder& builder, const Numeral& exact, IntegerShape shape) {
   const Numeral wrapped = resize(builder, exact, shape);
-  return {wrapped, Numeral::bit(compare(builder, exact, wrapped, {1, 0, 1}))};
+  return {wrapped, Numeral::bit(compare(builder, exact, wrapped, if_unequal))};
 }
 
 template <class T>

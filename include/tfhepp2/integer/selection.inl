@@ -52,7 +52,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a
   if (b.precedes(a)) return extreme(builder, b, a, shape, larger);
   const Numeral x = resize(builder, a, shape);
   const Numeral y = resize(builder, b, shape);
-  if (builder.moves()) return select(builder, compare(builder, a, b, {1, 0, 0}), x, y, larger);
+  if (builder.moves()) return select(builder, compare(builder, a, b, if_below), x, y, larger);
   return select_by_eight(builder, compare(builder, a, b, {8, 0, 0}), x, y, larger);
 }
 
@@ -103,7 +103,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral element_at(Builder& builder, std::size_t s
     return move_element(builder, std::move(elements), index.digits, shape);
   }
   for (std::size_t j = 0; j < size; ++j) {
-    const Wire hit = compare(builder, index, Numeral::constant(WideInteger::of(j), index.shape), {0, 1, 0});
+    const Wire hit = compare(builder, index, Numeral::constant(WideInteger::of(j), index.shape), if_equal);
     for (std::size_t i = 0; i < shape.digits(); ++i) {
       const Wire term = builder.lookup(hit, digit(j, i), [](int bit, int value) { return bit * value; });
       result.digits[i] = add_bounded(builder, result.digits[i], term, (1 << shape.digit_bits(i)) - 1);
