@@ -1,6 +1,7 @@
 #pragma once
 
-// Tables on integers of up to 16 bits in all.
+// Tables on integers of up to 16 bits in all: the specialisations of `Table` and `EncryptedTable` for them, and their
+// `lookup`. Tables on one block are declared in scheme/table.hpp, and looked up in small_lookup.hpp.
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,7 @@
 #include "tfhepp2/integer/small_lookup.hpp"
 #include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
+#include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
 namespace detail {

@@ -1,5 +1,8 @@
 #pragma once
 
+// `Table` and `EncryptedTable` on one block, where they are a test vector. On integers they take a tree or a packed
+// table, which need the layers above this one, so integer/table.hpp specialises both for a `WideInput`.
+
 #include <algorithm>
 #include <concepts>
 #include <functional>
@@ -55,6 +58,15 @@ struct BlockTable {
   }
 };
 
+/// Without this, a program that lacks the specialisations would get a table on the first block alone.
+template <class In, class Out>
+constexpr bool check_block_table() {
+  static_assert(!WideInput<In>, "a table on integers needs <tfhepp2/server.hpp>, even in a client");
+  static_assert(WideInput<In> || blocks_of<Out> <= 1,
+                "a table on a bool or a Small gives a bool or a Small: cast its input to an integer type for more");
+  return true;
+}
+
 }  // namespace detail
 
 template <class In, class Out, class P>
@@ -63,6 +75,8 @@ class EncryptedTable;
 /// A function from `In` to `Out`, each `bool` or a `Small`, ready to be applied to ciphertexts of the set P.
 template <class In, class Out, class P>
 class Table {
+  static_assert(detail::check_block_table<In, Out>());
+
  public:
   using Input = In;
   using Output = Out;
@@ -96,6 +110,8 @@ class Table {
 /// A table that the server can apply but not read. `ClientKey::encrypt` makes one from a `Table`.
 template <class In, class Out, class P>
 class EncryptedTable {
+  static_assert(detail::check_block_table<In, Out>());
+
  public:
   using Input = In;
   using Output = Out;
