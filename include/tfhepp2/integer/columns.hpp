@@ -32,6 +32,9 @@ void scan(Builder& builder, LeanVector<Wire>& wires, const Join& join) {
   }
 }
 
+/// The columns are drained from the lowest up. A column's blocks are added for as long as one bootstrap can read the
+/// sum, which is then split: its message goes back into the column, and its carry into the next. Head Start does the
+/// same with four times as much in a sum, and three digits out of it.
 class Columns {
  public:
   /// The sum counts modulo 2^bits.
@@ -78,6 +81,7 @@ class Columns {
     const bool lookahead = size() >= 4 && builder_->shallow();
     LeanVector<Wire> sums;
     for (std::size_t i = 0; i < size(); ++i) {
+      // A column keeps a digit of the clear offset, and carries the rest, which may be negative.
       const auto own = static_cast<int>(columns_[i].offset & 3);
       if (i + 1 < size()) columns_[i + 1].offset += columns_[i].offset >> 2;
       sums.push_back(drain(i) + own);
@@ -133,31 +137,39 @@ class Columns {
     return *head_start_;
   }
 
-  /// Whether a column is tall enough for Head Start to pay for making its blocks wide.
+  /// Whether a column is tall enough for Head Start to pay for making its blocks wide. It must nearly fill a wide
+  /// block; the exact threshold only bears on the cost. The top column has no carries, which makes it cheap anyway.
   TFHEPP2_RARE bool extracts(std::size_t i) {
-    if (i + 1 == size() || columns_[i].degree < 55) return false;
+    constexpr int least_degree = 55;
+    if (i + 1 == size() || columns_[i].degree < least_degree) return false;
     return supports_wide() && builder_->choose(Knob::extract, 2, 1) == 1;
+  }
+
+  /// As large a wide block as Head Start can read. With `widen`, groups of ordinary blocks fill it up, for a rotation
+  /// each, for as long as there is room for four digits.
+  TFHEPP2_RARE Wire gather_wide(Column& column, bool widen) {
+    const auto has_stages = [&](const Wire& sum) {
+      return dirty_stages(builder_->model(), sum.high, builder_->noise(sum)).has_value();
+    };
+    Wire sum = gather(column, column.wide, {}, largest_wide, has_stages);
+    while (widen && column.wide.empty() && !column.ordinary.empty() && sum.high + 4 * 3 <= largest_wide) {
+      const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, largest_ordinary));
+      column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
+      sum = gather(column, column.wide, sum, largest_wide, has_stages);
+    }
+    return sum;
   }
 
   /// Bootstraps the blocks of a column until their sum is one readable block.
   TFHEPP2_RARE Wire drain(std::size_t i) {
     Column& column = columns_[i];
-    const auto fits_wide = [&](const Wire& sum) {
-      return dirty_stages(builder_->model(), sum.high, builder_->noise(sum)).has_value();
-    };
     for (;;) {
       if (const bool widen = extracts(i); widen || !column.wide.empty()) {
-        Wire sum = gather(column, column.wide, {}, largest_wide, fits_wide);
-        while (widen && column.wide.empty() && !column.ordinary.empty() && sum.high <= largest_wide - 12) {
-          const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, 15));
-          column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
-          sum = gather(column, column.wide, sum, largest_wide, fits_wide);
-        }
-        const auto parts = extract_digits(*builder_, sum);
+        const auto parts = extract_digits(*builder_, gather_wide(column, widen));
         for (std::size_t up = 0; up < parts.size(); ++up) add(i + up, parts[up]);
         continue;
       }
-      Wire group = gather_ordinary(column, 15);
+      Wire group = gather_ordinary(column, largest_ordinary);
       if (column.ordinary.empty()) return group;
       auto [message, carry] = split(i, group);
       // Even one that took no rotation goes back, or it would stand for ever before a block that it cannot join.
@@ -169,7 +181,7 @@ class Columns {
 
   /// Carries in a logarithmic number of layers.
   TFHEPP2_RARE LeanVector<Wire> propagate(LeanVector<Wire> sums) {
-    // Until no column can carry more than 1.
+    // Until no column can carry more than 1, and so holds at most 7 with the carry that it takes. The first takes none.
     while (sums[0].high > 7 ||
            std::any_of(sums.begin() + 1, sums.end() - 1, [](const Wire& sum) { return sum.high > 6; })) {
       Wire carried;
@@ -178,6 +190,7 @@ class Columns {
         sums[i] = message + std::exchange(carried, carry);
       }
     }
+    // What a column, and after the scan all those up to it, do to a carry.
     enum State : std::uint8_t { stops, passes, starts };
     LeanVector<Wire> states(size() - 1);
     for (std::size_t i = 0; i < states.size(); ++i) {

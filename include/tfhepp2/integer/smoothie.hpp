@@ -44,10 +44,13 @@ class Smoothie {
   TFHEPP2_RARE Smoothie(Builder& builder, std::span<const Numeral> inputs, IntegerShape shape)
       : builder_(&builder), inputs_(inputs), shape_(shape), prepared_(inputs.size()) {
     if (builder.model().smoothie) {
-      const auto terms = static_cast<int>(std::bit_width(inputs.size() * shape.bits));
-      const int widest = std::clamp(terms - 3, 2, std::max(std::min(static_cast<int>(shape.bits), 14), 2));
-      window_ =
-          2 + static_cast<unsigned>(builder.choose(Knob::window, widest - 1, std::clamp(terms - 8, 2, widest) - 2));
+      // Windows run from 2 bits up. A further bit doubles the buckets and saves a share of the terms, so the best one
+      // grows with the logarithm of the input bits. These numbers only say where the search starts, and how far it
+      // goes.
+      const auto log_bits = static_cast<int>(std::bit_width(inputs.size() * shape.bits));
+      const int widest = std::max(std::min({log_bits - 3, static_cast<int>(shape.bits), 14}), 2);
+      const int likely = std::clamp(log_bits - 8, 2, widest);
+      window_ = 2 + static_cast<unsigned>(builder.choose(Knob::window, widest - 1, likely - 2));
       doubling_ =
           static_cast<Doubling>(builder.choose(Knob::doubling, 3, inputs.size() >= 8 ? second_bank : by_bootstrap));
     }
@@ -70,7 +73,8 @@ class Smoothie {
         const int factor = (digit < 0 ? -1 : 1) * (odd && doubling_ == by_weight ? 2 : 1);
         const Prepared& form = prepared(i, odd && doubling_ == by_bootstrap);
         for (std::size_t j = 0, column = position / 2; j < form.ordinary.size() && column < own.size(); ++j, ++column) {
-          own.add(column, factor * (wide_ && (are_wide_ || column + 1 < own.size()) ? form.wide : form.ordinary)[j]);
+          const bool is_wide = wide_ && (are_wide_ || column + 1 < own.size());
+          own.add(column, factor * (is_wide ? form.wide[j] : form.ordinary[j]));
         }
       });
     }
@@ -80,7 +84,8 @@ class Smoothie {
   }
 
  private:
-  /// Blocks shift by two bits at a time. The odd positions take one of these.
+  /// Blocks shift by two bits at a time. So at an odd position an input counts twice, or its double is computed, or it
+  /// goes into a second bank of buckets, whose sum counts twice.
   enum Doubling : std::uint8_t { by_weight, by_bootstrap, second_bank };
   /// By weight. One that was never used has no columns.
   using Buckets = LeanVector<Columns>;
@@ -111,6 +116,7 @@ class Smoothie {
     return form;
   }
 
+  /// The sum of each bucket times its weight. Writing that as 4^shift + rest leaves an odd rest of a smaller size.
   TFHEPP2_RARE Columns merged(Buckets& buckets) {
     bucket(buckets, 1);
     for (; buckets.size() > 2; buckets.pop_back()) {
@@ -132,7 +138,7 @@ class Smoothie {
   unsigned window_ = 1;
   Doubling doubling_ = by_bootstrap;
   bool are_wide_ = false;  ///< as inputs, so that even the top column, which is cheap anyway, gains by it
-  bool wide_ = false;
+  bool wide_ = false;      ///< whether the terms enter their buckets as wide blocks
 };
 
 }  // namespace tfhepp2::detail
