@@ -17,7 +17,8 @@
 
 namespace tfhepp2::detail {
 
-/// A selector, or a constant, for each of the low bits of x. `fresh` is as for `split_apart`.
+/// A selector, or a constant, for each of the low bits of x. They have noise that is independent of each other's and,
+/// if they are `fresh`, of that of any earlier ones; see `CircuitNodes::split_apart`.
 TFHEPP2_RARE inline LeanVector<Wire> selectors_of(const Diagram& diagram, const Numeral& x, unsigned count,
                                                   bool fresh = false) {
   LeanVector<Wire> bits;
@@ -92,34 +93,55 @@ struct IndexSelectors {
   }
 };
 
-/// Offers a chain of CMUXes in place of `result`, if that is a comparison with a constant that took rotations of its
-/// own.
+/// The last source that the digits of x read. All comparisons of x have it in common, as they have its selectors.
+inline std::uint32_t latest_source(const Numeral& x) {
+  std::uint32_t latest = 0;
+  for (const Wire& digit : x.digits) {
+    for (const Term& term : digit.terms) latest = std::max(latest, term.source);
+  }
+  return latest;
+}
+
+/// The source of a flag that compares x with a constant by a chain of CMUXes, or `none` if the outcome is clear. Its
+/// node is merged with no other, since a node can stand in for one source only.
+TFHEPP2_RARE inline std::uint32_t comparison_stand_in(const Diagram& diagram, const Numeral& x,
+                                                      const WideInteger& constant, const Outcomes& outcomes) {
+  const auto leaf = [](int outcome) { return outcome == 0 ? RingWire{} : RingWire{.clear = {half_turn}}; };
+  const RingWire below = leaf(outcomes.below);
+  const RingWire equal = leaf(outcomes.equal);
+  const RingWire above = leaf(outcomes.above);
+  const RingWire state =
+      compare_by_diagram(diagram, selectors_of(diagram, x, x.shape.bits), x.shape, constant, {&below, &equal, &above});
+  if (state.hidden.is_constant()) return none;
+  const Wire flag = diagram.refreshed(diagram.extract(state, 1, 1)[0], Sort::entry, Sort::block, ordinary_unit);
+  Graph& graph = diagram.graph();
+  const Node node = graph.nodes()[graph.sources()[flag.terms[0].source].node];
+  return graph.add_apart(node, std::array{graph.wire(graph.operands(node)[0])});
+}
+
+/// Offers a chain of CMUXes in place of `result`, which compares two numerals by tables, if one of them is a constant.
+/// graph/passes/choose_diagrams.hpp takes the offer if enough comparisons share the selectors of the other.
 TFHEPP2_RARE inline void offer_comparison(Graph& graph, const Numeral& x, const Numeral& other,
                                           const Outcomes& outcomes, const Wire& result) {
   const auto constant = other.clear();
   if (!constant && x.clear()) return offer_comparison(graph, other, x, outcomes.mirrored(), result);
-  const Diagram diagram(graph);
-  if (!constant || constant->wrapped(x.shape) != *constant || result.is_constant() || !result.is_source() ||
-      !diagram.model().reads(x.shape.bits, bit_margin))
-    return;
-  std::uint32_t family = 0;
-  for (const Wire& digit : x.digits) {
-    for (const Term& term : digit.terms) family = std::max(family, term.source);
-  }
-  if (result.terms[0].source <= family) return;
+  if (!constant || constant->wrapped(x.shape) != *constant) return;
 
-  const auto leaf = [](int outcome) { return outcome == 0 ? RingWire{} : RingWire{.clear = {half_turn}}; };
-  const std::array leaves{leaf(outcomes.below), leaf(outcomes.equal), leaf(outcomes.above)};
-  const RingWire state = compare_by_diagram(diagram, selectors_of(diagram, x, x.shape.bits), x.shape, *constant,
-                                            {leaves.data(), &leaves[1], &leaves[2]});
-  if (state.hidden.is_constant()) return;
-  // A node stands in for one source only, so this one is never merged.
-  const Wire flag = diagram.refreshed(diagram.extract(state, 1, 1)[0], Sort::entry, Sort::block, ordinary_unit);
-  const Node node = graph.nodes()[graph.sources()[flag.terms[0].source].node];
-  const std::uint32_t stand_in = graph.add_apart(node, std::array{graph.wire(graph.operands(node)[0])});
-  // By tables it takes at most a rotation for each digit.
-  graph.offers.push_back({result.terms[0].source, stand_in, family, static_cast<float>(x.digits.size() - 1),
-                          static_cast<float>(selectors_price(diagram.model(), x.shape.bits))});
+  // There is something to replace only if the result is the output of a rotation that came after x.
+  const std::uint32_t family = latest_source(x);
+  if (result.is_constant() || !result.is_source() || result.terms[0].source <= family) return;
+
+  const Diagram diagram(graph);
+  if (!diagram.model().reads(x.shape.bits, bit_margin)) return;  // a CMUX for each bit would be too noisy
+  const std::uint32_t stand_in = comparison_stand_in(diagram, x, *constant, outcomes);
+  if (stand_in == none) return;
+
+  // Tables take at most a rotation for each digit, and the chain takes one.
+  graph.offers.push_back({.source = result.terms[0].source,
+                          .stand_in = stand_in,
+                          .family = family,
+                          .saving = static_cast<float>(x.digits.size() - 1),
+                          .setup = static_cast<float>(selectors_price(diagram.model(), x.shape.bits))});
 }
 
 }  // namespace tfhepp2::detail
