@@ -21,16 +21,9 @@ namespace tfhepp2::detail {
 /// The last operand.
 inline int bits_in(Numerals in) { return static_cast<int>(in.back().clear().value_or(WideInteger{}).word(0)); }
 
-inline Numeral exact_constant(const WideInteger& value) { return Numeral::constant(value, value.shape()); }
-
 /// x 2^bits, exactly.
 inline Numeral scaled_up(Builder& builder, const Numeral& x, int bits) {
   return slice(builder, x, -bits, {x.shape.bits + static_cast<unsigned>(bits), x.shape.is_signed});
-}
-
-TFHEPP2_RARE inline Numeral cleaned(Builder& builder, Numeral x) {
-  for (Wire& digit : x.digits) digit = builder.clean(digit);
-  return x;
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_product(Builder& builder, Numerals in, IntegerShape shape) {
@@ -50,7 +43,7 @@ TFHEPP2_RARE inline Numeral scaled_down(Builder& builder, const Numeral& x, cons
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_nearest(Builder& builder, Numerals in, IntegerShape shape) {
   const int bits = bits_in(in);
   if (bits <= 0) return {slice(builder, in[0], bits, shape)};
-  return {scaled_down(builder, in[0], exact_constant(WideInteger::of(1).shifted(bits - 1)), bits, shape)};
+  return {scaled_down(builder, in[0], Numeral::constant(WideInteger::of(1).shifted(bits - 1)), bits, shape)};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_truncated(Builder& builder, Numerals in, IntegerShape shape) {
@@ -95,7 +88,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_sqrt(Builder& builder, N
     }
   }
   return {select(builder, is_negative(builder, in[0]), Numeral::constant({}, shape),
-                 resize(builder, cleaned(builder, root()), shape))};
+                 resize(builder, clean_digits(builder, root()), shape))};
 }
 
 /// A rising function between the numerals of a shape, in units of the last place, with the limits of its results. From
@@ -117,7 +110,7 @@ class RisingFunction {
   /// `inside` from `first` to `last`, and a limit beyond.
   [[nodiscard]] TFHEPP2_RARE Numeral saturated(Builder& builder, const Numeral& x, const Numeral& inside) const {
     const auto is = [&](Int128 bound, const Outcomes& outcomes) {
-      return compare(builder, x, exact_constant(WideInteger::of(bound)), outcomes);
+      return compare(builder, x, Numeral::constant(WideInteger::of(bound)), outcomes);
     };
     const auto limit = [&](double value) { return Numeral::constant(WideInteger::of(std::llround(value)), shape_); };
     const Numeral capped = select(builder, is(last, if_above), limit(most_), inside);
@@ -203,7 +196,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_log(Builder& builder, Nu
   const double whole = std::ldexp(1.0, static_cast<int>(kept));
   const auto value = [&](double m) { return one * std::log(m / whole); };
   const auto is_needed = [&](double from) { return from >= whole / 2; };
-  const Guarded y = piecewise(builder, cleaned(builder, mantissa), {value, is_needed, whole / 4, one * std::log(4.0)});
+  const Guarded y =
+      piecewise(builder, clean_digits(builder, mantissa), {value, is_needed, whole / 4, one * std::log(4.0)});
 
   const IntegerShape guarded{std::min(shape.bits, static_cast<unsigned>(fraction_bits) + 7) + y.guard_bits, true};
   ClearDigits multiples(guarded);
@@ -213,7 +207,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_log(Builder& builder, Nu
         WideInteger::of(std::llround(std::ldexp(one * exponent * std::numbers::ln2, static_cast<int>(y.guard_bits)))));
   }
   const Numeral sum =
-      add(builder, y.numeral, cleaned(builder, read_rows(builder, multiples, zeros, false)), guarded, 1);
+      add(builder, y.numeral, clean_digits(builder, read_rows(builder, multiples, zeros, false)), guarded, 1);
   return {function.saturated(builder, in[0], slice(builder, sum, y.guard_bits, shape))};
 }
 

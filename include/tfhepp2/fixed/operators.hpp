@@ -52,7 +52,7 @@ auto summand(A operand) {
 template <class T, class... Operands>
 auto apply_fixed(Operation operation, int bits, const Operands&... operands) {
   const IntegerOperand last{nullptr, {16, true}, false, WideInteger::of(bits)};
-  auto results = apply_operation(std::array{number_of(operands, {1, false})..., last}, numeral_shape<T>,
+  auto results = apply_operation(std::array{number_of(operands, one_bit)..., last}, numeral_shape<T>,
                                  {&value_type<T>, 1}, operation);
   return result_like<T, Operands...>(std::move(results[0]));
 }

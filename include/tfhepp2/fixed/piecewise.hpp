@@ -88,8 +88,7 @@ TFHEPP2_RARE inline Guarded piecewise(Builder& builder, const Numeral& x, const 
     ClearDigits rows(shape);
     for (const LeanVector<double>& coefficients : pieces)
       rows.push_back(WideInteger::of(std::llround(coefficients[power])));
-    Numeral coefficient = read_rows(builder, rows, piece, false);
-    for (Wire& digit : coefficient.digits) digit = builder.clean(digit);
+    const Numeral coefficient = clean_digits(builder, read_rows(builder, rows, piece, false));
     sum = power == degree ? coefficient : short_product(builder, sum, rest, rest_bits, shape, &coefficient);
   }
   return {sum, guard_bits};

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/arithmetic.hpp"
 #include "tfhepp2/integer/comparison.hpp"
 #include "tfhepp2/integer/integer_operand.hpp"
@@ -44,6 +45,5 @@ TFHEPP2_COMPILED Handle apply_sum(std::span<const IntegerOperand> operands, std:
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/apply.inl"
 #endif

@@ -64,9 +64,9 @@ TFHEPP2_COMPILED Handle apply_comparison(std::span<const IntegerOperand> operand
   const auto comparison = [&](Builder& builder, Numerals in) {
     return LeanVector{Numeral::bit(compare(builder, in.first(in.size() / 2), in.last(in.size() / 2), outcomes))};
   };
-  // No function has the address 1.
   const auto truth_table = static_cast<unsigned>(4 * outcomes.below + 2 * outcomes.equal + outcomes.above);
-  Handle result = std::move(recording.apply({1, truth_table}, operands, std::array{value_type<bool>}, comparison)[0]);
+  Handle result = std::move(recording.apply({word_of(RecipeKind::comparison), truth_table}, operands,
+                                            std::array{value_type<bool>}, comparison)[0]);
   if (may_share && recording.has_diagrams()) {
     offer_comparison(recording.graph(), recording.numeral(operands[0]), recording.numeral(operands[1]), outcomes,
                      recording.read(result)[0]);
@@ -100,8 +100,7 @@ TFHEPP2_COMPILED LeanVector<Handle> apply_selection(std::span<const IntegerOpera
     if (both) chosen.push_back(select(builder, index, a, b, true));
     return chosen;
   };
-  // No function has the address 2.
-  return recording.apply({2, both ? 1U : 0U}, numerals, results, choose);
+  return recording.apply({word_of(RecipeKind::selection), both ? 1U : 0U}, numerals, results, choose);
 }
 
 /// A product of two secret values that is written again is the same value. Otherwise each copy would be fused into its
@@ -115,9 +114,10 @@ TFHEPP2_RARE inline ValueRef merge_equal_product(Program& program, const ValueRe
   }
   return program.merge_equal(value, hash, [&](std::uint32_t number) {
     const PostponedSum& other = PostponedSum::of(program.value(number));
-    const auto& [a, b] = std::pair{&sum.numerals[0], &sum.numerals[1]};
-    return other.shape == sum.shape && ((other.numerals[0] == *a && other.numerals[1] == *b) ||
-                                        (other.numerals[0] == *b && other.numerals[1] == *a));
+    const Numeral& a = sum.numerals[0];
+    const Numeral& b = sum.numerals[1];
+    return other.shape == sum.shape &&
+           ((other.numerals[0] == a && other.numerals[1] == b) || (other.numerals[0] == b && other.numerals[1] == a));
   });
 }
 

@@ -3,12 +3,12 @@
 // Sums, products and quotients. Each works on the exact values of numerals of any shapes, and wraps its result to
 // `shape`.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/numeral.hpp"
 
 namespace tfhepp2::detail {
@@ -50,6 +50,5 @@ TFHEPP2_COMPILED Division divide(Builder& builder, const Numeral& a, const Numer
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/arithmetic.inl"
 #endif

@@ -39,14 +39,13 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral negate_if(Builder& builder, const Wire& co
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral multiply(Builder& builder, const Numeral& a, const Numeral& b,
                                                IntegerShape shape) {
-  constexpr IntegerShape flag{1, false};
-  if (b.shape == flag) {
+  if (b.shape == one_bit) {
     Numeral product = resize(builder, a, shape);
     if (builder.moves()) return select(builder, b.digits[0], product, Numeral::constant({}, shape));
     for (Wire& digit : product.digits) digit = builder.lookup(b.digits[0], digit, std::multiplies<>{});
     return product;
   }
-  if (a.shape == flag) return multiply(builder, b, a, shape);
+  if (a.shape == one_bit) return multiply(builder, b, a, shape);
   if (const auto factor = b.clear()) return Smoothie(builder, {&a, 1}, shape).dot({&*factor, 1});
   if (a.clear()) return multiply(builder, b, a, shape);
   Columns sum(builder, shape.bits);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <span>
 
 #include "tfhepp2/base/compiled.hpp"
@@ -42,6 +40,5 @@ TFHEPP2_COMPILED Wire is_nonzero(Builder& builder, const Numeral& x, int if_so =
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/comparison.inl"
 #endif

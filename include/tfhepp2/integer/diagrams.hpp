@@ -75,8 +75,7 @@ struct IndexSelectors {
     unsigned low = 0;
     while (low + 2 < index.shape.bits && limit >> low != 0 && (limit >> low) % 4 == 0) low += 2;
     const Numeral high{{index.digits.begin() + low / 2, index.digits.end()}, {index.shape.bits - low, false}};
-    const WideInteger bound = WideInteger::of(limit >> low);
-    const Wire flag = compare(builder, high, Numeral::constant(bound, bound.shape()), if_below);
+    const Wire flag = compare(builder, high, Numeral::constant(WideInteger::of(limit >> low)), if_below);
     inside = selectors_of(diagram, Numeral::bit(flag), 1, fresh)[0];
   }
 

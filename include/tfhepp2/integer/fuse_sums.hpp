@@ -83,7 +83,7 @@ struct PostponedSum : Postponed {
   }
 
   TFHEPP2_RARE [[nodiscard]] Wires lower(Program& program, const PostponedSum& whole) const {
-    LeanVector<std::uint64_t> name{0, word_of(whole.shape), summands.size()};  // no function has the address 0
+    LeanVector<std::uint64_t> name{word_of(RecipeKind::sum), word_of(whole.shape), summands.size()};
     for (const Summand& summand : summands) {
       name.push_back(summand.x);
       name.push_back(summand.y);

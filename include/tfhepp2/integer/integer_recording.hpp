@@ -35,6 +35,7 @@ class IntegerRecording : public Recording {
       return result;
     }
     if (!operand.is_small) return {{wires.begin(), wires.end()}, operand.shape};
+    // A sum of `Small` values may have run into the padding bit.
     const Wire block = wires[0].high > 15 ? reduced_block(graph(), wires[0], operand.shape.bits) : wires[0];
     Numeral result{{}, operand.shape};
     for (unsigned i = 0; i < operand.shape.digits(); ++i) {
@@ -46,9 +47,8 @@ class IntegerRecording : public Recording {
 
   /// For an operation that writes its nodes without a recipe.
   [[nodiscard]] Numeral clean_numeral(const IntegerOperand& operand) const {
-    Numeral result = numeral(operand);
-    for (Wire& digit : result.digits) digit = Builder(graph()).clean(digit);
-    return result;
+    Builder builder(graph());
+    return clean_digits(builder, numeral(operand));
   }
 
   [[nodiscard, gnu::noinline]] LeanVector<Numeral> numerals(std::span<const IntegerOperand> operands) const {
@@ -78,7 +78,8 @@ class IntegerRecording : public Recording {
                                                                std::span<const ValueType> types) const {
     LeanVector<Handle> results;
     for (const ValueType& type : types) {
-      const auto digits = std::exchange(rest, rest.subspan(type.shape().digits())).first(type.shape().digits());
+      const auto digits = rest.first(type.shape().digits());
+      rest = rest.subspan(digits.size());
       if (type.kind == ValueKind::small) {
         const auto join = [](int upper, int lower) { return 4 * upper + lower; };
         results.push_back(make(Builder(graph()).lookup(digits.size() > 1 ? digits[1] : Wire{}, digits[0], join)));

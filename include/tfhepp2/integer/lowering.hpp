@@ -15,8 +15,10 @@
 
 namespace tfhepp2::detail {
 
-/// A numeral of this shape is not left to be cleaned later. A flag has it, whose noise is allowed to stay.
-inline constexpr IntegerShape one_bit{1, false};
+/// The name of a recipe starts with the address of its `Operation`, or with one of these, which no function has.
+enum class RecipeKind : std::uint8_t { sum, comparison, selection, leaves };
+
+constexpr std::uint64_t word_of(RecipeKind kind) { return static_cast<std::uint64_t>(kind); }
 
 constexpr std::uint64_t word_of(IntegerShape shape) {
   return 2 * std::uint64_t{shape.bits} + (shape.is_signed ? 1 : 0);
@@ -27,27 +29,35 @@ constexpr std::uint64_t word_of(IntegerShape shape) {
 TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
     Program& program, const Aim& aim, LeanVector<std::uint64_t> name, std::span<const Numeral> operands,
     FunctionRef<LeanVector<Numeral>(Builder&, std::span<const Numeral>)> operation) {
-  Builder cleaner(program.graph());
   LeanVector<Wire> wires;
-  LeanVector<Wire> cleaned;
   std::size_t count = 0;
   for (const Numeral& operand : operands) count += operand.digits.size();
   wires.reserve(count);
   for (const Numeral& operand : operands) {
     if (!name.empty()) name.push_back(word_of(operand.shape));
+    for (const Wire& digit : operand.digits) wires.push_back(digit);
+  }
+
+  // The same wires with the noisy ones cleaned, or none if all are clean. A flag is taken with the noise that it has.
+  LeanVector<Wire> cleaned;
+  Builder cleaner(program.graph());
+  std::size_t place = 0;
+  for (const Numeral& operand : operands) {
     for (const Wire& digit : operand.digits) {
-      const bool is_noisy = operand.shape != one_bit && !cleaner.is_clean(digit);
-      if (is_noisy && cleaned.size() < wires.size()) cleaned = wires;
-      if (is_noisy || !cleaned.empty()) cleaned.push_back(is_noisy ? cleaner.clean(digit) : digit);
-      wires.push_back(digit);
+      if (operand.shape != one_bit && !cleaner.is_clean(digit)) {
+        if (cleaned.empty()) cleaned = wires;
+        cleaned[place] = cleaner.clean(digit);
+      }
+      ++place;
     }
   }
+
   const auto on_wires = [&](Builder& builder, std::span<const Wire> in) {
     LeanVector<Numeral> numerals;
     numerals.reserve(operands.size());
     for (const Numeral& operand : operands) {
-      const std::span<const Wire> own =
-          std::exchange(in, in.subspan(operand.digits.size())).first(operand.digits.size());
+      const std::span<const Wire> own = in.first(operand.digits.size());
+      in = in.subspan(own.size());
       numerals.push_back({{own.data(), own.data() + own.size()}, operand.shape});
     }
     LeanVector<Wire> out;
@@ -56,12 +66,13 @@ TFHEPP2_RARE [[gnu::noinline]] inline LeanVector<Wire> lower_operation(
     }
     return out;
   };
-  return write_operation(
-      program.graph(), wires, cleaned.empty() ? wires : cleaned, operands.size() > 3,
-      [&](const Form& form) { return program.recipes.find(program.graph().model(), aim, name, form, on_wires); });
+  const bool is_long = operands.size() > 3;  // more than a choice has
+  return write_operation(program.graph(), wires, cleaned.empty() ? wires : cleaned, is_long, [&](const Form& form) {
+    return program.recipes.find(program.graph().model(), aim, name, form, on_wires);
+  });
 }
 
-/// The digits of an integer as the wires of its value.
+/// The digits of an integer as the wires of its value. A flag is cleaned at once, since its readers do not clean it.
 inline Wires integer_wires(Graph& graph, std::span<const Wire> digits, IntegerShape shape) {
   Wires wires;
   for (std::size_t i = 0; i < digits.size(); ++i) {

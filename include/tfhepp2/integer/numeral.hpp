@@ -10,12 +10,16 @@
 
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/wide_integer.hpp"
 #include "tfhepp2/graph/wire.hpp"
 
 namespace tfhepp2::detail {
 
 class Builder;
+
+/// The shape of a flag.
+inline constexpr IntegerShape one_bit{1, false};
 
 /// The digits of an integer in base 4, the least significant first, in two's complement.
 struct Numeral {
@@ -29,7 +33,10 @@ struct Numeral {
     return numeral;
   }
 
-  static Numeral bit(const Wire& wire) { return {{wire}, {1, false}}; }
+  /// In the narrowest shape that holds it.
+  static Numeral constant(const WideInteger& value) { return constant(value, value.shape()); }
+
+  static Numeral bit(const Wire& wire) { return {{wire}, one_bit}; }
 
   /// The value, if it is no secret.
   [[nodiscard]] std::optional<WideInteger> clear() const {
@@ -70,6 +77,9 @@ using Numerals = std::span<const Numeral>;
 /// The digits of some numerals, end to end, for an operation that only moves them.
 TFHEPP2_COMPILED Numeral joined(Numerals parts);
 
+/// The same value with at most the noise of one bootstrap in each digit.
+TFHEPP2_COMPILED Numeral clean_digits(Builder& builder, Numeral x);
+
 TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x);
 
 /// The bits of x from `first` on, as a numeral of this shape. Below bit 0 they are zero, and above the top they are the
@@ -95,6 +105,5 @@ TFHEPP2_COMPILED Numeral complement(Numeral x);
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/numeral.inl"
 #endif

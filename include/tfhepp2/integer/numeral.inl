@@ -18,6 +18,11 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral joined(Numerals parts) {
   return whole;
 }
 
+TFHEPP2_RARE TFHEPP2_COMPILED Numeral clean_digits(Builder& builder, Numeral x) {
+  for (Wire& digit : x.digits) digit = builder.clean(digit);
+  return x;
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED Wire is_negative(Builder& builder, const Numeral& x) {
   return builder.lookup(x.digits.back(), [&](int value) { return x.worth(x.digits.size() - 1, value) < 0; });
 }

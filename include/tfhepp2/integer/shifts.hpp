@@ -2,11 +2,6 @@
 
 // Shifts, rotations and bit counts.
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-
 #include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/integer/numeral.hpp"
 
@@ -28,6 +23,5 @@ TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numeral& x, bool le
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/integer/shifts.inl"
 #endif

@@ -161,12 +161,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& va
       move_digits(builder, x.digits, bits[i], distance, std::nullopt);
     } else if (distance != 0) {
       const Wire bit = builder.lookup(amount.digits[i / 2], [&](int digit) { return digit >> i % 2 & 1; });
-      x = select(builder, bit, rotate_left_by(builder, x, floor_modulo(distance, width)), x);
-      for (Wire& digit : x.digits) digit = builder.clean(digit);
+      x = clean_digits(builder, select(builder, bit, rotate_left_by(builder, x, floor_modulo(distance, width)), x));
     }
   }
-  for (Wire& digit : x.digits) digit = builder.clean(digit);
-  return rotate_left_by(builder, x, floor_modulo(clear_distance, width));
+  return rotate_left_by(builder, clean_digits(builder, x), floor_modulo(clear_distance, width));
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {

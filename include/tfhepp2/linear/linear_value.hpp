@@ -18,6 +18,19 @@
 
 namespace tfhepp2::detail {
 
+/// The range of a weighted sum, which may outgrow any `LinearRange` while its terms are added.
+struct RangeSum {
+  Int128 low = 0;
+  Int128 high = 0;
+
+  void add(const LinearRange& range, std::int64_t weight) {
+    low += Int128{weight} * (weight < 0 ? range.high : range.low);
+    high += Int128{weight} * (weight < 0 ? range.low : range.high);
+  }
+
+  [[nodiscard]] LinearRange checked(unsigned bits) const { return LinearRange::checked(low, high, bits); }
+};
+
 /// What is known of a value. Its noise is in turns.
 struct LinearBounds {
   unsigned bits = 0;

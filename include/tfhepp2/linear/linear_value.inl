@@ -73,11 +73,10 @@ inline LinearValue with_wire(LinearValue x, const Recording& recording, const Wi
 inline LinearValue sum_of_words(std::span<const LinearTerm> terms, std::int64_t constant) {
   const unsigned bits = terms[0].value->bounds.bits;
   LinearValue sum{terms[0].value->rotated, nullptr, linear_point(constant, bits), 0, {bits}};
-  std::array<Int128, 2> ends{constant, constant};
+  RangeSum range{constant, constant};
   std::vector<std::uint64_t> words;
   for (const auto& [x, weight] : terms) {
-    ends[weight < 0 ? 1 : 0] += Int128{weight} * x->bounds.range.low;
-    ends[weight < 0 ? 0 : 1] += Int128{weight} * x->bounds.range.high;
+    range.add(x->bounds.range, weight);
     const double size = std::abs(static_cast<double>(weight));
     sum.word_deviation += size * x->word_deviation;
     sum.bounds.misread += size * x->bounds.misread;
@@ -87,7 +86,7 @@ inline LinearValue sum_of_words(std::span<const LinearTerm> terms, std::int64_t 
     words.resize(x->words->size());
     add_scaled<std::uint64_t>(words, x->words->data(), static_cast<std::uint64_t>(weight));
   }
-  sum.bounds.range = LinearRange::checked(ends[0], ends[1], bits);
+  sum.bounds.range = range.checked(bits);
   if (!words.empty()) sum.words = std::make_shared<const std::vector<std::uint64_t>>(std::move(words));
   return sum;
 }
@@ -374,8 +373,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_to_blocks(const LinearValue& x, Valu
     taken = anywhere(taken + at(turn >> (count - bit)));
   }
   Builder builder(recording.graph());
-  const WideInteger low = WideInteger::of(bounds.range.low);
-  const Numeral result = add(builder, rest, Numeral::constant(low, low.shape()), type.shape(), 1);
+  const Numeral result = add(builder, rest, Numeral::constant(WideInteger::of(bounds.range.low)), type.shape(), 1);
   Handle value = recording.make(integer_wires(recording.graph(), result.digits, result.shape), true);
   recording.finish();
   return value;

@@ -35,17 +35,16 @@ struct LinearVectorValue {
   /// The sum of each element from `first` on times its weight. Throws `RangeError` as `linear_sum` does.
   [[nodiscard]] LinearValue dot(std::size_t first, std::span<const std::int64_t> weights) const {
     const DefaultFloatingPoint environment;
-    std::array<Int128, 2> ends{};
+    RangeSum range;
     double norm = 0;
     Tlwe<Extracted<Ring>> sum;
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      ends[weights[i] < 0 ? 1 : 0] += Int128{weights[i]} * bounds.range.low;
-      ends[weights[i] < 0 ? 0 : 1] += Int128{weights[i]} * bounds.range.high;
+      range.add(bounds.range, weights[i]);
       norm += std::abs(static_cast<double>(weights[i]));
       add_extracted(sum, (*samples)[(first + i) / Ring::degree], (first + i) % Ring::degree, weights[i]);
     }
-    const LinearBounds own{bounds.bits, LinearRange::checked(ends[0], ends[1], bounds.bits), norm * bounds.deviation,
-                           norm * bounds.misread, bounds.must_be_exact};
+    const LinearBounds own{bounds.bits, range.checked(bounds.bits), norm * bounds.deviation, norm * bounds.misread,
+                           bounds.must_be_exact};
     require_quiet(own, backend().model);
     return linear_sample(runtime, sum.words(), own);
   }

@@ -7,7 +7,6 @@
 // interleaves the products.
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -82,11 +81,13 @@ class PackedProduct {
 
   /// Those of the result, once it is computed. Throws `RangeError` if it could have overflowed.
   [[nodiscard]] LinearBounds bounds(const LinearBounds& in) const {
-    std::array<Int128, 2> ends{};
+    RangeSum range;   // that holds the range of every row, and zero
     double norm = 0;  // the largest 1-norm of a row
     for (const auto& [positive, negative] : sums_) {
-      ends[0] = std::min(ends[0], Int128{positive} * in.range.low + Int128{negative} * in.range.high);
-      ends[1] = std::max(ends[1], Int128{positive} * in.range.high + Int128{negative} * in.range.low);
+      RangeSum row;
+      row.add(in.range, positive);
+      row.add(in.range, negative);
+      range = {std::min(range.low, row.low), std::max(range.high, row.high)};
       norm = std::max(norm, static_cast<double>(positive - negative));
     }
     // A coefficient has the noise of all the rows of its polynomial. The FFT errs in proportion to their 2-norm, which
@@ -95,7 +96,7 @@ class PackedProduct {
     constexpr RingShape ring = ring_shape<Ring>;
     constexpr double arithmetic = (1 + mask_gain(ring.lwe)) / 12 * fft_error(ring);
     const double deviation = all * in.deviation + std::sqrt(square(all) * arithmetic + rounding.variance);
-    return {in.bits, LinearRange::checked(ends[0], ends[1], in.bits), deviation, norm * in.misread, false};
+    return {in.bits, range.checked(in.bits), deviation, norm * in.misread, false};
   }
 
  private:
