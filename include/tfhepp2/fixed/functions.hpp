@@ -14,6 +14,8 @@ A apply_function(Operation operation, const A& x) {
   return apply_fixed<ValueOf<A>>(operation, ValueOf<A>::fraction_bits, x);
 }
 
+/// `Bits` is the most that a result has. A logarithm of 64 bits is below 45 in size, and so has 6 before the point.
+/// `sigmoid` and `tanh` keep to the same limit.
 template <unsigned Bits, class A>
 A apply_fitted(Operation operation, const A& x) {
   static_assert(Bits <= most_fitted_bits,

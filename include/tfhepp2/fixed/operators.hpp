@@ -31,11 +31,18 @@ auto raw_of(A value) {
   return retyped<typename ValueOf<A>::Raw>(std::move(value));
 }
 
-/// A clear integer for an operation. Throws `RangeError` if the number that it was scaled from is absurdly large.
-inline Int<200> scaled_operand(const WideInteger& scaled, unsigned scale) {
+/// Throws `RangeError` if the number that was scaled by 2^scale is absurdly large.
+inline void require_moderate(const WideInteger& scaled, unsigned scale) {
   if (scaled.magnitude().shape().bits > 64 + scale)
     throw RangeError("a clear operand of a Fixed must be below 2^64 in size");
-  return wrap_to<Int<200>>(scaled);
+}
+
+/// Holds any such operand: a sign, 64 bits, and a scale of at most twice 63 fraction bits.
+using ScaledOperand = Int<200>;
+
+inline ScaledOperand scaled_operand(const WideInteger& scaled, unsigned scale) {
+  require_moderate(scaled, scale);
+  return wrap_to<ScaledOperand>(scaled);
 }
 
 /// An operand of a sum of the type T.
@@ -66,10 +73,10 @@ template <class A>
 A times_clear(const A& x, WideInteger factor) {
   using T = ValueOf<A>;
   unsigned bits = factor_bits<T>;
-  scaled_operand(factor, bits);
+  require_moderate(factor, bits);
   for (; bits > 0 && factor.bits(0, 2) == 0; bits -= 2) factor = factor.shifted(-2);
   if (bits == 0) return retyped<T>(raw_of(x) * wrap_to<typename T::Raw>(factor));
-  return apply_fixed<T>(fixed_product, static_cast<int>(bits), x, wrap_to<Int<200>>(factor));
+  return apply_fixed<T>(fixed_product, static_cast<int>(bits), x, wrap_to<ScaledOperand>(factor));
 }
 
 /// Compares exactly. If a clear number lies between two of the type, being equal to the lower is being below it.

@@ -77,7 +77,7 @@ TFHEPP2_RARE inline Guarded piecewise(Builder& builder, const Numeral& x, const 
   }
 
   // The rest is below 1, so a step of Horner's rule is at most the sum of the sizes of its coefficients, and its
-  // errors.
+  // errors, which are 1/2 + 3/4 for each.
   LeanVector<double> sizes(pieces.size());
   Numeral sum;
   for (std::size_t power = degree + 1; power-- > 0;) {

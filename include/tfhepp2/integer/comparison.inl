@@ -36,6 +36,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Wire decide(Builder& builder, std::span<const Wire
           builder.lookup(i + 1 < differences.size() ? pair_at(i) : differences[i], [](int d) { return d != 0; }));
     return is_nonzero(builder, unequal, outcomes.above, outcomes.equal);
   }
+  // The higher differences make two groups, whose signs weigh 4 and 8. Each weight is above all that the lower terms
+  // can add up to. Where pairs can be read, the first group is of a size 3k + 2 that is near a half.
   const auto higher = differences.subspan(1);
   const std::size_t half =
       (narrow || by_pairs) && higher.size() >= 2 ? (higher.size() - 1) / 6 * 3 + 2 : higher.size() / 2;

@@ -43,7 +43,6 @@ TFHEPP2_RARE inline Wire nibble_at_least(Builder& builder, std::span<const Wire>
 /// nibble's difference decides, and at a tie the lower one does.
 TFHEPP2_RARE inline Wire byte_at_least(Builder& builder, std::span<const Wire> digits, int constant) {
   const auto sign = [](int value, int other) { return (value > other ? 1 : 0) - (value < other ? 1 : 0); };
-
   return test_nibble(builder, digits.subspan(2), constant / 16, sign) +
          nibble_at_least(builder, digits, constant % 16) + 1;
 }

@@ -18,6 +18,8 @@ namespace tfhepp2::detail {
 TFHEPP2_RARE inline Numeral select_by_eight(Builder& builder, const Wire& eight, const Numeral& a, const Numeral& b,
                                             bool other) {
   if (eight.is_constant()) return (eight.low != 0) != other ? a : b;
+  // The result is one candidate, plus the step to the other if that is chosen. A step has at most 7 values, so one
+  // table reads it beside the condition.
   const auto choose = [&](const Wire& x, const Wire& y) {
     const bool from_x = x.is_constant();
     const Wire& base = from_x ? x : y;

@@ -90,6 +90,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, 
   const IntegerShape exact = left ? shape : common_shape(x.shape, shape);
   const IntegerShape even{exact.bits + exact.bits % 2, exact.is_signed};
   if (const auto clear = amount.clear()) {
+    // 2^16 is past the end of any numeral.
     const std::int64_t distance = clear->negative() || clear->shape().bits > 16 ? 1U << 16U : clear->bits(0, 16);
     return slice(builder, x, left ? -distance : distance, shape);
   }

@@ -18,7 +18,8 @@ template <class P>
 struct TableJudgeOf {
   static_assert(HasTrace<P>, "tables on integers need a set with a TraceGadget, such as params::Integers");
 
-  /// The plan of a tree on digits of two clean blocks, unless it would fail too often.
+  /// The plan of a tree, unless it would fail too often. Its digits are 4 a + b, of two clean blocks whose deviations
+  /// may add.
   static std::optional<TreePlan> checked(const Tree<P>& tree) {
     const DefaultFloatingPoint environment;
     const double rate =

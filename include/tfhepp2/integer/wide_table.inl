@@ -98,8 +98,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Wire> WideTable::write_tree(const Circu
   for (const TreePlan::Node& node : tree_->nodes()) {  // NOLINT(*-unchecked-optional-access): the caller has looked
     const Wire& digit = digits[node.digit];
     LeanVector<Wire> boxes;
-    int low = scaled(8);
-    int high = -low;
+    int low = 0;  // the range of the entries
+    int high = 0;
     for (std::size_t m = 0; m < node.entries.size(); ++m) {
       const Wire& entry = boxes.push_back(node.kind == TreePlan::Kind::clear ? Wire::constant(scaled(node.centred(m)))
                                                                              : wire_of(node.entries[m]));

@@ -31,6 +31,9 @@ struct RangeSum {
   [[nodiscard]] LinearRange checked(unsigned bits) const { return LinearRange::checked(low, high, bits); }
 };
 
+/// How far the noise of any value may reach, in turns. The values of b bits reach as far from zero, 2^(b - 1) units.
+inline constexpr double most_linear_noise = 0.125;
+
 /// What is known of a value. Its noise is in turns.
 struct LinearBounds {
   unsigned bits = 0;
@@ -46,10 +49,11 @@ struct LinearBounds {
     return std::floor(misread + std::ldexp(model.deviations() * deviation, static_cast<int>(bits) + 2) + 0.5);
   }
 
-  /// Those of a file, whose samples have this deviation if they are fresh.
+  /// Those of a file, whose samples have this deviation if they are fresh. Of any others it only says whether they are
+  /// exact, so they get the most noise of their kind: just under half a unit, or else `most_linear_noise`.
   static LinearBounds stored(unsigned bits, LinearRange range, LinearState state, double fresh, const Model& model) {
     const double most_exact = std::ldexp(0.499, -static_cast<int>(bits) - 2) / model.deviations();
-    if (state == LinearState::approximate) return {bits, range, 0.125 / model.deviations(), 0, false};
+    if (state == LinearState::approximate) return {bits, range, most_linear_noise / model.deviations(), 0, false};
     return {bits, range, state == LinearState::fresh ? fresh : most_exact};
   }
 };

@@ -51,9 +51,11 @@ TFHEPP2_COMPILED LinearValue linear_sample(const SharedRuntime& runtime, std::sp
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED void require_quiet(const LinearBounds& bounds, const Model& model) {
-  if (!bounds.must_be_exact && model.deviations() * bounds.deviation > 0.1251)
+  constexpr double slack = 1e-4;  // so that a value from a file, which is at the limit, passes
+  if (!bounds.must_be_exact && model.deviations() * bounds.deviation > most_linear_noise + slack)
     throw RangeError("the noise of this result could be as large as a whole Linear");
   if (!bounds.must_be_exact || bounds.error(model) == 0) return;
+  // It is exact in b bits if its noise stays below half a unit, which is 2^-(b + 3) of a turn.
   const auto widest = static_cast<int>(std::ceil(-std::log2(model.deviations() * bounds.deviation))) - 4;
   throw RangeError("the noise of this result is too large for an exact Linear<" + std::to_string(bounds.bits) + ">" +
                    (widest >= 2 ? ": it is exact in at most " + std::to_string(widest) + " bits" : ""));
@@ -258,14 +260,16 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_block_table(const LinearValue& x, Li
 /// first one takes off whatever lies beyond 5/4 E. That leaves the sign, and a phase within 9/4 E and the noise, which
 /// is then scaled up. What was cut stays at least E / 4 from zero, so the factor must be at least 4.
 struct SignStages {
+  static constexpr int entries = 256;  ///< of the table that takes off, over half a turn
+
   std::uint64_t factor = 1;
-  double kept = 0;  ///< in turns
-  int zoom = 0;
-  int count = 0;
-  double margin = 0;
+  double kept = 0;    ///< in turns
+  int zoom = 0;       ///< by which each stage scales up what it has kept
+  int count = 0;      ///< of the stages before the last rotation
+  double margin = 0;  ///< in units of the value
 
   TFHEPP2_RARE SignStages(const Model& model, const LinearBounds& bounds) {
-    const double reach = switch_reach(model) + 0.25 / 256;  // and half an entry
+    const double reach = switch_reach(model) + 0.25 / entries;  // and half an entry
     const double own = model.deviations() * bounds.deviation;
     const double added = model.deviations() * std::sqrt(model.rotation);
     // It tests x - 1/2, which is never zero.
@@ -293,8 +297,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_sign(const LinearValue& x) {
     return recording.finish(Wire::constant(x.bounds.range.low > 0 ? 1 : 0));
   const SignStages stages(recording.model(), x.bounds);
   LeanVector<Phase> beyond;
-  for (int entry = 0; entry < 256; ++entry) {
-    const double turns = (entry + 0.5) / 512 - 0.25;
+  for (int entry = 0; entry < SignStages::entries; ++entry) {
+    const double turns = (entry + 0.5) / (2 * SignStages::entries) - 0.25;
     beyond.push_back(nearest_phase(turns - std::clamp(turns, -stages.kept, stages.kept)));
   }
   Wire wire = recording.scaled(stages.factor, linear_point(1, x.bounds.bits + 1));
