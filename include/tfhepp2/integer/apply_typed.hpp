@@ -4,7 +4,6 @@
 
 #include <array>
 #include <concepts>
-#include <cstddef>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -35,8 +34,9 @@ auto apply_numerals(Operation operation, const Operands&... operands) {
   if constexpr (sizeof...(Results) == 1) {
     return result_like<Results..., Operands...>(std::move(handles[0]));
   } else {
-    std::size_t next = 0;
-    return std::pair{result_like<Results, Operands...>(std::move(handles[next++]))...};
+    using Pair = std::pair<Results...>;
+    return std::pair{result_like<typename Pair::first_type, Operands...>(std::move(handles[0])),
+                     result_like<typename Pair::second_type, Operands...>(std::move(handles[1]))};
   }
 }
 
