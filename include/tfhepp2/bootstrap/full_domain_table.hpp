@@ -10,6 +10,7 @@
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/bootstrap/test_vector.hpp"
 #include "tfhepp2/params/set.hpp"
 
 namespace tfhepp2 {
@@ -19,7 +20,7 @@ template <TorusElement T, unsigned Bits>
 constexpr T encode_unpadded(std::uint64_t message) {
   static_assert(Bits >= 1 && Bits < 63 && Bits < detail::Arithmetic<T>::modulus_bits,
                 "the message bits must fit in the torus word");
-  if (message >> Bits != 0) detail::require_index("the message", message, std::size_t{1} << Bits);
+  if (message >> Bits != 0) detail::fail_message(message, Bits);
   return detail::Arithmetic<T>::from_fraction(static_cast<std::int64_t>(message), Bits);
 }
 

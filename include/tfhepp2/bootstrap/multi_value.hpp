@@ -63,9 +63,11 @@ class FactoredTable {
       // The first step is from the negated last entry, so it may be twice as large as any other. Spreading it like
       // the others is what keeps the growth linear for every table.
       const std::int64_t step = entries[m] - (m == 0 ? -entries.back() : entries[m - 1]);
-      const auto size = static_cast<std::size_t>(step < 0 ? -step : step);
-      const std::size_t copies = scaling == Scaling::spread ? size : std::min<std::size_t>(size, 1);
-      if (copies / 2 > box / 4) throw RangeError("this table's entries are too far apart for Scaling::spread");
+      if (step == 0) continue;
+      const auto size = static_cast<std::uint64_t>(step < 0 ? -step : step);  // up to 2^32
+      if (scaling == Scaling::spread && size / 2 > box / 4)
+        throw RangeError("this table's entries are too far apart for Scaling::spread");
+      const std::size_t copies = scaling == Scaling::spread ? static_cast<std::size_t>(size) : 1;
       lost_steps_ = std::max(lost_steps_, copies / 2);
       for (std::size_t i = 0; i < copies; ++i) {
         terms_->push_back({(box / 2 - m * box + i - copies / 2) % (2 * n), step / static_cast<std::int64_t>(copies)});

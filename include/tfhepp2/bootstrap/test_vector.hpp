@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <iterator>
 #include <ranges>
+#include <string>
 #include <type_traits>
 
 #include "tfhepp2/base/error.hpp"
@@ -13,6 +14,14 @@
 #include "tfhepp2/poly/polynomial.hpp"
 
 namespace tfhepp2 {
+namespace detail {
+
+[[noreturn, gnu::cold]] inline void fail_message(std::uint64_t message, unsigned bits) {
+  throw RangeError("the message " + std::to_string(message) + " is not below " +
+                   std::to_string(std::uint64_t{1} << bits));
+}
+
+}  // namespace detail
 
 /// The torus point m / 2^(Bits + 1) that stands for the message m of `Bits` bits, under one padding bit.
 /// Throws `RangeError` if m has more bits.
@@ -20,7 +29,7 @@ template <TorusElement T, unsigned Bits>
 constexpr T encode(std::uint64_t message) {
   static_assert(Bits >= 1 && Bits < 63 && Bits + 1 < detail::Arithmetic<T>::modulus_bits,
                 "the message bits and the padding bit must fit in the torus word");
-  if (message >> Bits != 0) detail::require_index("the message", message, std::size_t{1} << Bits);
+  if (message >> Bits != 0) detail::fail_message(message, Bits);
   return detail::Arithmetic<T>::from_fraction(static_cast<std::int64_t>(message), Bits + 1);
 }
 

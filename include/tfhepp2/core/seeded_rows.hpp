@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -27,7 +28,8 @@ class SeededRows {
  public:
   static constexpr Masks masks = M;
   static constexpr std::size_t row_count = Rows;
-  static constexpr std::size_t mask_bytes = Rows * MaskSize * sizeof(Torus);
+  /// A compressed key never holds its masks, which may pass 4 GB.
+  static constexpr std::uint64_t mask_bytes = std::uint64_t{Rows} * MaskSize * sizeof(Torus);
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
   explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed) {}

@@ -32,7 +32,8 @@ class Schedule {
     threads_ = threads;
     // Enough to fill the batches of all threads several times over: 20 MB for one thread on `params::Integers`.
     window_ = 1024 + 8 * full_batch * threads;
-    oldest_ = ready_ = running_ = waiting_bytes_ = result_bytes_ = peak_bytes_ = rotations_ = 0;
+    oldest_ = ready_ = running_ = rotations_ = 0;
+    waiting_bytes_ = result_bytes_ = peak_bytes_ = 0;
     link();
     for (auto step = static_cast<std::uint32_t>(states_.size()); step-- > 0;) {
       State& state = states_[step];
@@ -58,7 +59,7 @@ class Schedule {
   [[nodiscard]] std::size_t rotations() const { return rotations_; }
   [[nodiscard]] bool is_finished() const { return oldest_ == states_.size(); }
   /// The most that the samples which the run made have taken at once.
-  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
+  [[nodiscard]] std::uint64_t peak_bytes() const { return peak_bytes_; }
 
   /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start now.
   [[gnu::noinline]] void take(LeanVector<std::uint32_t>& batch, std::size_t threads = 1) {
@@ -68,7 +69,7 @@ class Schedule {
     batch.clear();
     // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
     for (std::size_t quarters = 0; quarters < 4 * share * threads && ready_ > 0;) {
-      const bool crowded = may_crowd() && waiting_bytes_ > window_ * graph_->model().bytes(Sort::block);
+      const bool crowded = may_crowd() && waiting_bytes_ > std::uint64_t{window_} * graph_->model().bytes(Sort::block);
       LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
       const auto step = static_cast<std::uint32_t>(~queue[0]);
       if (crowded && step >= oldest_ + window_ && !gathers(step)) break;
@@ -186,9 +187,10 @@ class Schedule {
   std::size_t ready_ = 0;
   std::size_t running_ = 0;
   std::size_t rotations_ = 0;
-  std::size_t waiting_bytes_ = 0;
-  std::size_t result_bytes_ = 0;
-  std::size_t peak_bytes_ = 0;
+  // A dry run may count more than this machine can address.
+  std::uint64_t waiting_bytes_ = 0;
+  std::uint64_t result_bytes_ = 0;
+  std::uint64_t peak_bytes_ = 0;
 };
 
 }  // namespace tfhepp2::detail
