@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -140,6 +141,17 @@ TEST_CASE("a key switch works in place, and refuses bad spans") {
   key_switch(both, key, both, workspace);
   CHECK(to_real(phase(samples[0], to)) == Approx(0.25).margin(0.001));
   CHECK(to_real(phase(samples[1], to)) == Approx(0.375).margin(0.001));
+}
+
+TEST_CASE("an adopted key keeps its masks through a move to itself") {
+  using P = Lwe<U32, 3, -25>;
+  using Key = SeededKeySwitchKey<P, P, Gadget<4, 1>>;
+  Key key = Key::from_words(std::vector<U32>(Key::row_count * Tlwe<P>::word_count, 7));
+  Key& same = key;
+  key = std::move(same);
+  std::vector<U32> row(Tlwe<P>::word_count);
+  key.expand_row(row, 2);
+  CHECK(row == std::vector<U32>(row.size(), 7));
 }
 
 }  // namespace

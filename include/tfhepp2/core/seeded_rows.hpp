@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/core/trlwe.hpp"
 #include "tfhepp2/random/seed.hpp"
@@ -33,15 +34,15 @@ class SeededRows {
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
   explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed) {}
-  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(Rows * MaskSize) {}
+  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(std::vector<Torus>(Rows * MaskSize)) {}
 
   [[nodiscard]] const Seed& mask_seed() const { return mask_seed_; }
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
   [[nodiscard]] std::span<const Torus> bodies() const { return bodies_.span(); }
 
   /// Those of rows without a seed, end to end. Others have none.
-  [[nodiscard]] std::span<Torus> given_masks() { return masks_; }
-  [[nodiscard]] std::span<const Torus> given_masks() const { return masks_; }
+  [[nodiscard]] std::span<Torus> given_masks() { return *masks_; }
+  [[nodiscard]] std::span<const Torus> given_masks() const { return *masks_; }
 
   /// Keeps the body of a sample that was made with this row's mask.
   void set_row(std::size_t row, std::span<const Torus> sample) {
@@ -52,8 +53,8 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    if (!masks_.empty()) {
-      std::copy_n(masks_.data() + row * MaskSize, MaskSize, sample.data());
+    if (!masks_->empty()) {
+      std::copy_n(masks_->data() + row * MaskSize, MaskSize, sample.data());
     } else {
       expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
     }
@@ -76,7 +77,7 @@ class SeededRows {
 
  private:
   Seed mask_seed_;
-  std::vector<Torus> masks_;
+  Owned<std::vector<Torus>> masks_;
   Buffer<Torus> bodies_{Rows * BodySize};
 };
 
