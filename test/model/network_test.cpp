@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 #include <ranges>
+#include <utility>
 #include <vector>
 
 #include "sample_models.hpp"
@@ -188,6 +189,24 @@ TEST_CASE("a deeper network takes any activation, eager or deferred", "[model]")
   CHECK_THROWS_AS(Network({layers[0], layers[1]}, rows), RangeError);
   layers[2].weights[0][0] = std::nan("");
   CHECK_THROWS_AS(Network(layers, rows), RangeError);
+}
+
+TEST_CASE("a model survives a move to itself, and throws once it is moved from", "[model]") {
+  const auto check = [](auto model, const auto& use) {
+    const auto expected = model.predict({0.75});
+    auto& same = model;
+    model = std::move(same);
+    CHECK(model.predict({0.75}) == expected);
+    const auto other = std::move(model);
+    CHECK(other.predict({0.75}) == expected);
+    CHECK_THROWS_AS(use(model), EmptyError);  // NOLINT(*-use-after-move)
+  };
+  using P = params::Integers;
+  const Rows rows{{0}, {1}};
+  check(LinearModel({{{2}}, {1}}, rows), [](const LinearModel& model) { return model.class_margin<P>(); });
+  check(Network({{{{1}}, {0}, relu}, {{{2}}, {3}}}, rows), [](const Network& model) { return model.error<P>(); });
+  const DecisionTree tree{{{.threshold = 0.5F, .below = 1, .above = 2}, {.value = -1}, {.value = 1}}};
+  check(TreeEnsemble(1, {tree}, {0.5}), [](const TreeEnsemble& model) { return model.rounding_error(); });
 }
 
 }  // namespace

@@ -46,7 +46,6 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
   const LinearBounds bounds{32, {-(input_limit << input_shift), input_limit << input_shift}, fresh, 0, false};
   std::vector<LinearValue> values =
       map_list(samples, [&](std::span<const std::uint64_t> words) { return linear_sample(runtime, words, bounds); });
-  if (values.empty() || units.empty()) fail_moved();
   const ScopedCall call(values[0].rotated, nullptr, nullptr);
   for (LinearValue& value : values) value.rotated = call.enter(value.rotated);
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/linear/linear.hpp"
 #include "tfhepp2/model/description.hpp"
 #include "tfhepp2/model/quantiser.hpp"
@@ -45,7 +46,7 @@ class Network {
   template <detail::NumberList Row = std::vector<double>>
   [[nodiscard]] std::vector<double> predict(const Row& row) const {
     const detail::ModelCodes& codes = detail::codes_of(description_);
-    return codes.decode(layers_.predict(codes.encode(detail::doubles_of(row))));
+    return codes.decode(layers_->predict(codes.encode(detail::doubles_of(row))));
   }
 
   /// By how much an encrypted score may differ from `predict` on the set P, but for its failure rate. It is 0 without a
@@ -70,25 +71,29 @@ class Network {
     const auto samples = input_samples(input, description_, server.key_id());
     const auto words =
         map_list(samples, [](const auto& sample) { return std::span<const std::uint64_t>(sample.words()); });
-    const auto scores = layers_.write(Access::runtime(server), words, std::sqrt(noise::fresh<typename P::Ring>));
+    const auto scores = layers_->write(Access::runtime(server), words, fresh_deviation<P>());
     return map_list(scores,
                     [](const LinearValue& score) { return Access::construct<Encrypted<Linear<32>, P>>(score); });
   }
 
- protected:
-  [[nodiscard]] const detail::QuantisedLayers& layers() const { return layers_; }
-
  private:
+  friend class LinearModel;
+
   explicit Network(detail::Quantised model)
       : layers_(std::move(model.layers)),
         description_(detail::Access::construct<ModelDescription>(std::move(model.codes))) {}
 
   template <class P>
-  [[nodiscard]] detail::NetworkErrors errors() const {
-    return layers_.errors(detail::model_of<P>({}), std::sqrt(noise::fresh<typename P::Ring>));
+  static double fresh_deviation() {
+    return std::sqrt(noise::fresh<typename P::Ring>);
   }
 
-  detail::QuantisedLayers layers_;
+  template <class P>
+  [[nodiscard]] detail::NetworkErrors errors() const {
+    return layers_->errors(detail::model_of<P>({}), fresh_deviation<P>());
+  }
+
+  detail::Owned<detail::QuantisedLayers> layers_;
   ModelDescription description_;
 };
 
@@ -104,14 +109,14 @@ class LinearModel : public Network {
   [[nodiscard]] std::vector<Encrypted<bool, P>> classify(const Evaluator<P>& server, const ModelInput<P>& input) const {
     const auto scores = evaluate(server, input);
     return detail::map_indices(scores.size(), [&](std::size_t i) {
-      const detail::LinearValue centred = layers().less_zero(detail::Access::contents(scores[i]), i);
+      const detail::LinearValue centred = layers_->less_zero(detail::Access::contents(scores[i]), i);
       return detail::Access::construct<Encrypted<bool, P>>(linear_sign(centred));
     });
   }
 
   template <class P>
   [[nodiscard]] double class_margin() const {
-    return layers().class_margin(detail::model_of<P>({}), std::sqrt(noise::fresh<typename P::Ring>));
+    return layers_->class_margin(detail::model_of<P>({}), fresh_deviation<P>());
   }
 };
 

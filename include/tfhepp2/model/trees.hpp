@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/model/description.hpp"
 #include "tfhepp2/model/tree_nodes.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
@@ -45,11 +46,14 @@ class TreeEnsemble {
   template <detail::NumberList Row = std::vector<double>>
   [[nodiscard]] std::vector<double> predict(const Row& row) const {
     const detail::ModelCodes& codes = detail::codes_of(description_);
-    return codes.decode(forest_.sums(codes.encode(detail::doubles_of(row))));
+    return codes.decode(forest_->sums(codes.encode(detail::doubles_of(row))));
   }
 
   /// By how much rounding the leaves may have changed a score.
-  [[nodiscard]] double rounding_error() const { return rounding_error_; }
+  [[nodiscard]] double rounding_error() const {
+    forest_.require();
+    return rounding_error_;
+  }
 
   /// An integer for each score. They have one scale and one offset, so `argmax` of them is the class. With
   /// `Keys::large_tables`, deep trees take far fewer rotations. Throws `KeyMismatchError` on an input of another key or
@@ -65,12 +69,12 @@ class TreeEnsemble {
     const Handle ranks = make_settled(runtime, samples.size(), [&](std::size_t i) {
       return Block{adopt(backend, Sort::block, samples[i], ordinary_unit), 3, 1};
     });
-    return map_list(forest_.write(ranks),
+    return map_list(forest_->write(ranks),
                     [](const Handle& score) { return Access::construct<Encrypted<std::int64_t, P>>(score); });
   }
 
  private:
-  detail::Forest forest_;
+  detail::Owned<detail::Forest> forest_;
   double rounding_error_ = 0;
   ModelDescription description_ = detail::Access::construct<ModelDescription>(detail::ModelCodes{});
 };

@@ -77,7 +77,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, c
     std::sort(feature.thresholds.begin(), feature.thresholds.end());
     feature.thresholds.erase(std::unique(feature.thresholds.begin(), feature.thresholds.end()),
                              feature.thresholds.end());
-    forest_.largest_ranks.push_back(static_cast<std::uint32_t>(feature.thresholds.size()));
+    forest_->largest_ranks.push_back(static_cast<std::uint32_t>(feature.thresholds.size()));
   }
 
   // The scores share their offset, so what their bases differ by must fit beside the leaves: in 2^40 steps.
@@ -92,10 +92,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, c
     error = std::max(error, std::abs(rounded * step - value));
     return static_cast<std::int64_t>(rounded);
   };
-  for (std::size_t i = 0; i < bases.size(); ++i) forest_.bases.push_back(steps(lowest[i] - *offset, errors[i]));
+  for (std::size_t i = 0; i < bases.size(); ++i) forest_->bases.push_back(steps(lowest[i] - *offset, errors[i]));
 
   for (std::size_t number = 0; number < trees.size(); ++number) {
-    Forest::Tree& own = forest_.trees.emplace_back(Forest::Tree{.output = trees[number].output});
+    Forest::Tree& own = forest_->trees.emplace_back(Forest::Tree{.output = trees[number].output});
     double error = 0;
     std::uint32_t children = 1;  // they come in the order of their parents
     for (const std::size_t i : orders[number]) {
