@@ -153,6 +153,21 @@ TEST_CASE("the lowering is chosen by its time on the threads at hand") {
   CHECK(steps(4) == 4);
 }
 
+TEST_CASE("operands that are too noisy for an operation are tried once") {
+  Bench b;
+  const Wire noisy = (1000 * b.x).within(0, 3);
+  const Form form(b.graph, {&noisy, 1});
+  int attempts = 0;
+  const auto lower = [&](Builder& builder, std::span<const Wire> in) {
+    ++attempts;
+    return LeanVector{builder.clean(in[0])};
+  };
+  Recipes recipes;
+  const std::array<std::uint64_t, 1> name{1};
+  for (int i = 0; i < 3; ++i) CHECK_THROWS_AS(recipes.find(b.model, {}, name, form, lower), Unreadable);
+  CHECK(attempts == 1);
+}
+
 LeanVector<Wire> choose_among(Bench& b, const Wire& index, const std::vector<std::vector<Wire>>& lists) {
   return move_blocks(b.builder, index, lists.size(),
                      [&](std::size_t i, int value) { return lists[i][static_cast<std::size_t>(value)]; });

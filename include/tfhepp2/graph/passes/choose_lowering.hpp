@@ -142,43 +142,61 @@ TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lower
   return search.best();
 }
 
-/// The recipes that were chosen so far.
+/// The recipes that were chosen so far, and the operands for which there is none.
 class Recipes {
  public:
-  /// `name` tells the operation from every other, and may be empty if it is not to be kept.
+  /// As `choose_lowering`. `name` tells the operation from every other, and may be empty if it is not to be kept.
   [[gnu::noinline]] std::shared_ptr<const Recipe> find(const Model& model, const Aim& aim,
                                                        std::span<const std::uint64_t> name, const Form& form,
                                                        Lowering lower) {
     if (name.empty() || form.wires.size() > most_recipe_operands) return choose_lowering(model, aim, form, lower);
     if (size_ > most_size) *this = {};
+    Entry& entry = entry_for(aim, name, form);
+    if (entry.recipe) return entry.recipe;
+    if (entry.is_unreadable) throw Unreadable();
+    try {
+      entry.recipe = choose_lowering(model, aim, form, lower);
+    } catch (const Unreadable&) {
+      entry.is_unreadable = true;
+      throw;
+    }
+    size_ += node_size * entry.recipe->graph.nodes().size() + table_size * entry.recipe->graph.tables().size();
+    return entry.recipe;
+  }
+
+ private:
+  // In words of 8 bytes. All is forgotten at 16 MB, by a rough size for a node with its operands and for a table.
+  static constexpr std::size_t most_size = std::size_t{1} << 21U;
+  static constexpr std::size_t node_size = 16;
+  static constexpr std::size_t table_size = 32;
+
+  struct Entry {
+    LeanVector<std::uint64_t> key;
+    std::shared_ptr<const Recipe> recipe;
+    bool is_unreadable = false;
+  };
+
+  /// The entry for this operation on these operands, which is empty if it is new.
+  Entry& entry_for(const Aim& aim, std::span<const std::uint64_t> name, const Form& form) {
     key_.clear();
     key_.append(name.data(), name.data() + name.size());
     key_.push_back(2 * aim.threads + (aim.is_lazy ? 1 : 0));
     form.describe(key_);
     std::uint64_t hash = 0;
     for (const std::uint64_t word : key_) hash = hash_in(hash, word);
+    // The entry comes first, so that running out of memory leaves no number in the index without one.
     const auto next = static_cast<std::uint32_t>(entries_.size());
     entries_.push_back({});
     const std::uint32_t number =
         index_.find_or_add(hash, next, [&](std::uint32_t i) { return entries_[i].key == key_; });
-    if (number != next) entries_.pop_back();
-    Entry& entry = entries_[number];
-    if (!entry.recipe) {
-      entry.key = key_;
+    if (number == next) {
+      entries_.back().key = key_;
       size_ += key_.size();
-      entry.recipe = choose_lowering(model, aim, form, lower);
-      size_ += 16 * entry.recipe->graph.nodes().size() + 32 * entry.recipe->graph.tables().size();
+    } else {
+      entries_.pop_back();
     }
-    return entry.recipe;
+    return entries_[number];
   }
-
- private:
-  static constexpr std::size_t most_size = std::size_t{1} << 21U;  ///< in words, so 16 MB
-
-  struct Entry {
-    LeanVector<std::uint64_t> key;
-    std::shared_ptr<const Recipe> recipe;
-  };
 
   LeanVector<Entry> entries_;
   HashIndex index_;
