@@ -84,8 +84,12 @@ class Aes {
 
   /// The cipher and its inverse, on encrypted blocks of 16 bytes. They throw `SizeError` unless the bytes make whole
   /// blocks, and `KeyMismatchError` or `EmptyError` on a bad one.
-  [[nodiscard]] std::vector<Byte> encrypt(std::span<const Byte> blocks) const { return apply({false}, blocks); }
-  [[nodiscard]] std::vector<Byte> decrypt(std::span<const Byte> blocks) const { return apply({true}, blocks); }
+  [[nodiscard]] std::vector<Byte> encrypt(std::span<const Byte> blocks) const {
+    return apply({.inverse = false}, blocks);
+  }
+  [[nodiscard]] std::vector<Byte> decrypt(std::span<const Byte> blocks) const {
+    return apply({.inverse = true}, blocks);
+  }
 
  private:
   [[nodiscard]] const detail::aes::KeyedCipher& cipher() const {
@@ -106,7 +110,7 @@ class Aes {
   template <class T, class Read, class Sink>
   void stream(const Read& read, const AesBlock& initial, Sink&& sink, const TranscipherOptions& options) const {
     using namespace detail;
-    // A block keeps four threads busy with full batches.
+    // A round of one block is 128 rotations, which is a full batch for each of four threads.
     std::vector<std::uint8_t> bytes(16 * divide_up(backend_of(*cipher().runtime()).threads, 4));
     aes::CounterColumns kept;
     std::vector<Handle> parts;

@@ -16,6 +16,9 @@
 
 namespace tfhepp2::detail::aes {
 
+inline constexpr Direction forwards{.inverse = false};
+inline constexpr Direction backwards{.inverse = true};
+
 TFHEPP2_RARE inline Bits read_bits(const Recording& recording, const Handle& value) {
   const Wires wires = recording.read(value);
   return {wires.begin(), wires.end()};
@@ -31,12 +34,12 @@ TFHEPP2_RARE TFHEPP2_COMPILED KeyedCipher::KeyedCipher(const Handle& key, double
     : log2_failure_(log2_failure) {
   const DefaultFloatingPoint environment;
   const Recording recording(key);
-  Rounds rounds{{recording.graph(), log2_failure}, {false}, read_bits(recording, key), round_table({false}, box_, 0)};
+  Rounds rounds{{recording.graph(), log2_failure}, forwards, read_bits(recording, key), round_table(forwards, box_, 0)};
   rounds.expand_keys();
   const std::span<const Wire> keys = rounds.round_keys;
-  forward_ = {make_bits(recording, keys), make_bits(recording, rounds.selectors(keys.last(128))), rounds.table,
+  forward_ = {make_bits(recording, keys), make_bits(recording, rounds.selectors(keys.last(state_bits))), rounds.table,
               last_table(box_)};
-  first_key_ = make_bits(recording, rounds.selectors(keys.first(128)));
+  first_key_ = make_bits(recording, rounds.selectors(keys.first(state_bits)));
   recording.finish();
 }
 
@@ -45,10 +48,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED const KeyedCipher::Schedule& KeyedCipher::inverse(
   if (inverse_) return *inverse_;
   const DefaultFloatingPoint environment;
   const Recording recording(forward_.round_keys);
-  const auto box = Direction{true}.box();
+  const auto box = backwards.box();
   // The last round key of the inverse is the first of the cipher, which is there as selectors already.
   Schedule schedule{make_bits(recording, inverse_keys(read_bits(recording, forward_.round_keys))), first_key_,
-                    round_table({true}, box, 0), last_table(box)};
+                    round_table(backwards, box, 0), last_table(box)};
   recording.finish();
   return inverse_.emplace(std::move(schedule));
 }
@@ -73,6 +76,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::apply(
       for (const Wire& block : recording.read(byte(i)))
         rounds.nodes.split(state, Builder(recording.graph()).clean(block), 2);
     }
+    // A rotation takes each bit under the key of the round keys.
     for (std::size_t i = 0; i < state.size(); ++i)
       state[i] = rounds.nodes.refreshed(state[i], Sort::block) ^ rounds.round_keys[i];
     state = rounds.middle_rounds(std::move(state), 1);
@@ -93,21 +97,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::key_stream(Counte
   const DefaultFloatingPoint environment;
   const Recording recording(nullptr, operands.size(), [&](std::size_t i) -> const Handle& { return *operands[i]; });
   const Rounds rounds{
-      {recording.graph(), log2_failure_}, {false}, read_bits(recording, forward_.round_keys), forward_.round_table};
+      {recording.graph(), log2_failure_}, forwards, read_bits(recording, forward_.round_keys), forward_.round_table};
   const Bits first_key = read_bits(recording, first_key_);
   const Bits last_key = read_bits(recording, forward_.last_key);
 
-  const auto second_round = [&](std::size_t column, const std::array<std::uint8_t, 4>& bytes) {
-    Bits looked_up;
-    for (std::size_t row = 0; row < 4; ++row) {
-      const auto key_byte = std::span(first_key).subspan(8 * rounds.direction.source(4 * column + row), 8);
-      rounds.nodes.look_up(looked_up, round_table({false}, box_, bytes[row]), key_byte, half_turn);
-    }
-    Bits state;
-    for (std::size_t row = 0; row < 4; ++row)
-      rounds.mix(state, 4 * column + row, [&](std::size_t j) { return &looked_up[j % 4 * multiples]; }, 1);
-    return make_bits(recording, rounds.look_up(state, rounds.table));
-  };
   std::vector<Handle> out;
   Bits state;
   for (std::size_t place = skipped; place < skipped + masks.size(); ++place) {
@@ -118,7 +111,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handle> KeyedCipher::key_stream(Counte
         std::array<std::uint8_t, 4> bytes{};  // what ShiftRows brings to its rows
         for (std::size_t row = 0; row < 4; ++row) bytes[row] = block[rounds.direction.source(4 * column + row)];
         if (!kept[column].looked_up.value || kept[column].bytes != bytes)
-          kept[column] = {bytes, second_round(column, bytes)};
+          kept[column] = {bytes, make_bits(recording, rounds.look_up_second_round(column, bytes, box_, first_key))};
         for (const Wire& bit : recording.read(kept[column].looked_up)) looked_up.push_back(bit);
       }
       state = rounds.middle_rounds(rounds.mixed(looked_up, 2), 3);

@@ -16,10 +16,16 @@ template <class P>
 inline constexpr double log2_aes_failure = [] {
   using C = typename P::CircuitSet;
   using Keys = detail::CircuitKeys<P>;
-  constexpr double round_key =
-      32 * 32 * Keys::entry_variance;  // an inverse round key's bit is a sum of fewer refreshed ones
-  return std::max({log2_cmux_failure<C>(32, round_key + switches<C, Keys::theta>, 0.25), Keys::log2_into_failure,
-                   Keys::log2_back_failure(16), log2_failure<P>});
+  // A key bit has at most the noise of one rotation. One of an inverse round key is a sum of at most the 32 of its
+  // column, whose deviations may add.
+  constexpr double round_key = 32 * 32 * Keys::entry_variance;
+  // A state bit adds to that a lookup under the eight selectors of each of four bytes. It stands at 0 or 1/2, so it may
+  // stray by 1/4. A bit of the key schedule has less: one lookup, and four key bits.
+  constexpr double state_bit = log2_cmux_failure<C>(4 * 8, round_key + switches<C, Keys::theta>, 0.25);
+  // The last round looks a digit up under the selectors of a state byte and a key byte.
+  constexpr double output_digit = Keys::log2_back_failure(2 * 8);
+  // An input is cleaned and split by the set's own bootstraps, and its bits are then read on their way in.
+  return std::max({state_bit, output_digit, Keys::log2_into_failure, log2_failure<P>});
 }();
 
 }  // namespace tfhepp2::noise
