@@ -68,7 +68,8 @@ void tensor_full_domain_bootstrap(
     const auto results = out.subspan(first, size);
     for (std::size_t i = 0; i < size; ++i) {
       results[i] = parts[3 * i];
-      (lower[i] = parts[3 * i + 2]).add_to_phase(half_unit);
+      lower[i] = parts[3 * i + 2];
+      lower[i].add_to_phase(half_unit);
     }
     tlwe_product<bits>(results, embedding, relinearization, results, lower, own);
     for (std::size_t i = 0; i < size; ++i) results[i] -= parts[3 * i + 1];

@@ -137,6 +137,8 @@ namespace noise {
 template <class P>
 constexpr double multi_value(unsigned bits, double largest, Scaling scaling = Scaling::multiply) {
   const double entries = detail::exp2(bits);
+  // The worst table has a first step of twice `largest`, and `entries - 2` more of `largest`. White noise grows by the
+  // sum of their squares or, if they are spread, by their sum. Smooth noise grows by at most the square of the first.
   const double gain = scaling == Scaling::spread ? entries * largest : (entries + 2) * largest * largest;
   return gain * accumulator<P>.white + 4 * largest * largest * accumulator<P>.smooth;
 }

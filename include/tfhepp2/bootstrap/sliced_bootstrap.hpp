@@ -23,9 +23,8 @@ namespace noise {
 /// log2 of the probability that the slice is misread, in an input of the given variance under the LWE key.
 template <Slice S, class P>
 constexpr double log2_sliced_failure(double variance = blind_rotation<P> + detail::key_switch_variance<P>()) {
-  constexpr double rounding = modulus_switch<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension,
-                                             detail::RotationTraits<P>::compensation, detail::input_theta<P, S.theta>>;
-  return noise_model::log2_failure(detail::exp2(2.0 * S.kappa) * variance + rounding,
+  // The input is multiplied by 2^kappa after its key switch, and before its modulus switch.
+  return noise_model::log2_failure(detail::exp2(2.0 * S.kappa) * variance + detail::modulus_switch_variance<P, S.theta>,
                                    detail::padded_margin(S.bits + S.below));
 }
 
@@ -50,7 +49,9 @@ void sliced_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, const RotationKe
   detail::rotate_each<S.theta>(
       key, in.size(),
       [&](std::size_t item) -> const auto& {
-        ((shifted[item] = in[item]) *= std::int64_t{1} << S.kappa).add_to_phase(offset);
+        shifted[item] = in[item];
+        shifted[item] *= std::int64_t{1} << S.kappa;
+        shifted[item].add_to_phase(offset);
         return shifted[item];
       },
       detail::table_loader<typename P::Ring>(tables, in.size()),

@@ -70,6 +70,7 @@ template <class G, class P>
 void trgsw_bootstrap(detail::Batch<Trgsw<typename P::Ring, G>> out, const RotationKey<P>& key,
                      detail::Batch<const detail::InputTlwe<P>> in, Workspace& workspace) {
   constexpr double margin = detail::padded_margin(detail::message_bits<P>());
+  // The rate that `has_precision` asks for, but with the heavier tails of a lookup.
   static_assert(detail::log2_lookups_failure<P, G>(noise::trgsw_lookup<P, G>, 1, margin) <= detail::log2(1e-4),
                 "the TRGSW bootstrap lacks the precision on this set: its output could not select from a table of the "
                 "set's width. Take fewer bits, a quieter rotation, another gadget or a wider torus");

@@ -32,6 +32,12 @@ constexpr unsigned message_bits() {
   return 1;
 }
 
+/// What the modulus switch of `rotate_each<Theta>` adds.
+template <class P, unsigned Theta>
+inline constexpr double modulus_switch_variance =
+    noise::modulus_switch<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension,
+                          RotationTraits<P>::compensation, input_theta<P, Theta>>;
+
 }  // namespace detail
 
 namespace noise {
@@ -42,10 +48,7 @@ inline constexpr noise_model::RingNoise accumulator = noise_model::accumulator(r
 
 /// What the set's key switch, if it has one, and a modulus switch to multiples of 2^Theta steps add before a rotation.
 template <class P, unsigned Theta = 0>
-inline constexpr double switches =
-    detail::key_switch_variance<P>() +
-    modulus_switch<typename P::Lwe, P::Ring::degree * rotation_shape<P>.extension,
-                   detail::RotationTraits<P>::compensation, detail::input_theta<P, Theta>>;
+inline constexpr double switches = detail::key_switch_variance<P>() + detail::modulus_switch_variance<P, Theta>;
 
 }  // namespace noise
 

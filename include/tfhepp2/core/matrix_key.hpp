@@ -49,11 +49,11 @@ class SeededTrlevs : public SeededSamples<Ring, Count * RingGadgetTraits<G, Ring
   }
 };
 
-/// Writes `sign` times polynomial u of a ring secret.
+/// Writes -S_u, for the polynomials S_u of a ring secret.
 template <class Ring>
-void copy_secret(std::span<std::int32_t> out, const TrlweKey<Ring>& key, std::size_t u, std::int32_t sign) {
+void negate_secret(std::span<std::int32_t> out, const TrlweKey<Ring>& key, std::size_t u) {
   const auto* secret = key.extracted().coefficients().data() + u * Ring::degree;
-  std::transform(secret, secret + Ring::degree, out.begin(), [sign](std::int32_t s) { return sign * s; });
+  std::transform(secret, secret + Ring::degree, out.begin(), [](std::int32_t s) { return -s; });
 }
 
 /// The expanded form of such a key: `Count` matrices of `Groups` TRLevs each. Immutable, so threads may share it.

@@ -3,6 +3,7 @@
 // The core of every key switch from LWE samples: the digits of words select or scale the rows of a key.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -23,6 +24,8 @@ struct DigitRows {
                 "KeyRows::through_ring is for a plain key switch between LWE keys");
   static constexpr std::size_t per_level = gadget.rows_per_level();
   static constexpr std::size_t per_word = G::levels * per_level;
+  /// Whether they are expanded into a `TiledTable`, and not a `RowTable`.
+  static constexpr bool tiled = per_level == 1 && gadget.key_words != KeyWords::compressed && sizeof(Word) <= 8;
 
   template <std::size_t Words>
   using Seeded = SeededSamples<To, Words * per_word, gadget.masks>;
@@ -145,6 +148,7 @@ class RowTable {
     const auto masks = workspace.borrow<Word>(band * dropped);
     Band chosen{};
     if constexpr (Rows::per_level == 1) {
+      // All samples share each band. The last band is padded with the last row, at the factor 0.
       for (std::size_t first = 0; first < digit_count; first += band) {
         for (std::size_t r = 0; r < band; ++r) chosen[r] = std::min(first + r, digit_count - 1);
         for (std::size_t f = 0; f < band * count; ++f)
@@ -152,6 +156,8 @@ class RowTable {
         subtract_band(sums, count, chosen, factors.data(), masks);
       }
     } else {
+      // A digit's size picks its row, and its sign is the factor. Each sample gathers the rows of its non-zero digits
+      // into bands. Past the last digit, factors of 0 fill the band that is begun.
       for (std::size_t c = 0; c < count; ++c) {
         for (std::size_t i = 0, used = 0; i < digit_count || used > 0; ++i) {
           const auto value = digit(c, i);
@@ -205,9 +211,8 @@ class RowTable {
 /// `subtract(sums, count, words_of, workspace)` takes the digits of `words_of(c)`, times their rows, off each of
 /// `count` samples that lie `stride` words apart.
 template <class From, class To, class G, std::size_t Words>
-using DigitTable = std::conditional_t<DigitRows<From, To, G>::per_level == 1 && sizeof(typename To::Torus) <= 8 &&
-                                          DigitRows<From, To, G>::gadget.key_words != KeyWords::compressed,
-                                      TiledTable<From, To, G, Words>, RowTable<From, To, G, Words>>;
+using DigitTable =
+    std::conditional_t<DigitRows<From, To, G>::tiled, TiledTable<From, To, G, Words>, RowTable<From, To, G, Words>>;
 
 /// Sets each of `out` to minus the digits of `words_of(c)` times their rows. `words_of` may read `out`.
 template <class Sample, class Table, class WordsOf>
@@ -225,14 +230,15 @@ void apply_table(std::span<Sample> out, const Table& table, const WordsOf& words
 template <class To>
 inline constexpr std::size_t table_run = IsRing<To> ? 16 : 32;
 
-/// The body of a sample whose mask is about to be decomposed, less the mean of the error that this makes.
+/// The body of a sample whose mask is about to be decomposed. Mask word i then loses a remainder r_i, so the phase
+/// gains the sum of r_i s_i. The r_i and the mean of the secret's s_i are public, so the mean of that sum can come off
+/// the body.
 template <class G, class From>
 typename From::Torus compensated_body(const Tlwe<From>& sample, Compensation compensation) {
-  MeanUnder<From> mean;
-  if (compensates<From>(compensation)) {
-    for (const auto word : sample.mask()) mean.add(decomposition_remainder<G>(word));
-  }
-  return Arithmetic<typename From::Torus>::subtract(sample.body(), mean.value());
+  if (!compensates<From>(compensation)) return sample.body();
+  MeanUnder<From> expected_error;
+  for (const auto word : sample.mask()) expected_error.add(decomposition_remainder<G>(word));
+  return Arithmetic<typename From::Torus>::subtract(sample.body(), expected_error.value());
 }
 
 /// A key switch whose rows hold their messages in the first `filled` words of the body.

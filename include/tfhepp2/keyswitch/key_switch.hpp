@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "tfhepp2/core/serializers.hpp"
@@ -35,9 +36,8 @@ class SeededKeySwitchKey : public detail::DigitRows<From, To, G>::template Seede
   /// Adopts a key from elsewhere: its rows in the order above, each as its mask and then its body. The caller vouches
   /// for their noise. Throws `SizeError` on another length.
   static SeededKeySwitchKey from_words(std::span<const typename To::Torus> words) {
-    static_assert(
-        Rows::per_level == 1 && Rows::gadget.key_words != KeyWords::compressed && sizeof(typename To::Torus) <= 8,
-        "a key from elsewhere has one row for each level, in words of up to 64 bits, and is not compressed");
+    static_assert(Rows::tiled,
+                  "a key from elsewhere has one row for each level, in words of up to 64 bits, and is not compressed");
     return Base::template adopt<SeededKeySwitchKey>(words);
   }
 

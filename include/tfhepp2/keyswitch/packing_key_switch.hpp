@@ -96,8 +96,11 @@ class PackingKey : public detail::MatrixKey<Ring, G, detail::packing_group,
           add_key_product(out[item].words().data(), *this, i / group, words.data(), own);
         }
       }
-      for (std::size_t item = first; item < first + size; ++item)
-        map((out[item] *= -1).body().data(), item, From::dimension);
+      // The result is the map of the bodies, less those products.
+      for (std::size_t item = first; item < first + size; ++item) {
+        out[item] *= -1;
+        map(out[item].body().data(), item, From::dimension);
+      }
     });
   }
 };

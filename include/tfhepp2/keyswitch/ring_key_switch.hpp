@@ -23,7 +23,7 @@ class SeededRingKeySwitchKey : public detail::SeededTrlevs<SeededRingKeySwitchKe
   static SeededRingKeySwitchKey generate(const TrlweKey<From>& from, const TrlweKey<To>& to, Random& random,
                                          Workspace& workspace) {
     return SeededRingKeySwitchKey::encrypt(to, random, workspace, [&](auto message, std::size_t u) {
-      detail::copy_secret(message, from, u, -1);
+      detail::negate_secret(message, from, u);
       return To::rank;
     });
   }
@@ -56,7 +56,8 @@ class RingKeySwitchKey : public detail::MatrixKey<To, G, From::rank, 1> {
     detail::require_matching("key_switch", out, in);
     detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& own) {
       const auto copy = own.borrow<Trlwe<From>>();
-      key.apply(out[i], copy[0] = in[i], own);
+      copy[0] = in[i];
+      key.apply(out[i], copy[0], own);
     });
   }
 

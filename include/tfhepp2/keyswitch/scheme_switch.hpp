@@ -18,7 +18,7 @@ class SeededSchemeSwitchKey
 
   static SeededSchemeSwitchKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
     return SeededSchemeSwitchKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
-      detail::copy_secret(message, key, index % Ring::rank, -1);
+      detail::negate_secret(message, key, index % Ring::rank);
       return index / Ring::rank;
     });
   }

@@ -121,7 +121,7 @@ class SeededRelinearizationKey
     return SeededRelinearizationKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
       std::size_t v = 0;
       while (detail::pair_count(v + 1) <= index) ++v;
-      detail::copy_secret(message, key, v, -1);
+      detail::negate_secret(message, key, v);
       return index - detail::pair_count(v);
     });
   }
@@ -158,6 +158,8 @@ constexpr double tensor_own_variance(const RingShape& ring, const GadgetShape& g
   const double squares = rank * secret_product_norm(ring, true);
   const double mixed = rank * (rank - 1) / 2 * secret_product_norm(ring, false);
   const double word = ring.lwe.modulus_bits;
+  // The FFT errs in proportion to a sum of N products of two uniform words, whose variance is 1/12 each, and then
+  // rounds its results to multiples of 2^-51.
   const double floating =
       exp2(2.0 * bits) * static_cast<double>(ring.degree) / 144 * fft_error({ring.degree, ring.lwe, exact}) +
       (exact ? 0 : 0x1p-102 / 12);

@@ -144,7 +144,7 @@ class KeySwitchKey<From, To, G> {
     using Rounding = Gadget<G::levels, 1>;
     const auto rounded = workspace.borrow<std::int32_t>(S::polynomials * n);
     const Torus* mask = in.mask().data();
-    detail::MeanUnder<From> mean;
+    detail::MeanUnder<From> mean;  // as in `compensated_body`, but in the same pass over the mask
     for (std::size_t i = 0; i < From::dimension; ++i) {
       rounded[i] = static_cast<std::int32_t>(decompose<Rounding>(mask[i])[0]);
       if constexpr (detail::compensates<From>(Compensation::mean))
@@ -163,6 +163,7 @@ class KeySwitchKey<From, To, G> {
     std::fill(sum.begin(), sum.end(), 0);
     typename Matrix::Multiplier(simd(), workspace).add_digit_product(sum.data(), digits.data(), matrix_of(matrix_));
 
+    // The extraction of the constant term, as far as the output key goes.
     const auto words = out.words();
     words[0] = sum[0];
     for (std::size_t i = 1; i < To::dimension; ++i) words[i] = 0 - sum[n - i];

@@ -103,7 +103,8 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     const auto odd = workspace.borrow<Trlwe<Ring>>();
     merge(odd[0], in, first + stride, 2 * stride, level - 1, workspace);
     multiply_by_monomial(odd[0], static_cast<std::int64_t>(n >> level));
-    step(out -= odd[0], level, workspace);
+    out -= odd[0];
+    step(out, level, workspace);
     out += odd[0];
   }
 };
