@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/keyswitch/automorphism.hpp"
@@ -35,6 +36,24 @@ class SeededTraceKey
 template <class Ring, class G>
 struct detail::Serializer<SeededTraceKey<Ring, G>>
     : SeededSerializer<SeededTraceKey<Ring, G>, ObjectType::trace_key, Ring, G> {};
+
+template <class Ring, class G>
+class TraceKey;
+
+namespace detail {
+
+template <class Ring>
+using LoadSample = std::type_identity_t<FunctionRef<void(Trlwe<Ring>&, std::size_t)>>;
+
+/// Packs `count` ring samples, at most `stride`, which `load(sample, z)` gives. The coefficient j * `stride` of sample
+/// z goes to j * `stride` + z, and all others are dropped. The stride is a power of two. Takes about `count` products.
+template <class Ring, class G>
+void interleave(Trlwe<Ring>& out, const TraceKey<Ring, G>& key, std::size_t count, std::size_t stride,
+                LoadSample<Ring> load, Workspace& workspace) {
+  key.merge(out, {count, exact_log2(Ring::degree / stride), load}, 0, 1, exact_log2(Ring::degree), workspace);
+}
+
+}  // namespace detail
 
 /// A trace key, expanded for one SIMD path. Its inputs are under the ring's extracted key.
 template <class Ring, class G>
@@ -65,14 +84,6 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     });
   }
 
-  /// Packs `count` ring samples, at most `stride`, which `load(sample, z)` gives. The coefficient j * `stride` of
-  /// sample z goes to j * `stride` + z, and all others are dropped. The stride is a power of two. Takes about `count`
-  /// products.
-  friend void interleave(Trlwe<Ring>& out, const TraceKey& key, std::size_t count, std::size_t stride,
-                         detail::FunctionRef<void(Trlwe<Ring>&, std::size_t)> load, Workspace& workspace) {
-    key.merge(out, {count, detail::exact_log2(n / stride), load}, 0, 1, detail::exact_log2(n), workspace);
-  }
-
   /// Moves each `in[i]` to the constant term of a ring sample. Throws `SizeError` if the spans differ in length.
   friend void key_switch(detail::Batch<Trlwe<Ring>> out, const TraceKey& key, detail::Batch<const In> in,
                          Workspace& workspace) {
@@ -81,11 +92,14 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   }
 
  private:
+  friend void detail::interleave<Ring, G>(Trlwe<Ring>&, const TraceKey&, std::size_t, std::size_t,
+                                          detail::LoadSample<Ring>, Workspace&);
+
   /// Samples whose messages the first `level` steps would tell apart, and which therefore skip those.
   struct Inputs {
     std::size_t count;
     unsigned level;
-    detail::FunctionRef<void(Trlwe<Ring>&, std::size_t)> load;
+    detail::LoadSample<Ring> load;
   };
 
   void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
