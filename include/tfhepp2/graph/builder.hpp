@@ -24,13 +24,21 @@ struct Unreadable : Error {
 };
 
 /// The decisions that are made by trying them; see passes/choose_lowering.hpp.
-enum class Knob : std::uint8_t { moves, shallow, extract, wide_terms, window, doubling };
+enum class Knob : std::uint8_t {
+  moves,       ///< whether blocks are moved through test vectors
+  shallow,     ///< whether bootstraps are spent on having fewer layers
+  extract,     ///< whether a tall column of a sum is made wide, for Head Start
+  wide_terms,  ///< whether the terms of a sum are written as wide blocks
+  window,      ///< the bits in a window of Smoothie
+  doubling     ///< how Smoothie doubles a number
+};
+inline constexpr std::size_t knob_count = 6;
 
 struct Choice {
   int value = -1;  ///< until someone asks
   int count = 0;
 };
-using Choices = std::array<Choice, 6>;
+using Choices = std::array<Choice, knob_count>;
 
 class Builder {
  public:
@@ -159,17 +167,24 @@ class Builder {
     return model().factor(noise(in), in.degree() + 1, in.unit, room);
   }
 
+  /// Past half a turn a test vector gives the negatives. So a function of 17 to 32 values is stored less its mean,
+  /// which must be that of f(x) and f(x + 16) for every x. Returns that mean.
+  static Phase wrapping_mean(const Wire& in, std::span<const int> values, Phase unit) {
+    if (in.unit != ordinary_unit || values.size() > 32) throw Unreadable();
+    const Phase mean = (values[0] + values[16]) * unit / 2;
+    for (std::size_t i = 16; i < values.size(); ++i) {
+      if ((values[i] + values[i - 16]) * unit != 2 * mean) throw Unreadable();
+    }
+    return mean;
+  }
+
+  /// One rotation for one or two functions, which share the half turn of its test vector.
   [[gnu::noinline]] std::array<Wire, 2> bootstrap(const Wire& in, std::span<const Values> functions, Phase unit) {
     const auto outputs = static_cast<int>(functions.size());
     const bool wraps = (in.degree() + 1) * in.unit > half_turn;
     const int scale = factor(wraps ? in.within(in.low, in.low + 15) : in, half_turn / outputs);
-    // Past half a turn the output is negated, so such a table is stored less its mean.
-    const std::span<const int> first = functions[0].all();
-    const Phase mean = wraps ? (first[0] + first[16]) * unit / 2 : 0;
-    bool sound = scale > 0 && (!wraps || (in.unit == ordinary_unit && in.degree() < 32));
-    for (std::size_t i = 16; sound && wraps && i < first.size(); ++i)
-      sound = (first[i] + first[i - 16]) * unit == 2 * mean;
-    if (!sound) throw Unreadable();
+    if (scale == 0) throw Unreadable();
+    const Phase mean = wraps ? wrapping_mean(in, functions[0].all(), unit) : 0;
 
     const Phase box = scale * in.unit;
     TableData table{.outputs = static_cast<std::uint32_t>(outputs), .shift = box / 2, .bias = mean};

@@ -65,8 +65,10 @@ class CircuitNodes {
       if (own.is_constant() || (!fresh && std::count(bits.begin(), bits.begin() + before, own) == 0)) continue;
       const std::uint32_t number = graph_->sources()[own.terms[0].source].node;
       const Node node = graph_->nodes()[number];
-      if (std::exchange(repeated, number) != number)
+      if (number != repeated) {  // two bits of one rotation share its copy too
         first_copy = graph_->add_apart(node, std::array{graph_->wire(graph_->operands(node)[0])});
+        repeated = number;
+      }
       own.terms[0].source += first_copy - node.first_source;
     }
   }

@@ -24,7 +24,7 @@ struct Cost {
   double log2_failure = -std::numeric_limits<double>::infinity();
 };
 
-/// Prints one line, such as "252 rotations, 21 deep, 0.69 s, 2.3 MB, fails with probability 2^-120".
+/// Prints one line, such as "252 rotations, 21 deep, 690 ms, 2.3 MB, fails with probability 2^-120".
 TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost);
 
 namespace detail {

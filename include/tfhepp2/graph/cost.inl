@@ -9,7 +9,7 @@
 #include <map>
 #include <ostream>
 #include <span>
-#include <utility>
+#include <string>
 
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/quantity.hpp"
@@ -27,7 +27,10 @@ TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan
     const Node& node = graph.nodes()[step.node];
     if (!node.rotates()) continue;
     const double own = node.log2_failure;
-    if (own > largest) sum *= std::exp2(std::exchange(largest, own) - own);
+    if (own > largest) {
+      sum *= std::exp2(largest - own);
+      largest = own;
+    }
     sum += std::exp2(own - largest);
   }
   return sum == 0 ? largest : std::min(largest + std::log2(sum), 0.0);
@@ -46,8 +49,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan,
   }
 
   std::multimap<double, LeanVector<std::uint32_t>> running;  // by the time at which they end
+  LeanVector<std::uint32_t> batch;
   while (!schedule.is_finished()) {
-    for (LeanVector<std::uint32_t> batch; running.size() < threads;) {
+    while (running.size() < threads) {
       schedule.take(batch);
       if (batch.empty()) break;
       double work = 0;

@@ -77,7 +77,8 @@ struct Model {
     return factor * factor * noise * rotation + switches;
   }
 
-  /// How far such a phase may stray before that is as rare as a failure of the set.
+  /// How far such a phase may stray before that is as rare as a failure of the set. It is a hair less, so that rounding
+  /// cannot refuse a wire that has exactly the `allowed` variance.
   [[nodiscard]] double reach(double noise, int factor) const {
     return ordinary_unit / 2.0 * std::sqrt(variance(noise, factor) / allowed) * (1 - 1e-9);
   }

@@ -77,10 +77,15 @@ class Moves {
   }
 
  private:
-  /// Candidates in a row, with the place at which each list starts.
+  struct Place {
+    std::size_t list;
+    std::size_t start;  ///< its first box on a tape
+  };
+
+  /// Candidates in a row, with the place of each list.
   struct Tape {
     LeanVector<const Wire*> boxes;
-    LeanVector<std::pair<std::size_t, std::size_t>> places;
+    LeanVector<Place> places;
   };
 
   std::span<Wire> own(std::size_t list) { return {candidates_.data() + list * values_, values_}; }
@@ -145,7 +150,7 @@ class Moves {
           best = other;
         }
       }
-      for (; best != next; --best) std::swap(best[0], best[-1]);
+      for (; best != next; --best) std::swap(best[0], best[-1]);  // the others keep their order
       tape.places.push_back({*next, tape.boxes.size() - shared});
       for (const Wire& wire : own(*next).subspan(shared)) tape.boxes.push_back(&wire);
     }
@@ -164,17 +169,20 @@ class Moves {
     std::reverse(lists.begin(), lists.end());
     if (Tape backwards = lay_out(lists); backwards.boxes.size() < tape.boxes.size()) tape = std::move(backwards);
 
-    for (const auto* first = tape.places.begin(); first != tape.places.end();) {
-      const std::size_t start = first->second;
-      const auto* last = first;
-      while (last != tape.places.end() && last->second + values_ <= start + box_count) ++last;
+    // Each rotation takes as many of the next lists as lie within one test vector.
+    for (const Place* first = tape.places.begin(); first != tape.places.end();) {
+      const std::size_t start = first->start;
+      const Place* last = first;
+      while (last != tape.places.end() && last->start + values_ <= start + box_count) ++last;
       LeanVector<Wire> boxes(box_count);
       unsigned depth = index_.depth;
-      for (std::size_t i = start; i < last[-1].second + values_; ++i)
-        depth = std::max(depth, (boxes[i - start] = *tape.boxes[i]).depth);
+      for (std::size_t i = start; i < last[-1].start + values_; ++i) {
+        boxes[i - start] = *tape.boxes[i];
+        depth = std::max(depth, tape.boxes[i]->depth);
+      }
       const std::uint32_t source = rotate_boxes(builder_->graph(), index_, boxes, builder_->model().log2_failure);
       for (; first != last; ++first)
-        set_result(first->first, source + static_cast<std::uint32_t>(first->second - start), depth);
+        set_result(first->list, source + static_cast<std::uint32_t>(first->start - start), depth);
     }
   }
 

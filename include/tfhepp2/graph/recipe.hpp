@@ -105,8 +105,9 @@ struct Recipe {
 
   /// Writes the operation into a graph, on the sources of this form, and returns its results there.
   [[gnu::noinline]] LeanVector<Wire> copy_into(Graph& target, const Form& form) const {
-    // A stopped run may have left outputs whose noise is related. An operation that is repeated must find them again,
-    // and any other may, unless it would count them as independent.
+    // A stopped run may have left outputs of one merged rotation, whose noise is related. Those are *doubted*: they
+    // have a node, and yet are in group 0. An operation that is repeated must find them again, and any other may,
+    // unless it would count them as independent.
     auto results_there = copy_into(target, form, true);
     return results_there ? std::move(*results_there)
                          : *copy_into(target, form, false);  // NOLINT(*-unchecked-optional-access)

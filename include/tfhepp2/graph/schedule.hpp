@@ -23,6 +23,9 @@ namespace tfhepp2::detail {
 inline constexpr std::size_t full_batch = 32;
 inline constexpr std::size_t half_batch = 16;
 
+/// So many blocks may wait for a reader whatever the threads, which is 16 MB on `params::Integers`.
+inline constexpr std::size_t least_window = 1024;
+
 class Schedule {
  public:
   /// The graph and the plan must outlive the run.
@@ -31,7 +34,7 @@ class Schedule {
     plan_ = &plan;
     threads_ = threads;
     // Enough to fill the batches of all threads several times over: 20 MB for one thread on `params::Integers`.
-    window_ = 1024 + 8 * full_batch * threads;
+    window_ = least_window + 8 * full_batch * threads;
     oldest_ = ready_ = running_ = rotations_ = 0;
     waiting_bytes_ = result_bytes_ = peak_bytes_ = 0;
     link();
@@ -165,6 +168,7 @@ class Schedule {
     std::push_heap(queue.begin(), queue.end());
   }
 
+  /// The upper half of a key ranks a step. One that takes no rotation stands above every height.
   void make_ready(std::uint32_t step) {
     const std::uint32_t urgency = states_[step].height + (node(step).rotates() ? 0 : 1U << 31U);
     push(by_height_, std::uint64_t{urgency} << 32U | ~step);

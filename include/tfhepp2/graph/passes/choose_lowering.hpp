@@ -65,10 +65,10 @@ class LoweringSearch {
   /// Tries the other values of a knob, or for a window its neighbours. Returns whether any was better.
   TFHEPP2_RARE bool turn_knob(Knob knob, bool to_the_first_better) {
     const auto which = static_cast<std::size_t>(knob);
-    const Choice now = chosen_[which];
-    const int reach = knob == Knob::window ? 1 : now.count;
+    const Choice start = chosen_[which];
+    const int reach = knob == Knob::window ? 1 : start.count;
     bool better = false;
-    for (int value = std::max(now.value - reach, 0); value < now.count && value <= now.value + reach; ++value) {
+    for (int value = std::max(start.value - reach, 0); value < start.count && value <= start.value + reach; ++value) {
       Choices choices = chosen_;
       choices[which].value = value;
       try {
@@ -84,6 +84,7 @@ class LoweringSearch {
 
  private:
   [[nodiscard]] static std::uint64_t name_of(const Choices& choices) {
+    static_assert(knob_count <= 8, "each knob has a byte of the name");
     std::uint64_t name = 0;
     for (const Choice& choice : choices) name = name << 8U | static_cast<std::uint8_t>(choice.value);
     return name;
@@ -126,17 +127,20 @@ class LoweringSearch {
   double least_ = 0;
 };
 
-/// The fastest recipe. It turns one of the knobs that were asked about at a time, for as long as
-/// that helps. A large operation turns each once and then follows the window alone, so that its search grows as it
-/// does. Throws `Unreadable` if the operands are too noisy for the operation, or leave a result too noisy to clean.
+/// The fastest recipe. It turns one of the knobs that were asked about at a time, for as long as that helps. A large
+/// operation turns each once and then follows the window alone, so that its search grows as it does.
+/// Throws `Unreadable` if the operands are too noisy for the operation, or leave a result too noisy to clean.
 TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lowering(const Model& model, const Aim& aim,
                                                                                     const Form& form, Lowering lower) {
   LoweringSearch search(model, aim, form, lower);
   const bool is_large = form.wires.size() > most_recipe_operands;
   for (bool again = true; again;) {
     again = false;
-    for (const Knob knob : {Knob::moves, Knob::shallow, Knob::extract, Knob::wide_terms, Knob::window, Knob::doubling})
-      again = (search.turn_knob(knob, is_large && knob == Knob::window) && !is_large) || again;
+    for (std::size_t i = 0; i < knob_count; ++i) {
+      const auto knob = static_cast<Knob>(i);
+      const bool better = search.turn_knob(knob, is_large && knob == Knob::window);
+      if (better && !is_large) again = true;
+    }
   }
   while (is_large && search.turn_knob(Knob::window, true)) continue;
   return search.best();

@@ -32,7 +32,8 @@ class DropDead {
       plan.sources[first_outputs_[number] + computed - node.first_source] = source;
     };
     for (const std::uint32_t result : plan.results) {
-      for (need(result); !path_.empty();) {
+      need(result);
+      while (!path_.empty()) {
         Visit& visit = path_.back();
         const Node& node = graph.nodes()[visit.node];
         if (const auto terms = graph.terms(node); visit.terms_seen < terms.size()) {

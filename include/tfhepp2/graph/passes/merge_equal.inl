@@ -28,8 +28,11 @@ TFHEPP2_COMPILED std::uint32_t Graph::number(const SharedTable& table) {
   const std::uint32_t found = table_index_.find_or_add(table->hash(), next, [&](std::uint32_t other) {
     return tables_[other] == table || static_cast<const TableData&>(*tables_[other]) == *table;
   });
-  if (found != next) tables_.pop_back();
-  if (found == next) table_bytes_ += sizeof(Phase) * table->entries.size() + table->hidden.size();
+  if (found == next) {
+    table_bytes_ += sizeof(Phase) * table->entries.size() + table->hidden.size();
+  } else {
+    tables_.pop_back();
+  }
   return found;
 }
 

@@ -41,14 +41,14 @@ class MergeTables {
     open.assign(graph.nodes().size(), none);
     for (const Step& step : plan.steps) {
       const std::uint32_t family = families_[step.node];
-      if (family != none && open[family] == none) {
-        open[family] = static_cast<std::uint32_t>(groups.size());
-        groups.push_back({steps.size(), {}});
-        steps.push_back(step);
-      }
       if (family == none) {
         steps.push_back(step);
         continue;
+      }
+      if (open[family] == none) {
+        open[family] = static_cast<std::uint32_t>(groups.size());
+        groups.push_back({steps.size(), {}});
+        steps.push_back(step);
       }
       auto& members = groups[open[family]].members;
       members.push_back(step);
@@ -93,6 +93,7 @@ class MergeTables {
     return any;
   }
 
+  /// Takes a table out of its family if it is added up with an earlier one of that family.
   void keep_apart(const Graph& graph, std::span<const Term> terms) {
     for (std::size_t i = 1; i < terms.size(); ++i) {
       const std::uint32_t node = graph.sources()[terms[i].source].node;

@@ -10,6 +10,7 @@
 
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/plan.hpp"
+#include "tfhepp2/graph/schedule.hpp"
 
 namespace tfhepp2::detail {
 
@@ -17,8 +18,7 @@ class OrderSteps {
  public:
   /// The steps come depth first, and before any are merged.
   [[gnu::noinline]] void operator()(Plan& plan, const Graph& graph) {
-    // So few may wait in any case; see schedule.hpp.
-    const std::size_t harmless = plan.results.size() + 1024;
+    const std::size_t harmless = plan.results.size() + least_window;
     if (plan.sources.size() <= harmless) return;
     const std::size_t depth_first = most_alive(plan, graph);
     if (depth_first <= harmless) return;
