@@ -43,7 +43,11 @@ TFHEPP2_COMPILED std::size_t ModelCodes::sample_count() const {
 TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::uint64_t> ModelCodes::points(std::span<const std::int64_t> codes) const {
   std::vector<std::uint64_t> result;
   for (std::size_t i = 0; i < codes.size(); ++i) {
-    if (!by_ranks) result.push_back(linear_point(codes[i], 32) << input_shift);
+    if (!by_ranks) {
+      result.push_back(linear_point(codes[i], 32) << input_shift);
+      continue;
+    }
+    // Each two bits of a rank are an ordinary block, in which 1 stands at 2^-5.
     for (std::size_t digit = 0; digit < features[i].rank_shape().digits(); ++digit)
       result.push_back(Arithmetic<std::uint64_t>::from_fraction(codes[i] >> 2 * digit & 3, 5));
   }
@@ -95,14 +99,18 @@ TFHEPP2_RARE TFHEPP2_COMPILED ModelCodes ModelCodes::read(Reader& reader) {
     require(is_finite(number));
     return number;
   };
-  ModelCodes codes{at_most(reader.number<std::uint8_t>(), 1) == 1};
+  ModelCodes codes{.by_ranks = at_most(reader.number<std::uint8_t>(), 1) == 1};
+  // A feature's steps, shifted, must fit in the 31 bits below the sign of its `Linear<32>`.
   codes.input_shift = at_most(reader.number<std::uint8_t>(), 30);
   codes.score_shift = at_most(reader.number<std::uint8_t>(), 30);
   codes.limit = static_cast<std::int32_t>(at_most(reader.number<std::uint32_t>(), INT32_MAX >> codes.input_shift));
   for (unsigned left = at_most(reader.number<std::uint32_t>(), most_model_features); left > 0; --left) {
     FeatureCode& feature = codes.features.emplace_back();
-    if (!codes.by_ranks) feature = {.centre = real(), .step = real()};
-    for (std::uint32_t count = codes.by_ranks ? reader.number<std::uint32_t>() : 0; count > 0; --count) {
+    if (!codes.by_ranks) {
+      feature = {.centre = real(), .step = real()};
+      continue;
+    }
+    for (auto count = reader.number<std::uint32_t>(); count > 0; --count) {
       const auto threshold = std::bit_cast<float>(reader.number<std::uint32_t>());
       require(is_finite(threshold) && (feature.thresholds.empty() || feature.thresholds.back() < threshold));
       feature.thresholds.push_back(threshold);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <span>
 #include <vector>
@@ -14,6 +15,9 @@
 
 namespace tfhepp2::detail {
 
+/// A `Linear<32>` has two spare bits above it, so a turn is this many of its units.
+inline constexpr double linear32_turn = 0x1p34;
+
 struct NetworkErrors {
   double bound = 0;
   double typical = 0;
@@ -22,10 +26,13 @@ struct NetworkErrors {
 struct QuantisedLayers {
   /// Each hidden unit is read twice, at its amplitude and at `base` times that. A weight is then two small ones, which
   /// multiply the noise of a rotation a third as much as it would.
-  static constexpr std::int64_t base = 8;
+  static constexpr unsigned base_bits = 3;
+  static constexpr std::int64_t base = 1 << base_bits;
+  /// 4 * 8 + 3: up to this size, neither part of a weight is larger than 4.
   static constexpr double largest_weight = 35;
+  /// The upper and the lower part.
   static constexpr std::array<std::int64_t, 2> split(std::int64_t weight) {
-    const std::int64_t upper = (weight + base / 2) >> 3;
+    const std::int64_t upper = (weight + base / 2) >> base_bits;
     return {upper, weight - base * upper};
   }
 
@@ -33,6 +40,16 @@ struct QuantisedLayers {
     std::vector<std::int64_t> weights = {};
     ScoreCode sum = {};     ///< what the weighted sum of the codes stands for
     ScoreCode output = {};  ///< what the code of a hidden unit stands for; a step of zero means that it never varied
+
+    /// The 1-norm of its weights. If they are split, their two parts count apart.
+    [[nodiscard]] std::int64_t norm(bool is_split) const {
+      std::int64_t total = 0;
+      for (const std::int64_t weight : weights) {
+        const auto [upper, lower] = split(weight);
+        total += is_split ? base * std::abs(upper) + std::abs(lower) : std::abs(weight);
+      }
+      return total;
+    }
   };
 
   std::int64_t input_limit = 0;

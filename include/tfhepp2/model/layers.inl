@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <span>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -54,9 +54,13 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
     for (const Unit& unit : units[layer]) {
       std::vector<LinearTerm> terms;
       for (std::size_t i = 0; i < unit.weights.size(); ++i) {
-        if (layer == 0) terms.push_back({&values[i], unit.weights[i]});
-        for (std::size_t part = 0; layer > 0 && part < 2; ++part)
-          terms.push_back({&values[2 * i + part], split(unit.weights[i])[part]});
+        if (layer == 0) {
+          terms.push_back({&values[i], unit.weights[i]});
+        } else {
+          const auto [upper, lower] = split(unit.weights[i]);
+          terms.push_back({&values[2 * i], upper});
+          terms.push_back({&values[2 * i + 1], lower});
+        }
       }
       const LinearValue sum = linear_sum(terms, 0);
       if (layer + 1 == units.size()) {
@@ -82,29 +86,30 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
 
 TFHEPP2_RARE TFHEPP2_COMPILED LinearBounds QuantisedLayers::sum_bounds(const Model& model, double fresh,
                                                                        std::size_t layer, const Unit& unit) const {
-  std::int64_t norm = 0;
+  if (layer == 0) {
+    const std::int64_t norm = unit.norm(false);
+    const std::int64_t most = norm * (input_limit << input_shift);
+    return {32, {-most, most}, static_cast<double>(norm) * fresh, 0, false};
+  }
+  // A later layer sums outputs of rotations, by the parts of its weights.
   double sizes = 0;
   double squares = 0;
   for (const std::int64_t weight : unit.weights) {
     const auto [upper, lower] = split(weight);
-    norm += layer == 0 ? std::abs(weight) : base * std::abs(upper) + std::abs(lower);
     sizes += static_cast<double>(std::abs(upper) + std::abs(lower));
     squares += static_cast<double>(upper * upper + lower * lower);
   }
-  const std::int64_t most = norm * (layer == 0 ? input_limit << input_shift : amplitudes[layer - 1]);
-  const double rotated = std::sqrt(model.rotation * (squares + model.shared * (square(sizes) - squares)));
-  return {32,
-          {-most, most},
-          layer == 0 ? static_cast<double>(norm) * fresh : rotated,
-          layer == 0 ? 0 : sizes * 0x1p9,
-          false};
+  const std::int64_t most = unit.norm(true) * amplitudes[layer - 1];
+  const double deviation = std::sqrt(model.rotation * (squares + model.shared * (square(sizes) - squares)));
+  const double entry_error = linear32_turn / turn / 2;  // an entry of a table is rounded to a `Phase`
+  return {32, {-most, most}, deviation, sizes * entry_error, false};
 }
 
 /// A score is a function of the noise of each sum and of each table's reading, which are Gaussian. If it changes by at
-/// most s_i for one deviation of noise i, its mean is off by at most 0.8 times the sum of those, and it strays from
-/// that mean no more than a Gaussian whose deviation is their 2-norm. The noise of the sums of one layer has common
-/// sources, and so has that of readings of equal or opposite sums, so those count as one. The slope of an activation is
-/// the steepest between two entries of its table.
+/// most s_i for one deviation of noise i, its mean is off by at most 0.8 times the sum of those, sqrt(2 / pi) being the
+/// mean size of a standard Gaussian. It strays from that mean no more than a Gaussian whose deviation is their 2-norm.
+/// The noise of the sums of one layer has common sources, and so has that of readings of equal or opposite sums, so
+/// those count as one. The slope of an activation is the steepest between two entries of its table.
 TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model& model, double fresh) const {
   const DefaultFloatingPoint environment;
   NetworkErrors worst;
@@ -121,7 +126,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
     std::map<std::vector<std::int64_t>, std::size_t> groups;
     for (const Unit& unit : units[layer]) {
       const LinearBounds bounds = sum_bounds(model, fresh, layer, unit);
-      Stage& stage = stages[layer].emplace_back(Stage{.own = bounds.deviation * 0x1p34, .shift = bounds.misread});
+      Stage& stage =
+          stages[layer].emplace_back(Stage{.own = bounds.deviation * linear32_turn, .shift = bounds.misread});
       if (layer + 1 == units.size()) continue;
       const Reading reading(model, bounds);
       const double entry_width = 0.5 / static_cast<double>(reading.entries) / reading.scale;
@@ -146,7 +152,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
     double squares = 0;
     for (std::size_t layer = units.size(); layer-- > 0;) {
       std::vector<double> earlier(units[layer][0].weights.size());
-      std::vector<double> sources(gains.size() + 1);
+      std::vector<double> sources(gains.size() + 1);  // the readings by group, and last the noise of the sums
       for (std::size_t i = 0; i < gains.size(); ++i) {
         if (gains[i] == 0) continue;
         const Stage& stage = stages[layer][i];
@@ -157,7 +163,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
           earlier[j] +=
               gains[i] * std::abs(static_cast<double>(units[layer][i].weights[j])) * stages[layer - 1][j].slope;
       }
-      for (const double size : sources) std::tie(mean, squares) = std::pair{mean + 0.8 * size, squares + square(size)};
+      for (const double size : sources) {
+        mean += 0.8 * size;
+        squares += square(size);
+      }
       gains = std::move(earlier);
     }
     const double step = units.back()[output].sum.step;

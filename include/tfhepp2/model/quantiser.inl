@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
@@ -87,20 +88,14 @@ TFHEPP2_RARE inline QuantisedLayers::Unit round_row(std::span<const double> weig
 
 inline std::int64_t largest_norm(std::span<const QuantisedLayers::Unit> units, bool is_split) {
   std::int64_t largest = 1;
-  for (const QuantisedLayers::Unit& unit : units) {
-    std::int64_t norm = 0;
-    for (const std::int64_t weight : unit.weights) {
-      const auto [upper, lower] = QuantisedLayers::split(weight);
-      norm += is_split ? QuantisedLayers::base * std::abs(upper) + std::abs(lower) : std::abs(weight);
-    }
-    largest = std::max(largest, norm);
-  }
+  for (const QuantisedLayers::Unit& unit : units) largest = std::max(largest, unit.norm(is_split));
   return largest;
 }
 
-/// The features are fresh, with a deviation of at most 2^-50, and are exact in b bits while 13.2 times the deviation of
-/// a sum, for weights of 1-norm w, is below half of 2^-(b + 2). With features of f bits, b is f + log2 w + 1, so
-/// w^2 2^f may be up to 2^42. The features and the largest weight get as many bits as that allows, and the same number.
+/// The features are fresh, with a deviation of at most 2^-50. A sum with weights of 1-norm w is exact in b bits, but
+/// once in 2^128, while 13.2 times its deviation is below half of 2^-(b + 2). With features of f bits, b is
+/// f + log2 w + 1, so w^2 2^f may be up to 2^42. The features and the largest weight get as many bits as that allows,
+/// and the same number.
 TFHEPP2_RARE inline void quantise_first(Quantised& model, const DenseLayer& layer, const RealRows& samples,
                                         bool is_only) {
   for (unsigned bits = 15;; --bits) {
@@ -134,8 +129,9 @@ TFHEPP2_RARE inline void quantise_later(QuantisedLayers& layers, const DenseLaye
   auto units = map_indices(layer.biases.size(), [&](std::size_t i) {
     return round_row(layer.weights[i], layer.biases[i], codes, QuantisedLayers::largest_weight);
   });
-  const std::int64_t amplitude =
-      (is_last ? INT32_MAX : std::llround(0.085 * 0x1p34)) / std::max(largest_norm(units, true), QuantisedLayers::base);
+  const std::int64_t largest_sum = is_last ? INT32_MAX : std::llround(0.17 / 2 * linear32_turn);
+  // The upper reading of a unit is `base` times its amplitude, and must fit even if every weight is small.
+  const std::int64_t amplitude = largest_sum / std::max(largest_norm(units, true), QuantisedLayers::base);
   for (QuantisedLayers::Unit& unit : units) unit.sum.step /= static_cast<double>(amplitude);
   for (std::size_t i = 0; i < codes.size(); ++i)
     layers.units.back()[i].output = {codes[i].step / static_cast<double>(amplitude), codes[i].centre};

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <limits>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -65,12 +64,18 @@ TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, c
   for (const DecisionTree& tree : trees) {
     double least = std::numeric_limits<double>::max();
     double most = -least;
-    for (const std::size_t i : orders.emplace_back(reached_nodes(tree, least_leaves.size(), features, bases.size()))) {
+    orders.push_back(reached_nodes(tree, orders.size(), features, bases.size()));
+    for (const std::size_t i : orders.back()) {
       const DecisionTree::Node& node = tree.nodes[i];
-      if (node.below != 0) codes.features[node.feature].thresholds.push_back(node.threshold);
-      if (node.below == 0) std::tie(least, most) = std::pair{std::min(least, node.value), std::max(most, node.value)};
+      if (node.below == 0) {
+        least = std::min(least, node.value);
+        most = std::max(most, node.value);
+      } else {
+        codes.features[node.feature].thresholds.push_back(node.threshold);
+      }
     }
-    lowest[tree.output] += least_leaves.emplace_back(least);
+    least_leaves.push_back(least);
+    lowest[tree.output] += least;
     spread = std::max(spread, most - least);
   }
   for (FeatureCode& feature : codes.features) {
