@@ -62,7 +62,7 @@ class Graph {
   TFHEPP2_COMPILED std::uint32_t input(const Source& source);
   std::uint32_t input(double norm) { return input(Source{.norm = norm}); }
 
-  /// Counts the noise of a source as that of an input from now on, which may be correlated with any other input.
+  /// Counts the noise of a source as that of an input, which may be correlated with any other input.
   void count_as_input(std::uint32_t source) { sources_[source].group = 0; }
 
   void mark_paid_for(std::uint32_t source) { sources_[source].is_paid_for = true; }

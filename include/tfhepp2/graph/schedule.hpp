@@ -64,7 +64,7 @@ class Schedule {
   /// The most that the samples which the run made have taken at once.
   [[nodiscard]] std::uint64_t peak_bytes() const { return peak_bytes_; }
 
-  /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start now.
+  /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start yet.
   [[gnu::noinline]] void take(LeanVector<std::uint32_t>& batch, std::size_t threads = 1) {
     std::size_t share = std::min(divide_up(ready_ + running_, threads_), full_batch);
     // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
