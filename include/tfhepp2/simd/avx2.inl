@@ -11,6 +11,16 @@ TFHEPP2_INLINE Doubles load_doubles(const std::int32_t* from) {
   return _mm256_cvtepi32_pd(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
 }
 
+using Longs [[gnu::vector_size(vector_bytes)]] = std::uint64_t;
+using Halves [[gnu::vector_size(vector_bytes / 2)]] = std::uint32_t;
+
+/// The low half of each lane. There is no narrowing move, and this way crosses the middle of the vector fastest.
+TFHEPP2_INLINE Halves narrow(Longs x) {
+  const auto words = __builtin_bit_cast(__m256, x);
+  return __builtin_bit_cast(Halves,
+                            _mm_shuffle_ps(_mm256_castps256_ps128(words), _mm256_extractf128_ps(words, 1), 0x88));
+}
+
 /// Hides a value from the optimiser, so that -ffast-math cannot reassociate across it.
 TFHEPP2_INLINE Doubles opaque(Doubles x) {
   __asm__("" : "+x"(x));

@@ -39,9 +39,8 @@ struct Unfolded {
       add(to, re << 13U);
       add(to + N / 2, im << 13U);
     } else {
-      const auto both = narrow(re, im);
-      add(to, both.first);
-      add(to + N / 2, both.second);
+      add(to, narrow(re));
+      add(to + N / 2, narrow(im));
     }
   }
 

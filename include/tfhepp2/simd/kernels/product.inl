@@ -1,7 +1,13 @@
 // A row of small polynomials times a matrix of polynomials in Fourier form: the heart of every external product.
 // The last forward split, the multiplications and the first inverse split share one visit to each block.
 
-/// Where things are in a matrix of shape S and in its scratch. The unit is a pair of complex vectors.
+/// Whether a product keeps the sums of all columns in registers, and so reads each input once. Four columns make the
+/// eight independent sums that hide the latency of a multiplication, and leave half of 16 registers free.
+template <class S>
+inline constexpr bool by_rows = registers == 16 && S::columns == 4 && !S::trimmed;
+
+/// Where things are in a matrix of shape S and in its scratch. A matrix lies in the order of its reading, which
+/// is by rows, or else by columns in pairs of complex vectors.
 template <class S>
 struct Layout {
   static constexpr std::size_t block_size = width * complex_size;
@@ -12,6 +18,7 @@ struct Layout {
 
   /// Of vector j of a block. In a trimmed matrix, only an even one has a place of its own.
   static constexpr std::size_t place(std::size_t block, std::size_t j, std::size_t row, std::size_t column) {
+    if (by_rows<S>) return (((block * width + j) * S::rows + row) * S::columns + column) * complex_size;
     return (((block * width + j) / 2 * S::columns + column) * S::rows + row) * pair_size + j % 2 * complex_size;
   }
 };
@@ -98,7 +105,8 @@ void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t
     if constexpr (S::trimmed) {
       ShortWords::write(pair, spectrum + j * complex_size);
     } else {
-      __builtin_memcpy(pair, spectrum + j * complex_size, 4 * vector_bytes);
+      store_complex(pair, load_complex(spectrum + j * complex_size));
+      store_complex(matrix + Layout<S>::place(0, j + 1, row, column), load_complex(spectrum + (j + 1) * complex_size));
     }
   }
 }
@@ -132,15 +140,20 @@ struct Tile {
 /// The plain one, which reads a single matrix.
 template <class S>
 struct OneMatrix {
-  using Part = Tile<1, 1, 2>;
-  using ProductPace = Pace<S>;
+  static constexpr std::size_t vectors = by_rows<S> ? 1 : 2;
+  using Part = Tile<by_rows<S> ? S::columns : 1, 1, vectors>;
+  using ProductPace = Pace<S, 1, Part::columns * vectors>;
   const double* matrix;
 
   TFHEPP2_INLINE OneMatrix at(std::size_t /*block*/, std::size_t /*j*/) const { return *this; }
 
   TFHEPP2_INLINE Part tile(std::size_t offset, Lookahead& ahead) const {
     tick<ProductPace::per_reading>(ahead);
-    return {{load_vectors<2, S::trimmed>(matrix + offset)}};
+    Part part;
+    TFHEPP2_UNROLL
+    for (std::size_t i = 0; i < Part::columns; ++i)
+      part.entries[i] = load_vectors<vectors, S::trimmed>(matrix + offset + Layout<S>::place(0, 0, 0, i));
+    return part;
   }
 };
 
@@ -165,8 +178,13 @@ struct MultiplyBlock {
     }
 #pragma GCC unroll 1
     for (std::size_t j = 0; j < width; j += Part::vectors) {
-      multiply_vectors(outputs + j * complex_size, inputs + j * complex_size, mix.at(block, j),
-                       Layout<S>::place(block, j, 0, 0), ahead);
+      const auto entries = mix.at(block, j);
+      const std::size_t offset = Layout<S>::place(block, j, 0, 0);
+      if constexpr (requires { entries.multiply_by_rows(outputs, inputs, offset, ahead); }) {
+        entries.multiply_by_rows(outputs + j * complex_size, inputs + j * complex_size, offset, ahead);
+      } else {
+        multiply_vectors(outputs + j * complex_size, inputs + j * complex_size, entries, offset, ahead);
+      }
     }
 #pragma GCC unroll 1
     for (std::size_t column = 0; column < S::columns; ++column) {

@@ -60,6 +60,31 @@ struct MonomialMatrices {
       }
       return sums;
     }
+
+    /// The whole product, with the weights on the inputs and not on the entries, which takes fewer multiplications.
+    TFHEPP2_INLINE void multiply_by_rows(double* __restrict outputs, const double* __restrict inputs,
+                                         std::size_t offset, Lookahead& ahead) const
+      requires by_rows<S>
+    {
+      Held<S::columns> sums{};
+#pragma GCC unroll 4
+      for (std::size_t m = 0; m < Count; ++m) {
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < S::rows; ++row) {
+          const Factor weighted =
+              factor(multiply(load_complex(inputs + row * Layout<S>::block_size), factor(weights[m][0])));
+          TFHEPP2_UNROLL
+          for (std::size_t column = 0; column < S::columns; ++column) {
+            tick<ProductPace::per_reading>(ahead);
+            const Complex entry = load_complex(matrices[m] + offset + Layout<S>::place(0, 0, row, column));
+            sums.at[column] = m + row == 0 ? multiply(entry, weighted) : multiply_add(entry, weighted, sums[column]);
+          }
+        }
+      }
+      TFHEPP2_UNROLL
+      for (std::size_t column = 0; column < S::columns; ++column)
+        store_complex(outputs + column * Layout<S>::block_size, sums[column]);
+    }
   };
 
   TFHEPP2_INLINE Entries at(std::size_t block, std::size_t j) const {

@@ -44,29 +44,6 @@ TFHEPP2_INLINE void tick(Lookahead& ahead) {
   }
 }
 
-template <class Half>
-struct Narrowed {
-  Half first, second;
-};
-
-/// The low halves of the 64-bit lanes of two vectors.
-template <class V>
-TFHEPP2_INLINE auto narrow(V a, V b) {
-  using Half = Vector<std::uint32_t, sizeof(V) / 2>;
-  if constexpr (sizeof(V) == 32) {  // AVX2 has no narrowing move, and shuffles two vectors for the price of one
-    using Words = Vector<float, sizeof(V)>;
-    const auto mixed =
-        __builtin_shufflevector(__builtin_bit_cast(Words, a), __builtin_bit_cast(Words, b), 0, 2, 8, 10, 4, 6, 12, 14);
-    const auto pairs = __builtin_bit_cast(V, mixed);
-    const auto low = __builtin_shufflevector(pairs, pairs, 0, 1);
-    const auto high = __builtin_shufflevector(pairs, pairs, 2, 3);
-    return Narrowed<Half>{__builtin_bit_cast(Half, __builtin_shufflevector(low, high, 0, 2)),
-                          __builtin_bit_cast(Half, __builtin_shufflevector(low, high, 1, 3))};
-  } else {
-    return Narrowed<Half>{__builtin_convertvector(a, Half), __builtin_convertvector(b, Half)};
-  }
-}
-
 /// Swaps the odd runs of `Run` lanes in a with the even runs in b.
 template <std::size_t Run, class V, std::size_t... Lane>
 TFHEPP2_INLINE void interleave(V& a, V& b, std::index_sequence<Lane...> /*lanes*/) {
