@@ -81,6 +81,13 @@ TEST_CASE("a workspace keeps its loans through a move to itself, and works on af
   CHECK(source.borrow<int>().data() != lent);  // NOLINT(*-use-after-move, *.Move)
 }
 
+TEST_CASE("a run may have no limit") {
+  std::size_t done = 0;
+  Workspace().for_each_run(5, SIZE_MAX,
+                           [&](std::size_t /*first*/, std::size_t size, Workspace& /*own*/) { done += size; });
+  CHECK(done == 5);
+}
+
 TEST_CASE("bad thread counts are refused") {
   CHECK_THROWS_AS(Workspace(0), RangeError);
   CHECK_THROWS_AS(Workspace(static_cast<std::size_t>(-1)), RangeError);

@@ -1,10 +1,11 @@
 // Deferred runs: when they happen, and how they are watched, stopped and resumed.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <sstream>
 #include <stdexcept>
-#include <stop_token>
 #include <utility>
 #include <vector>
 
@@ -28,9 +29,11 @@ std::vector<Bit> two_layers(Session<>& s) {
 
 /// Options that ask for a stop once so many rotations are done.
 RunOptions stopping_at(std::uint64_t limit) {
-  const std::stop_source source;
-  return {[=, own = source](std::uint64_t done, std::uint64_t /*all*/) mutable { done >= limit&& own.request_stop(); },
-          source.get_token()};
+  struct Token {  // in place of std::stop_token, which not every standard library has
+    std::shared_ptr<std::atomic<bool>> flag = std::make_shared<std::atomic<bool>>();
+    [[nodiscard]] bool stop_requested() const { return *flag; }
+  } const token;
+  return {[=](std::uint64_t done, std::uint64_t /*all*/) { *token.flag = *token.flag || done >= limit; }, token};
 }
 
 TEST_CASE("a deferred evaluator runs all that is pending when a pending value is read", "[quick]") {

@@ -2,7 +2,7 @@
 
 // AES-128 as a sequence of tables, by the method of Trama, Clet, Boudguiga and Sirdey, "A Homomorphic AES Evaluation in
 // Less than 30 Seconds by Means of TFHE". A byte is a few digits in base 2^table_bits, and the S-box, the products in
-// GF(256) and even XOR are trees. `Aes` is about ten times faster.
+// GF(256) and even XOR are trees. `Aes` is several times faster.
 
 #include <algorithm>
 #include <array>
@@ -155,8 +155,9 @@ class TreeAes {
     if (sharing_ == TreeSharing::shared) {
       radices.back() = 256 >> (in_bits * (radices.size() - 1));
       trees.emplace_back(radices, bytes * digits_per_byte, entry, TreeOptions{.output_bits = bits});
+      return trees;
     }
-    for (std::size_t output = 0; sharing_ == TreeSharing::none && output < bytes * digits_per_byte; ++output) {
+    for (std::size_t output = 0; output < bytes * digits_per_byte; ++output) {
       trees.emplace_back(
           radices, 1, [&](auto digits, std::size_t) { return entry(digits, output); },
           TreeOptions{.output_bits = bits, .prune = false});

@@ -101,7 +101,7 @@ class LeanVector {
   [[gnu::noinline]] void grow(std::size_t least) {
     const std::size_t doubled = 2 * std::size_t{capacity_} + 2;
     const std::size_t capacity = least > doubled ? least : doubled;
-    if (capacity > UINT32_MAX) throw std::bad_array_new_length();
+    if (capacity > UINT32_MAX || capacity > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length();
     T* const place = static_cast<T*>(::operator new(capacity * sizeof(T)));
     move_to(place);
     if (capacity_ > Few) ::operator delete(data_);

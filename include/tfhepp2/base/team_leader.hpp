@@ -19,7 +19,8 @@ namespace tfhepp2::detail {
 /// the program's own pool, which loses its threadprivate values, and a forked child would wait for that pool for ever.
 class TeamLeader {
  public:
-  /// Runs `job`, which must not throw, on the calling thread's leader. That starts now, and ends with the thread.
+  /// Runs `job`, which must not throw, on the calling thread's leader. That starts on first use, and ends with the
+  /// thread.
   static void run(FunctionRef<void()> job) {
     // A forked child has none of its parent's other threads, so it forgets the leader.
     static std::once_flag registered;

@@ -83,7 +83,7 @@ constexpr double to_real(T point) {
 /// The torus point nearest to `real` modulo 1. Throws `RangeError` unless `real` is finite.
 template <TorusElement T>
 T to_torus(double real) {
-  if (!std::isfinite(real)) throw RangeError("to_torus: the value is not finite");
+  if (!detail::is_finite(real)) throw RangeError("to_torus: the value is not finite");
   constexpr double modulus = detail::exp2(detail::Arithmetic<T>::modulus_bits);
   double centered = std::remainder(real, 1.0);
   if (centered >= 0.5) centered = -0.5;

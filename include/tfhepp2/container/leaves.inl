@@ -102,8 +102,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Leaves leaves_at(std::span<const Leaves> records, 
     const auto digit = [&](std::size_t row, std::size_t i) { return rows[row].digits[i]; };
     return LeanVector{element_at(builder, rows.size(), digit, in.back(), rows[0].shape)};
   };
-  // A recipe is named by the address of its operation. No function has the address 3; apply.inl takes 1 and 2.
-  const LeanVector<Handle> chosen = IntegerRecording(operands).apply({3, types.size()}, operands, types, read);
+  const LeanVector<Handle> chosen =
+      IntegerRecording(operands).apply({word_of(RecipeKind::leaves), types.size()}, operands, types, read);
   for (std::size_t i = 0; i < result.size(); ++i) result[i].handle = chosen[i];
   return result;
 }

@@ -46,7 +46,9 @@ TFHEPP2_COMPILED double Graph::noise(const Wire& wire) const {
       insert({source.group, source.group, weight * source.norm});
     }
   }
-  double sum = 0;  // of the clusters but one of inputs alone, as are the squares
+  // The inputs open the first cluster, and count as `inputs` again only if no other group joins them. Every other
+  // cluster counts in `sum` and `squares`.
+  double sum = 0;
   double squares = 0;
   NoisePart cluster{0, 0, std::exchange(inputs, 0)};
   const auto close = [&] {

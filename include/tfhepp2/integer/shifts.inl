@@ -97,8 +97,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral shift(Builder& builder, const Numeral& x, 
   Numeral result = resize(builder, x, even);
   const Wire fill = left ? Wire{} : slice(builder, x, x.shape.bits + x.shape.bits % 2, {2, false}).digits[0];
   if (builder.moves()) return resize(builder, shift_by_moves(builder, result, amount, fill, left), shape);
-  const unsigned stages =
-      std::min<unsigned>(std::bit_width(exact.bits - 1), amount.shape.bits - (amount.shape.is_signed ? 1 : 0));
+  const unsigned stages = std::min(static_cast<unsigned>(std::bit_width(exact.bits - 1)),
+                                   amount.shape.bits - (amount.shape.is_signed ? 1 : 0));
   const LeanVector<Wire> bits = bits_times_four(builder, amount);
   for (unsigned stage = 0; stage < stages; ++stage)
     move_digits(builder, result.digits, bits[stage], (left ? 1 : -1) * (1 << stage), fill);
@@ -169,7 +169,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral rotate(Builder& builder, const Numeral& va
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral count_ones(Builder& builder, const Numeral& x) {
-  Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
+  Columns sum(builder, std::min(static_cast<unsigned>(std::bit_width(x.shape.bits)), x.shape.bits));
   for (std::size_t i = 0; i < x.digits.size(); i += 2) {
     const Wire upper = i + 1 < x.digits.size() ? x.digits[i + 1] : Wire{};
     sum.add(0, builder.lookup(upper, x.digits[i],
@@ -184,7 +184,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral count_zeros(Builder& builder, const Numera
   LeanVector<Wire> seen(count);  // whether an earlier digit had a one, as a digit that is not zero
   for (std::size_t i = 1; i < count; ++i) seen[i] = x.digits[place(i - 1)];
   scan(builder, seen, [](int a, int b) { return a + b > 0; });
-  Columns sum(builder, std::min<unsigned>(std::bit_width(x.shape.bits), x.shape.bits));
+  Columns sum(builder, std::min(static_cast<unsigned>(std::bit_width(x.shape.bits)), x.shape.bits));
   for (std::size_t i = 0; i < count; ++i) {
     const auto bits = static_cast<int>(x.shape.digit_bits(place(i)));
     const auto zeros = [&](int digit) { return digit == 0 ? bits : bits == 2 && digit == (leading ? 1 : 2) ? 1 : 0; };

@@ -36,7 +36,7 @@ void write_whole(const Sink& sink, const Held& held) {
 
 template <class Target, class T>
 void save_to(Target& target, const T& object, bool secret) {
-  // A pending value runs now, so that a long or stopped run holds no file open.
+  // A pending value runs first, so that a long or stopped run holds no file open.
   const auto held = held_form<true>(object);
   write_to(target, [&](const Sink& sink) { write_whole<T>(sink, held); }, secret);
 }

@@ -99,10 +99,17 @@ void compare_digits(detail::OutputTlwe<P>& out, const BootstrapKey<P>& key, cons
   verdict.set_zero();
   // A negative difference has the padding bit set, which negates the 1.
   const auto entry = [&](auto& sample, std::size_t /*i*/, std::size_t m) {
-    m == 0 ? static_cast<void>(sample = verdict) : sample.add_to_phase(detail::digit_point<P>(2));
+    if (m == 0) {
+      sample = verdict;
+    } else {
+      sample.add_to_phase(detail::digit_point<P>(2));
+    }
   };
-  for (std::size_t i = 0; i < a.size(); ++i)
-    detail::select_digits(work.first(1), key, packing, (work[1] = a[i]) -= b[i], entry, workspace);
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    work[1] = a[i];
+    work[1] -= b[i];
+    detail::select_digits(work.first(1), key, packing, work[1], entry, workspace);
+  }
   out = verdict;
 }
 

@@ -29,10 +29,10 @@ inline std::size_t table_size(std::span<const unsigned> radices, std::size_t out
       throw RangeError("a digit's radix lies between 2 and " + std::to_string(largest_radix) + ", not " +
                        std::to_string(radix));
     }
-    size *= radix;
-    if (size > max_table_entries / outputs) {
+    if (size > max_table_entries / outputs / radix) {
       throw RangeError("a table has at most " + std::to_string(max_table_entries) + " entries, counting each output");
     }
+    size *= radix;
   }
   return size;
 }

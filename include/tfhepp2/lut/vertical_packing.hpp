@@ -39,7 +39,9 @@ void select_leaf(Trlwe<Ring>& out, std::span<const FourierTrgsw<Ring, G>> select
 /// another number.
 template <class Ring, std::ranges::contiguous_range Selectors, std::ranges::sized_range Leaves>
 void cmux_tree(Trlwe<Ring>& out, const Selectors& selectors, const Leaves& leaves, Workspace& workspace) {
-  if (detail::length_of(selectors) > 32) throw SizeError("cmux_tree: there are more than 32 selectors");
+  constexpr std::size_t most = std::min(32U, detail::bits_of<std::size_t> - 1);
+  if (detail::length_of(selectors) > most)
+    throw SizeError("cmux_tree: there are more than " + std::to_string(most) + " selectors");
   const auto load = detail::table_loader<Ring>(leaves, std::size_t{1} << detail::length_of(selectors));
   detail::select_leaf(out, std::span<const std::ranges::range_value_t<Selectors>>(selectors), load, 0, workspace);
 }

@@ -58,7 +58,7 @@ class ForestWriter {
       Columns& sum = sums.push_back({builder_, WideInteger::of(largest[i]).shape().bits});
       add_numeral(builder_, sum, Numeral::constant(WideInteger::of(forest_->bases[i]), {sum.bits(), false}));
     }
-    // Head Start pays once a column has a few wide blocks' worth.
+    // A rule of thumb on cost, not a bound: Head Start pays once a column has about 20 digits.
     const bool is_wide = forest_->trees.size() >= 20 * sums.size() && supports_head_start(builder_.model());
     for (const Forest::Tree& tree : forest_->trees) {
       const IntegerShape shape = WideInteger::of(largest_leaf(tree)).shape();

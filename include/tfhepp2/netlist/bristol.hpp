@@ -94,7 +94,8 @@ class BristolReader {
 
   void add_inputs() {
     const std::uint32_t line = std::exchange(lines_->place.line, widths_line_);
-    for (std::uint64_t port = 0, wire = 0; port < inputs_.size(); ++port) {
+    std::uint64_t wire = 0;
+    for (std::size_t port = 0; port < inputs_.size(); ++port) {
       const std::string name = "in" + std::to_string(port);
       for (std::uint64_t bit = 0; bit < inputs_[port]; ++bit) {
         draft_.add_input(draft_.numbered(wire++));
@@ -105,7 +106,8 @@ class BristolReader {
   }
 
   void add_outputs() {
-    for (std::uint64_t port = 0, wire = wires_ - total(outputs_); port < outputs_.size(); ++port) {
+    wire = wires_ - total(outputs_);
+    for (std::size_t port = 0; port < outputs_.size(); ++port) {
       const std::string name = "out" + std::to_string(port);
       for (std::uint64_t bit = 0; bit < outputs_[port]; ++bit) {
         if (!draft_.has_numbered(wire)) lines_->place.fail("nothing drives the output wire " + std::to_string(wire));

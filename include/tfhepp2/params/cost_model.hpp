@@ -13,6 +13,14 @@
 #include "tfhepp2/params/set.hpp"
 #include "tfhepp2/params/shapes.hpp"
 
+namespace tfhepp2::detail {
+
+inline constexpr double transform_seconds = 0.080e-9;  ///< for each coefficient and each bit of the degree
+inline constexpr double product_seconds = 0.129e-9;    ///< for each coefficient of a product in the Fourier domain
+inline constexpr double streamed_bytes = 18e9;         ///< of a key, in a second
+
+}  // namespace tfhepp2::detail
+
 namespace tfhepp2::cost_model {
 
 /// Sizes are in bytes, and times in seconds per bootstrap.
@@ -49,9 +57,10 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
     const double inputs = rows * limbs.parts;
     const double outputs = columns * limbs.count;
     const double memory = keys * inputs * outputs * degree * 8;
-    const double time =
-        keys * degree * (0.080e-9 * (inputs + outputs) * detail::log2(degree) + 0.129e-9 * inputs * outputs);
-    return {stored, memory, std::max(time, memory / 18e9), time};
+    const double time = keys * degree *
+                        (detail::transform_seconds * (inputs + outputs) * detail::log2(degree) +
+                         detail::product_seconds * inputs * outputs);
+    return {stored, memory, std::max(time, memory / detail::streamed_bytes), time};
   }
   if (shape.ring.exact_products) {
     const double product = detail::exp2(detail::log2(3) * detail::log2(degree)) * (word > 8 ? 5e-9 : 2e-9);
@@ -62,14 +71,14 @@ constexpr Cost rotation(const RotationShape& shape, std::size_t key_count) {
   const double multiplications =
       shape.unfolding == 1 && !shape.blockwise ? keys * rows * columns : (keys + steps) * rows * columns + keys;
   const bool wide = word == 8 && !detail::narrows_accumulator(shape);
-  const double per_coefficient = 0.080e-9 * steps * (rows + columns) * detail::log2(degree) +
-                                 0.129e-9 * multiplications + (wide ? 0.23e-9 * steps * columns : 0) +
+  const double per_coefficient = detail::transform_seconds * steps * (rows + columns) * detail::log2(degree) +
+                                 detail::product_seconds * multiplications + (wide ? 0.23e-9 * steps * columns : 0) +
                                  (shape.compensation == Compensation::mean ? 1.5e-9 * steps * columns : 0);
   // A step's part of the key should share the second-level cache with the next step's.
   const double spilled = memory > 500e3 * steps ? memory - 500e3 * steps : 0;
   const double arithmetic = degree * shape.extension * per_coefficient + 0.0043e-9 * spilled;
   // Alone, a rotation streams its key while it computes, and the two overlap all but perfectly.
-  const double streaming = memory / 18e9;
+  const double streaming = memory / detail::streamed_bytes;
   const double single =
       detail::sqrt(detail::sqrt(detail::square(arithmetic * arithmetic) + detail::square(streaming * streaming)));
   return {stored, memory, single, arithmetic};
@@ -81,8 +90,9 @@ constexpr Cost key_switch(const LweShape& from, const LweShape& to, const Gadget
   if (gadget.key_rows == KeyRows::through_ring) {
     const std::size_t degree = detail::switch_ring_degree(to.dimension);
     const auto coefficients = static_cast<double>(detail::round_up(from.dimension, degree) * gadget.levels);
-    const double time = coefficients * (0.080e-9 * detail::log2(static_cast<double>(degree)) + 2 * 0.129e-9 + 0.3e-9);
-    return {coefficients * word, coefficients * 16, time + coefficients * 16 / 18e9, time};
+    const double time = coefficients * (detail::transform_seconds * detail::log2(static_cast<double>(degree)) +
+                                        2 * detail::product_seconds + 0.3e-9);
+    return {coefficients * word, coefficients * 16, time + coefficients * 16 / detail::streamed_bytes, time};
   }
   const auto row_bytes = static_cast<std::size_t>(static_cast<double>(to.dimension + 1) * word);
   const double full = rows * static_cast<double>(detail::round_up(row_bytes, 256));

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "tfhepp2/base/math.hpp"
+#include "tfhepp2/params/noise_model.hpp"
 
 namespace tfhepp2::detail {
 
@@ -23,7 +24,7 @@ struct LimbShape {
       : parts(static_cast<unsigned>(divide_up(digit_bits, 24))),
         part_bits(static_cast<unsigned>(divide_up(digit_bits, parts))) {
     const auto terms = static_cast<double>(degree * rows * parts);
-    const double error = 1.45 * log2(static_cast<double>(degree)) * 0x1p-106;
+    const double error = fft_error(degree);
     const double factor = any_factors ? square(terms / 4) : terms / 144;
     while (square(14.5) * error * factor * (exp2(2.0 * part_bits) + 2) * exp2(2.0 * bits) > 0.25) --bits;
     count = static_cast<unsigned>(divide_up(128, bits));

@@ -71,9 +71,8 @@ constexpr double secret_weight(const SecretShape& secret, int value) {
 
 /// The variance of the relative error of a product by FFT. The factor is measured, for N from 256 to 16384, on the
 /// portable and AVX-512 paths. The AVX2 path and FFTW err about a fifth less.
-constexpr double fft_error(const RingShape& ring) {
-  return ring.exact_products ? 0 : 1.45 * log2(static_cast<double>(ring.degree)) * 0x1p-106;
-}
+constexpr double fft_error(std::size_t degree) { return 1.45 * log2(static_cast<double>(degree)) * 0x1p-106; }
+constexpr double fft_error(const RingShape& ring) { return ring.exact_products ? 0 : fft_error(ring.degree); }
 /// The same for rounding the parts of a Fourier coefficient, whose variance is 1 / 6N, to multiples of 2^-47.
 constexpr double trimming_error(const RingShape& ring) { return static_cast<double>(ring.degree) / 2 * 0x1p-94; }
 

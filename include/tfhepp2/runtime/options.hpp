@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <stop_token>
+#include <utility>
 
 #include "tfhepp2/simd/path.hpp"
 
@@ -23,6 +23,22 @@ struct EvaluatorOptions {
   bool deferred = false;
 };
 
+/// A `std::stop_token`, or anything else with a `stop_requested()` that threads may call at once: libc++ has that type
+/// only from version 20.
+class StopToken {
+ public:
+  StopToken() = default;
+  template <class Token>
+    requires requires(const Token& token) { token.stop_requested(); }
+  StopToken(Token token)  // NOLINT(*-explicit-*): it stands for the token
+      : requested_([held = std::move(token)] { return held.stop_requested(); }) {}
+
+  [[nodiscard]] bool stop_requested() const { return requested_ && requested_(); }
+
+ private:
+  std::function<bool()> requested_;
+};
+
 /// How a run is watched and stopped; see `Evaluator::run` and `Evaluator::watch`.
 struct RunOptions {
   /// Is called with the rotations that are done and those of the whole run, at its start and after each batch. The
@@ -30,7 +46,7 @@ struct RunOptions {
   /// It may not compute on the evaluator that calls it.
   std::function<void(std::uint64_t done, std::uint64_t all)> progress = {};
   /// Once a stop is requested, no further batch starts, and the run throws `CancelledError`.
-  std::stop_token stop = {};
+  StopToken stop = {};
 };
 
 }  // namespace tfhepp2

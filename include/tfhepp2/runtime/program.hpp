@@ -106,7 +106,7 @@ class Program {
     std::size_t made = 0;  // the most samples that were alive at once
     if (!state_->plan.steps.empty()) {
       execute(context);
-      made = state_->schedule.peak_bytes() / backend_->model.bytes(Sort::block);
+      made = static_cast<std::size_t>(state_->schedule.peak_bytes() / backend_->model.bytes(Sort::block));
     }
     made += settle();
     if (refilled == 0 && state_->graph.sources().size() + state_->wires > kept_wires) {

@@ -54,11 +54,11 @@ struct CircuitKeys {
   static constexpr unsigned theta = CircuitTables<C, TableLayout::interleaved, 0>::theta;
   /// log2 of the probability that a bit of a clean block is misread on its way in, and a digit from so many CMUXes on
   /// its way back. The low bit stands at 1/32 of a turn, so a factor of 16 takes it to 1/2, with a margin of 1/4.
-  static constexpr double log2_into_failure = noise_model::log2_failure(
-      noise_model::linear(noise::bootstrap<P>, 16) +
-          noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
-          noise::modulus_switch<typename C::Lwe, C::Ring::degree, set_shape<C>.compensation, theta>,
-      0.25);
+  static constexpr double log2_into_failure =
+      noise_model::log2_failure(noise_model::linear(noise::bootstrap<P>, 16) +
+                                    noise::key_switch<ExtractedOf<P>, typename C::Lwe, typename C::KeySwitchGadget> +
+                                    modulus_switch_variance<C, theta>,
+                                0.25);
   static constexpr double back_switches =
       noise::key_switch<ExtractedOf<C>, typename P::Lwe, typename P::KeySwitchGadget> + noise::budget<P>.modulus_switch;
   static constexpr double log2_back_failure(double depth) {

@@ -29,7 +29,7 @@ inline std::filesystem::path folder_of(const std::filesystem::path& path) {
 struct Destination {
   /// No link, unless it names an open descriptor.
   std::filesystem::path path;
-  /// Of what is there now.
+  /// Of the file that is there, if any.
   std::optional<FileStatus> status;
   bool is_descriptor = false;
   /// Its number, if the descriptor is this process's.
