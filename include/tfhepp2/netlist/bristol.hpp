@@ -106,7 +106,7 @@ class BristolReader {
   }
 
   void add_outputs() {
-    wire = wires_ - total(outputs_);
+    std::uint64_t wire = wires_ - total(outputs_);
     for (std::size_t port = 0; port < outputs_.size(); ++port) {
       const std::string name = "out" + std::to_string(port);
       for (std::uint64_t bit = 0; bit < outputs_[port]; ++bit) {

@@ -84,7 +84,7 @@ class FftPlan {
     for (std::size_t pass = 0; pass <= outer_passes; ++pass) {
       for (std::size_t node = 0; node < nodes(pass); ++node) {
         for (std::size_t j = 0; j < radix(pass); ++j, next += 4) {
-          put_root(next[0], next[1], turns(pass, node) * static_cast<double>(j) / radix(pass));
+          put_root(next[0], next[1], turns(pass, node) * static_cast<double>(j) / static_cast<double>(radix(pass)));
           std::copy_n(next, 2, next + 2);
         }
       }
