@@ -122,6 +122,14 @@ TEST_CASE("a chain of selects is cleaned once, and a value that nothing holds is
   CHECK(p.count(low_byte, static_cast<std::uint8_t>(p.clear[0] + p.clear[1])) == 4);
 }
 
+TEST_CASE("a cast does not clean the digits that it keeps") {
+  const Program p(3);
+  const auto through_casts = [&] { return cast<std::uint32_t>(cast<std::uint64_t>(min(p.x[0], p.x[1]))); };
+  const std::uint32_t least = std::min({p.clear[0], p.clear[1], p.clear[2]});
+  CHECK(p.count([&] { return min(through_casts(), p.x[2]); }, least) ==
+        p.count([&] { return min(min(p.x[0], p.x[1]), p.x[2]); }, least));
+}
+
 TEST_CASE("nothing recurses on the length of a chain") {
   Session s(test::simulated, {.deferred = true});
   const auto one = s.in(std::uint8_t{1});

@@ -141,7 +141,7 @@ class Columns {
   /// block; the exact threshold only bears on the cost. The top column has no carries, which makes it cheap anyway.
   TFHEPP2_RARE bool extracts(std::size_t i) {
     constexpr int least_degree = 55;
-    if (i + 1 == size() || columns_[i].degree < least_degree) return false;
+    if (i + 1 >= size() || columns_[i].degree < least_degree) return false;
     return supports_wide() && builder_->choose(Knob::extract, 2, 1) == 1;
   }
 
@@ -165,7 +165,9 @@ class Columns {
     Column& column = columns_[i];
     for (;;) {
       if (const bool widen = extracts(i); widen || !column.wide.empty()) {
-        const auto parts = extract_digits(*builder_, gather_wide(column, widen));
+        const Wire sum = gather_wide(column, widen);
+        const auto unit_for = [&](std::size_t which) { return extracts(which) ? wide_unit : ordinary_unit; };
+        const auto parts = extract_digits(*builder_, sum, unit_for(i), unit_for(i + 1));
         for (std::size_t up = 0; up < parts.size(); ++up) add(i + up, parts[up]);
         continue;
       }

@@ -38,6 +38,7 @@ struct DirtyStage {
   int error;    ///< 2 E, which is rounded up to an integer
   int largest;  ///< of the digit
   int rest;     ///< the bound on what is left
+  Phase unit;   ///< of the digit
 
   /// Whether a phase that strays out of the table's half turn still gives the right digit. That is H = 64 / factor
   /// units wide. A reading y in (-E, 0) gets `largest` less the entry at H + y, and must give 0. So the entries from
@@ -45,8 +46,8 @@ struct DirtyStage {
   /// entry of 0, which the same bound makes right.
   [[nodiscard]] bool saturates() const { return (largest * weight - 1 + error) * factor <= wide_values; }
 
-  /// The digit is an ordinary block, and so four wide ones. This multiple of it comes off the sum.
-  [[nodiscard]] int multiple() const { return weight * wide_unit / ordinary_unit; }
+  /// This multiple of the digit comes off the sum. An ordinary block counts as four wide ones, and so adds less noise.
+  [[nodiscard]] int multiple() const { return weight * wide_unit / unit; }
 
   /// The noise of the sum after that. The digit's rotation may have `Model::shared` in common with each term of the
   /// sum. There are at most 64 of those, so by Cauchy and Schwarz their deviations add up to at most sqrt(64 noise).
@@ -57,21 +58,21 @@ struct DirtyStage {
 
   /// It holds the digit less half its largest value, so that its negative is the digit from the other end.
   [[nodiscard]] TableData table() const {
-    TableData result{.bias = largest * ordinary_unit / 2};
+    TableData result{.bias = largest * unit / 2};
     for (int i = 0; i < 2 * wide_values; ++i) {  // an entry for each half of a wide unit, so i / factor is floor(2 y)
       const int digit = floor_divide(i / factor + 2 - error, 2 * weight);
-      result.entries.push_back(std::clamp(digit, 0, largest) * ordinary_unit - result.bias);
+      result.entries.push_back(std::clamp(digit, 0, largest) * unit - result.bias);
     }
     return result;
   }
 };
 
 /// For a sum of up to `largest_sum`. The stage is of no use unless `rest` is below that.
-inline DirtyStage plan_stage(const Model& model, int weight, int largest_sum, double noise) {
+inline DirtyStage plan_stage(const Model& model, int weight, Phase unit, int largest_sum, double noise) {
   const int factor = wide_values / (largest_sum + 1);
   const auto error = static_cast<int>(std::ceil(2 * model.reach(noise, factor) / (factor * wide_unit)));
   const int rest = weight - 2 + error;
-  return {weight, factor, error, (largest_sum - rest + weight - 1) / weight, rest};
+  return {weight, factor, error, (largest_sum - rest + weight - 1) / weight, rest, unit};
 }
 
 /// Whether one exact bootstrap can make an ordinary block of a wide one of this size and noise.
@@ -80,12 +81,13 @@ inline bool reads_exactly(const Model& model, int largest, double noise) {
 }
 
 /// The stages for a sum of this size and noise, if each bootstrap, the last exact one included, then fails no more
-/// often than the set does.
-inline std::optional<LeanVector<DirtyStage, 2>> dirty_stages(const Model& model, int largest, double noise) {
+/// often than the set does. The digit of weight 4 has the unit `fours`.
+inline std::optional<LeanVector<DirtyStage, 2>> dirty_stages(const Model& model, int largest, double noise,
+                                                             Phase fours = ordinary_unit) {
   LeanVector<DirtyStage, 2> stages;
   for (const int weight : {16, 4}) {
     if (reads_exactly(model, largest, noise)) return stages;
-    const DirtyStage stage = plan_stage(model, weight, largest, noise);
+    const DirtyStage stage = plan_stage(model, weight, weight == 4 ? fours : ordinary_unit, largest, noise);
     if (stage.rest >= largest) continue;
     if (!stage.saturates() || stage.largest > largest_ordinary) return std::nullopt;
     stages.push_back(stage);
@@ -107,19 +109,24 @@ TFHEPP2_RARE inline bool supports_head_start(const Model& model) {
   return dirty_stages(model, 4 * largest_ordinary, 4 + 12 * model.shared).has_value();
 }
 
-/// The ordinary blocks of the weights 1, 4 and 16 that add up to a wide one, for which `dirty_stages` must exist.
-TFHEPP2_RARE inline std::array<Wire, 3> extract_digits(Builder& builder, Wire sum) {
-  const auto stages = dirty_stages(builder.model(), sum.high, builder.noise(sum));
+/// The blocks of the weights 1, 4 and 16 that add up to a wide one, for which `dirty_stages` must exist. The first has
+/// the unit `ones`, the second `fours` if the noise allows, and the rest are ordinary. One that will go into another
+/// wide sum is best made wide at once.
+TFHEPP2_RARE inline std::array<Wire, 3> extract_digits(Builder& builder, Wire sum, Phase ones = ordinary_unit,
+                                                       Phase fours = ordinary_unit) {
+  auto stages = dirty_stages(builder.model(), sum.high, builder.noise(sum), fours);
+  if (!stages) stages = dirty_stages(builder.model(), sum.high, builder.noise(sum));
   if (!stages) throw Unreadable();
   std::array<Wire, 3> digits;
   for (const DirtyStage& stage : *stages) {
-    const Wire digit = builder.rotate(stage.factor * sum, stage.table(), 0, stage.largest);
+    Wire digit = builder.rotate(stage.factor * sum, stage.table(), 0, stage.largest);
+    digit.unit = stage.unit;
     digits[stage.weight == 4 ? 1 : 2] = digit;
     Wire taken = stage.multiple() * digit;
     taken.unit = wide_unit;  // the same phase, whose range the next line sets
     sum = (sum - taken).wrapping(0, stage.rest);
   }
-  digits[0] = builder.lookup(sum, [](int value) { return value; });
+  digits[0] = builder.lookup(sum, [](int value) { return value; }, ones);
   return digits;
 }
 

@@ -3,6 +3,7 @@
 // The `Operation` behind each operator on integers. Sums, products and comparisons have none, since apply.hpp records
 // them in ways of their own.
 
+#include <algorithm>
 #include <functional>
 
 #include "tfhepp2/base/lean_vector.hpp"
@@ -108,8 +109,12 @@ inline LeanVector<Numeral> integer_trailing_zeros(Builder& builder, Numerals in,
 inline LeanVector<Numeral> integer_is_nonzero(Builder& builder, Numerals in, IntegerShape /*shape*/) {
   return {Numeral::bit(is_nonzero(builder, in[0]))};
 }
+/// `resize` cleans each digit. A cast leaves those that do not change with their noise, for their readers to judge.
 inline LeanVector<Numeral> integer_resized(Builder& builder, Numerals in, IntegerShape shape) {
-  return {resize(builder, in[0], shape)};
+  Numeral result = resize(builder, in[0], shape);
+  const unsigned whole_digits = std::min(in[0].shape.bits, shape.bits) / 2;
+  std::copy_n(in[0].digits.begin(), whole_digits, result.digits.begin());
+  return {result};
 }
 
 }  // namespace tfhepp2::detail
