@@ -68,10 +68,6 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>>),
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>, Cggi<Compensation::mean>>),
                    (Rotating<9, Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<12, 3>>),
-                   (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Probabilistic>),
-                   (Rotating<16, Ring<U64, 256, 1, -55>, Gadget<23, 1>, rotation::Probabilistic>),
-                   (Rotating<4, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Ginx<1, 2, 4, 8, 16, 32, 64, 128, -256>,
-                             secret::Gaussian<2263>>),
                    (Rotating<15, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2>>),
                    (Rotating<16, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2, Compensation::mean>>),
                    (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<3>>),
@@ -81,6 +77,16 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>),
                    (Rotating<9, test::ByLimbs<Ring<U128, 256, 1, -100, secret::Gaussian<>>>, Gadget<40, 2>>),
                    (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
+  const auto noise = rotation_noise<TestType>();
+  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+}
+
+using NineTerms = rotation::Ginx<1, 2, 4, 8, 16, 32, 64, 128, -256>;
+
+TEMPLATE_TEST_CASE("so does one with probabilistic digits, or under a secret as wide as the root of 512", "",
+                   (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Probabilistic>),
+                   (Rotating<16, Ring<U64, 256, 1, -55>, Gadget<23, 1>, rotation::Probabilistic>),
+                   (Rotating<4, Ring<U32, 256, 1, -25>, Gadget<7, 3>, NineTerms, secret::Gaussian<2263>>)) {
   const auto noise = rotation_noise<TestType>();
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);
 }

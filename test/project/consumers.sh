@@ -12,6 +12,8 @@ cd "$work"
 cp -r "$source_folder/test/project/consumer" .
 cp "$source_folder"/examples/tutorial_{client,server}.cpp consumer
 
+awk '/^```/ { inside = /cpp/; next } inside' "$source_folder/README.md" >consumer/readme.cpp
+
 configure_library() {
   cmake -S "$source_folder" -B library "${options[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_{Catch2,benchmark,Eigen3,MPI}=ON
 }
@@ -30,7 +32,12 @@ consume() {
   cmake --build built --target "${targets[@]}"
 }
 
-# Only the first way runs a default set, so the others need no optimiser, which is most of the time of a build.
+run_readme() {
+  consume readme -DCMAKE_CXX_FLAGS=-O2
+  [[ $(built/readme) == *rotations*$'\n'1600 ]]
+}
+
+# Only the default sets need the optimiser, which is most of the time of a build.
 case $way in
   installed)
     install_and_move
@@ -45,6 +52,7 @@ case $way in
     tar -xzf library/tfhepp2-*.tar.gz
     consume two_sets -DCMAKE_PREFIX_PATH="$(echo "$work"/tfhepp2-*)" -DLIBRARY=tfhepp2::precompiled -DCMAKE_CXX_FLAGS=-O0
     [[ $(built/two_sets) == "10 9" ]]
+    run_readme
     ;;
   fetched)
     git init -q -b main repository
@@ -53,6 +61,7 @@ case $way in
     git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm library
     consume two_sets -DLIBRARY_URL="file://$work/repository" -DTFHEPP2_USE_OPENMP=OFF
     [[ $(built/two_sets) == "10 9" && -z $(find built -name 'libtfhepp2*') ]]
+    if [[ -v TFHEPP2_FULL_TESTS ]]; then run_readme; fi
     ;;
   pkg-config)
     install_and_move
