@@ -9,7 +9,7 @@ install(EXPORT tfhepp2Targets NAMESPACE tfhepp2:: DESTINATION ${config_dir})
 install(FILES cmake/tfhepp2Config.cmake cmake/tfhepp2Dependencies.cmake cmake/tfhepp2Precompiled.cmake
   ${PROJECT_BINARY_DIR}/tfhepp2ConfigVersion.cmake DESTINATION ${config_dir})
 install(DIRECTORY src DESTINATION ${config_dir})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The pkg-config file finds the headers from where it lies, so the installed tree may be moved.
