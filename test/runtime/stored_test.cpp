@@ -76,30 +76,34 @@ TEST_CASE("a stored list is bound whole or by element, and mistakes throw", "[st
   CHECK((gates.out(bits[0] & !bits[1])));
 }
 
-/// The values are fresh, so this measures what packing and rounding add, with a bootstrap's noise if there is one.
+/// The values are fresh, so this measures what packing and rounding add. Under a binary secret half of that is common
+/// to the slots of a ring sample, so each value goes into a list of its own.
 template <class P>
-void check_stored_noise(std::size_t count) {
+void check_stored_noise() {
   using Rounding = detail::StoredRounding<P>;
-  Session<P> s(1, {.threads = 2});
-  const auto clear = numbers(count);
+  Session<P> s(1, {.threads = 1});
+  const auto clear = numbers(1000);
   const auto values = s.evaluator.bind(s.client.encrypt(clear, s.random));
-  const auto slots =
-      detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), values, Rounding::value.bits);
+  const auto packed = [&](const auto& some) {
+    return detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), some, Rounding::value.bits);
+  };
   double squares = 0;
-  std::size_t i = 0;
-  slots.for_each_phase(s.client.ring_key(), [&](std::uint64_t phase) {
-    squares += detail::square(to_real(phase - encode<std::uint64_t, 4>(clear[i / 8] >> 4 * (i % 8) & 15U)));
-    ++i;
-  });
+  for (std::size_t i = 0; i < clear.size(); ++i) {
+    std::uint32_t rest = clear[i];
+    packed(std::vector{values[i]}).for_each_phase(s.client.ring_key(), [&](std::uint64_t phase) {
+      squares += detail::square(to_real(phase - encode<std::uint64_t, 4>(rest % 16)));
+      rest /= 16;
+    });
+  }
   const double inputs = (Rounding::refreshes ? 2 : 25) * noise::bootstrap<P>;
-  CHECK(std::abs(squares / static_cast<double>(i) / (noise::stored_list<P> - inputs) - 1) < 0.15);
-  CHECK(test::bytes_of(detail::Access::construct<StoredList<std::uint32_t, P>>(s.client.key_id(), slots)).size() <=
-        40 * count);
+  CHECK(std::abs(squares / (8 * 1000) / (noise::stored_list<P> - inputs) - 1) < 0.15);
+  CHECK(test::bytes_of(detail::Access::construct<StoredList<std::uint32_t, P>>(s.client.key_id(), packed(values)))
+            .size() <= 40 * 1000);
 }
 
 TEST_CASE("a stored list has its modelled noise, and takes under 40 bytes for 32 bits", "[stored][noise]") {
-  check_stored_noise<params::Integers>(1000);
-  check_stored_noise<params::FastIntegers>(1000);
+  check_stored_noise<params::Integers>();
+  check_stored_noise<params::FastIntegers>();
 }
 
 TEST_CASE("saving a range holds one element at a time, and computes each once", "[stored]") {
