@@ -14,11 +14,14 @@ tfhepp2_configure(stand_ins HEADER_ONLY)
 
 set(TFHEPP2_TEST_LEVEL -O1 CACHE STRING "How the tests are optimised; most run for less time than they compile")
 
+option(TFHEPP2_FULL_BUILD "Build the template tests for all their types" OFF)
+
 # tfhepp2_configure_test(TARGET [HEADER_ONLY]): the tests that link the precompiled library also share one parse of it.
 function(tfhepp2_configure_test target)
   tfhepp2_configure(${target} LEVEL ${TFHEPP2_TEST_LEVEL} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test ${PROJECT_SOURCE_DIR}/benchmark)
   target_compile_definitions(${target} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${TFHEPP2_FULL_BUILD}>:TFHEPP2_FULL_BUILD>)
   target_compile_options(${target} PRIVATE -UNDEBUG)
   if(NOT ARGN AND NOT target STREQUAL parsed_headers)
     target_precompile_headers(${target} REUSE_FROM parsed_headers)

@@ -39,15 +39,15 @@ using SixTerms = Ginx<1, 2, 4, 8, 16, -32>;
 using secret::Ternary;
 
 TEMPLATE_TEST_CASE("every strategy bootstraps, with the modelled noise", "",
-                   (Case<secret::Binary, rotation::Cggi<>, Small27, Gadget<7, 4>>),
-                   (Case<secret::Binary, rotation::Unfolded<2>, PrimeRing<37>, Gadget<10, 2>, 512, 48>),
-                   (Case<Ternary, Ginx<1, -2>, Small27, Gadget<7, 4>, 256>),
                    (Case<Ternary, rotation::Ternary, Small27, Gadget<7, 4>, 128>),
-                   (Case<Ternary, rotation::Ternary, PrimeRing<37>, Gadget<10, 2>>),
                    (Case<Gaussian, Ap<3>, Small27, Gadget<7, 4>, 512, 6>),
                    (Case<Ternary, Ap<6>, OnTorus, Gadget<23, 1>, 128, 12>),
                    (Case<Gaussian, SixTerms, OnTorus, Gadget<23, 1>, 512, 10>),
-                   (Case<Ternary, rotation::Ternary, OnTorus, Gadget<23, 1>>)) {
+                   (Case<Ternary, rotation::Ternary, OnTorus, Gadget<23, 1>>)
+                       AND_IN_FULL((Case<secret::Binary, rotation::Cggi<>, Small27, Gadget<7, 4>>),
+                                   (Case<secret::Binary, rotation::Unfolded<2>, PrimeRing<37>, Gadget<10, 2>, 512, 48>),
+                                   (Case<Ternary, Ginx<1, -2>, Small27, Gadget<7, 4>, 256>),
+                                   (Case<Ternary, rotation::Ternary, PrimeRing<37>, Gadget<10, 2>>))) {
   using P = TestType;
   using Torus = typename P::Ring::Torus;
   const auto vector = make_test_vector<typename P::Ring, 1>([](unsigned m) { return to_torus<Torus>(0.3 - 0.41 * m); });

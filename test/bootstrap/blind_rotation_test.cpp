@@ -67,16 +67,16 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                    (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>>),
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>>),
                    (Rotating<16, Ring<U64, 256, 1, -45>, Gadget<23, 1>, Cggi<Compensation::mean>>),
-                   (Rotating<9, Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<12, 3>>),
                    (Rotating<15, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2>>),
-                   (Rotating<16, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2, Compensation::mean>>),
                    (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<3>>),
-                   (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<4>>),
-                   (Rotating<11, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<8>>),
                    (Rotating<16, WithBackend<Ring<U64, 256, 1, -45>, backend::Fftw>, Gadget<23, 1>>),
-                   (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>),
                    (Rotating<9, test::ByLimbs<Ring<U128, 256, 1, -100, secret::Gaussian<>>>, Gadget<40, 2>>),
-                   (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)) {
+                   (Rotating<9, Ring<U128, 256, 1, -100>, Gadget<50, 1>, Unfolded<2>>)AND_IN_FULL(
+                       (Rotating<9, Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<12, 3>>),
+                       (Rotating<16, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2, Compensation::mean>>),
+                       (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<4>>),
+                       (Rotating<11, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<8>>),
+                       (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>))) {
   const auto noise = rotation_noise<TestType>();
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);
 }

@@ -57,7 +57,8 @@ void check_circuit_bootstrap() {
   CHECK_NOISE(selected, noise::selected_cmux<P>(0.5).total());
 }
 
-TEMPLATE_TEST_CASE("a circuit bootstrap gives a selector with the modelled noise", "", On64, Traced, On128) {
+TEMPLATE_TEST_CASE("a circuit bootstrap gives a selector with the modelled noise", "", On64,
+                   Traced AND_IN_FULL(On128)) {
   check_circuit_bootstrap<TestType, TableLayout::separate, 1>();
   check_circuit_bootstrap<TestType, TableLayout::interleaved, 0>();
 }
@@ -72,7 +73,7 @@ TEST_CASE("a circuit bootstrap takes any predicate of a message") {
   for (unsigned m = 0; m < 4; ++m) CHECK(decode<6>(phase(out[m], 4, keys.ring)[0]) == m / 2);
 }
 
-TEMPLATE_TEST_CASE("a TRGSW bootstrap applies many encrypted tables", "", On64, Traced, On128) {
+TEMPLATE_TEST_CASE("a TRGSW bootstrap applies many encrypted tables", "", On64, Traced AND_IN_FULL(On128)) {
   using P = TestType;
   using Ring = typename P::Ring;
   using G = typename P::TrgswGadget;

@@ -50,7 +50,8 @@ auto random_entries() {
   };
 }
 
-TEMPLATE_TEST_CASE("chaining reads the full domain, with the plain bootstrap's variance", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("chaining reads the full domain, with the plain bootstrap's variance", "", On32,
+                   On64 AND_IN_FULL(On128)) {
   const auto make = [](auto& keys) {
     return [&](auto& out, const auto& in, const auto& tables) {
       chaining_full_domain_bootstrap(out, keys.server, in, tables, keys.workspace);
@@ -73,7 +74,7 @@ test::Noise measure_tensor() {
   return measure_tables<P>(make, random_entries());
 }
 
-TEMPLATE_TEST_CASE("the tensor method reads the full domain", "", On64, Traced, On128) {
+TEMPLATE_TEST_CASE("the tensor method reads the full domain", "", On64 AND_IN_FULL(Traced, On128)) {
   // The layouts have one variance, and its heavy tails need the samples of both.
   auto measured = measure_tensor<TestType, TableLayout::separate>();
   measured += measure_tensor<TestType, TableLayout::interleaved>();
@@ -87,7 +88,7 @@ auto pub_mux(test::Keys<P>& keys) {
   };
 }
 
-TEMPLATE_TEST_CASE("PubMux reads the full domain", "", On64, Traced, On128) {
+TEMPLATE_TEST_CASE("PubMux reads the full domain", "", Traced AND_IN_FULL(On64, On128)) {
   using P = TestType;
   // With one level, this table has every digit as large as it can be. With more, no table has.
   const auto worst = measure_tables<P>(pub_mux<P, TableLayout::separate>, [] { return Entries{0, 3, 2, 3}; });

@@ -23,7 +23,7 @@ using test::record;
 
 constexpr std::array<std::array<unsigned, 4>, 3> tables{{{3, 0, 3, 3}, {1, 2, 0, 3}, {2, 2, 1, 0}}};
 
-TEMPLATE_TEST_CASE("a sliced bootstrap reads its bits alone", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("a sliced bootstrap reads its bits alone", "", On32, On64 AND_IN_FULL(On128)) {
   using P = TestType;
   using Torus = typename P::Ring::Torus;
   constexpr Slice slice{.kappa = 2, .bits = 2, .below = 1, .theta = 1};
@@ -57,7 +57,8 @@ void check_many_lut(bool encrypted) {
   CHECK_NOISE(noise, noise::blind_rotation<P>);
 }
 
-TEMPLATE_TEST_CASE("many-LUT gives every table, with an ordinary bootstrap's noise", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("many-LUT gives every table, with an ordinary bootstrap's noise", "", On32,
+                   On64 AND_IN_FULL(On128)) {
   check_many_lut<TestType, TableLayout::blocks>(true);
   check_many_lut<TestType, TableLayout::interleaved>(false);
 }
@@ -81,7 +82,8 @@ TEMPLATE_TEST_CASE_SIG("many-LUT misreads as often as the model says", "", ((Tab
   CHECK(failures / static_cast<double>(trials.count()) == Approx(rate).epsilon(0.3));
 }
 
-TEMPLATE_TEST_CASE("a multi-value bootstrap gives every table, with the noise of its factor", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("a multi-value bootstrap gives every table, with the noise of its factor", "", On32,
+                   On64 AND_IN_FULL(On128)) {
   using P = TestType;
   using Table = FactoredTable<typename P::Ring, 2>;
   const auto unit = encode<typename P::Ring::Torus, 2>(1);

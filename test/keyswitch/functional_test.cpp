@@ -136,7 +136,8 @@ TEMPLATE_TEST_CASE("functional key switches to LWE samples apply their maps", ""
 }
 
 TEMPLATE_TEST_CASE("packing by polynomial products fills a ring sample, and applies dense maps", "",
-                   (RingCase<R32, Gadget<7, 3>>), (RingCase<R64, Gadget<15, 2>>), (RingCase<R128, Gadget<45, 1>>)) {
+                   (RingCase<R32, Gadget<7, 3>>),
+                   (RingCase<R64, Gadget<15, 2>>)AND_IN_FULL((RingCase<R128, Gadget<45, 1>>))) {
   using R = typename TestType::Ring;
   using G = typename TestType::G;
   using From = Source<R>;

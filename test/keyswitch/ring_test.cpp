@@ -28,7 +28,8 @@ using On32 = RingCase<Ring<U32, 256, 1, -29>, Gadget<7, 3>>;
 using On64 = RingCase<Ring<U64, 256, 2, -50, secret::Ternary>, Gadget<15, 2>>;
 using On128 = RingCase<test::ByLimbs<Ring<U128, 256, 1, -95>>, Gadget<45, 1>>;
 
-TEMPLATE_TEST_CASE("a ring key switch changes the key and the rank, for ring and LWE samples", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("a ring key switch changes the key and the rank, for ring and LWE samples", "", On32,
+                   On64 AND_IN_FULL(On128)) {
   using To = typename TestType::Ring;
   using G = typename TestType::G;
   using From = Ring<typename To::Torus, 256, 2, -20>;
@@ -53,7 +54,7 @@ TEMPLATE_TEST_CASE("a ring key switch changes the key and the rank, for ring and
 }
 
 TEMPLATE_TEST_CASE("an automorphism substitutes a power of X, and a scheme switch multiplies by the secret", "", On32,
-                   On64, On128) {
+                   On64 AND_IN_FULL(On128)) {
   using R = typename TestType::Ring;
   using G = typename TestType::G;
   test::Noise substituted;
@@ -78,7 +79,7 @@ TEMPLATE_TEST_CASE("an automorphism substitutes a power of X, and a scheme switc
   CHECK_NOISE(switched, noise::scheme_switch<R, G>);
 }
 
-TEMPLATE_TEST_CASE("the trace converts one LWE sample or many, with no factor N", "", On32, On64, On128) {
+TEMPLATE_TEST_CASE("the trace converts one LWE sample or many, with no factor N", "", On32, On64 AND_IN_FULL(On128)) {
   using R = typename TestType::Ring;
   using Key = TraceKey<R, typename TestType::G>;
   test::Noise messages;

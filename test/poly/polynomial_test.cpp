@@ -44,9 +44,10 @@ TEST_CASE("monomials multiply as in the schoolbook") {
   }
 }
 
-TEMPLATE_TEST_CASE("Karatsuba's product is exact", "", (Polynomial<U32, 256>), (Polynomial<U32, 16384>),
-                   (Polynomial<U64, 512>), (Polynomial<U64, 8192>), (Polynomial<U128, 256>), (Polynomial<U128, 1024>),
-                   (Polynomial<U128, 2048>), (Polynomial<U128, 4096>)) {
+TEMPLATE_TEST_CASE("Karatsuba's product is exact", "", (Polynomial<U32, 256>), (Polynomial<U64, 512>),
+                   (Polynomial<U128, 256>), (Polynomial<U128, 1024>),
+                   (Polynomial<U128, 2048>)AND_IN_FULL((Polynomial<U32, 16384>), (Polynomial<U64, 8192>),
+                                                       (Polynomial<U128, 4096>))) {
   test::Inputs inputs(3);
   Workspace workspace;
   auto a = inputs.uniform<TestType>();

@@ -14,7 +14,7 @@ endif()
 foreach(way installed archive fetched pkg-config old-cryptopp)
   add_test(NAME consumer_${way} COMMAND ${here}/consumers.sh ${way} ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
 endforeach()
-set_tests_properties(consumer_archive consumer_pkg-config PROPERTIES LABELS full)
+set_tests_properties(consumer_installed consumer_archive consumer_pkg-config PROPERTIES LABELS full)
 
 # The examples that repeat a paper's measurement of noise belong to the full run.
 if(NOT TFHEPP2_BUILD_EXAMPLES)
