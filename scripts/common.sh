@@ -95,7 +95,7 @@ smoke() {
 # for a target that Debian has no package for. A program that links it is compiled with -DCRYPTOPP_DISABLE_ASM, and finds
 # its headers under $build_root/cryptopp/include. The source package is fetched with lists of its own.
 build_cryptopp() (
-  mkdir -p "$build_root"/cryptopp/{include,lists/partial,empty} && cd "$build_root/cryptopp"
+  mkdir -p "$build_root"/cryptopp/{include,lists/partial,empty} && cd "$build_root/cryptopp" || return
   if [[ ! -e include/cryptopp ]]; then
     local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts="$PWD/empty"
       -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
@@ -113,14 +113,14 @@ build_cryptopp() (
   "${@:2}" -O2 -w -DNDEBUG -DCRYPTOPP_{DISABLE_ASM,MANUALLY_INSTANTIATE_TEMPLATES,NO_ASSIGN_TO_INTEGER} -Iinclude -c "$1.cpp" -o "$1.o"
 )
 
-# This build also has the second standard library, libc++. libFuzzer itself needs the first.
+# This build also has the second standard library, libc++. libFuzzer itself needs the first, which is linked last.
 configure_sanitized() {
-  require clang-19 libclang-rt-19-dev libc++-19-dev libc++abi-19-dev
   build_cryptopp libc++ clang++-19 -stdlib=libc++
   local flags=(-O1 '-fsanitize=address,undefined' -fno-sanitize-recover=all -stdlib=libc++ -DCRYPTOPP_DISABLE_ASM
     -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_EXTENSIVE)
   configure address -DTFHEPP2_BUILD_TESTS=ON -DTFHEPP2_WARNINGS_AS_ERRORS=ON -DCMAKE_CXX_COMPILER=clang++-19 \
-    -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS="${flags[*]}" -DCMAKE_CXX_STANDARD_LIBRARIES=-l:libstdc++.so.6 \
+    -DTFHEPP2_USE_OPENMP=OFF -DCMAKE_CXX_FLAGS="${flags[*]}" \
+    -DCMAKE_CXX_STANDARD_LIBRARIES='-lc++ -Wl,--as-needed -l:libstdc++.so.6' \
     -DTFHEPP2_CRYPTOPP_INCLUDE_DIR="$build_root/cryptopp/include" -DTFHEPP2_CRYPTOPP_LIBRARY="$build_root/cryptopp/libc++.o"
 }
 

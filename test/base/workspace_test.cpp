@@ -105,13 +105,11 @@ TEST_CASE("a forked child can use threads after its parent has", "[fork][threade
   CHECK(test::in_child_process(count_items) == "10");
   CHECK(count_items() == "10");
 }
-#endif
 
 #ifdef _OPENMP
 int own_to_thread = 0;  // NOLINT(*-avoid-non-const-global-variables)
 #pragma omp threadprivate(own_to_thread)
 
-#ifndef _WIN32
 TEST_CASE("a fork leaves the parent's OpenMP threads their values, and the child has threads of its own",
           "[fork][threaded-child]") {
 #pragma omp parallel num_threads(2)

@@ -130,7 +130,7 @@ TEST_CASE("errors about a file name it") {
   CHECK(
       test::contains(test::message_of<IoError>([&] { load<Bit>(folder / "absent.ct"); }), "absent.ct': No such file"));
   CHECK_THROWS_AS(load<Bit>(folder.path()), IoError);
-  std::ofstream(folder / "long.ct") << bytes_of(ClientKey<Tiny>::generate().encrypt(true)) << '\n';
+  std::ofstream(folder / "long.ct", std::ios::binary) << bytes_of(ClientKey<Tiny>::generate().encrypt(true)) << '\n';
   CHECK(test::contains(test::message_of<CorruptFileError>([&] { load<Bit>(folder / "long.ct"); }),
                        "long.ct': there is data after"));
   std::ifstream failed(folder / "absent.ct");

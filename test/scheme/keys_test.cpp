@@ -68,7 +68,8 @@ TEST_CASE("a circuit set that shares the ring key gets it, from a generated and 
   auto random = test::seeded_random(1);
   CHECK(shares(ClientKey<P>::generate(random)));
   auto lwe_key = TlweKey<P::Lwe>::generate(random);
-  CHECK(shares(ClientKey<P>::from_secrets(std::move(lwe_key), TrlweKey<P::Ring>::generate(random))));
+  const auto adopted = ClientKey<P>::from_secrets(std::move(lwe_key), TrlweKey<P::Ring>::generate(random));
+  CHECK(shares(adopted));
 }
 
 #ifndef _WIN32

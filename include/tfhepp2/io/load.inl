@@ -60,6 +60,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader&
 
 TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader,
                                              const LoadOptions& options) {
+  // libc++ would read a folder as an empty file.
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+    os::fail_on_file("read", path, "it is a folder");
   std::filebuf file;
   // A secret must leave no copy in the stream's buffer.
   if (loader.secret) file.pubsetbuf(nullptr, 0);

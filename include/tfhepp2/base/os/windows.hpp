@@ -4,9 +4,6 @@
 
 #ifdef _WIN32
 
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/osrng.h>
 #include <io.h>
 
 #ifndef NOMINMAX
@@ -19,6 +16,8 @@
 #include <windows.h>
 #undef WIN32_LEAN_AND_MEAN
 #endif
+
+#include <ntsecapi.h>  // after windows.h
 
 #include <array>
 #include <atomic>
@@ -38,12 +37,10 @@ namespace tfhepp2::detail::os {
 
 inline std::int64_t process_id() { return ::GetCurrentProcessId(); }
 
+/// Crypto++'s way would stop working once static objects are destroyed.
 inline void fill_with_entropy(std::span<std::uint8_t> bytes) {
-  try {
-    CryptoPP::OS_GenerateRandomBlock(false, bytes.data(), bytes.size());
-  } catch (const CryptoPP::Exception& error) {
-    throw EntropyError(std::string("the operating system gave no entropy: ") + error.what());
-  }
+  if (::RtlGenRandom(bytes.data(), static_cast<ULONG>(bytes.size())) == 0)
+    throw EntropyError("the operating system gave no entropy");
 }
 
 /// Large pages take a privilege that programs seldom have.
