@@ -122,6 +122,15 @@ TEST_CASE("a chain of selects is cleaned once, and a value that nothing holds is
   CHECK(p.count(low_byte, static_cast<std::uint8_t>(p.clear[0] + p.clear[1])) == 4);
 }
 
+TEST_CASE("a tall sum stays shallow, so that it runs in batches") {
+  Session<params::Integers> s(test::simulated, {.threads = 1, .deferred = true});
+  const auto total = sum(s.evaluator.bind(s.client.encrypt(std::vector<std::uint16_t>(256, 255))));
+  const Cost cost = s.evaluator.cost();
+  CHECK(cost.rotations <= 800);
+  CHECK(cost.depth <= 30);
+  CHECK(s.out(total) == 256 * 255);
+}
+
 TEST_CASE("a cast does not clean the digits that it keeps") {
   const Program p(3);
   const auto through_casts = [&] { return cast<std::uint32_t>(cast<std::uint64_t>(min(p.x[0], p.x[1]))); };

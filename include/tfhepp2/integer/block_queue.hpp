@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <cstddef>
 #include <utility>
 
@@ -14,6 +15,14 @@ namespace tfhepp2::detail {
 class BlockQueue {
  public:
   [[nodiscard]] bool empty() const { return size_ == 0; }
+
+  /// The layer of the earliest block, or one past all if there is none.
+  [[nodiscard]] unsigned earliest() const {
+    for (const Layer& layer : layers_) {
+      if (layer.first < layer.wires.size()) return layer.depth;
+    }
+    return UINT_MAX;
+  }
 
   [[gnu::noinline]] void push(Wire wire, unsigned depth) {
     std::size_t place = layers_.size();

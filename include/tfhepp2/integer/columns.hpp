@@ -151,11 +151,21 @@ class Columns {
     const auto has_stages = [&](const Wire& sum) {
       return dirty_stages(builder_->model(), sum.high, builder_->noise(sum)).has_value();
     };
-    Wire sum = gather(column, column.wide, {}, largest_wide, has_stages);
-    while (widen && column.wide.empty() && !column.ordinary.empty() && sum.high + 4 * 3 <= largest_wide) {
+    // A wide block that comes later than the ordinary ones has to be waited for, and taking each digit back at once
+    // would turn the column into one long chain. Waiting for two extractions, of four layers each, fills blocks best.
+    const auto is_late = [&](unsigned depth) {
+      constexpr unsigned patience = 2 * 4;
+      return widen && depth > patience && depth - patience > column.ordinary.earliest();
+    };
+    const auto gather_early = [&](const Wire& sum) {
+      return gather(column, column.wide, sum, largest_wide,
+                    [&](const Wire& larger) { return !is_late(column.wide.earliest()) && has_stages(larger); });
+    };
+    Wire sum = is_late(column.wide.earliest()) ? Wire{} : gather_early({});
+    while (is_late(column.wide.earliest()) && sum.high + 4 * 3 <= largest_wide) {
       const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, largest_ordinary));
       column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
-      sum = gather(column, column.wide, sum, largest_wide, has_stages);
+      sum = gather_early(sum);
     }
     return sum;
   }
