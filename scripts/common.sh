@@ -113,6 +113,9 @@ build_cryptopp() (
   "${@:2}" -O2 -w -DNDEBUG -DCRYPTOPP_{DISABLE_ASM,MANUALLY_INSTANTIATE_TEMPLATES,NO_ASSIGN_TO_INTEGER} -Iinclude -c "$1.cpp" -o "$1.o"
 )
 
+# shellcheck disable=SC2034
+sanitizer_packages=(clang-19 libclang-rt-19-dev libc++-19-dev libc++abi-19-dev)
+
 # This build also has the second standard library, libc++. libFuzzer itself needs the first, which is linked last.
 configure_sanitized() {
   build_cryptopp libc++ clang++-19 -stdlib=libc++

@@ -22,9 +22,6 @@ namespace detail {
 /// Those of `Gate`, in its order, and the others.
 enum class AnyGate : std::uint8_t { and_, nand, or_, nor, xor_, xnor, majority, mux, negate };
 
-/// Of a wire whose value is 0 or 1. It takes no rotation.
-inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
-
 /// `write_batch` for gates of so many inputs.
 TFHEPP2_COMPILED void write_gates(const SharedRuntime& runtime, std::size_t count, std::size_t arity,
                                   FunctionRef<const Handle&(std::size_t)> in, FunctionRef<Handle&(std::size_t)> out,

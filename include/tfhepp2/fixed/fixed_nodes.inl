@@ -79,7 +79,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Numeral> fixed_sqrt(Builder& builder, N
     rest = joined(std::array{Numeral{{square.digits[place]}, {}}, rest});
     const Numeral trial = joined(std::array{Numeral{{Wire::constant(1)}, {}}, root()});
     Numeral lowered = add(builder, rest, trial, {std::max(rest.shape.bits, trial.shape.bits) + 1, false}, -1);
-    const Wire fits = bits.push_back(-1 * lowered.digits.back() + 1);
+    const Wire fits = bits.push_back(negated(lowered.digits.back()));
     lowered.digits.resize(divide_up(bits.size() + 1, 2));
     rest.digits.resize(lowered.digits.size());
     rest = select(builder, fits, lowered, rest);

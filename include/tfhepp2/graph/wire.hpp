@@ -110,6 +110,9 @@ struct Wire {
   friend Wire operator-(const Wire& a, const Wire& b) { return a + -1 * b; }
 };
 
+/// Of a wire whose value is 0 or 1. It takes no rotation.
+inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
+
 /// The wires of one value.
 using Wires = LeanVector<Wire, 1>;
 

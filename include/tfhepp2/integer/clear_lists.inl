@@ -210,7 +210,7 @@ class ClearSearch {
         const int upper = i + 1 < rows_.width() ? rows_(row, i + 1) : 0;
         mismatches.digits.push_back(differs[8 * i + static_cast<std::size_t>(4 * upper + rows_(row, i))]);
       }
-      const Wire hit = -1 * is_nonzero(*builder_, mismatches) + 1;
+      const Wire hit = negated(is_nonzero(*builder_, mismatches));
       found = add_bounded(*builder_, found, hit, 1);
       for (std::size_t i = 0; i < sums.size(); ++i) {
         const int change = position_digit(row, i) - absent_.digits[i].low;

@@ -153,16 +153,17 @@ class Columns {
     };
     // A wide block that comes later than the ordinary ones has to be waited for, and taking each digit back at once
     // would turn the column into one long chain. Waiting for two extractions, of four layers each, fills blocks best.
-    const auto is_late = [&](unsigned depth) {
+    const auto prefers_ordinary = [&] {
       constexpr unsigned patience = 2 * 4;
-      return widen && depth > patience && depth - patience > column.ordinary.earliest();
+      if (!widen || column.ordinary.empty()) return false;
+      return column.wide.empty() || column.wide.earliest() > column.ordinary.earliest() + patience;
     };
     const auto gather_early = [&](const Wire& sum) {
       return gather(column, column.wide, sum, largest_wide,
-                    [&](const Wire& larger) { return !is_late(column.wide.earliest()) && has_stages(larger); });
+                    [&](const Wire& larger) { return !prefers_ordinary() && has_stages(larger); });
     };
-    Wire sum = is_late(column.wide.earliest()) ? Wire{} : gather_early({});
-    while (is_late(column.wide.earliest()) && sum.high + 4 * 3 <= largest_wide) {
+    Wire sum = prefers_ordinary() ? Wire{} : gather_early({});
+    while (prefers_ordinary() && sum.high + 4 * 3 <= largest_wide) {
       const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, largest_ordinary));
       column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
       sum = gather_early(sum);

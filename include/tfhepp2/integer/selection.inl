@@ -45,7 +45,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Numeral select(Builder& builder, const Wire& condi
   if (condition.is_constant() || !builder.moves())
     return select_by_eight(builder, builder.lookup(condition, [](int value) { return 8 * value; }), a, b, other);
   const auto candidate = [&](std::size_t i, int chosen) { return (chosen == 1 ? a : b).digits[i]; };
-  return {move_blocks(builder, other ? -1 * condition + 1 : condition, b.digits.size(), candidate), b.shape};
+  return {move_blocks(builder, other ? negated(condition) : condition, b.digits.size(), candidate), b.shape};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Numeral extreme(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,

@@ -17,6 +17,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tfhepp2/base/os/file_error.hpp"
 #include "tfhepp2/model/trees.hpp"
 
 namespace tfhepp2 {
@@ -125,9 +126,9 @@ inline TreeEnsemble load_xgboost(std::istream& stream, unsigned leaf_bits = 16) 
 /// one.
 inline TreeEnsemble load_xgboost(const std::filesystem::path& path, unsigned leaf_bits = 16) {
   std::ifstream file(path, std::ios_base::binary);
-  if (!file || is_directory(path)) throw IoError("cannot open '" + path.string() + "'");
+  if (!file || is_directory(path)) throw IoError("cannot open " + detail::os::in_quotes(path));
   if (is_regular_file(path) && file_size(path) > detail::xgboost::most_bytes)
-    throw SizeLimitError("'" + path.string() + "' has more than 1 GB");
+    throw SizeLimitError(detail::os::in_quotes(path) + " has more than 1 GB");
   return load_xgboost(file, leaf_bits);
 }
 

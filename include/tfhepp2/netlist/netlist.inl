@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "tfhepp2/base/floating_point.hpp"
+#include "tfhepp2/base/os/file_error.hpp"
 #include "tfhepp2/netlist/cell_writer.hpp"
 #include "tfhepp2/netlist/mapper.hpp"
 #include "tfhepp2/netlist/read.hpp"
@@ -57,7 +58,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Netlist Netlist::parse(std::string_view contents, 
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Netlist Netlist::load(const std::filesystem::path& path) {
-  const std::string name = path.string();
+  const std::string name = detail::os::name_of(path);
   std::ifstream file(path, std::ios_base::binary);
   if (!file) throw IoError("cannot open '" + name + "'");
   if (is_regular_file(path)) detail::Place{name}.limit(file_size(path), detail::most_netlist_bytes, "bytes");

@@ -27,7 +27,8 @@ struct Ternary {
 /// root of a dimension of 4096.
 template <unsigned Hundredths = 319>
 struct Gaussian {
-  static_assert(Hundredths >= 80 && Hundredths <= 6400, "a Gaussian secret's deviation must lie between 0.8 and 64");
+  static_assert(Hundredths >= 80 && Hundredths <= 100 * detail::widest_gaussian,
+                "a Gaussian secret's deviation must lie between 0.8 and 64");
   static constexpr SecretShape shape{SecretKind::gaussian, 0, detail::square(Hundredths / 100.0)};
 };
 

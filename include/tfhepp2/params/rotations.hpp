@@ -25,7 +25,7 @@ constexpr double rotation_product(const RotationShape& shape, double message_squ
 /// The sums of subsets of a tag's `key_numbers`, as far as a secret can reach.
 template <class Tag>
 struct SubsetSums {
-  static constexpr int most = 9 * 64 + 1;  // nine deviations of the widest secret
+  static constexpr int most = gaussian_reach(widest_gaussian);
 
   /// For each sum from `-most` up, the first subset that has it, as a bit for each number, or -1.
   static constexpr std::array<int, 2 * most + 1> subsets = [] {

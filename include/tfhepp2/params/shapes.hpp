@@ -11,6 +11,16 @@
 
 namespace tfhepp2 {
 
+namespace detail {
+
+/// The largest deviation of a Gaussian secret: the square root of a dimension of 4096.
+inline constexpr unsigned widest_gaussian = 64;
+
+/// A Gaussian secret is cut off past nine deviations, where the tails hold less than 2^-61 of it.
+constexpr std::int32_t gaussian_reach(double deviation) { return static_cast<std::int32_t>(9 * deviation) + 1; }
+
+}  // namespace detail
+
 enum class SecretKind : std::uint8_t { binary, ternary, gaussian, block_binary };
 
 /// The distribution of one coefficient of a secret.

@@ -75,7 +75,7 @@ void add_bounded_noise(std::span<typename P::Torus> words, Stream& stream) {
 template <class Secret>
 struct SecretRange {
   static constexpr std::int32_t most =
-      Secret::shape.kind == SecretKind::gaussian ? static_cast<std::int32_t>(9 * sqrt(Secret::shape.variance)) + 1 : 1;
+      Secret::shape.kind == SecretKind::gaussian ? gaussian_reach(sqrt(Secret::shape.variance)) : 1;
   static constexpr std::int32_t least = Secret::shape.is_binary() ? 0 : -most;
 };
 
@@ -154,7 +154,8 @@ constexpr bool is_sampled(const SecretShape& shape) {
     case SecretKind::block_binary: return has_moments(SecretShape::of_blocks(shape.block));
     case SecretKind::gaussian: break;
   }
-  return shape.mean == 0 && shape.variance > 0 && shape.variance <= square(64) && shape.block == 1 && !shape.capped;
+  return shape.mean == 0 && shape.variance > 0 && shape.variance <= square(widest_gaussian) && shape.block == 1 &&
+         !shape.capped;
 }
 
 template <class Secret>

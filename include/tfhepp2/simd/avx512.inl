@@ -11,12 +11,6 @@ TFHEPP2_INLINE Doubles load_doubles(const std::int32_t* from) {
   return _mm512_maskz_cvtepi32_pd(0xff, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
 }
 
-using Longs [[gnu::vector_size(vector_bytes)]] = std::uint64_t;
-using Halves [[gnu::vector_size(vector_bytes / 2)]] = std::uint32_t;
-
-/// The low half of each lane.
-TFHEPP2_INLINE Halves narrow(Longs x) { return __builtin_convertvector(x, Halves); }
-
 /// Hides a value from the optimiser, so that -ffast-math cannot reassociate across it.
 TFHEPP2_INLINE Doubles opaque(Doubles x) {
   __asm__("" : "+v"(x));

@@ -19,12 +19,6 @@ TFHEPP2_INLINE Doubles load_doubles(const std::int32_t* from) {
 #endif
 }
 
-using Longs [[gnu::vector_size(vector_bytes)]] = std::uint64_t;
-using Halves [[gnu::vector_size(vector_bytes / 2)]] = std::uint32_t;
-
-/// The low half of each lane.
-TFHEPP2_INLINE Halves narrow(Longs x) { return __builtin_convertvector(x, Halves); }
-
 /// Hides a value from the optimiser, so that -ffast-math cannot reassociate across it.
 TFHEPP2_INLINE Doubles opaque(Doubles x) {
 #if defined(__x86_64__)

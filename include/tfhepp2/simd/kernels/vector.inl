@@ -28,6 +28,12 @@ TFHEPP2_INLINE void store(T* to, V value) {
 
 TFHEPP2_INLINE Doubles load_doubles(const double* from) { return load<Doubles>(from); }
 
+/// The low half of each lane of 64 bits. A path may overload it with something faster.
+template <class V>
+TFHEPP2_INLINE auto narrow(V x) {
+  return __builtin_convertvector(x, Vector<std::uint32_t, sizeof(V) / 2>);
+}
+
 /// Spreads the prefetches of some bytes over so many ticks. If there are none, the ticks stay at `idle`.
 inline Lookahead look_ahead(Upcoming upcoming, std::size_t ticks, const void* idle) {
   return {reinterpret_cast<std::uintptr_t>(upcoming.empty() ? idle : upcoming.data()),
