@@ -50,9 +50,6 @@ struct GateBatch {
   }
 };
 
-template <class A>
-concept SecretFlag = std::same_as<ValueOf<A>, bool>;
-
 /// Bits of one set, of which at least one is secret.
 template <class... Operands>
 concept GateOperands = ((SecretFlag<Operands> || std::same_as<Operands, bool>) && ...) &&

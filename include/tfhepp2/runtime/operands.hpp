@@ -37,6 +37,8 @@ using ValueOf = typename Argument<A>::Value;
 template <class A>
 concept IsSecret = !std::is_void_v<ValueOf<A>>;
 template <class A>
+concept SecretFlag = std::same_as<ValueOf<A>, bool>;
+template <class A>
 concept IsEncrypted = !std::is_void_v<typename Argument<A>::Set>;
 
 /// The `Encrypted` that a program's own class derives from, or else the type itself.

@@ -27,14 +27,14 @@ struct Sample {
   /// making it takes a lock, and all samples share that, since one each would add much to a simulated sample.
   template <class Make>
   const auto& form(const Make& make) {
-    using Form = decltype(make());
+    using Made = decltype(make());
     if (!has_form_.load(std::memory_order_acquire)) {
       static std::mutex mutex;
       const std::scoped_lock lock(mutex);
-      if (!form_) form_ = std::make_shared<const Form>(make());
+      if (!form_) form_ = std::make_shared<const Made>(make());
       has_form_.store(true, std::memory_order_release);
     }
-    return *static_cast<const Form*>(form_.get());
+    return *static_cast<const Made*>(form_.get());
   }
 
   Sort sort = Sort::block;
