@@ -119,9 +119,8 @@ std::int32_t run_client() {
   return client.lwe_key().coefficients()[0];
 }
 
-}  // namespace
-
-int main() try {
+/// Returns a value that depends on a secret key.
+std::int32_t run_all() {
   run_client<OtherSamplers>();
   run_client<TernaryRing>();
   run_rotation_key<params::PrimeGates>();
@@ -131,7 +130,15 @@ int main() try {
   run_integers_and_aes();
   run_shared_ring_key();
   run_committee();
-  const std::int32_t secret = run_client<GaussianNoise>();
+  return run_client<GaussianNoise>();
+}
+
+}  // namespace
+
+int main() try {
+  run_all();
+  detail::uses_aes_instructions() = false;  // as on a CPU that has none
+  const std::int32_t secret = run_all();
   const auto reports = VALGRIND_COUNT_ERRORS;
   std::cerr << reports << " reports from the library. The next is deliberate.\n";
   if (secret == 1) std::cerr << '\n';

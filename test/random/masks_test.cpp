@@ -1,3 +1,6 @@
+#include <cryptopp/aes.h>
+#include <cryptopp/modes.h>
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -5,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "support/aes_paths.hpp"
 #include "support/catch.hpp"
 #include "support/sampling.hpp"
 #include "tfhepp2/random/masks.hpp"
@@ -17,17 +21,42 @@ using detail::MaskExpander;
 constexpr Seed seed{1,  2,  3,  4,  5,  6,  7,  8,  9,  200, 11, 12, 13, 14, 15, 16,
                     17, 18, 19, 20, 21, 22, 23, 24, 25, 26,  27, 28, 29, 30, 31, 255};
 
-TEST_CASE("vectorised AES-CTR equals Crypto++'s, at every length and on every path", "[masks]") {
+/// Crypto++'s key stream, from the counter `row` * 2^64 + `first` on.
+std::vector<std::uint8_t> reference_stream(const Seed& key, std::uint64_t row, std::uint64_t first, std::size_t size) {
+  std::array<std::uint8_t, 16> counter{};
+  for (std::size_t i = 0; i < 8; ++i) {
+    counter[7 - i] = static_cast<std::uint8_t>(row >> (8 * i));
+    counter[15 - i] = static_cast<std::uint8_t>(first >> (8 * i));
+  }
+  std::vector<std::uint8_t> bytes(size);
+  CryptoPP::CTR_Mode<CryptoPP::AES>::Encryption(key.data(), key.size(), counter.data())
+      .GenerateBlock(bytes.data(), size);
+  return bytes;
+}
+
+TEST_CASE("AES-CTR equals Crypto++'s, at every length and on every path, with AES instructions or none", "[masks]") {
+  const test::HiddenAesInstructions hidden(GENERATE(false, true));
+  test::Inputs inputs(1);
   for (const Simd simd : test::supported_paths()) {
     for (const std::size_t size : {1U, 15U, 16U, 255U, 512U, 513U, 5000U}) {
-      const std::uint64_t row = size * 0x0123456789abU;
-      std::vector<std::uint8_t> expected(size + 1);
-      auto actual = expected;
-      detail::Stream(seed, row).fill(std::span(expected).first(size));
-      MaskExpander<Masks::aes>(seed, simd).fill(std::span(actual).first(size), row);
+      Seed key{};
+      for (std::uint8_t& byte : key) byte = inputs.word<std::uint8_t>();
+      const auto row = inputs.word<std::uint64_t>();
+      auto expected = reference_stream(key, row, 0, size);
+      expected.push_back(0);
+      std::vector<std::uint8_t> actual(size + 1);
+      MaskExpander<Masks::aes>(key, simd).fill(std::span(actual).first(size), row);
       REQUIRE(actual == expected);
     }
   }
+}
+
+TEST_CASE("the counter carries past 32 bits", "[masks]") {
+  const test::HiddenAesInstructions hidden(GENERATE(false, true));
+  constexpr std::uint64_t first = 0x01020304fffffff5;
+  std::vector<std::uint8_t> actual(1000);
+  detail::KeyStream(seed).write(std::as_writable_bytes(std::span(actual)), 7, first);
+  CHECK(actual == reference_stream(seed, 7, first, actual.size()));
 }
 
 TEST_CASE("SHAKE256 masks equal those of Python's hashlib, past the first block") {

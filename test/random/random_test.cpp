@@ -4,11 +4,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "support/aes_paths.hpp"
 #include "support/catch.hpp"
 #include "support/entropy.hpp"
 #include "support/heap.hpp"
@@ -41,6 +43,7 @@ TEST_CASE("a stream is AES-256 in counter mode, however it is cut") {
     expected.insert(expected.end(), bytes.begin(), bytes.end());
   }
   const std::size_t longest = GENERATE(1U, 17U, 300U, 80'000U);
+  const test::HiddenAesInstructions hidden(GENERATE(false, true));
   test::Inputs inputs(longest);
   detail::Stream stream(seed, 0x0102);
   std::vector<std::uint8_t> actual(expected.size(), 0xff);
@@ -119,6 +122,14 @@ TEST_CASE("failing entropy throws") {
   CHECK(test::contains(test::message_of<EntropyError>(draw), "gave no entropy"));
 }
 #endif
+
+TEST_CASE("a stream wipes its round keys and what it has not given out") {
+  auto stream = std::make_unique<detail::Stream>(Seed{1}, 0U);
+  std::array<std::uint8_t, 1> byte{};
+  stream->fill(std::span(byte));
+  constexpr std::size_t first_members = sizeof(detail::sliced_aes::State) + sizeof(detail::AesRoundKeys);
+  CHECK(test::released_as_zeros(stream.get(), first_members, [&] { stream.reset(); }));
+}
 
 TEST_CASE("a stream leaves no copy of itself on the heap") {
   detail::Stream stream(Seed{1}, 0);

@@ -17,10 +17,10 @@
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/params/shapes.hpp"
+#include "tfhepp2/random/key_stream.hpp"
 #include "tfhepp2/random/seed.hpp"
 #include "tfhepp2/random/stream.hpp"
 #include "tfhepp2/simd/dispatch.hpp"
-#include "tfhepp2/simd/vector_aes.hpp"
 
 namespace tfhepp2::detail {
 
@@ -32,29 +32,17 @@ class MaskExpander;
 template <>
 class MaskExpander<Masks::aes> {
  public:
-  explicit MaskExpander(const Seed& seed, [[maybe_unused]] Simd simd = Simd::portable) : seed_(seed) {
-#ifdef __x86_64__
-    if (has_vector_aes(simd)) {
-      simd_ = simd;
-      expand_aes_key(keys_, seed.data());
-    }
-#endif
-  }
+  explicit MaskExpander(const Seed& seed, Simd simd = Simd::portable) : cipher_(seed), simd_(simd) {}
 
   template <class T, std::size_t Extent>
-  void fill(std::span<T, Extent> words, std::uint64_t row, [[maybe_unused]] Upcoming upcoming = {}) const {
-#ifdef __x86_64__
-    auto* bytes = std::as_writable_bytes(words).data();
-    if (simd_ == Simd::avx512) return vaes512::write_key_stream(bytes, words.size_bytes(), keys_, row, upcoming);
-    if (simd_ == Simd::avx2) return vaes256::write_key_stream(bytes, words.size_bytes(), keys_, row, upcoming);
-#endif
-    Stream(seed_, row).fill(words);
+  void fill(std::span<T, Extent> words, std::uint64_t row, Upcoming upcoming = {}) const {
+    cipher_.write_row(std::as_writable_bytes(words), row, simd_, upcoming);
+    swap_if_big_endian(words);
   }
 
  private:
-  Seed seed_;
-  [[maybe_unused]] Simd simd_ = Simd::portable;
-  [[maybe_unused]] AesRoundKeys keys_{};
+  KeyStream cipher_;
+  Simd simd_;
 };
 
 template <>

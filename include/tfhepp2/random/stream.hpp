@@ -1,16 +1,14 @@
 #pragma once
 
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/aes.h>
-#include <cryptopp/modes.h>
-
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/endian.hpp"
+#include "tfhepp2/random/key_stream.hpp"
 #include "tfhepp2/random/seed.hpp"
 
 namespace tfhepp2::detail {
@@ -19,25 +17,48 @@ namespace tfhepp2::detail {
 /// big-endian bytes and 8 zero bytes, so each row of a key has its own stream and rows can be made in any order.
 class Stream {
  public:
-  Stream(const Seed& seed, std::uint64_t index) {
-    std::array<std::uint8_t, 16> counter{};
-    for (std::size_t i = 0; i < 8; ++i) counter[7 - i] = static_cast<std::uint8_t>(index >> (8 * i));
-    cipher_.SetKeyWithIV(seed.data(), seed.size(), counter.data(), counter.size());
-  }
-  // A copy of the cipher would point into the original's key schedule.
+  Stream(const Seed& seed, std::uint64_t index) : cipher_(seed), index_(index) {}
+  // A copy would give the same words again.
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
+  ~Stream() { wipe(batch_.data(), batch_.size()); }
 
-  /// Ask for many words at a time: each call has a fixed cost.
   template <class T, std::size_t Extent>
   void fill(std::span<T, Extent> words) {
-    // Encrypting zeros in place gives the same bytes, but Crypto++ 8.6 then leaves them in a block that it frees.
-    cipher_.GenerateBlock(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
+    fill_bytes(std::as_writable_bytes(words));
     swap_if_big_endian(words);
   }
 
  private:
-  CryptoPP::CTR_Mode<CryptoPP::AES>::Encryption cipher_;
+  [[gnu::noinline]] void fill_bytes(std::span<std::byte> out) {
+    out = take_unread(out);
+    generate(out.first(out.size() - out.size() % batch_.size()));
+    out = out.last(out.size() % batch_.size());
+    if (out.empty()) return;
+    generate(batch_);
+    unread_ = batch_;
+    take_unread(out);
+  }
+
+  /// Returns the part of `out` that is still to be filled.
+  std::span<std::byte> take_unread(std::span<std::byte> out) {
+    const std::size_t size = std::min(out.size(), unread_.size());
+    std::copy_n(unread_.begin(), size, out.begin());
+    unread_ = unread_.subspan(size);
+    return out.subspan(size);
+  }
+
+  void generate(std::span<std::byte> blocks) {
+    cipher_.write(blocks, index_, next_block_);
+    next_block_ += blocks.size() / 16;
+  }
+
+  /// As much as the bitsliced cipher makes at a time.
+  std::array<std::byte, sizeof(sliced_aes::State)> batch_{};
+  KeyStream cipher_;
+  std::uint64_t index_;
+  std::uint64_t next_block_ = 0;
+  std::span<const std::byte> unread_;
 };
 
 }  // namespace tfhepp2::detail

@@ -1,15 +1,17 @@
 // AES-256-CTR, written once over a vector of blocks; see vector_aes.hpp.
 
-/// Writes `size` bytes of the key stream whose counter starts at `row` * 2^64, while `upcoming` is prefetched.
-inline void write_key_stream(std::byte* out, std::size_t size, const AesRoundKeys& keys, std::uint64_t row,
-                             std::span<const std::byte> upcoming) {
+/// Fills `bytes` with the key stream whose counter starts at `row` * 2^64 + `first`, while `upcoming` is prefetched.
+inline void write_key_stream(std::span<std::byte> bytes, const AesRoundKeys& keys, std::uint64_t row,
+                             std::uint64_t first, std::span<const std::byte> upcoming) {
+  std::byte* const out = bytes.data();
+  const std::size_t size = bytes.size();
   constexpr std::size_t in_flight = 8;
   constexpr std::size_t blocks = sizeof(Blocks) / 16;
   Blocks counter{};
   Blocks step{};
   for (std::size_t block = 0; block < blocks; ++block) {
     counter[2 * block] = static_cast<long long>(row);
-    counter[2 * block + 1] = static_cast<long long>(block);
+    counter[2 * block + 1] = static_cast<long long>(first + block);
     step[2 * block + 1] = blocks;
   }
   for (std::size_t done = 0; done < size; done += in_flight * sizeof(Blocks)) {
@@ -18,7 +20,7 @@ inline void write_key_stream(std::byte* out, std::size_t size, const AesRoundKey
       __builtin_prefetch(upcoming.data() + i, 0, 2);
     TFHEPP2_UNROLL
     for (Blocks& each : state) {
-      each = swap_bytes(counter) ^ repeat(keys.data());
+      each = first_round(swap_bytes(counter), repeat(keys.data()));
       counter += step;
     }
     TFHEPP2_UNROLL
