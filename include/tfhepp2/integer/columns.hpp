@@ -46,9 +46,7 @@ class Columns {
   /// Takes an ordinary or wide block of at most 16 values. Its least value goes to one clear offset, so a subtracted
   /// block costs no more than an added one.
   void add(std::size_t column, const Wire& wire) {
-    if (column >= size()) return;
-    columns_[column].offset += wire.low;
-    if (!wire.is_constant()) columns_[column].push(wire + -wire.low, wire.depth);
+    if (column < size()) columns_[column].add(wire, wire.depth);
   }
 
   /// Whether blocks that are wide already should be added as they are.
@@ -81,10 +79,10 @@ class Columns {
     const bool lookahead = size() >= 4 && builder_->shallow();
     LeanVector<Wire> sums;
     for (std::size_t i = 0; i < size(); ++i) {
-      // A column keeps a digit of the clear offset, and carries the rest, which may be negative.
-      const auto own = static_cast<int>(columns_[i].offset & 3);
+      const Wire blocks = drain(i);
+      // The offset is final only now. A column keeps a digit of it, and carries the rest, which may be negative.
+      sums.push_back(blocks + static_cast<int>(columns_[i].offset & 3));
       if (i + 1 < size()) columns_[i + 1].offset += columns_[i].offset >> 2;
-      sums.push_back(drain(i) + own);
       if (lookahead) continue;
       const auto [message, carry] = split(i, sums[i]);
       sums[i] = message;
@@ -94,16 +92,18 @@ class Columns {
   }
 
  private:
-  /// Taking the earliest blocks first keeps the graph shallow.
+  /// Its value is the offset plus the blocks, each of which counts from 0 and is no constant. Taking the earliest
+  /// blocks first keeps the graph shallow.
   struct Column {
     BlockQueue ordinary;
     BlockQueue wide;
     std::int64_t degree = 0;  ///< of all those
     std::int64_t offset = 0;
 
-    void push(Wire wire, unsigned depth) {
-      degree += wire.high;
-      (wire.unit == wide_unit ? wide : ordinary).push(std::move(wire), depth);
+    void add(const Wire& wire, unsigned depth) {
+      offset += wire.low;
+      degree += wire.degree();
+      if (!wire.is_constant()) (wire.unit == wide_unit ? wide : ordinary).push(wire + -wire.low, depth);
     }
   };
 
@@ -114,14 +114,16 @@ class Columns {
     return builder_->lookups(sum, [](int value) { return value & 3; }, [](int value) { return value >> 2; });
   }
 
-  /// Adds the earliest blocks of a queue to `sum`, as far as that stays within `room` and `is_quiet(sum)`.
+  /// Adds the earliest blocks of a queue to `sum`, as far as that stays within `room` and `is_quiet(sum)`. Blocks
+  /// that cancel leave a constant, which goes to the offset. So a sum too counts from 0, and is constant only if empty.
   [[gnu::noinline]] static Wire gather(Column& column, BlockQueue& queue, Wire sum, int room,
                                        FunctionRef<bool(const Wire&)> is_quiet) {
     queue.take_while([&](const Wire& block) {
       if (!sum.is_constant() && sum.high + block.high > room) return false;
       Wire larger = sum + block;
-      if (!sum.is_constant() && !is_quiet(larger)) return false;
-      sum = std::move(larger);
+      if (!sum.is_constant() && !larger.is_constant() && !is_quiet(larger)) return false;
+      column.offset += larger.low;
+      sum = larger.is_constant() ? Wire{} : std::move(larger);
       column.degree -= block.high;
       return true;
     });
@@ -165,20 +167,21 @@ class Columns {
     Wire sum = prefers_ordinary() ? Wire{} : gather_early({});
     while (prefers_ordinary() && sum.high + 4 * 3 <= largest_wide) {
       const Wire group = gather_ordinary(column, std::min(largest_wide - sum.high, largest_ordinary));
-      column.push(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
+      column.add(builder_->lookup(group, [](int value) { return value; }, wide_unit), group.depth + 1);
       sum = gather_early(sum);
     }
     return sum;
   }
 
-  /// Bootstraps the blocks of a column until their sum is one readable block.
+  /// Bootstraps the blocks of a column until their sum is one readable block. That may add to its offset.
   TFHEPP2_RARE Wire drain(std::size_t i) {
     Column& column = columns_[i];
     for (;;) {
       if (const bool widen = extracts(i); widen || !column.wide.empty()) {
         const Wire sum = gather_wide(column, widen);
         const auto unit_for = [&](std::size_t which) { return extracts(which) ? wide_unit : ordinary_unit; };
-        const auto parts = extract_digits(*builder_, sum, unit_for(i), unit_for(i + 1));
+        auto parts = extract_digits(*builder_, sum, unit_for(i), unit_for(i + 1));
+        parts[0].depth = std::max(parts[0].depth, sum.depth + 1);  // as for the message below
         for (std::size_t up = 0; up < parts.size(); ++up) add(i + up, parts[up]);
         continue;
       }
@@ -187,7 +190,7 @@ class Columns {
       auto [message, carry] = split(i, group);
       // Even one that took no rotation goes back, or it would stand for ever before a block that it cannot join.
       message.depth = group.depth + 1;
-      column.push(message, message.depth);
+      column.add(message, message.depth);
       add(i + 1, carry);
     }
   }
