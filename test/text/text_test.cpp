@@ -76,6 +76,7 @@ void check_like(Session<P>& s, int rounds) {
     const auto secret = s.in(Text<10>(text));
     const bool expected = is_like(text, pattern, escape);
     CHECK(s.out(like(secret, s.in(Text<5>(pattern)), escape)) == expected);
+    CHECK(s.out(like(secret, s.evaluator.constant(Text<5>(pattern)), escape)) == expected);
     if ((pattern.size() - pattern.find_last_not_of(escape) - 1) % 2 == 0) {
       CHECK(s.out(like(secret, pattern, escape)) == expected);
     } else {

@@ -14,12 +14,13 @@ namespace tfhepp2::detail {
 /// Stands for a `_` among the bytes of a run.
 inline constexpr int any_byte = -1;
 
-/// The runs of bytes between the `%` of a clear pattern. The first starts where the text does, and may be empty.
+/// The runs of bytes between the `%` of a clear pattern. The first starts where the text does, and may be empty. There
+/// are none if the pattern ends in its escape.
 TFHEPP2_RARE inline LeanVector<LeanVector<int>> like_runs(std::span<const int> pattern, int escape) {
   LeanVector<LeanVector<int>> runs(1);
   for (std::size_t j = 0; j < pattern.size(); ++j) {
     if (pattern[j] == escape) {
-      if (++j == pattern.size()) throw RangeError("like: the pattern ends in its escape character");
+      if (++j == pattern.size()) return {};
       runs.back().push_back(pattern[j]);
     } else if (pattern[j] != '%') {
       runs.back().push_back(pattern[j] == '_' ? any_byte : pattern[j]);
@@ -38,11 +39,13 @@ TFHEPP2_RARE inline LeanVector<LeanVector<int>> like_runs(std::span<const int> p
 
 /// Each run of a clear pattern must start where the one before has ended, or later.
 TFHEPP2_RARE inline Wire like_clear(Builder& builder, const TextBytes& text, std::span<const int> pattern, int escape) {
+  const LeanVector<LeanVector<int>> runs = like_runs(pattern, escape);
+  if (runs.empty()) return {};  // as for an encrypted pattern, which a constant stands for
   // A run starts or ends before a byte, before the first padding past them, or after that.
   const std::size_t places = text.capacity() + 2;
   LeanVector<Wire> may_start(places);
   may_start[0] = Wire::constant(1);
-  for (const LeanVector<int>& run : like_runs(pattern, escape)) {
+  for (const LeanVector<int>& run : runs) {
     LeanVector<Wire> ends(places);
     for (std::size_t start = 0; start + run.size() < places; ++start) {
       if (may_start[start] == Wire{}) continue;

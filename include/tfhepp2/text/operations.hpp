@@ -94,6 +94,14 @@ auto test_texts(Operation operation, const A& text, const B& pattern, unsigned c
   return result_like<bool, A, B>(match_texts(operation, text, pattern, {&value_type<bool>, 1}, byte)[0]);
 }
 
+/// Throws `RangeError` on a pattern that ends in an escape.
+inline void require_whole_escapes(std::string_view pattern, char escape) {
+  for (std::size_t i = 0; escape != '\0' && i < pattern.size(); ++i) {
+    if (pattern[i] == escape && ++i == pattern.size())
+      throw RangeError("like: the pattern ends in its escape character");
+  }
+}
+
 }  // namespace detail
 
 // Texts are ordered by their bytes, as `std::string` is.
@@ -188,6 +196,7 @@ auto find(const A& text, const B& part) {
 template <class A, class B>
   requires detail::TextOperands<A, B>
 auto like(const A& text, const B& pattern, char escape = '\0') {
+  if constexpr (!detail::SecretText<B>) detail::require_whole_escapes(pattern, escape);
   return detail::test_texts(detail::text_like, text, pattern, static_cast<unsigned char>(escape));
 }
 

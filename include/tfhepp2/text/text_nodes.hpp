@@ -19,7 +19,7 @@ TFHEPP2_COMPILED LeanVector<Numeral> text_ends_with(Builder& builder, Numerals i
 TFHEPP2_COMPILED LeanVector<Numeral> text_contains(Builder& builder, Numerals in, IntegerShape shape);
 /// The third operand is the position that means none. It gives a position and a flag.
 TFHEPP2_COMPILED LeanVector<Numeral> text_find(Builder& builder, Numerals in, IntegerShape shape);
-/// The third operand is the escape byte, or zero. Throws `RangeError` on a clear pattern that ends in that.
+/// The third operand is the escape byte, or zero. A pattern that ends in that matches nothing.
 TFHEPP2_COMPILED LeanVector<Numeral> text_like(Builder& builder, Numerals in, IntegerShape shape);
 
 }  // namespace tfhepp2::detail
