@@ -44,14 +44,14 @@ std::uint64_t run_accesses(std::uint8_t key, bool deferred, std::size_t size, un
     const I index = random_index();
     const T value = inputs.word<T>();
     switch (inputs.below(8)) {
-      case 0: array.set(index, s.in(value)); break;
+      case 0: is_inside(index) ? array.set(index, s.in(value)) : array.set(s.evaluator.constant(index), value); break;
       case 1: array.set(s.in(index), value); break;
       default: array.set(s.in(index), s.in(value));
     }
     if (is_inside(index)) clear[static_cast<std::size_t>(index)] = value;
     if (inputs.below(4) != 0) continue;
     const I other = random_index();
-    REQUIRE(s.out(inputs.below(8) == 0 ? array.get(other) : array.get(s.in(other))) ==
+    REQUIRE(s.out(inputs.below(8) == 0 && is_inside(other) ? array.get(other) : array.get(s.in(other))) ==
             (is_inside(other) ? clear[static_cast<std::size_t>(other)] : T{}));
   }
   REQUIRE(s.client.decrypt(array) == clear);
@@ -197,6 +197,24 @@ TEST_CASE("misuse throws, and leaves an array as it was") {
   CHECK(s.client.decrypt(array) == clear);
   array.set(s.in(1), s.in(9));
   CHECK(s.client.decrypt(array) == std::vector{5, 9, 7});
+}
+
+template <class Value>
+concept Settable = requires(Array<std::uint8_t, Tiny> array, Value value) { array.set(0, value); };
+
+TEST_CASE("a clear index must be inside an array, and a clear value must fit in it") {
+  Session s(simulated, {}, Keys::large_tables);
+  auto array = s.evaluator.bind(s.client.encrypt_array(std::vector<std::uint8_t>{5, 6, 7}));
+  CHECK(test::message_of<RangeError>([&] { array.set(3, 1); }) == "the index 3 is outside an Array of 3 elements");
+  CHECK_THROWS_AS(array.set(-1, s.in(std::uint8_t{1})), RangeError);
+  CHECK_THROWS_AS(array.get(3U), RangeError);
+  CHECK_THROWS_AS(array.get(-1), RangeError);
+  CHECK_THROWS_AS(array.get(Uint128{1} << 64U), RangeError);
+  CHECK_THROWS_AS(array.set(0, 256), RangeError);
+  CHECK_THROWS_AS(array.set(s.in(0), -1), RangeError);
+  STATIC_REQUIRE((Settable<int> && !Settable<double>));
+  array.set(2, 255);
+  CHECK(s.client.decrypt(array) == std::vector<std::uint8_t>{5, 6, 255});
 }
 
 /// The phases of an array's coefficients, read from its file.

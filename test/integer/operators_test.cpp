@@ -266,6 +266,34 @@ TEST_CASE("a clear condition selects among values of any type, for nothing") {
   CHECK_THROWS_AS(select(true, s.in(true), Encrypted<bool, Tiny>{}), EmptyError);
 }
 
+TEST_CASE("a clear operand that could be the result must fit") {
+  Session s(test::simulated);
+  const auto x = s.in(std::uint8_t{7});
+  const auto y = s.in(std::int8_t{-7});
+  const auto no = s.in(false);
+  CHECK(test::message_of<RangeError>([&] { select(no, 300, x); }) == "300 does not fit in UInt<8>");
+  CHECK_THROWS_AS(select(no, x, -1), RangeError);
+  CHECK_THROWS_AS(select(no, 5U, -1), RangeError);
+  CHECK_THROWS_AS(select(no, s.in(Small<3>(1)), 8), RangeError);
+  CHECK_THROWS_AS(select(false, 128, y), RangeError);
+  CHECK_THROWS_AS(select(true, 2, no), RangeError);
+  CHECK_THROWS_AS(select(true, 256, s.in(Addend<std::uint8_t>{1})), RangeError);
+  CHECK(s.out(select(no, x, 255)) == 255);
+  CHECK(s.out(select(true, -128, y)) == -128);
+  CHECK(s.out(select(true, 1, no)));
+
+  CHECK_THROWS_AS(min(x, -1), RangeError);
+  CHECK_THROWS_AS(min(-129, y), RangeError);
+  CHECK_THROWS_AS(max(256, x), RangeError);
+  CHECK_THROWS_AS(max(y, 128U), RangeError);
+  CHECK_THROWS_AS(clamp(x, 256, 400), RangeError);
+  CHECK_THROWS_AS(clamp(x, -9, -1), RangeError);
+  CHECK(s.client.decrypt(std::array{min(x, 256), max(-1, x), clamp(x, -9, 400), max(x, 255)}) ==
+        std::vector<std::uint8_t>{7, 7, 7, 255});
+  CHECK(s.client.decrypt(std::array{min(128, y), max(y, -129), min(y, -128)}) ==
+        std::vector<std::int8_t>{-7, -7, -128});
+}
+
 TEST_CASE("pairs and tuples decrypt part by part") {
   Session s(test::simulated);
   const auto x = s.in(47U);

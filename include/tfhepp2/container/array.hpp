@@ -1,8 +1,10 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -42,15 +44,17 @@ class Array {
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   [[nodiscard]] const KeyId& key_id() const { return backend_of(state_.handle).key_id; }
 
-  /// The element at an encrypted or clear index of any integer type, or zero if there is none.
+  /// The element at an index of any integer type. Outside the array, a clear index throws `RangeError`, and an
+  /// encrypted one gives zero.
   template <class I>
     requires detail::AnyInteger<detail::Base<I>>
   [[nodiscard]] auto get(const I& index) const {
     using Index = detail::Base<I>;
-    return detail::result_like<T, Encrypted<T, P>, Index>(read_array(state_, detail::number_of<Index>(index, {})));
+    return detail::result_like<T, Encrypted<T, P>, Index>(read_array(state_, place<Index>(index)));
   }
 
-  /// Replaces that element, if there is one.
+  /// Replaces the element at an index. Outside the array, a clear index throws `RangeError`, and an encrypted one
+  /// changes nothing. A clear value that does not fit in T throws `RangeError`.
   template <class I>
     requires detail::AnyInteger<detail::Base<I>>
   void set(const I& index, const Encrypted<T, P>& value) {
@@ -61,6 +65,14 @@ class Array {
   void set(const I& index, const T& value) {
     write<detail::Base<I>>(index, detail::number_of(value, detail::numeral_shape<T>));
   }
+  template <class I, detail::ClearInteger Value>
+    requires(detail::AnyInteger<detail::Base<I>> && !std::same_as<Value, T>)
+  void set(const I& index, const Value& value) {
+    set(index, detail::fitted<T>(value));
+  }
+  /// It would lose its fraction on the way to a T.
+  template <class I, std::floating_point Value>
+  void set(const I& index, const Value& value) = delete;
 
   /// All elements, for a bootstrap a block, or three after many writes.
   [[nodiscard]] std::vector<Encrypted<T, P>> values() const {
@@ -104,9 +116,21 @@ class Array {
   }
 
   template <class Index>
+  [[nodiscard]] detail::IntegerOperand place(const Index& index) const {
+    const detail::IntegerOperand number = detail::number_of(index, {});
+    backend_of(state_.handle);  // an array that was moved from has no size to speak of
+    if (number.handle == nullptr &&
+        (number.clear.negative() || !(number.clear - detail::WideInteger::of(size())).negative())) {
+      throw RangeError("the index " + number.clear.to_string() + " is outside an Array of " + std::to_string(size()) +
+                       " elements");
+    }
+    return number;
+  }
+
+  template <class Index>
   void write(const Index& index, const detail::IntegerOperand& value) {
     static_assert(detail::OneSet<Encrypted<T, P>, Index>, "the operands belong to different parameter sets");
-    state_ = write_array(state_, detail::number_of(index, {}), value);
+    state_ = write_array(state_, place(index), value);
   }
 
   detail::ArrayState state_{detail::value_type<T>, detail::circuit_kernels<P>()};

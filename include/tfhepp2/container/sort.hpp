@@ -180,7 +180,8 @@ auto median(const R& range, const Projection& projection = {}) {
   return as_one_program(program, elements_in(range));
 }
 
-/// `min(max(value, low), high)` for an encrypted integer or `Fixed`. The bounds are encrypted or clear.
+/// `min(max(value, low), high)` for an encrypted integer or `Fixed`. The bounds are encrypted or clear. Throws
+/// `RangeError` on a clear bound that `max` or `min` would refuse.
 template <class A, class Low, class High>
   requires detail::SecretInteger<A> || detail::is_fixed<detail::ValueOf<A>>
 auto clamp(const A& value, const Low& low, const High& high) {

@@ -47,15 +47,10 @@ auto secret_form(const A& value, const Handle& other) {
 /// A clear value as a leaf of the type T. Throws `RangeError` or `SizeError` if it does not fit.
 template <class T, class A>
 T as_leaf(const A& value) {
-  if constexpr (ClearInteger<T>) {
-    static_assert(ClearInteger<A>, "beside an encrypted integer, a clear value must be an integer");
-    return narrow_to<T>(exact(value));
-  } else if constexpr (std::same_as<T, bool>) {
-    static_assert(std::same_as<A, bool>, "beside an encrypted bool, a clear value must be a bool");
-    return value;
-  } else {
-    return T(value);
-  }
+  static_assert(!ClearInteger<T> || ClearInteger<A>, "beside an encrypted integer, a clear value must be an integer");
+  static_assert(!std::same_as<T, bool> || std::same_as<A, bool>,
+                "beside an encrypted bool, a clear value must be a bool");
+  return fitted<T>(value);
 }
 
 /// Appends the leaves of a value that has the structure of the secret `model`. Those that are clear become constants

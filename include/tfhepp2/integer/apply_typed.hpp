@@ -26,6 +26,22 @@ IntegerOperand number_of(const A& operand, IntegerShape beside) {
   }
 }
 
+/// A clear value as a T. Throws `RangeError` or `SizeError` if it does not fit.
+template <class T, class A>
+T fitted(const A& value) {
+  if constexpr (std::same_as<T, A>) {
+    return value;
+  } else if constexpr (ClearInteger<T>) {
+    return narrow_to<T>(number_of(value, one_bit).clear);
+  } else if constexpr (std::same_as<T, bool>) {
+    return fitted<UInt<1>>(value) == 1;
+  } else if constexpr (is_addend<T>) {
+    return {fitted<decltype(T::value)>(value)};
+  } else {
+    return T(value);
+  }
+}
+
 /// Applies an operation with the shape of T. It gives a numeral for each of `Results`, of which there are one or two.
 template <class T, class... Results, class... Operands>
 auto apply_numerals(Operation operation, const Operands&... operands) {
@@ -52,7 +68,21 @@ auto apply_binary(Operation operation, const A& a, const B& b) {
   return apply_numerals<T, T>(operation, a, b);
 }
 
-/// The same, and a flag beside it.
+/// The larger of two, or the less. A clear operand past that end of the type would be the result, so it throws
+/// `RangeError`. One past the other end is never chosen.
+template <bool Larger, class A, class B>
+auto apply_extreme(Operation operation, const A& a, const B& b) {
+  const auto check = []<class X>(const X& operand) {
+    if constexpr (!IsSecret<X>) {
+      if (exact(operand).negative() != Larger) fitted<typename Common<A, B>::Type>(operand);
+    }
+  };
+  check(a);
+  check(b);
+  return apply_binary(operation, a, b);
+}
+
+/// A result of the type that the operands share, and a flag beside it.
 template <class A, class B>
 auto apply_overflowing(Operation operation, const A& a, const B& b) {
   using T = typename Common<A, B>::Type;

@@ -99,15 +99,17 @@ auto operator^(const A& a, const B& b) {
   return detail::apply_binary(detail::integer_xor, a, b);
 }
 
+/// Throws `RangeError` on a clear operand below the encrypted type's range, since that would be the result.
 template <class A, class B>
   requires detail::IntegerOperands<A, B>
 auto min(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_min, a, b);
+  return detail::apply_extreme</*Larger=*/false>(detail::integer_min, a, b);
 }
+/// Throws `RangeError` on a clear operand above the encrypted type's range, since that would be the result.
 template <class A, class B>
   requires detail::IntegerOperands<A, B>
 auto max(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_max, a, b);
+  return detail::apply_extreme</*Larger=*/true>(detail::integer_max, a, b);
 }
 
 // The standard library's min and max would otherwise be the better match for two operands of one type.

@@ -12,7 +12,8 @@
 
 namespace tfhepp2 {
 
-/// `condition ? if_true : if_false`, for integers. If both are clear, the result has their common type.
+/// `condition ? if_true : if_false`, for integers. If both are clear, the result has their common type. Throws
+/// `RangeError` on a clear one that does not fit in the result.
 template <class C, class A, class B>
   requires std::same_as<detail::ValueOf<C>, bool> &&
            (detail::IntegerOperands<A, B> || (detail::ClearInteger<A> && detail::ClearInteger<B>))
@@ -21,13 +22,19 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
   // NOLINTNEXTLINE(*-type-traits): only the chosen branch has a type
   using T = typename std::conditional_t<IntegerOperands<A, B>, std::type_identity<typename Common<A, B>::Type>,
                                         std::common_type<A, B>>::type;
-  std::array operands{number_of(condition, {}), number_of(if_true, integer_shape<T>),
-                      number_of(if_false, integer_shape<T>)};
-  operands[1].shape = operands[2].shape = integer_shape<T>;  // which wraps a clear one
+  const auto number = []<class X>(const X& operand) {
+    if constexpr (IsSecret<X>) {
+      return number_of(operand, {});
+    } else {
+      return number_of(fitted<T>(operand), integer_shape<T>);
+    }
+  };
+  const std::array operands{number_of(condition, {}), number(if_true), number(if_false)};
   return result_like<T, C, A, B>(std::move(apply_selection(operands, {&value_type<T>, 1}, false)[0]));
 }
 
-/// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap.
+/// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap. A
+/// clear value must fit whether it is chosen or not.
 template <std::convertible_to<bool> C, class A, class B>
   requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && detail::UsableOperand<A> &&
            detail::UsableOperand<B>)
@@ -36,10 +43,10 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
   using T = typename Common<A, B>::Type;
   const Handle& first = first_secret(if_true, if_false);
   const auto handle_of = [&]<class X>(const X& operand) {
-    if constexpr (ClearInteger<T> && !IsSecret<X>) {
-      return handle_beside<T>(first, wrap_to<T>(number_of(operand, integer_shape<T>).clear));
+    if constexpr (IsSecret<X>) {
+      return Access::handle(operand);
     } else {
-      return handle_beside<T>(first, operand);
+      return handle_beside<T>(first, fitted<T>(operand));
     }
   };
   std::array both{handle_of(if_true), handle_of(if_false)};
