@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <iostream>
 #include <tfhepp2/client.hpp>
 using namespace tfhepp2;
@@ -5,8 +6,8 @@ using P = params::Integers;
 
 int main(int argc, char** /*argv*/) {  // NOLINT(*-exception-escape)
   if (argc == 1) {
-    const auto client = ClientKey<P>::generate();
-    save_secret("client.key", client);
+    if (!std::filesystem::exists("client.key")) save_secret("client.key", ClientKey<P>::generate());
+    const auto client = load<ClientKey<P>>("client.key");
     save("server.key", client.server_key());
     save("a.ct", client.encrypt(std::uint32_t{40}));
   } else {  // with any argument, once the server has run

@@ -1,13 +1,21 @@
 #include <array>
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <iterator>
+#include <latch>
+#include <numeric>
 #include <string>
 #include <thread>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/session.hpp"
 
@@ -39,13 +47,118 @@ TEST_CASE("a save replaces a file whole, whatever its name, or leaves it as it w
   const auto key = client.server_key();  // has every byte, those that end a line or a text too
   save_secret(path, client);
   CHECK(load<ClientKey<Tiny>>(path).key_id() == client.key_id());
-  save(path, key);
+  save(path, key, {.replace = true});
   CHECK_THROWS_AS(save(path, Ciphertext<bool, Tiny>{}), EmptyError);
   CHECK((contents_of(path) == bytes_of(key)));
   CHECK_THROWS_AS(load<ClientKey<Tiny>>(path), WrongTypeError);
   CHECK_THROWS_AS(save(folder.path(), key), IoError);
   CHECK(test::contains(test::message_of<IoError>([&] { save(path / "below", key); }), "cl\xc3\xa9 \xe9\x8d\xb5.key"));
   CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("a secret replaces other contents only on request") {
+  const test::TemporaryFolder folder;
+  const fs::path path = folder / "client.key";
+  const auto client = ClientKey<Tiny>::generate();
+  const std::string own = bytes_of(client);
+  const std::string other = bytes_of(ClientKey<Tiny>::generate());
+  for (const std::string& old : {other, std::string("x"), own + 'x', own.substr(0, own.size() - 1)}) {
+    std::ofstream(path, std::ios::binary) << old;
+    CHECK(test::contains(test::message_of<FileExistsError>([&] { save_secret(path, client); }), "{.replace = true}"));
+    CHECK((contents_of(path) == old));
+    save_secret(path, client, {.replace = true});
+    CHECK((contents_of(path) == own));
+  }
+  for (const std::string& old : {own, std::string()}) {  // nothing is lost
+    std::ofstream(path, std::ios::binary) << old;
+    save_secret(path, client);
+    CHECK((contents_of(path) == own));
+  }
+  CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("a plain save replaces a secret only on request, wherever in the file that is") {
+  const test::TemporaryFolder folder;
+  const fs::path path = folder / "file";
+  const auto client = ClientKey<Tiny>::generate();
+  const auto bit = client.encrypt(true);
+  const std::vector bits{bit, bit};
+  std::vector<std::vector<ClientKey<Tiny>>> keys(2);
+  keys[1].push_back(ClientKey<Tiny>::generate());
+  const std::string key = bytes_of(client);
+  for (const std::string& old :
+       {key, key.substr(0, key.size() - 1), bytes_of(client.lwe_key()), bytes_of(client.ring_key()), bytes_of(keys),
+        bytes_of(bits) + key, bytes_of(std::pair(std::pair(bit, bits), std::tie(client)))}) {
+    std::ofstream(path, std::ios::binary) << old;
+    CHECK(test::contains(test::message_of<FileExistsError>([&] { save(path, bit); }), "it holds a secret key"));
+    CHECK((contents_of(path) == old));
+    save(path, bit, {.replace = true});
+    CHECK((contents_of(path) == bytes_of(bit)));
+  }
+  const std::string list = bytes_of(bits);
+  for (const std::string& old :
+       {std::string(100, 'x'), list + list, bytes_of(std::pair(bit, bits)), list.substr(0, 70),
+        test::with_number(list, 48, UINT64_MAX, 8), test::with_number(list, 68, 0 - 12ULL, 8)}) {
+    std::ofstream(path, std::ios::binary) << old;
+    save(path, bit);
+    CHECK((contents_of(path) == bytes_of(bit)));
+  }
+}
+
+TEST_CASE("of saves that race for one path, none replaces the key of another") {
+  const test::TemporaryFolder folder;
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  constexpr std::size_t racers = 4;
+  for (int round = 0; round < 40; ++round) {
+    const fs::path path = folder.path() / std::to_string(round);
+    if (round % 2 == 1) std::ofstream{path}.close();
+    std::array<std::string, racers> saved;
+    std::latch start(racers);
+    std::vector<std::thread> threads;
+    threads.reserve(racers);
+    for (std::size_t i = 0; i < racers; ++i) {
+      threads.emplace_back([&, i] {
+        const auto client = ClientKey<Tiny>::generate();
+        start.arrive_and_wait();
+        try {
+          i == 0 ? save(path, bit) : save_secret(path, client);
+          saved.at(i) = i == 0 ? bytes_of(bit) : bytes_of(client);
+        } catch (const IoError&) {
+          saved.at(i).clear();
+        }
+      });
+    }
+    for (std::thread& thread : threads) thread.join();
+    CHECK((std::accumulate(saved.begin(), saved.end(), std::string()) == contents_of(path)));
+  }
+  CHECK(files_in(folder) == 40);
+}
+
+TEST_CASE("a path with a zero byte is refused, and not cut there") {
+  const test::TemporaryFolder folder;
+  const auto client = ClientKey<Tiny>::generate();
+  const fs::path path = (folder / "file").string() + std::string("\0.ct", 4);
+  const auto refuses = [](const auto& call) { return test::contains(test::message_of<IoError>(call), "zero byte"); };
+  CHECK(refuses([&] { save(path, client.encrypt(true)); }));
+  CHECK(refuses([&] { save_secret(path, client); }));
+  CHECK(files_in(folder) == 0);
+  save_secret(folder / "file", client);
+  CHECK(refuses([&] { static_cast<void>(load<ClientKey<Tiny>>(path)); }));
+}
+
+TEST_CASE("a file stream that is not binary gets the very bytes, or is refused") {
+  const test::TemporaryFolder folder;
+  const auto key = ClientKey<Tiny>::generate().server_key();
+  std::ofstream binary(folder / "binary", std::ios::binary | std::ios::app);
+  save(binary, key);
+  CHECK((contents_of(folder / "binary") == bytes_of(key)));
+  std::ofstream text(folder / "text");
+#ifdef _WIN32
+  CHECK(test::contains(test::message_of<IoError>([&] { save(text, key); }), "std::ios::binary"));
+#else
+  save(text, key);
+  CHECK((contents_of(folder / "text") == bytes_of(key)));
+#endif
 }
 
 #ifdef _WIN32
@@ -66,7 +179,7 @@ TEST_CASE("a secret is its owner's alone, even in place of a public file") {
   std::ofstream(folder / "old.key") << "old";
   fs::permissions(folder / "old.key", fs::perms::all);
   for (const char* name : {"new.key", "old.key"}) {
-    save_secret(folder / name, client);
+    save_secret(folder / name, client, {.replace = true});
     CHECK(fs::status(folder / name).permissions() == owner_only);
     CHECK(load<ClientKey<Tiny>>(folder / name).key_id() == client.key_id());
   }
@@ -85,6 +198,16 @@ TEST_CASE("saving keeps a file's mode, and follows links") {
   CHECK(fs::status(folder / "real.ct").permissions() == (owner_only | fs::perms::group_write));
   fs::create_symlink("loop.ct", folder / "loop.ct");
   CHECK_THROWS_AS(save(folder / "loop.ct", bit), IoError);
+}
+
+TEST_CASE("a save ends although the caller holds a lock on the file") {
+  const test::TemporaryFolder folder;
+  const auto bit = ClientKey<Tiny>::generate().encrypt(true);
+  const int file = ::open((folder / "state.ct").c_str(), O_WRONLY | O_CREAT, 0644);
+  REQUIRE(::flock(file, LOCK_EX) == 0);
+  save(folder / "state.ct", bit);
+  ::close(file);
+  CHECK((contents_of(folder / "state.ct") == bytes_of(bit)));
 }
 
 TEST_CASE("a failed save leaves the old file whole, and nothing else", "[fork]") {

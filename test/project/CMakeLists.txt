@@ -73,7 +73,7 @@ foreach(page IN LISTS pages)
   elseif(uses_yosys)
     set(launcher ${here}/verilog.sh ${page})
   endif()
-  add_test(NAME doc_${name} COMMAND ${launcher} $<TARGET_FILE:doc_${name}> WORKING_DIRECTORY ${folder})
+  add_test(NAME doc_${name} COMMAND ${here}/snippet.sh ${launcher} $<TARGET_FILE:doc_${name}>)
 endforeach()
 
 find_program(VALGRIND valgrind)

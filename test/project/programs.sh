@@ -19,6 +19,7 @@ expect 0 "2\) = 1600 .*AND b = 0 .*NAND b = 1 .* OR b = 1 .*XOR b = 1 .*: b\) = 
 rm client.key
 tutorial_client
 tutorial_server
+tutorial_client  # keeps its key, so the result stays readable
 expect 0 '^1600$' tutorial_client decrypt
 (($(cat "$source_folder"/examples/tutorial_{client,server}.cpp | wc -l) <= 30))
 

@@ -67,6 +67,11 @@ struct IoError : Error {
   using Error::Error;
 };
 
+/// A save would have replaced a secret, or a secret would have replaced other contents. The file is as it was.
+struct FileExistsError : IoError {
+  using IoError::IoError;
+};
+
 /// The base of the errors about a file's contents.
 struct FormatError : Error {
   using Error::Error;

@@ -16,6 +16,7 @@ namespace tfhepp2::detail {
 
 template <ObjectType Type, bool Secret, class... Parts>
 struct SerializerBase {
+  static_assert(Secret == is_secret(Type));
   static constexpr ObjectType type = Type;
   static constexpr bool secret = Secret;
   static Fingerprint fingerprint() { return fingerprint_of<Parts...>(); }

@@ -94,6 +94,12 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   partial_decryption = 37,
 };
 
+/// The types that `save_secret` alone writes, and that no save replaces unasked.
+constexpr bool is_secret(ObjectType type) {
+  return type == ObjectType::client_key || type == ObjectType::tlwe_key || type == ObjectType::trlwe_key ||
+         type == ObjectType::key_share;
+}
+
 inline std::string type_name(ObjectType type) {
   switch (type) {
     case ObjectType::client_key: return "a client key";

@@ -60,6 +60,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader&
 
 TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader,
                                              const LoadOptions& options) {
+  os::require_no_zero_byte(path);
   // libc++ would read a folder as an empty file.
   if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
     os::fail_on_file("read", path, "it is a folder");

@@ -15,13 +15,21 @@
 #include "tfhepp2/io/payload.hpp"
 
 namespace tfhepp2 {
+
+struct SaveOptions {
+  /// Whether to replace the file at a path whatever it holds. All that was encrypted under a key that is replaced is
+  /// lost with it.
+  bool replace = false;
+};
+
 namespace detail {
 
 /// Writes a whole object, from its header to its checksum.
 using WriteObject = FunctionRef<void(const Sink&)>;
 
-TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret);
-TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool secret);
+TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret,
+                               const SaveOptions& options);
+TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool secret, const SaveOptions& options);
 
 /// `header` gets its size from the payload.
 TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload);
@@ -35,10 +43,10 @@ void write_whole(const Sink& sink, const Held& held) {
 }
 
 template <class Target, class T>
-void save_to(Target& target, const T& object, bool secret) {
+void save_to(Target& target, const T& object, bool secret, const SaveOptions& options) {
   // A pending value runs first, so that a long or stopped run holds no file open.
   const auto held = held_form<true>(object);
-  write_to(target, [&](const Sink& sink) { write_whole<T>(sink, held); }, secret);
+  write_to(target, [&](const Sink& sink) { write_whole<T>(sink, held); }, secret, options);
 }
 
 /// SHA-256 over the files of some objects, end to end.
@@ -57,18 +65,20 @@ Checksum digest_of(const Objects&... objects) {
 /// Writes `object` to a path, atomically, or to a `std::ostream`. Throws `IoError`; an old file is then left whole. A
 /// path that names a pipe, a device or an open descriptor is written in place. An `Encrypted` loads as a `Ciphertext`.
 /// A range is one object, which loads as a `std::vector`; it throws `KeyMismatchError` if it mixes client keys.
-/// Whatever belongs to the simulator throws `SimulationError`.
+/// Whatever belongs to the simulator throws `SimulationError`. A file that holds a secret key is kept, with
+/// `FileExistsError`, unless the options say to replace it.
 template <class Target, class T>
-void save(Target&& path_or_stream, const T& object) {
+void save(Target&& path_or_stream, const T& object, const SaveOptions& options = {}) {
   static_assert(!detail::Serializer<detail::Stored<T>>::secret, "this object is a secret: write it with save_secret()");
-  detail::save_to(path_or_stream, object, false);
+  detail::save_to(path_or_stream, object, false, options);
 }
 
 /// As `save`, for secrets too. The file is readable by its owner alone, and is not encrypted. A pipe or a device of
-/// another user is refused.
+/// another user is refused. A file with other contents is kept, with `FileExistsError`, unless the options say to
+/// replace it.
 template <class Target, class T>
-void save_secret(Target&& path_or_stream, const T& object) {
-  detail::save_to(path_or_stream, object, true);
+void save_secret(Target&& path_or_stream, const T& object, const SaveOptions& options = {}) {
+  detail::save_to(path_or_stream, object, true, options);
 }
 
 }  // namespace tfhepp2

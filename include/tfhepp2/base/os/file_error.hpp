@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <string>
 
@@ -17,6 +18,18 @@ inline std::string in_quotes(const std::filesystem::path& path) { return "'" + n
 
 [[noreturn]] inline void fail_on_file(const char* verb, const std::filesystem::path& path, const std::string& reason) {
   throw IoError(std::string("cannot ") + verb + " " + in_quotes(path) + ": " + reason);
+}
+
+[[noreturn]] inline void fail_to_replace(const std::filesystem::path& path, const std::string& reason) {
+  throw FileExistsError("will not replace " + in_quotes(path) + " without {.replace = true}: " + reason);
+}
+
+/// Every function that takes a path calls this first. The system would cut the path at a zero byte, and so take
+/// another file.
+inline void require_no_zero_byte(const std::filesystem::path& path) {
+  const std::string name = name_of(path);
+  if (const std::size_t zero = name.find('\0'); zero != std::string::npos)
+    throw IoError("a path has a zero byte after '" + name.substr(0, zero) + "'");
 }
 
 }  // namespace tfhepp2::detail::os

@@ -35,6 +35,8 @@ inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] st
 
 inline bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 
+inline constexpr bool has_text_mode = false;
+
 inline constexpr bool has_fork = true;
 inline void on_fork(void (*in_child)()) { ::pthread_atfork(nullptr, nullptr, in_child); }
 

@@ -32,6 +32,7 @@
 #include <vector>
 
 #include "tfhepp2/base/os/file_error.hpp"
+#include "tfhepp2/base/os/old_file.hpp"
 
 namespace tfhepp2::detail::os {
 
@@ -47,6 +48,8 @@ inline void fill_with_entropy(std::span<std::uint8_t> bytes) {
 inline void prefer_huge_pages(void* /*memory*/, std::size_t /*size*/) {}
 
 inline bool errors_go_to_terminal() { return ::_isatty(::_fileno(stderr)) != 0; }
+
+inline constexpr bool has_text_mode = true;
 
 inline constexpr bool has_fork = false;
 inline void on_fork(void (* /*in_child*/)()) {}
@@ -90,12 +93,18 @@ class AtomicFile {
     }
   }
 
-  void commit() {
+  /// If a file is there, `check` is called on it first, and may throw to keep it.
+  void commit(CheckOldFile check) {
     if (temporary_.empty()) return;
     if (::FlushFileBuffers(file_.get()) == 0) fail("write");
     file_.reset();
-    if (::MoveFileExW(temporary_.c_str(), target_.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) == 0)
-      fail("replace");
+    if (::MoveFileExW(temporary_.c_str(), target_.c_str(), MOVEFILE_WRITE_THROUGH) == 0) {
+      if (::GetLastError() != ERROR_ALREADY_EXISTS) fail("create");
+      const Handle held = lock();
+      check_target(check);
+      if (::MoveFileExW(temporary_.c_str(), target_.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) == 0)
+        fail("replace");
+    }
     temporary_.clear();
   }
 
@@ -105,14 +114,47 @@ class AtomicFile {
   };
   using Handle = std::unique_ptr<void, Close>;
 
-  static Handle open(const std::filesystem::path& path, DWORD creation, SECURITY_ATTRIBUTES* security) {
-    HANDLE file = ::CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                                security, creation, FILE_ATTRIBUTE_NORMAL, nullptr);
-    return Handle(file == INVALID_HANDLE_VALUE ? nullptr : file);
+  static constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+  static Handle adopt(HANDLE file) { return Handle(file == INVALID_HANDLE_VALUE ? nullptr : file); }
+
+  static Handle open(const std::filesystem::path& path, DWORD creation, SECURITY_ATTRIBUTES* security,
+                     DWORD access = GENERIC_WRITE) {
+    return adopt(::CreateFileW(path.c_str(), access, share_all, security, creation, FILE_ATTRIBUTE_NORMAL, nullptr));
   }
 
-  [[noreturn]] void fail(const char* verb) const {
-    fail_on_file(verb, name_, std::system_category().message(static_cast<int>(::GetLastError())));
+  static std::string last_error() { return std::system_category().message(static_cast<int>(::GetLastError())); }
+
+  [[noreturn]] void fail(const char* verb) const { fail_on_file(verb, name_, last_error()); }
+
+  /// Keeps other saves in this folder from replacing a file. An open file cannot be replaced, so the lock is another
+  /// one, which the system deletes when it is closed.
+  [[nodiscard]] Handle lock() const {
+    const std::filesystem::path path = target_.parent_path() / ".tfhepp2-lock";
+    Handle held;
+    wait_for_lock([&] {
+      held = adopt(
+          ::CreateFileW(path.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, nullptr));
+      return !held;
+    });
+    return held;
+  }
+
+  void check_target(CheckOldFile check) const {
+    WIN32_FILE_ATTRIBUTE_DATA found{};
+    if (::GetFileAttributesExW(target_.c_str(), GetFileExInfoStandard, &found) == 0) fail("replace");
+    Handle old;
+    check(std::uint64_t{found.nFileSizeHigh} << 32U | found.nFileSizeLow,
+          [&](std::uint64_t offset, std::span<std::uint8_t> bytes) {
+            if (!old) old = open(target_, OPEN_EXISTING, nullptr, GENERIC_READ);
+            LARGE_INTEGER position{};
+            position.QuadPart = static_cast<LONGLONG>(offset);
+            DWORD size = 0;
+            if (!old || ::SetFilePointerEx(old.get(), position, nullptr, FILE_BEGIN) == 0 ||
+                ::ReadFile(old.get(), bytes.data(), static_cast<DWORD>(bytes.size()), &size, nullptr) == 0)
+              fail_unchecked(name_, last_error());
+            return size;
+          });
   }
 
   /// Of the open file, with no link in it.
