@@ -82,6 +82,11 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 
+if(TFHEPP2_USE_OPENMP AND OpenMP_CXX_FOUND)
+  add_test(NAME threads_unset COMMAND env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT $<TARGET_FILE:base_test> [threads-unset])
+  add_test(NAME threads_limited COMMAND env OMP_NUM_THREADS=5 OMP_THREAD_LIMIT=3 $<TARGET_FILE:base_test> [threads-limited])
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS full/*_test.cpp)
 tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <exception>
 
 #ifdef _OPENMP
@@ -8,14 +11,31 @@
 #endif
 
 #include "tfhepp2/base/function_ref.hpp"
+#include "tfhepp2/base/os/cpu_quota.hpp"
 #include "tfhepp2/base/team_leader.hpp"
 
 namespace tfhepp2 {
 
-/// The number of threads to use when the caller names none: OpenMP's (see OMP_NUM_THREADS), or 1 without OpenMP.
+#ifdef _OPENMP
+namespace detail {
+
+/// OpenMP counts the cores that a process may run on, however little of their time it gets.
+inline std::size_t threads_within(std::uint64_t quota) {
+  const auto threads = static_cast<std::size_t>(std::min(omp_get_max_threads(), omp_get_thread_limit()));
+  const char* asked = std::getenv("OMP_NUM_THREADS");
+  return (asked != nullptr && *asked != '\0') || threads <= quota ? threads : static_cast<std::size_t>(quota);
+}
+
+}  // namespace detail
+#endif
+
+/// The number of threads to use when the caller names none. That is OMP_NUM_THREADS if it is set, and otherwise
+/// OpenMP's number, up to the CPU quota of the process's control group. It is at most OMP_THREAD_LIMIT, and is 1
+/// without OpenMP.
 inline std::size_t default_threads() {
 #ifdef _OPENMP
-  return static_cast<std::size_t>(omp_get_max_threads());
+  static const std::uint64_t quota = detail::os::cpu_quota();
+  return detail::threads_within(quota);
 #else
   return 1;
 #endif
