@@ -104,7 +104,7 @@ tfhepp2_add_test(threads_test HEADER_ONLY LABEL smoke SOURCES random/random_test
 if(MPI_CXX_FOUND)
   add_executable(cluster_test cluster/mpi_test.cpp)
   tfhepp2_configure_test(cluster_test)
-  target_link_libraries(cluster_test PRIVATE catch_main MPI::MPI_CXX)
+  target_link_libraries(cluster_test PRIVATE catch_main stand_ins MPI::MPI_CXX)
   foreach(ranks 2 3)
     add_test(NAME cluster_${ranks} COMMAND ${PROJECT_SOURCE_DIR}/test/project/mpirun.sh ${ranks}
       $<TARGET_FILE:cluster_test> --warn NoAssertions --order decl)

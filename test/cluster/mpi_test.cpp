@@ -2,11 +2,14 @@
 
 #include <tfhepp2/interop/mpi.hpp>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <new>
 #include <numeric>
 #include <ranges>
 #include <stdexcept>
@@ -17,6 +20,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/heap.hpp"
 #include "support/session.hpp"
 
 namespace {
@@ -265,6 +269,76 @@ TEST_CASE("a rank that cannot compute a batch is named on all, and the root lose
   const Evaluator own(ClientKey<Tiny>::generate().server_key(), {.threads = 1});
   CHECK(test::contains(test::message_of<RankError>([&] { world().spread(own, [] {}); }),
                        "on rank 1: objects that were made under different"));
+}
+
+TEST_CASE("a rank may throw anything while it computes a batch") {
+  const Shared s;
+  if (world().rank() == 1) s.evaluator.watch({[](std::uint64_t, std::uint64_t) { throw 7; }});
+  std::vector<Encrypted<std::uint16_t, Tiny>> squares;
+  const auto program = [&] {
+    for (unsigned i = 0; i < 20; ++i) squares.push_back(s.in(9) * s.in(9));
+    s.evaluator.run();
+  };
+  CHECK(test::message_of<RankError>([&] { world().spread(s.evaluator, program); }) ==
+        "on rank 1: an exception that is no std::exception");
+  CHECK(s.client.decrypt(squares) == at_root(std::vector<std::uint16_t>(20, 81)));
+}
+
+TEST_CASE("whichever allocation fails on whichever rank, all ranks leave spread, and the next one is right") {
+  const Cluster& cluster = world();
+  const Shared s;
+  const int starved = GENERATE(0, 1);
+  const std::size_t refused = GENERATE(std::size_t{1}, SIZE_MAX / 2);  // one allocation, or all from it on
+  const std::vector inputs{s.client.encrypt(true), s.client.encrypt(false)};
+  std::size_t failures = 0;
+  for (std::size_t granted = 0;;) {
+    CAPTURE(starved, refused, granted);
+    std::vector<Encrypted<bool, Tiny>> results;
+    if (cluster.is_root()) {
+      const auto yes = s.evaluator.bind(inputs[0]);
+      const auto no = s.evaluator.bind(inputs[1]);
+      for (int i = 0; i < 6; ++i) results.push_back((i == 0 ? yes : results.back()) & yes);
+      for (int i = 0; i < 6; ++i) results.push_back(results.at(static_cast<std::size_t>(i)) & no);
+    }
+    const auto compute = [&] { cluster.spread(s.evaluator, [&] { s.evaluator.run(); }); };
+    const std::uint64_t before = s.evaluator.bootstrap_count();
+    int threw = 0;
+    const bool failed = test::with_failing_allocations(granted, cluster.rank() == starved ? refused : 0, [&] {
+      try {
+        compute();
+      } catch (const RankError& error) {
+        threw = error.rank() == starved ? 1 : -1;
+      } catch (const std::bad_alloc&) {  // there was no room for the error itself
+        threw = cluster.rank() == starved && refused > 1 ? 1 : -1;
+      }
+    });
+    const bool helped = cluster.rank() == 1 && s.evaluator.bootstrap_count() > before;
+    std::array totals{threw, failed ? 1 : 0, helped ? 1 : 0};
+    MPI_Allreduce(MPI_IN_PLACE, totals.data(), 3, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    const auto [ranks_that_threw, any_failed, any_helped] = totals;
+    CHECK((ranks_that_threw == 0 || ranks_that_threw == cluster.size()));
+    failures += ranks_that_threw == 0 ? 0 : 1;
+    CHECK_NOTHROW(compute());
+    std::vector expected(12, false);
+    std::fill_n(expected.begin(), 6, true);
+    CHECK(s.client.decrypt(results) == at_root(expected));
+    // If the root happened to do all the work itself, the same allocation is tried again.
+    if (any_failed == 0 && any_helped != 0) break;
+    granted += any_failed == 0 ? 0 : 1;
+  }
+  CHECK(failures > 5);
+}
+
+TEST_CASE("ranks that make different calls, or send different types, are told so") {
+  const Cluster& cluster = world();
+  const auto disagree = [&](const auto& on_root, const auto& on_others) {
+    const auto call = [&] { cluster.is_root() ? static_cast<void>(on_root()) : static_cast<void>(on_others()); };
+    return test::message_of<RankError>(call).starts_with("on rank 1: the ranks disagree");
+  };
+  const auto send = [&](auto value) { return [&, value] { return cluster.broadcast([&] { return value; }); }; };
+  CHECK(disagree(send(1.0F), send(1)));
+  CHECK(disagree(send(1), [&] { cluster.run([] {}); }));
+  CHECK(send(5)() == 5);
 }
 
 }  // namespace

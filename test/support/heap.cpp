@@ -12,13 +12,16 @@ std::atomic<std::size_t> allocations{0};
 std::atomic<std::size_t> releases{0};
 std::atomic<std::size_t> largest{0};
 std::atomic<std::ptrdiff_t> most_kept{0};
+std::atomic<std::size_t> first_refused{0};
+std::atomic<std::size_t> refusals{0};
 std::atomic<const void*> watched{nullptr};
 std::atomic<std::size_t> watched_size{0};
 std::atomic<bool> watched_was_zero{false};
 
 void* allocate(std::size_t size, std::size_t alignment) noexcept {
-  const auto kept = static_cast<std::ptrdiff_t>(allocations.fetch_add(1, std::memory_order_relaxed) + 1 -
-                                                releases.load(std::memory_order_relaxed));
+  const std::size_t number = allocations.fetch_add(1, std::memory_order_relaxed);
+  if (number - first_refused.load(std::memory_order_relaxed) < refusals.load(std::memory_order_relaxed)) return nullptr;
+  const auto kept = static_cast<std::ptrdiff_t>(number + 1 - releases.load(std::memory_order_relaxed));
   if (kept > most_kept.load(std::memory_order_relaxed)) most_kept.store(kept, std::memory_order_relaxed);
   if (size > largest.load(std::memory_order_relaxed)) largest.store(size, std::memory_order_relaxed);
   alignment = std::max(alignment, alignof(std::max_align_t));
@@ -72,6 +75,20 @@ HeapUse heap_use(const std::function<void()>& body) {
   most_kept = 0;
   body();
   return {allocations, largest, static_cast<std::ptrdiff_t>(allocations - releases), most_kept};
+}
+
+bool with_failing_allocations(std::size_t granted, std::size_t refused, const std::function<void()>& body) {
+  allocations = 0;
+  first_refused = granted;
+  refusals = refused;
+  try {
+    body();
+  } catch (...) {
+    refusals = 0;
+    throw;
+  }
+  refusals = 0;
+  return refused > 0 && allocations > granted;
 }
 
 bool released_as_zeros(const void* memory, std::size_t size, const std::function<void()>& body) {

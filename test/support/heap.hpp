@@ -19,6 +19,10 @@ struct HeapUse {
 /// What all threads allocate while `body` runs.
 HeapUse heap_use(const std::function<void()>& body);
 
+/// While `body` runs, the first `granted` allocations of all threads succeed, the next `refused` fail, and the rest
+/// succeed. Returns whether any failed.
+bool with_failing_allocations(std::size_t granted, std::size_t refused, const std::function<void()>& body);
+
 /// Whether `body` releases the block that starts at `memory`, with its first `size` bytes zero.
 bool released_as_zeros(const void* memory, std::size_t size, const std::function<void()>& body);
 

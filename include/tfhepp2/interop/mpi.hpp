@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -17,6 +18,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -28,8 +30,8 @@
 namespace tfhepp2 {
 
 /// The ranks of a communicator, of which rank 0 is the root. Every rank makes the same calls in the same order, from
-/// the thread that started MPI. If a function that is given to one of them throws on any rank, the call throws
-/// `RankError` on all, and the cluster stays usable. Such a function may not call the cluster in turn.
+/// the thread that started MPI. If they do not, or a function that is given to one of them throws on any rank, the call
+/// throws `RankError` on all, and the cluster stays usable. Such a function may not call the cluster in turn.
 ///
 /// What travels is whatever `save` takes, clear numbers, strings, and ranges, pairs and tuples of those. An `Encrypted`
 /// arrives as a `Ciphertext`, and a range other than an array as a vector. Nothing is authenticated, and clear values
@@ -69,39 +71,22 @@ class Cluster {
   /// in here: a rank that left on its own would keep the others waiting.
   template <class Function>
   auto run(Function&& function) const {
-    using Result = std::remove_cvref_t<std::invoke_result_t<Function&>>;
-    if constexpr (std::is_void_v<Result>) {
-      run([&] {
-        function();
-        return true;
-      });
-    } else {
-      runtime_.require_thread();
-      if (std::exchange(running_, true)) throw MpiError("a function that a Cluster runs may not call that Cluster");
-      std::optional<Result> result;
-      std::exception_ptr failure;
-      try {
-        result.emplace(function());
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      running_ = false;
-      share(failure);
-      return std::move(*result);  // NOLINT(*-unchecked-optional-access): it has one, or `share` threw
-    }
+    agree_on<RunCall>();
+    return step(function);
   }
 
   /// Calls `make()` on the root alone, and returns what it made on every rank. This is how a server key gets there.
   template <class Make>
   [[nodiscard]] auto broadcast(Make&& make) const {
     using T = std::remove_cvref_t<std::invoke_result_t<Make&>>;
-    std::string bytes = run([&] { return is_root() ? detail::to_message<T>(make()) : std::string(); });
+    agree_on<BroadcastCall<detail::Received<T>>>();
+    std::string bytes = step([&] { return is_root() ? detail::to_message<T>(make()) : std::string(); });
     std::uint64_t length = bytes.size();
     detail::check_mpi(MPI_Bcast(&length, 1, MPI_UINT64_T, 0, communicator_));
-    run([&] { bytes.resize(length); });
+    step([&] { bytes.resize(length); });
     detail::in_pieces(bytes,
                       [&](char* piece, int count) { return MPI_Bcast(piece, count, MPI_BYTE, 0, communicator_); });
-    return run([&] { return detail::from_message<T>(std::move(bytes)); });
+    return step([&] { return detail::from_message<T>(std::move(bytes)); });
   }
 
   /// Calls `function(job)` for each of the root's `jobs`, job i on rank i modulo `size()`. The root gets a vector of
@@ -112,10 +97,11 @@ class Cluster {
     using Job = std::ranges::range_value_t<Jobs>;
     using Result = std::remove_cvref_t<std::invoke_result_t<Function&, detail::Received<Job>>>;
     static_assert(!std::is_void_v<Result>, "the function of Cluster::map must return a result");
+    agree_on<MapCall<detail::Received<Job>, detail::Received<Result>>>();
     const auto ranks = static_cast<std::size_t>(size_);
     std::size_t count = 0;
     std::vector<std::stringstream> shares;
-    std::vector<std::string> parcels = run([&] {
+    std::vector<std::string> parcels = step([&] {
       shares.resize(is_root() ? ranks : 1);
       for (auto& share : shares) share.exceptions(std::ios_base::badbit);
       if (is_root()) {
@@ -124,7 +110,7 @@ class Cluster {
       return detail::map_indices(shares.size(), [&](std::size_t i) { return std::move(shares[i]).str(); });
     });
     exchange(parcels, true);
-    run([&] {
+    step([&] {
       shares[0].str(std::move(parcels[0]));
       std::ostringstream out;
       out.exceptions(std::ios_base::badbit);
@@ -132,7 +118,7 @@ class Cluster {
       parcels[0] = std::move(out).str();
     });
     exchange(parcels, false);
-    return run([&] {
+    return step([&] {
       for (std::size_t i = 0; i < shares.size(); ++i) shares[i] = std::stringstream(std::move(parcels[i]));
       return detail::map_indices(count, [&](std::size_t i) {
         if (!has_next(shares[i % ranks])) throw TruncatedFileError("a rank returned too few results");
@@ -147,24 +133,79 @@ class Cluster {
   template <class P, class Function>
   void spread(const Evaluator<P>& evaluator, Function&& function) const {
     using namespace detail;
-    const SharedRuntime runtime = run([&] { return Access::runtime(evaluator); });
+    agree_on<SpreadCall>();
+    const SharedRuntime runtime = step([&] { return Access::runtime(evaluator); });
     const Backend& backend = runtime->backend();
     const MpiMember own{backend.key_id, backend.set, backend.threads};
-    std::vector<MpiMember> members = run([&] { return std::vector<MpiMember>(static_cast<std::size_t>(size_)); });
+    std::vector<MpiMember> members = step([&] { return std::vector<MpiMember>(static_cast<std::size_t>(size_)); });
     check_mpi(MPI_Allgather(&own, sizeof own, MPI_BYTE, members.data(), sizeof own, MPI_BYTE, communicator_));
-    run([&] {
+    // Once the last step has begun, the others wait for the root, so all that can fail before comes in this one.
+    std::string spare;
+    std::optional<MpiHelpers> helpers;
+    std::optional<BatchServer> server;
+    step([&] {
       require_same_key(own.key_id, members[0].key_id);
       if (own.set != members[0].set) throw KeyMismatchError("the ranks' evaluators are of different parameter sets");
+      spare.resize(mpi_piece);
+      if (is_root()) {
+        helpers.emplace(communicator_, *runtime, members, runtime_.allows_threads(), spare);
+      } else {
+        server.emplace(runtime, circuit_kernels<P>());
+      }
     });
-    run([&] {
-      if (!is_root()) return serve_root(communicator_, runtime, circuit_kernels<P>());
-      MpiHelpers(communicator_, *runtime, members, runtime_.allows_threads()).lead([&] {
-        static_cast<void>(function());
-      });
+    step([&] {
+      if (helpers) helpers->lead([&] { static_cast<void>(function()); });
+      if (server) serve_root({communicator_, 0, spare}, *server);
     });
   }
 
  private:
+  struct RunCall {};
+  template <class T>
+  struct BroadcastCall {};
+  template <class Job, class Result>
+  struct MapCall {};
+  struct SpreadCall {};
+
+  /// Every call starts with this. Ranks that went on in different calls would hang, or take an `int` for a `float`.
+  template <class Call>
+  void agree_on() const {
+    agree_on(std::hash<std::string_view>{}(typeid(Call).name()));
+  }
+
+  void agree_on(std::uint64_t call) const {
+    runtime_.require_thread();
+    if (running_) throw MpiError("a function that a Cluster runs may not call that Cluster");
+    std::uint64_t roots = call;
+    detail::check_mpi(MPI_Bcast(&roots, 1, MPI_UINT64_T, 0, communicator_));
+    step([&] {
+      if (call != roots) throw MpiError("the ranks disagree on which call to make, or on the types that it sends");
+    });
+  }
+
+  /// Calls `function()` on every rank, and throws on all if it does on any.
+  template <class Function, class Result = std::remove_cvref_t<std::invoke_result_t<Function&>>>
+  Result step(Function&& function) const {
+    if constexpr (std::is_void_v<Result>) {
+      step([&] {
+        function();
+        return true;
+      });
+    } else {
+      std::optional<Result> result;
+      std::exception_ptr failure;
+      running_ = true;
+      try {
+        result.emplace(function());
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      running_ = false;
+      share(failure);
+      return std::move(*result);  // NOLINT(*-unchecked-optional-access): it has one, or `share` threw
+    }
+  }
+
   template <class T>
   static void append(std::ostream& out, const T& value) {
     detail::Message<T>::write(out.put(detail::element_follows), value);
@@ -175,7 +216,7 @@ class Cluster {
   void exchange(std::vector<std::string>& parcels, bool outward) const {
     const bool sends = is_root() == outward;
     std::vector<std::uint64_t> lengths =
-        run([&] { return detail::map_list(parcels, [](auto& p) -> std::uint64_t { return p.size(); }); });
+        step([&] { return detail::map_list(parcels, [](auto& p) -> std::uint64_t { return p.size(); }); });
     const auto with_each_peer = [&](const auto& use) {
       if (!is_root()) return use(0, std::size_t{0});
       for (int peer = 1; peer < size_; ++peer) use(peer, static_cast<std::size_t>(peer));
@@ -185,7 +226,7 @@ class Cluster {
                    : MPI_Recv(data, count, type, peer, 0, communicator_, MPI_STATUS_IGNORE);
     };
     with_each_peer([&](int peer, std::size_t i) { detail::check_mpi(transfer(peer, &lengths[i], 1, MPI_UINT64_T)); });
-    run([&] { with_each_peer([&](int /*peer*/, std::size_t i) { parcels[i].resize(lengths[i]); }); });
+    step([&] { with_each_peer([&](int /*peer*/, std::size_t i) { parcels[i].resize(lengths[i]); }); });
     with_each_peer([&](int peer, std::size_t i) {
       detail::in_pieces(parcels[i], [&](char* piece, int count) { return transfer(peer, piece, count, MPI_BYTE); });
     });
@@ -197,20 +238,15 @@ class Cluster {
     detail::check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, communicator_));
     if (first == size_) return;
     std::array<char, 1024> text{};
-    const auto error = [&](std::string_view message) {
-      message.copy(text.data(), text.size() - 1);
-      detail::check_mpi(MPI_Bcast(text.data(), text.size(), MPI_CHAR, first, communicator_));
-      RankError shared(first, text.data());
-      shared_error_ = shared.rank_;
-      return shared;
-    };
-    if (!failure) throw error("");
+    if (failure) std::string_view(detail::message_in(failure)).copy(text.data(), text.size() - 1);
+    detail::check_mpi(MPI_Bcast(text.data(), text.size(), MPI_CHAR, first, communicator_));
+    const RankError shared(first, text.data());
+    shared_error_ = shared.rank_;
+    if (!failure) throw RankError(shared);
     try {
       std::rethrow_exception(failure);
-    } catch (const std::exception& original) {
-      std::throw_with_nested(error(original.what()));
     } catch (...) {
-      std::throw_with_nested(error("an exception that is no std::exception"));
+      std::throw_with_nested(shared);
     }
   }
 

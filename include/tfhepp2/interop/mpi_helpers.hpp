@@ -1,6 +1,9 @@
 #pragma once
 
 // The two sides of `Cluster::spread`. The root hands a batch to each rank that has none, so a faster rank takes more.
+//
+// Each side waits for the other, so neither may leave a message half taken or unanswered, whatever throws. Sending and
+// reporting a failure therefore allocate nothing.
 
 #include <mpi.h>
 
@@ -11,6 +14,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -33,18 +37,22 @@ class MpiPeer {
   /// `batch` is a request or its reply. After a `failure`, the root may `blame` the rank in place of an `end`.
   enum Tag : std::uint8_t { batch = 1, failure, end, blame };
 
-  MpiPeer(MPI_Comm communicator, int rank) : communicator_(communicator), rank_(rank) {}
+  /// `spare` has room for a piece.
+  MpiPeer(MPI_Comm communicator, int rank, std::span<char> spare)
+      : communicator_(communicator), rank_(rank), spare_(spare) {}
 
   [[nodiscard]] int rank() const { return rank_; }
 
-  void send(Tag tag, std::string bytes = {}) const {
+  void send(Tag tag, std::string_view bytes = {}) const {
     const std::uint64_t length = bytes.size();
     check_mpi(MPI_Send(&length, 1, MPI_UINT64_T, rank_, tag, communicator_));
-    in_pieces(bytes,
-              [&](char* piece, int count) { return MPI_Send(piece, count, MPI_BYTE, rank_, tag, communicator_); });
+    in_pieces(bytes, [&](const char* piece, int count) {
+      return MPI_Send(piece, count, MPI_BYTE, rank_, tag, communicator_);
+    });
   }
 
-  /// Takes a message if one has come. A receive that waits would keep a core spinning.
+  /// Takes a message if one has come. A receive that waits would keep a core spinning. If there is no room for
+  /// the message, it is taken all the same, and dropped, before this throws.
   std::optional<Tag> receive(std::string& bytes) const {
     int has_come = 0;
     MPI_Status status;
@@ -53,10 +61,16 @@ class MpiPeer {
     const int tag = status.MPI_TAG;
     std::uint64_t length = 0;
     check_mpi(MPI_Recv(&length, 1, MPI_UINT64_T, rank_, tag, communicator_, MPI_STATUS_IGNORE));
-    bytes.resize(length);
-    in_pieces(bytes, [&](char* piece, int count) {
+    const auto take = [&](char* piece, int count) {
       return MPI_Recv(piece, count, MPI_BYTE, rank_, tag, communicator_, MPI_STATUS_IGNORE);
-    });
+    };
+    try {
+      bytes.resize(length);
+    } catch (...) {
+      for (std::uint64_t first = 0; first < length; first += mpi_piece) check_mpi(take(spare_.data(), mpi_piece));
+      throw;
+    }
+    in_pieces(bytes, take);
     return static_cast<Tag>(tag);
   }
 
@@ -66,30 +80,26 @@ class MpiPeer {
  private:
   MPI_Comm communicator_;
   int rank_;
+  std::span<char> spare_;
 };
 
 /// The loop of every rank but the root. It throws if the root's function ended by this rank's failure.
-inline void serve_root(MPI_Comm communicator, const SharedRuntime& runtime, const Kernels* circuits) {
-  const MpiPeer root(communicator, 0);
-  BatchServer server(runtime, circuits);
+inline void serve_root(const MpiPeer& root, BatchServer& server) {
   std::exception_ptr failure;
-  for (std::string bytes;;) {
-    const auto tag = root.receive(bytes);
-    if (tag == MpiPeer::end) return;
-    if (tag == MpiPeer::blame) std::rethrow_exception(failure);
-    if (!tag) {
-      MpiPeer::pause();
+  for (;;) {
+    std::optional<MpiPeer::Tag> tag;
+    std::string bytes;
+    try {
+      tag = root.receive(bytes);
+      if (tag == MpiPeer::batch) bytes = server.reply(std::move(bytes));
+    } catch (...) {  // only a batch takes any memory, so the root is waiting for a reply
+      failure = std::current_exception();
+      root.send(MpiPeer::failure, message_in(failure));
       continue;
     }
-    MpiPeer::Tag outcome = MpiPeer::batch;
-    try {
-      bytes = server.reply(std::exchange(bytes, {}));
-    } catch (const std::exception& error) {
-      failure = std::current_exception();
-      outcome = MpiPeer::failure;
-      bytes = error.what();
-    }
-    root.send(outcome, std::exchange(bytes, {}));
+    if (tag == MpiPeer::end) return;
+    if (tag == MpiPeer::blame) std::rethrow_exception(failure);
+    tag ? root.send(MpiPeer::batch, bytes) : MpiPeer::pause();
   }
 }
 
@@ -97,10 +107,11 @@ inline void serve_root(MPI_Comm communicator, const SharedRuntime& runtime, cons
 class MpiHelpers : public Helpers {
  public:
   /// Where MPI allows no second thread, the root only hands out batches.
-  MpiHelpers(MPI_Comm communicator, Runtime& runtime, std::span<const MpiMember> members, bool allows_threads)
+  MpiHelpers(MPI_Comm communicator, Runtime& runtime, std::span<const MpiMember> members, bool allows_threads,
+             std::span<char> spare)
       : runtime_(&runtime), works_too_(allows_threads), threads_(allows_threads ? members[0].threads : 0) {
     for (std::size_t rank = 1; rank < members.size(); ++rank) {
-      ranks_.push_back({{communicator, static_cast<int>(rank)}, members[rank].threads});
+      ranks_.push_back({{communicator, static_cast<int>(rank), spare}, members[rank].threads});
       threads_ += members[rank].threads;
     }
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <string>
 
@@ -47,12 +48,25 @@ inline void check_mpi(int code) {
   throw MpiError(std::string("MPI failed: ") + text.data());
 }
 
-/// Calls `transfer(piece, count)` for each piece of a message, since MPI counts in `int`.
-template <class Transfer>
-void in_pieces(std::string& bytes, const Transfer& transfer) {
-  constexpr std::size_t piece = std::size_t{1} << 20U;
-  for (std::size_t first = 0; first < bytes.size(); first += piece)
-    check_mpi(transfer(bytes.data() + first, static_cast<int>(std::min(piece, bytes.size() - first))));
+/// A message travels in pieces of at most so many bytes, since MPI counts in `int`.
+inline constexpr std::size_t mpi_piece = std::size_t{1} << 20U;
+
+/// Calls `transfer(piece, count)` for each piece of a message.
+template <class Bytes, class Transfer>
+void in_pieces(Bytes& bytes, const Transfer& transfer) {
+  for (std::size_t first = 0; first < bytes.size(); first += mpi_piece)
+    check_mpi(transfer(bytes.data() + first, static_cast<int>(std::min(mpi_piece, bytes.size() - first))));
+}
+
+/// The message of an exception, which lives as long as that does. It allocates nothing.
+inline const char* message_in(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception that is no std::exception";
+  }
 }
 
 inline bool mpi_has_ended() {
