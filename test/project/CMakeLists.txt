@@ -76,6 +76,13 @@ foreach(page IN LISTS pages)
   add_test(NAME doc_${name} COMMAND ${here}/snippet.sh ${launcher} $<TARGET_FILE:doc_${name}>)
 endforeach()
 
+if(YOSYS)
+  add_executable(yosys_test yosys_test.cpp)
+  tfhepp2_configure_test(yosys_test)
+  target_link_libraries(yosys_test PRIVATE catch_main)
+  add_test(NAME yosys_test COMMAND ${here}/yosys.sh ${PROJECT_SOURCE_DIR}/docs/netlists.md $<TARGET_FILE:yosys_test>)
+endif()
+
 find_program(VALGRIND valgrind)
 find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
 if(VALGRIND AND VALGRIND_INCLUDE_DIR)

@@ -113,10 +113,11 @@ class AigerReader {
     lines_->place.fail("a binary gate after this line reads a literal below 0");
   }
 
-  /// Lines such as "i3 name", up to the line "c" that starts the comments. Bits without a name are `in` and `out`.
+  /// Lines such as "i3 name", up to the line "c" that starts the comments.
   void read_symbols() {
-    std::vector<std::string_view> inputs(static_cast<std::size_t>(inputs_), "in");
-    std::vector<std::string_view> outputs(static_cast<std::size_t>(outputs_ + bad_states_), "out");
+    std::vector<std::string_view> inputs(static_cast<std::size_t>(inputs_));
+    std::vector<std::string_view> outputs(static_cast<std::size_t>(outputs_));
+    std::vector<std::string_view> bad_states(static_cast<std::size_t>(bad_states_));
     while (!lines_->rest.empty()) {
       const std::string_view line = lines_->next_whole();
       if (line.empty() || line[0] == '#') continue;
@@ -131,10 +132,29 @@ class AigerReader {
       const std::string_view name = Lines::trimmed(line.substr(blank));
       if (line[0] == 'i') inputs[static_cast<std::size_t>(index)] = name;
       if (line[0] == 'o') outputs[static_cast<std::size_t>(index)] = name;
-      if (line[0] == 'b') outputs[static_cast<std::size_t>(outputs_ + index)] = name;
+      if (line[0] == 'b') bad_states[static_cast<std::size_t>(index)] = name;
     }
-    for (const std::string_view name : inputs) draft_.input_names.add(name);
-    for (const std::string_view name : outputs) draft_.output_names.add(name);
+    const bool is_by_abc = lines_->rest.find("written by ABC") != std::string_view::npos;
+    const FallingIndices falling = is_by_abc ? FallingIndices::unknown : FallingIndices::highest_first;
+    add_ports(draft_.input_ports, inputs, 0, "in", falling);
+    add_ports(draft_.output_ports, outputs, 0, "out", falling);
+    add_ports(draft_.output_ports, bad_states, outputs.size(), "bad", falling);
+  }
+
+  /// The bits that have no symbol make a port of their own.
+  static void add_ports(PortList& list, const std::vector<std::string_view>& symbols, std::size_t first_position,
+                        std::string_view default_name, FallingIndices falling) {
+    std::vector<NamedBit> named;
+    std::vector<NamedBit> unnamed;
+    for (std::size_t i = 0; i < symbols.size(); ++i) {
+      if (symbols[i].empty()) {
+        unnamed.push_back({default_name, first_position + i});
+      } else {
+        named.push_back({symbols[i], first_position + i});
+      }
+    }
+    list.add(named, falling);
+    list.add(unnamed);
   }
 
   Lines* lines_;

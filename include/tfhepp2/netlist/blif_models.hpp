@@ -15,6 +15,7 @@
 
 #include "tfhepp2/base/hash_index.hpp"
 #include "tfhepp2/netlist/lines.hpp"
+#include "tfhepp2/netlist/yosys_cells.hpp"
 
 namespace tfhepp2::detail {
 
@@ -30,7 +31,7 @@ struct BlifModel {
   struct Cover {
     std::uint32_t line;
     std::vector<std::uint32_t> signals = {};  ///< the last is the output
-    std::vector<std::string_view> rows = {};
+    std::vector<std::string> rows = {};
     bool lists_zeros = false;
   };
   struct Latch {
@@ -38,6 +39,7 @@ struct BlifModel {
     std::uint32_t next;
     std::uint32_t state;
     std::uint32_t clock = none;
+    bool has_edge = false;
     bool is_falling = false;
     bool initial = false;
   };
@@ -57,6 +59,8 @@ struct BlifModel {
   std::vector<Latch> latches = {};
   std::vector<Instance> instances = {};
   bool is_black_box = false;
+  bool lists_ports = false;
+  bool has_end = false;
 };
 
 class BlifParser {
@@ -70,6 +74,7 @@ class BlifParser {
       if (command == ".model" || (models_.empty() && command.starts_with('.'))) open_model();
       if (state_ == State::ended) lines_->place.fail("expected .model after .end, found " + in_quotes(command));
       if (command == ".end" || command == ".exdc") {
+        models_.back().has_end = command == ".end";
         state_ = command == ".end" ? State::ended : State::unused;
       } else if (state_ != State::unused && command != ".model") {
         if (command.starts_with('.')) {
@@ -131,12 +136,13 @@ class BlifParser {
     BlifModel& model = models_.back();
     state_ = command == ".names" ? State::rows : State::commands;
     if (command == ".inputs" || command == ".outputs" || command == ".clock") {
+      model.lists_ports = model.lists_ports || command != ".clock";
       for (const std::string_view name : arguments) add_port(command, name);
     } else if (command == ".names") {
       lines_->require_words(2, SIZE_MAX, "the inputs and the output of a cover");
       model.covers.push_back({lines_->place.line});
       for (const std::string_view name : arguments) model.covers.back().signals.push_back(signal(name));
-    } else if (command == ".conn") {
+    } else if (command == ".conn" || command == ".barbuf") {
       lines_->require_words(3, 3, "two signals");
       model.covers.push_back({lines_->place.line, {signal(arguments[0]), signal(arguments[1])}, {"1"}});
     } else if (command == ".latch") {
@@ -168,20 +174,21 @@ class BlifParser {
     }
   }
 
+  /// A row that goes on in the next line comes as several words.
   void read_row() {
     const Place& place = lines_->place;
     if (state_ != State::rows) place.fail("expected a command, found " + in_quotes(lines_->words[0]));
     BlifModel::Cover& cover = models_.back().covers.back();
     const std::size_t width = cover.signals.size() - 1;
-    const std::string_view row = lines_->words.size() > 1 ? lines_->words[0] : "";
+    std::string row;
+    for (std::size_t i = 0; i + 1 < lines_->words.size(); ++i) row += lines_->words[i];
     const std::string_view value = lines_->words.back();
-    if (lines_->words.size() > 2 || row.size() != width || row.find_first_not_of("01-") != std::string_view::npos ||
-        (value != "0" && value != "1"))
+    if (row.size() != width || row.find_first_not_of("01-") != std::string::npos || (value != "0" && value != "1"))
       place.fail("expected a row with a 0, 1 or - for each of " + std::to_string(width) + " inputs, and then a 0 or 1");
     if (!cover.rows.empty() && cover.lists_zeros != (value == "0"))
       place.fail("the rows of a cover all end in 0, or all in 1");
     cover.lists_zeros = value == "0";
-    cover.rows.push_back(row);
+    cover.rows.push_back(std::move(row));
   }
 
   /// Its input and output, perhaps a type and a clock, and perhaps an initial value, of which 2 and 3 leave it open.
@@ -191,6 +198,7 @@ class BlifParser {
     if (arguments.size() >= 4) {
       if (arguments[2] != "re" && arguments[2] != "fe")
         lines_->place.fail("a latch takes an edge of its clock, as 're' or 'fe', and not " + in_quotes(arguments[2]));
+      latch.has_edge = true;
       latch.is_falling = arguments[2] == "fe";
       if (arguments[3] != "NIL") latch.clock = signal(arguments[3]);
     }
@@ -209,7 +217,25 @@ class BlifParser {
       if (equals + 1 < word.size())
         instance.ports.emplace_back(word.substr(0, equals), signal(word.substr(equals + 1)));
     }
+    for (const YosysGate& gate : yosys_gates) {
+      if (gate.name == instance.model) return add_gate(gate, instance);
+    }
     models_.back().instances.push_back(std::move(instance));
+  }
+
+  void add_gate(const YosysGate& gate, const BlifModel::Instance& instance) {
+    BlifModel::Cover cover{.line = instance.line, .lists_zeros = gate.lists_zeros};
+    const std::string ports = std::string(gate.inputs) + 'Y';
+    for (const char port : ports) {
+      const auto found = std::find_if(instance.ports.begin(), instance.ports.end(),
+                                      [&](const auto& joined) { return joined.first == std::string_view(&port, 1); });
+      if (found == instance.ports.end() || instance.ports.size() != ports.size())
+        lines_->place.fail("the gate " + in_quotes(gate.name) + " takes one signal for each of the ports " + ports);
+      cover.signals.push_back(found->second);
+    }
+    for (std::size_t i = 0; i < gate.rows.size(); i += gate.inputs.size())
+      cover.rows.emplace_back(gate.rows.substr(i, gate.inputs.size()));
+    models_.back().covers.push_back(std::move(cover));
   }
 
   Lines* lines_;

@@ -94,26 +94,26 @@ class BristolReader {
 
   void add_inputs() {
     const std::uint32_t line = std::exchange(lines_->place.line, widths_line_);
-    std::uint64_t wire = 0;
-    for (std::size_t port = 0; port < inputs_.size(); ++port) {
-      const std::string name = "in" + std::to_string(port);
-      for (std::uint64_t bit = 0; bit < inputs_[port]; ++bit) {
-        draft_.add_input(draft_.numbered(wire++));
-        draft_.input_names.add(name);
-      }
-    }
+    for (std::uint64_t wire = 0, end = total(inputs_); wire < end; ++wire) draft_.add_input(draft_.numbered(wire));
+    add_ports(draft_.input_ports, "in", inputs_);
     lines_->place.line = line;
   }
 
   void add_outputs() {
-    std::uint64_t wire = wires_ - total(outputs_);
-    for (std::size_t port = 0; port < outputs_.size(); ++port) {
-      const std::string name = "out" + std::to_string(port);
-      for (std::uint64_t bit = 0; bit < outputs_[port]; ++bit) {
-        if (!draft_.has_numbered(wire)) lines_->place.fail("nothing drives the output wire " + std::to_string(wire));
-        draft_.add_output(draft_.numbered(wire++));
-        draft_.output_names.add(name);
-      }
+    for (std::uint64_t wire = wires_ - total(outputs_); wire < wires_; ++wire) {
+      if (!draft_.has_numbered(wire)) lines_->place.fail("nothing drives the output wire " + std::to_string(wire));
+      draft_.add_output(draft_.numbered(wire));
+    }
+    add_ports(draft_.output_ports, "out", outputs_);
+  }
+
+  static void add_ports(PortList& list, const std::string& prefix, const Widths& widths) {
+    std::size_t position = 0;
+    for (std::size_t port = 0; port < widths.size(); ++port) {
+      const std::string name = prefix + std::to_string(port);
+      std::vector<NamedBit> bits;
+      while (bits.size() < widths[port]) bits.push_back({name, position++});
+      list.add(bits);
     }
   }
 

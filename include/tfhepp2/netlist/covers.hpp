@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -62,7 +63,7 @@ inline Literal and_of_all(Draft& draft, std::span<const Literal> literals) {
 }
 
 /// Each row has a 0, a 1 or a dash for each input.
-inline Literal cover_gates(Draft& draft, std::span<const Literal> inputs, std::span<const std::string_view> rows) {
+inline Literal cover_gates(Draft& draft, std::span<const Literal> inputs, std::span<const std::string> rows) {
   if (inputs.size() <= most_variables) {
     Truth truth = 0;
     for (const std::string_view row : rows) {

@@ -28,6 +28,7 @@ struct Design {
   std::vector<Port> inputs = {};
   std::vector<Port> outputs = {};
   std::vector<bool> initial = {};  ///< by latch
+  std::string unordered = {};      ///< a port whose least significant bit may be at either end, if there is one
 
   [[nodiscard]] std::size_t input_bits() const { return logic.first_gate() - 1 - initial.size(); }
   [[nodiscard]] std::size_t output_bits() const { return logic.outputs.size() - initial.size(); }

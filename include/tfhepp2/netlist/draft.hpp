@@ -4,55 +4,18 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "tfhepp2/netlist/design.hpp"
 #include "tfhepp2/netlist/lines.hpp"
+#include "tfhepp2/netlist/ports.hpp"
 
 namespace tfhepp2::detail {
-
-/// Joins bits into ports: `a[3]` is a bit of `a`. Bits of one name and one index keep their order.
-class PortNames {
- public:
-  void add(std::string_view name) {
-    std::int64_t index = 0;
-    if (const std::size_t open = name.rfind('['); open != std::string_view::npos && open > 0 && name.ends_with(']')) {
-      const auto [end, error] = std::from_chars(&name[open + 1], &name.back(), index);
-      if (error == std::errc{} && end == &name.back()) name = name.substr(0, open);
-    }
-    const auto [entry, is_new] = numbers_.try_emplace(std::string(name), buses_.size());
-    if (is_new) buses_.push_back({entry->first});
-    buses_[entry->second].bits.emplace_back(index, count_++);
-  }
-
-  std::vector<Port> finish() {
-    std::vector<Port> ports;
-    for (Named& bus : buses_) {
-      std::sort(bus.bits.begin(), bus.bits.end());
-      Port& port = ports.emplace_back(Port{bus.name, {}});
-      for (const auto& bit : bus.bits) port.positions.push_back(bit.second);
-    }
-    return ports;
-  }
-
- private:
-  struct Named {
-    std::string name;
-    std::vector<std::pair<std::int64_t, std::size_t>> bits = {};  ///< index and position
-  };
-
-  std::unordered_map<std::string, std::size_t> numbers_;
-  std::vector<Named> buses_;
-  std::size_t count_ = 0;
-};
 
 /// Its literals are those of wires, and wire 0 is false. What is added is taken to stand at the current `Place`.
 class Draft {
@@ -60,8 +23,8 @@ class Draft {
   /// The place must outlive the draft.
   explicit Draft(const Place& place) : place_(&place) { wires_.push_back({.drive = Drive::constant}); }
 
-  PortNames input_names;
-  PortNames output_names;
+  PortList input_ports;
+  PortList output_ports;
 
   /// A wire that nothing drives yet. Its name must outlive the draft.
   Literal add_wire(std::string_view name = {}) {
@@ -80,6 +43,8 @@ class Draft {
 
   [[nodiscard]] bool has_numbered(std::uint64_t number) const { return numbered_.contains(number); }
 
+  [[nodiscard]] bool is_driven(Literal wire) const { return wires_[node_of(wire)].drive != Drive::nothing; }
+
   void add_input(Literal wire) {
     place_->limit(inputs_.size() + 1, most_netlist_ports, "input bits");
     drive(wire, Drive::outside, {});
@@ -91,7 +56,8 @@ class Draft {
     outputs_.push_back(literal);
   }
 
-  /// `clock` is the literal at whose rising edge it takes `next`, or `none` if the file does not say.
+  /// `clock` is the literal at whose rising edge it takes `next`, or `none` if the file does not say. A constant stands
+  /// for a clock that has no name, and is true for its falling edge.
   void add_latch(Literal wire, Literal next, bool initial, Literal clock = none) {
     drive(wire, Drive::outside, {});
     latches_.push_back({wire, next, clock, initial});
@@ -105,21 +71,23 @@ class Draft {
   Literal add_xor(Literal a, Literal b) { return drive(add_wire(), Drive::by_xor, {a, b}); }
   Literal add_or(Literal a, Literal b) { return add_and(a ^ 1U, b ^ 1U) ^ 1U; }
 
-  /// Throws on a wire that nothing drives and on a cycle, even if no output depends on it.
+  /// Throws on any cycle, and on a wire that nothing drives if an output or a latch depends on it.
   Design finish() {
-    Design design{Logic(inputs_.size() + latches_.size()), input_names.finish(), output_names.finish()};
+    Design design{Logic(inputs_.size() + latches_.size()), input_ports.ports, output_ports.ports};
+    design.unordered = input_ports.unordered.empty() ? output_ports.unordered : input_ports.unordered;
     Literal next_input = 0;
     wires_[0].result = false_literal;
     for (const Literal wire : inputs_) wires_[node_of(wire)].result = next_input += 2;
     for (const Latch& latch : latches_) wires_[node_of(latch.wire)].result = next_input += 2;
     for (std::uint32_t wire = 1; wire < wires_.size(); ++wire) resolve(design.logic, wire);
 
-    for (const Literal output : outputs_) design.logic.outputs.push_back(result_of(output));
+    for (const Literal output : outputs_) design.logic.outputs.push_back(needed(output));
     for (const Latch& latch : latches_) {
-      design.logic.outputs.push_back(result_of(latch.next));
+      design.logic.outputs.push_back(needed(latch.next));
       design.initial.push_back(latch.initial);
     }
     check_clocks();
+    if (design.logic.outputs.empty()) place_->fail("the circuit has no outputs");
     return design;
   }
 
@@ -130,7 +98,8 @@ class Draft {
     std::string_view name = {};
     std::array<Literal, 2> in = {};
     Literal result = none;
-    std::uint32_t line = 0;  ///< where it is driven, or else first read
+    std::uint32_t line = 0;   ///< where it is driven, or else first read
+    std::uint32_t lacks = 0;  ///< a wire that it depends on and that nothing drives, or else 0
     Drive drive = Drive::nothing;
     bool is_open = false;  ///< whether `resolve` has begun it
   };
@@ -160,12 +129,17 @@ class Draft {
 
   [[nodiscard]] Literal result_of(Literal literal) const { return wires_[node_of(literal)].result ^ (literal & 1U); }
 
+  [[nodiscard]] Literal needed(Literal literal) const {
+    const std::uint32_t lacks = wires_[node_of(literal)].lacks;
+    if (lacks != 0) fail_at(wires_[lacks], " is read, but nothing drives it");
+    return result_of(literal);
+  }
+
   /// Adds a wire to the logic after all that it reads. The path is on the heap, since it may be as long as the file.
   void resolve(Logic& logic, std::uint32_t first) {
     if (wires_[first].result != none) return;
     for (path_.assign(1, first); !path_.empty();) {
       DraftWire& wire = wires_[path_.back()];
-      if (wire.drive == Drive::nothing) fail_at(wire, " is read, but nothing drives it");
       wire.is_open = true;
       std::uint32_t waited_for = node_of(wire.in[0]);
       if (wires_[waited_for].result != none) waited_for = node_of(wire.in[1]);
@@ -177,18 +151,24 @@ class Draft {
       const Literal a = result_of(wire.in[0]);
       const Literal b = result_of(wire.in[1]);
       wire.result = wire.drive == Drive::by_xor ? logic.add_xor(a, b) : logic.add_and(a, b);
+      const std::uint32_t lacks = std::max(wires_[node_of(wire.in[0])].lacks, wires_[node_of(wire.in[1])].lacks);
+      wire.lacks = wire.drive == Drive::nothing ? path_.back() : lacks;
       path_.pop_back();
     }
   }
 
   /// A step moves all latches at once, which is right only for one edge of one clock that comes from outside.
   void check_clocks() const {
-    Literal common = none;
+    Literal first = none;
+    Literal first_named = none;
     for (const Latch& latch : latches_) {
       if (latch.clock == none) continue;
-      const Literal clock = result_of(latch.clock);
-      if (common == none) common = clock;
-      if (clock != common || node_of(clock) == 0 || node_of(clock) > inputs_.size())
+      const Literal clock = needed(latch.clock);
+      const bool is_named = node_of(latch.clock) != 0;
+      if (first == none) first = clock;
+      if (first_named == none && is_named) first_named = clock;
+      const bool is_input = node_of(clock) != 0 && node_of(clock) <= inputs_.size();
+      if (is_negated(clock) != is_negated(first) || (is_named && (clock != first_named || !is_input)))
         fail_at(wires_[node_of(latch.wire)], " has a clock of its own: all latches must take one edge of one input");
     }
   }

@@ -65,7 +65,8 @@ class Netlist {
   }
 
   /// The same by ports. One on which nothing depends, such as a clock, may be left out. Throws `RangeError` on an
-  /// unknown or a missing port, and `SizeError` on a value of another width.
+  /// unknown or a missing port, or if the file leaves the order of a port's bits open, and `SizeError` on a value of
+  /// another width.
   template <class P>
   [[nodiscard]] Signals<P> evaluate(const Evaluator<P>& server, const Signals<std::type_identity_t<P>>& signals) const {
     std::vector<Encrypted<bool, P>> no_state;

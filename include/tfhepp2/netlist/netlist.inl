@@ -81,6 +81,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::size_t Netlist::input_port(const std::string&
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED void Netlist::require_ports(const std::vector<bool>& is_given) const {
+  if (!design().unordered.empty())
+    throw RangeError("the port '" + design().unordered +
+                     "' is listed from its highest index down, and a file from ABC does not tell which end is the "
+                     "least significant: declare it as [N:0] and list it from bit 0, or pass a vector of bits");
   for (std::size_t i = 0; i < is_given.size(); ++i) {
     if (!is_given[i] &&
         std::ranges::any_of(inputs()[i].positions, [&](std::size_t bit) { return (*mapped_)->is_live[bit + 1]; }))
