@@ -44,7 +44,7 @@ TEST_CASE("the scores equal XGBoost's own margins, in every version", "[xgboost]
       for (std::size_t i = 0; i < scores.size(); ++i) REQUIRE(std::abs(scores[i] - numbers[4 + i]) < 1e-5);
     }
   }
-  CHECK(files == 12);
+  CHECK(files == 15);
 }
 
 TEST_CASE("from version 3.2 on, a base probability is kept away from 0 and 1", "[xgboost]") {
@@ -76,6 +76,11 @@ TEST_CASE("what is not supported, or is no model, is refused", "[xgboost]") {
   CHECK_THROWS_AS(with(tree + "tree_param/size_leaf_vector", "3"), WrongTypeError);
   CHECK_THROWS_AS(with("/learner/objective/name", "reg:new"), WrongTypeError);
   CHECK_THROWS_AS(with("/version/0", 4), VersionError);
+  CHECK_THROWS_AS(with("/version", {1, 5, 2}), VersionError);
+  CHECK(test::contains(
+      test::message_of<CorruptFileError>([&] { return with("/learner/attributes/best_iteration", "3"); }),
+      "best_iteration, 3, is none of its rounds"));
+  CHECK_THROWS_AS(with("/learner/attributes/scikit_learn", R"({"missing": -999, "n_jobs": null})"), WrongTypeError);
   CHECK_THROWS_AS(with(tree + "left_children/0", -2), CorruptFileError);
   CHECK_THROWS_AS(with(tree + "right_children", nlohmann::json::array()), CorruptFileError);
   CHECK_THROWS_AS(with(tree + "right_children/0", 1), RangeError);

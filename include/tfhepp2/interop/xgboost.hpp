@@ -88,35 +88,65 @@ inline DecisionTree tree_of(const Json& tree, std::size_t output) {
   return result;
 }
 
+/// Early stopping leaves the rounds after the best one in the file. From version 2 on, it lists where each round
+/// starts. Before that, each has `num_parallel_tree` trees for each output.
+inline std::size_t trees_in_use(const Json& learner, std::size_t outputs) {
+  const Json& model = learner.at("gradient_booster").at("model");
+  const std::size_t trees = model.at("trees").size();
+  if (!learner.contains(Json::json_pointer("/attributes/best_iteration"))) return trees;
+  const std::size_t best = count_of(parameter(learner.at("attributes"), "best_iteration"));
+  if (const auto starts = model.find("iteration_indptr"); starts != model.end()) {
+    if (best < starts->size() - 1 && count_of(starts->at(best + 1)) <= trees) return count_of(starts->at(best + 1));
+  } else {
+    const std::size_t parallel = count_of(parameter(model.at("gbtree_model_param"), "num_parallel_tree"));
+    if (parallel > 0 && best < trees / outputs / parallel) return (best + 1) * parallel * outputs;
+  }
+  throw CorruptFileError("the model's best_iteration, " + std::to_string(best) + ", is none of its rounds");
+}
+
+/// Up to version 1.7, the classes for scikit-learn save the value that they take as missing. Their text is no JSON, as
+/// that value is NaN by default.
+inline void refuse_missing_value(const Json& learner) {
+  const std::string saved = learner.value(Json::json_pointer("/attributes/scikit_learn"), std::string());
+  const auto has = [&](const char* text) { return saved.find(text) != std::string::npos; };
+  if (has(R"("missing":)") && !has(R"("missing": NaN)") && !has(R"("missing": null)"))
+    throw WrongTypeError("the model takes a number as missing, which is not supported: train it without `missing`");
+}
+
 inline TreeEnsemble ensemble_of(const Json& file, unsigned leaf_bits) {
   const Json& learner = file.at("learner");
   const Json& booster = learner.at("gradient_booster");
   if (const auto name = booster.at("name").get<std::string>(); name != "gbtree")
     throw WrongTypeError("the booster '" + name + "' is not supported: only gbtree is");
   if (count_of(file.at("version").at(0)) > 3) throw VersionError("the model is of a version of XGBoost after 3");
+  if (file.at("version") < Json{1, 6})
+    throw VersionError("the model is of an old version of XGBoost: load it in 1.7 or later, and save it again");
   const Json& trees = booster.at("model").at("trees");
   const Json& outputs = booster.at("model").at("tree_info");
   if (booster.at("model").contains("weight_drop") || booster.contains("weight_drop"))
     throw WrongTypeError("trees with dropout weights are not supported");
-  const auto all =
-      map_indices(trees.size(), [&](std::size_t i) { return tree_of(trees.at(i), count_of(outputs.at(i))); });
-  return {count_of(parameter(learner.at("learner_model_param"), "num_feature")), all,
-          bases_of(learner, file.at("version") >= Json{3, 2}), leaf_bits};
+  refuse_missing_value(learner);
+  const std::vector<double> bases = bases_of(learner, file.at("version") >= Json{3, 2});
+  const auto used = map_indices(trees_in_use(learner, bases.size()),
+                                [&](std::size_t i) { return tree_of(trees.at(i), count_of(outputs.at(i))); });
+  return {count_of(parameter(learner.at("learner_model_param"), "num_feature")), used, bases, leaf_bits};
 }
 
 }  // namespace detail::xgboost
 
-/// Reads what `save_model("model.json")` wrote. The scores are those of `predict(output_margin=True)` on all its trees.
-/// `leaf_bits` is as for `TreeEnsemble`, and so are the errors on trees that are none. Throws `WrongTypeError` on
-/// another booster, on categorical splits and on vector leaves, and `CorruptFileError` on what is no such model.
+/// Reads what `save_model("model.json")` wrote. The scores are those of `XGBModel.predict(output_margin=True)`, which
+/// ends at the model's `best_iteration` if it has one. `leaf_bits` is as for `TreeEnsemble`, and so are the errors on
+/// trees that are none. Throws `WrongTypeError` on another booster, on categorical splits, on vector leaves and on a
+/// file that names a number as missing, and `CorruptFileError` on what is no such model.
 inline TreeEnsemble load_xgboost(std::istream& stream, unsigned leaf_bits = 16) {
   using detail::xgboost::Json;
   try {
     return detail::xgboost::ensemble_of(Json::parse(stream), leaf_bits);
   } catch (const Json::parse_error& error) {
-    throw CorruptFileError(
-        "not a model in JSON (byte " + std::to_string(error.byte) +
-        "). Save it under a name that ends in .json. Categorical splits, which are not supported, also put NaN there");
+    throw CorruptFileError("not a model in JSON (byte " + std::to_string(error.byte) +
+                           "). Save it under a name that ends in .json. Splits on categories or on missing values, "
+                           "which are not supported, "
+                           "also put NaN or Infinity there");
   } catch (const Json::exception& error) {
     throw CorruptFileError(std::string("not a model that XGBoost's save_model wrote: ") + error.what());
   }
