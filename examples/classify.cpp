@@ -6,6 +6,7 @@
 #include <tfhepp2/server.hpp>
 
 #include <charconv>
+#include <cstddef>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
@@ -37,6 +38,13 @@ double parse_feature(std::string_view text) {
   return value;
 }
 
+/// pandas heads columns that have no names with their numbers.
+bool counts_columns(const example::Arguments& fields) {
+  std::size_t column = 0;
+  while (column < fields.size() && fields[column] == std::to_string(column)) ++column;
+  return column == fields.size() && column > 1;
+}
+
 void classify(example::Arguments arguments) {
   const bool simulate = std::erase(arguments, "--simulate") > 0;
   if (arguments.size() != 1 || arguments[0].starts_with("--"))
@@ -50,8 +58,11 @@ void classify(example::Arguments arguments) {
   server.watch({.progress = ProgressBar("classifying")});
 
   std::cout << std::setprecision(9);
+  bool is_first = true;
   example::for_each_row(std::cin, "standard input", [&](const example::Arguments& fields) {
     example::require_fields(fields, description.features());
+    if (std::exchange(is_first, false) && counts_columns(fields))
+      throw std::runtime_error("this looks like a header that numbers the columns: remove it, or write its 0 as 0.0");
     std::vector<double> row;
     for (const std::string_view field : fields) row.push_back(parse_feature(field));
 

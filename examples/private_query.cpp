@@ -15,6 +15,7 @@
 #include <ranges>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -97,13 +98,28 @@ Number parse(std::string_view what, std::string_view text) {
   return static_cast<Number>(example::parse_number<std::uint32_t>(what, text, 0, std::numeric_limits<Number>::max()));
 }
 
+/// A name in quotes or in another encoding would not match the name in a question.
+void require_plain_text(std::string_view field) {
+  if (field.starts_with('"')) throw std::runtime_error("a value is in quotes: save the table without them");
+  try {
+    std::ignore = path(std::u8string(field.begin(), field.end())).u32string();
+  } catch (const std::runtime_error&) {
+    throw std::runtime_error("the text is not UTF-8: save the table in that encoding");
+  }
+}
+
 void store(const path& folder, const std::string& table) {
   std::ifstream file(table);
   if (!file) throw std::runtime_error("cannot open " + table);
   std::vector<Employee> staff;
   example::for_each_row(file, table, [&](const example::Arguments& fields) {
+    for (const std::string_view field : fields) require_plain_text(field);
     example::require_fields(fields, 4);
-    if (staff.empty() && fields[0] == "id") return;  // a heading
+    if (staff.empty() && fields[0].find_first_not_of("0123456789") != std::string_view::npos) {
+      if (fields == example::Arguments{"id", "name", "age", "salary"}) return;
+      throw std::runtime_error(
+          "expected a row that starts with its id, or the heading id,name,age,salary in that order");
+    }
     if (staff.size() == most_rows) throw std::runtime_error("a table has at most 4096 rows");
     staff.push_back({parse<std::uint16_t>("the id", fields[0]), fields[1], parse<std::uint8_t>("the age", fields[2]),
                      parse<std::uint32_t>("the salary", fields[3])});

@@ -33,6 +33,9 @@ expect 0 "The stroke is vertical" neural_network
 
 printf 'id,name,age,salary\r\n\r\n7, Oak ,30,100\r\n8,Ash,300,1' >bad.csv
 expect 1 "bad.csv, line 4: the age must be a whole number from 0 to 255, not '300'" private_query store staff bad.csv
+expect 1 "line 1: .*the heading id,name,age,salary in that order" private_query store staff /dev/stdin <<<$'id,name,salary,age\n7,Oak,200,30'
+expect 1 "line 1: a value is in quotes" private_query store staff /dev/stdin <<<'7,"Oak",30,100'
+expect 1 "line 1: the text is not UTF-8" private_query store staff /dev/stdin <<<$'7,F\xf6hre,30,100'
 private_query store staff "$source_folder/examples/data/staff.csv"
 expect 1 "18 bytes does not fit" private_query ask staff 30 50 "Douglas Fir Junior"
 private_query ask staff 30 50 Föhre
@@ -47,6 +50,7 @@ expect 0 "^$margins.$margins$" classify "$model.json" --simulate < <(printf '\r\
 expect 1 "line 2: expected 4 values, found 3" classify "$model.json" --simulate <<<$'\n1 2 3'
 expect 1 "line 1: '2x' is not a number" classify "$model.json" --simulate <<<'1, 2x, 3, 4'
 expect 1 "line 1: feature 3 is NaN" classify "$model.json" --simulate <<<'1 2 nan 4'
+expect 1 "line 1: this looks like a header" classify "$model.json" --simulate <<<$'0,1,2,3\n'"$row"
 expect 1 "not a model in JSON" classify "$model.csv" --simulate
 
 samples=$source_folder/test/netlist/samples
