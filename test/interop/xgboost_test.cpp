@@ -88,6 +88,7 @@ TEST_CASE("what is not supported, or is no model, is refused", "[xgboost]") {
   CHECK_THROWS_AS(with("/learner/learner_model_param/base_score", "1"), RangeError);
   for (const char* text : {"", "[]", "{\"learner\": 1}", "{L"}) CHECK_THROWS_AS(load_text(text), CorruptFileError);
   CHECK_THROWS_AS(load_xgboost(models() / "missing.json"), IoError);
+  CHECK_THROWS_AS(load_xgboost(models() / ("binary-2.1.json" + std::string(1, 0))), IoError);
   CHECK(load_text("\xef\xbb\xbf\r\n" + original.dump(1)).description() == load_text(original.dump()).description());
 }
 

@@ -112,12 +112,18 @@ TEST_CASE("each spelling of one circuit in BLIF gives that circuit", "[netlist]"
   const std::string gate = ".names a b y\n10 1\n";
   const std::string inverter = ".model not\n.inputs i spare\n.outputs o\n.names i o\n0 1\n.end\n";
   const std::string user = ports + ".subckt not i=b o=t\n.names a t y\n11 1\n.end\n";
-  for (const std::string& text :
-       {user + inverter, inverter + user, ".model box\n.inputs i\n.blackbox\n.end\n" + ports + gate,
-        ports + gate + inverter, gate, ports + ".names a b y\n1\\\n0 \\\n1", ports + gate + ".names nothing dead\n1 1",
-        ports + ".barbuf a t\n.conn b u\n.names t u y\n10 1", ports + ".names a b $true $false $undef y\n10100 1",
-        ports + ".subckt $_ANDNOT_ Y=y B=b A=a",
-        std::string(".model m\n.subckt n p=a q=b r=y\n.model n\n.names p q $true r\n101 1")}) {
+  const std::vector<std::string> texts{user + inverter,
+                                       inverter + user,
+                                       ".model box\n.inputs i\n.blackbox\n.end\n" + ports + gate,
+                                       ports + gate + inverter,
+                                       gate,
+                                       ports + ".names a b y\n1\\\n0 \\\n1",
+                                       ports + gate + ".names nothing dead\n1 1",
+                                       ports + ".barbuf a t\n.conn b u\n.names t u y\n10 1",
+                                       ports + ".names a b $true $false $undef y\n10100 1",
+                                       ports + ".subckt $_ANDNOT_ Y=y B=b A=a",
+                                       ".model m\n.subckt n p=a q=b r=y\n.model n\n.names p q $true r\n101 1"};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     CHECK(truth_table(text) == std::vector<Bits>{{false}, {true}, {false}, {false}});
     CHECK(Netlist::parse(text).inputs() == Ports{{"a", {0}}, {"b", {1}}});
@@ -289,6 +295,7 @@ TEST_CASE("a fault is named with its file and line", "[netlist]") {
   CHECK_THROWS_AS(Netlist::parse("aig 2000000 2000000 0 0 0\n"), SizeLimitError);
   CHECK_THROWS_AS(Netlist::parse("0 2000000\n1 2000000\n1 1\n"), SizeLimitError);
   CHECK_THROWS_AS(Netlist::load("no such file"), IoError);
+  CHECK_THROWS_AS(Netlist::load(TFHEPP2_SOURCE_DIR "/test/netlist/samples/old.txt" + std::string(1, 0)), IoError);
   CHECK_THROWS_AS(Netlist::load(TFHEPP2_SOURCE_DIR), IoError);
 }
 

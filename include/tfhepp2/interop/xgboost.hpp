@@ -155,6 +155,7 @@ inline TreeEnsemble load_xgboost(std::istream& stream, unsigned leaf_bits = 16) 
 /// The same for a file, which has at most 1 GB. Throws `IoError` if it cannot be read, and `SizeLimitError` on a larger
 /// one.
 inline TreeEnsemble load_xgboost(const std::filesystem::path& path, unsigned leaf_bits = 16) {
+  detail::os::require_no_zero_byte(path);
   std::ifstream file(path, std::ios_base::binary);
   if (!file || is_directory(path)) throw IoError("cannot open " + detail::os::in_quotes(path));
   if (is_regular_file(path) && file_size(path) > detail::xgboost::most_bytes)

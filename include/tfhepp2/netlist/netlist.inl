@@ -58,6 +58,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Netlist Netlist::parse(std::string_view contents, 
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Netlist Netlist::load(const std::filesystem::path& path) {
+  detail::os::require_no_zero_byte(path);
   const std::string name = detail::os::name_of(path);
   std::ifstream file(path, std::ios_base::binary);
   if (!file) throw IoError("cannot open '" + name + "'");

@@ -45,8 +45,14 @@ def save(name, labels, rounds=3, **parameters):
 def save_stopped(name, labels):
     """Rounds of two trees for each class. The metric makes the second round the best of three."""
     losses = iter([2, 1, 3])
-    model = xgb.XGBClassifier(max_depth=1, num_parallel_tree=2, colsample_bynode=0.5, n_jobs=1, early_stopping_rounds=1,
-                              eval_metric=lambda *_: next(losses))
+    model = xgb.XGBClassifier(
+        max_depth=1,
+        num_parallel_tree=2,
+        colsample_bynode=0.5,
+        n_jobs=1,
+        early_stopping_rounds=1,
+        eval_metric=lambda *_: next(losses),
+    )
     model.fit(features, labels, eval_set=[(features, labels)], verbose=False)
     assert model.best_iteration == 1 and model.get_booster().num_boosted_rounds() == 3
     model.set_params(eval_metric=None)
