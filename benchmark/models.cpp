@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 #include <ranges>
+#include <type_traits>
 #include <vector>
 
 #include "operations.hpp"
@@ -19,9 +20,15 @@ void time_model(benchmark::State& state, const Model& model, const std::vector<d
                 double tolerance) {
   const Server<FastIntegers> s(keys, {.threads = 1, .deferred = true});
   const auto input = model.description().encrypt(s.client, row);
-  const auto evaluate = [&] { return model.evaluate(s.evaluator, input); };
+  const auto evaluate = [&] {
+    if constexpr (std::is_same_v<Model, Network>) {
+      return model.evaluate_approximate(s.evaluator, input);
+    } else {
+      return model.evaluate(s.evaluator, input);
+    }
+  };
   const auto is_right = [&](const auto& scores) {
-    return std::ranges::equal(model.description().decode(s.client.decrypt(scores)), model.predict(row),
+    return std::ranges::equal(model.description().decode(s.client.decrypt_approximate(scores)), model.predict(row),
                               [&](double a, double b) { return std::abs(a - b) <= tolerance; });
   };
   check(state, is_right(evaluate()));  // which also expands the optional keys
@@ -56,12 +63,13 @@ void scores(benchmark::State& state) {
   const auto vector = s.in(LinearVector<26>(query));
   const auto is_right = [&](const auto& packed) {
     return std::ranges::equal(
-        s.client.decrypt(packed).values(), rows, [&](std::int64_t score, const std::vector<std::int8_t>& row) {
+        s.client.decrypt_approximate(packed).values(), rows,
+        [&](std::int64_t score, const std::vector<std::int8_t>& row) {
           return std::abs(static_cast<double>(score - std::inner_product(row.begin(), row.end(), query.begin(), 0))) <=
                  packed.error();
         });
   };
-  s.time(state, [&] { return matrix_product(rows, vector); }, is_right);
+  s.time(state, [&] { return matrix_product_approximate(rows, vector); }, is_right);
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)

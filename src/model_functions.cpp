@@ -1,6 +1,8 @@
 // The large functions that are no templates, of linear values and models; see base/compiled.hpp. Each header comes
 // before its definitions.
 
+#include "tfhepp2/linear/linear_reading.hpp"
+#include "tfhepp2/linear/linear_reading.inl"
 #include "tfhepp2/linear/linear_value.hpp"
 #include "tfhepp2/linear/linear_value.inl"
 #include "tfhepp2/model/description.hpp"

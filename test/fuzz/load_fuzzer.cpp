@@ -50,7 +50,7 @@ void use(const ArrayCiphertext<T, P>& array) {
 }
 template <detail::AnyLinear T>
 void use(const Ciphertext<T, P>& ciphertext) {
-  if (ciphertext.key_id() == client().key_id()) static_cast<void>(client().decrypt(ciphertext));
+  if (ciphertext.key_id() == client().key_id()) static_cast<void>(client().decrypt_approximate(ciphertext));
 }
 template <class T>
 void use(const StoredList<T, P>& list) {
@@ -65,7 +65,7 @@ void use(const SquashedList<T, P>& list) {
   }
 }
 void use(const ModelDescription& description) {
-  static_cast<void>(description.encrypt(client(), std::vector<double>(description.features(), 1)));
+  static_cast<void>(description.encrypt(client(), description.clamp(std::vector<double>(description.features(), 1))));
 }
 void use(const PublicKey<P>& key) { static_cast<void>(key.encrypt(true)); }
 void use(const ServerKey<P>& key) {

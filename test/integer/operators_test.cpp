@@ -155,7 +155,7 @@ TEST_CASE("sums, dot products and indexing work on ranges") {
   CHECK(s.out(sum(values)) == static_cast<std::int8_t>(total));
   CHECK(s.out(sum<std::int16_t>(values)) == total);
   CHECK(s.out(dot<Int<21>>(values, values)) == std::inner_product(clear.begin(), clear.end(), clear.begin(), 0));
-  const auto rows = matrix_product<std::int32_t>(matrix, values);
+  const auto rows = matrix_product<std::int32_t>(matrix, 3, values);
   for (std::size_t r = 0; r < 3; ++r)
     CHECK(s.out(rows.at(r)) == std::inner_product(clear.begin(), clear.end(), &matrix[60 * r], 0));
   CHECK(s.out(dot(values, clear)) ==
@@ -169,7 +169,7 @@ TEST_CASE("sums, dot products and indexing work on ranges") {
   }
   CHECK_THROWS_AS(sum(std::span(values).first(0)), SizeError);
   CHECK_THROWS_AS(dot(values, matrix), SizeError);
-  CHECK_THROWS_AS(matrix_product(std::span(matrix).first(61), values), SizeError);
+  CHECK_THROWS_AS(matrix_product(std::span(matrix).first(61), 1, values), SizeError);
 }
 
 TEST_CASE("integer operations refuse empty and foreign operands") {
@@ -244,7 +244,6 @@ TEST_CASE("a flag counts as 0 or 1 in sums, products and shifts") {
   CHECK(s.out(dot(two, row)) == large);
   CHECK(s.out(matrix_product(std::array{row, row}, two)[1]) == large);
   CHECK(s.out(matrix_product(row, 1, two)[0]) == large);
-  CHECK(s.out(matrix_product(row, two)[0]) == large);
 }
 
 TEST_CASE("a clear condition selects among values of any type, for nothing") {

@@ -52,6 +52,10 @@ TEST_CASE("Eigen matrices multiply Linear values, and make layers", "[eigen]") {
   CHECK(s.out(matrix_product(matrix, values)[1]) == 114);
   CHECK(s.out(matrix_product(2 * matrix, s.in(LinearVector<16>(std::array<std::int8_t, 2>{5, -9})))).values() ==
         std::vector<std::int64_t>{46, 228, -126});
+  const auto wide = s.in(LinearVector<30>(std::array<std::int8_t, 2>{5, -9}));
+  CHECK_THROWS_AS(matrix_product(matrix, wide), ApproximateError);
+  const auto rough = matrix_product_approximate(matrix, wide);
+  CHECK(std::abs(static_cast<double>(s.client.decrypt_approximate(rough).values()[1] - 114)) <= rough.error());
   CHECK_THROWS_AS(matrix_product(matrix.transpose(), values), SizeError);
   CHECK(s.evaluator.bootstrap_count() == 0);
 

@@ -2,6 +2,8 @@
 // Those of release 1.0 are in golden/v1, and those of later types in golden/added.
 // With TFHEPP2_ADD_GOLDEN set, the file of a new entry in the catalogue is written.
 
+#include <array>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -36,6 +38,12 @@ T golden(const std::string& name) {
   return load<T>(path_of(name + ".bin"));
 }
 
+/// The words of these depend on how a server masks its results, and on the rounding of its FFT.
+bool is_computed(const std::string& name) {
+  return std::set<std::string>{"packed_list", "stored_list", "squashed_list", "partial_decryption", "linear_in_steps"}
+      .contains(name);
+}
+
 void check_golden(const std::string& name, const std::string& fresh, std::string (*reload)(std::istream&)) {
   INFO(name);
   if (fresh.size() > 200'000) {  // too large to keep, so its checksum stands for it
@@ -45,8 +53,11 @@ void check_golden(const std::string& name, const std::string& fresh, std::string
   }
   const std::string bytes = golden_bytes(name + ".bin", fresh);
   test::check_file(bytes, reload);
-  if (name != "packed_list" && name != "stored_list")
-    CHECK((fresh == bytes));  // their words depend on the rounding of the server's FFT
+  if (name == "server_key" || name == "blocks_server_key") {  // these files have no sections for public keys
+    CHECK((test::with_payload(fresh, test::sections_up_to(test::payload_of(fresh), 5)) == bytes));
+  } else if (!is_computed(name)) {
+    CHECK((fresh == bytes));
+  }
 }
 
 TEST_CASE("every type has a golden file, which loads, saves unchanged, and is what its seed makes") {
@@ -85,6 +96,13 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   CHECK(client.decrypt(golden<Ciphertext<Addend<Int<5>>, P>>("addend")).value == -11);
   CHECK(client.decrypt(3 * evaluator.bind(golden<Ciphertext<Linear<20>, P>>("linear"))) == -231);
   CHECK(client.decrypt(evaluator.bind(golden<Ciphertext<LinearVector<12>, P>>("linear_vector"))[1]) == 5);
+  CHECK(client.decrypt(cast<int>(evaluator.bind(golden<Ciphertext<Linear<20>, P>>("linear_exact")))) == -231);
+  const auto rough = golden<Ciphertext<Linear<24>, P>>("linear_approximate");
+  CHECK_THROWS_AS(client.decrypt(rough), ApproximateError);
+  CHECK(std::abs(client.decrypt_approximate(rough) + 11) < 2000);
+  const auto score = client.decrypt(golden<Ciphertext<Linear<32>, P>>("linear_in_steps"));
+  CHECK(std::abs(golden<ModelDescription>("steps_description").decode(std::array{score})[0] - 5) < 0.01);
+  CHECK(client.decrypt(evaluator.pack(evaluator.bind((!bit).ciphertext()))) == std::vector{false});
   const TreeEnsemble stump(2, {{{{1, 0.25F, 1, 2}, {.value = -1}, {.value = 2}}}}, {0.5}, 2);
   const auto scores = stump.evaluate(evaluator, golden<ModelInput<P>>("model_input"));
   CHECK(golden<ModelDescription>("ranks_description").decode(client.decrypt(scores)) == std::vector{2.5});

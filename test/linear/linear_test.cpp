@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -96,7 +98,7 @@ void check_conversions(Session<P>& s, int stride) {
     REQUIRE(s.out(3 * cast<Linear<6>>(s.in(value % 2 == 0)) - 2) == (value % 2 == 0 ? 1 : -2));
     REQUIRE(s.out(cast<Int<7>>(cast<Linear<7>>(s.in(small)) + 40)) == static_cast<int>(small) + 40);
     const auto rough = approximate<Linear<26>>(s.in(static_cast<std::int16_t>(40 * value)));
-    REQUIRE(std::abs(static_cast<double>(s.out(rough) - 40 * value)) <= rough.error());
+    REQUIRE(std::abs(static_cast<double>(s.client.decrypt_approximate(rough) - 40 * value)) <= rough.error());
   }
 }
 
@@ -107,11 +109,99 @@ TEST_CASE("a Linear converts from and to blocks", "[linear]") {
   check_conversions(clear, 1);
   check_conversions(deferred, 37);
   check_conversions(real, 500);
-  CHECK(test::contains(test::message_of<RangeError>([&] { return cast<int>(clear.in(Linear<30>(0, 0, 5000))); }),
-                       "at most 10 bits, and this one has 13"));
+  for (const int value : random_values<int>(200, 1))
+    REQUIRE(clear.out(cast<int>(clear.in(Linear<32>(value)))) == value);
+  // A computed value from a file has all the noise that an exact one may.
+  const auto loaded = real.evaluator.bind((real.in(Linear<32>(INT32_MIN + 77)) + 0).ciphertext());
+  CHECK(real.out(cast<std::int64_t>(loaded)) == INT32_MIN + 77);
   CHECK_THROWS_AS(cast<Linear<12>>(clear.in(std::int8_t{1})), RangeError);
   CHECK_THROWS_AS(approximate<Linear<8>>(clear.in(std::uint8_t{1})), RangeError);
   CHECK_THROWS_AS(cast<int>(approximate<Linear<12>>(clear.in(std::int8_t{1}))), RangeError);
+}
+
+TEST_CASE("a table on a Linear is exact under every key, also beside its thresholds", "[linear]") {
+  const auto is_high = [](std::int64_t v) { return v > 20000; };
+  const auto band = [](std::int64_t v) { return Small<4>::wrap(v == 12345 ? 15 : (v + 6368) / 1500 * 7 % 13); };
+  const auto sign = [](std::int64_t v) { return v < 0 ? -3 : v == 0 ? 0 : 2; };
+  for (const int seed : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, int{simulated}}) {
+    Session s(static_cast<std::uint8_t>(seed), {.threads = 1, .deferred = seed % 2 == 0});
+    for (const int value : {-6368, -4869, -4868, -1, 0, 1, 12344, 12345, 12346, 20000, 20001, 36007}) {
+      CAPTURE(seed, value);
+      const auto x = s.in(Linear<20>(value, -6368, 36007));
+      REQUIRE(s.out(lookup(x, is_high)) == is_high(value));
+      REQUIRE(s.out(lookup(s.evaluator.bind(x.ciphertext()), is_high)) == is_high(value));
+      REQUIRE(s.out(lookup(x, band)) == band(value));
+      REQUIRE(s.out(lookup<Linear<4>>(x, sign) + 1) == sign(value) + 1);
+      REQUIRE(s.out(lookup(x, [](std::int64_t) { return true; })));
+    }
+  }
+}
+
+TEST_CASE("every threshold of a range is exact, on the sets that users take", "[linear]") {
+  const auto check = [](auto& s) {
+    for (std::int64_t bound = -70; bound <= 201; bound += 3) {
+      for (const std::int64_t value : {std::int64_t{-70}, bound - 1, bound, bound + 1, std::int64_t{200}}) {
+        const auto x = s.in(Linear<30>(std::clamp<std::int64_t>(value, -70, 200), -70, 200));
+        REQUIRE(s.out(lookup(x, [&](std::int64_t v) { return v >= bound; })) == (s.out(x) >= bound));
+      }
+    }
+  };
+  Session<params::Integers> standard(simulated);
+  Session<params::FastIntegers> fast(simulated);
+  check(standard);
+  check(fast);
+  const auto x = fast.in(Linear<30>(5, 0, 1 << 24));
+  const auto is_odd = [](std::int64_t v) { return v % 2 == 1; };
+  CHECK(test::contains(test::message_of<RangeError>([&] { lookup(x, is_odd); }), "2^24 numbers: cast"));
+  CHECK(
+      test::contains(test::message_of<RangeError>([&] { lookup(fast.in(Linear<30>(5, 0, 33)), is_odd); }), "32 times"));
+  CHECK(fast.out(lookup(fast.in(Linear<30>(31, 0, 32)), is_odd)));
+  CHECK(test::contains(
+      test::message_of<ApproximateError>([&] { lookup<Linear<20>>(fast.in(Linear<30>(5, 0, 7)), is_odd); }),
+      "lookup_approximate"));
+}
+
+TEST_CASE("the mark of an approximate value passes through every operation and file", "[linear]") {
+  using Scores = LinearVector<24>;
+  for (const std::uint8_t seed : {std::uint8_t{1}, simulated}) {
+    Session s(seed);
+    const auto x = s.in(Linear<24>(100, 0, 1000));
+    const auto vector = s.in(Scores(std::array{3, -1}, -5, 5));
+    const std::vector<std::array<int, 2>> matrix{{7, 2}, {1, 1}};
+    CHECK(test::contains(test::message_of<ApproximateError>([&] { matrix_product(matrix, vector); }),
+                         "matrix_product_approximate"));
+    const auto scores = matrix_product_approximate(matrix, vector);
+    const auto rough = lookup_approximate<Linear<24>>(x, [](std::int64_t v) { return v; });
+    const std::vector marked{rough,
+                             rough + x,
+                             0 * rough,
+                             5 - rough,
+                             sum(std::vector{x, rough}),
+                             scores[0],
+                             dot(scores, matrix[0]),
+                             approximate<Linear<24>>(s.in(true)),
+                             s.evaluator.bind(rough.ciphertext())};
+    for (const auto& value : marked) {
+      CHECK((value.is_approximate() && value.ciphertext().is_approximate()));
+      CHECK_THROWS_AS(s.out(value), ApproximateError);
+      CHECK_THROWS_AS(s.client.decrypt(value.ciphertext()), ApproximateError);
+      CHECK_THROWS_AS(cast<int>(value), ApproximateError);
+      CHECK_THROWS_AS(lookup(value, [](std::int64_t v) { return v > 0; }), ApproximateError);
+    }
+    CHECK_THROWS_AS(s.out(cast<Linear<22>>(rough)), ApproximateError);
+    CHECK_THROWS_AS(s.out(scores), ApproximateError);
+    CHECK_THROWS_AS(s.out(matrix_product(matrix, scores)), ApproximateError);
+    CHECK_THROWS_AS(s.client.decrypt(std::pair{x, marked}), ApproximateError);
+    const auto [exact, all] = s.client.decrypt_approximate(std::pair{s.in(7), marked});
+    CHECK((exact == 7 && std::abs(static_cast<double>(all[1] - 200)) <= marked[1].error()));
+    CHECK(!(x + x).is_approximate());
+    if (seed == simulated) continue;
+    CHECK_THROWS_AS(
+        s.client.decrypt(test::from_bytes<std::vector<Ciphertext<Linear<24>, Tiny>>>(test::bytes_of(marked))),
+        ApproximateError);
+    CHECK_THROWS_AS(s.out(s.evaluator.bind(test::from_bytes<Ciphertext<Scores, Tiny>>(test::bytes_of(scores)))[1]),
+                    ApproximateError);
+  }
 }
 
 TEST_CASE("a table on a Linear keeps its stated error, and has its modelled noise", "[linear][noise]") {
@@ -122,8 +212,8 @@ TEST_CASE("a table on a Linear keeps its stated error, and has its modelled nois
   for (int i = 0; i < count; ++i) {
     const std::int32_t value = i == 0 ? INT32_MIN : i == 1 ? INT32_MAX : inputs.word<std::int32_t>() / 2;
     const auto x = s.in(Linear<32>(value));
-    const auto y = lookup<Linear<32>>(x, [](std::int64_t v) { return v; });
-    const auto error = static_cast<double>(s.out(y) - value);
+    const auto y = lookup_approximate<Linear<32>>(x, [](std::int64_t v) { return v; });
+    const auto error = static_cast<double>(s.client.decrypt_approximate(y) - value);
     REQUIRE(std::abs(error) <= y.error());
     REQUIRE(y.error() < 1.2 * x.lookup_error());
     squares += error * error;
@@ -154,8 +244,9 @@ double check_product(Session<P>& s, std::size_t size, std::size_t rows) {
                             [](std::int8_t weight) { return Bits > 16 ? weight : weight / 100; });
   });
   const auto vector = s.in(LinearVector<Bits>(clear));
-  const auto scores = matrix_product(matrix, vector);
-  const std::vector<std::int64_t> actual = s.out(scores).values();
+  const auto scores = Bits > 16 ? matrix_product_approximate(matrix, vector) : matrix_product(matrix, vector);
+  const std::vector<std::int64_t> actual =
+      (Bits > 16 ? s.client.decrypt_approximate(scores) : s.client.decrypt(scores.ciphertext())).values();
   REQUIRE(actual.size() == rows);
   double squares = 0;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -166,7 +257,8 @@ double check_product(Session<P>& s, std::size_t size, std::size_t rows) {
   CHECK((Bits > 16 || scores.error() == 0));
   if (rows > 0 && Bits <= 26) CHECK(s.out(dot(vector, matrix[0])) == inner(clear, matrix[0]));
   if (rows > 0)
-    CHECK(std::abs(static_cast<double>(s.out(scores[rows - 1]) - inner(clear, matrix.back()))) <= scores.error());
+    CHECK(std::abs(static_cast<double>(s.client.decrypt_approximate(scores[rows - 1]) - inner(clear, matrix.back()))) <=
+          scores.error());
   return squares / static_cast<double>(rows);
 }
 
@@ -179,7 +271,7 @@ TEST_CASE("a matrix times a packed vector equals the schoolbook product", "[line
         if (size <= 128) check_product<16>(s, size, rows);
       }
     }
-    const auto vector = s.in(LinearVector<12>(std::array{1, -2}, -2, 2));
+    const auto vector = s.in(LinearVector<10>(std::array{1, -2}, -2, 2));
     CHECK(s.out(matrix_product(std::vector<std::array<int, 1>>{{-3}},
                                matrix_product(std::vector<std::array<int, 2>>{{5, 1}}, vector)))
               .values() == std::vector<std::int64_t>{-9});

@@ -135,6 +135,9 @@ void for_each_saved_type(const Visit& visit) {
   visit("squashing_key", dealt.squashing_key);
   visit("squashed_list", squashed);
   visit("partial_decryption", dealt.shares[2].decrypt(squashed));
+  visit("masking_server_key", server_key);
+  const LinearModel line({{{2}}, {1}}, std::vector<std::vector<double>>{{-1}, {3}});
+  visit("linear_in_steps", line.evaluate(evaluator, line.description().encrypt(client, {2.0}, random))[0].ciphertext());
 }
 
 }  // namespace test

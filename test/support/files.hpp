@@ -44,4 +44,15 @@ inline std::string with_payload(const std::string& file, const std::string& payl
   return with_number(file.substr(0, header_size) + payload + std::string(checksum_size, 0), 48, payload.size(), 8);
 }
 
+/// The sections of a payload that have at most this tag.
+inline std::string sections_up_to(const std::string& payload, unsigned tag) {
+  std::string kept;
+  for (std::size_t at = 0, size = 0; at < payload.size(); at += 12 + size) {
+    size = 0;
+    for (std::size_t i = 12; i-- > 4;) size = size << 8U | static_cast<unsigned char>(payload.at(at + i));
+    if (static_cast<unsigned char>(payload[at]) <= tag) kept += payload.substr(at, 12 + size);
+  }
+  return kept;
+}
+
 }  // namespace test

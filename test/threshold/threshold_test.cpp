@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/session.hpp"
 
 namespace {
@@ -69,6 +70,18 @@ TEST_CASE("any group that reaches the threshold decrypts, and no smaller one has
   CHECK(combine(list, largest.parts(list, 0b1010101010101)) == std::vector<std::uint8_t>{0xf0});
   CHECK(detail::pieces_of({7, 13}).size() == 1716);
   for (const Committee wrong : {Committee{0, 3}, {4, 3}, {2, 14}}) CHECK_THROWS_AS(deal<Tiny>(wrong), RangeError);
+}
+
+TEST_CASE("a squashed list shows no constant, and is the same for whoever has the keys", "[threshold]") {
+  Dealt dealt({2, 3});
+  const std::vector constants(2, dealt.server.constant(Small<4>(7)));
+  const std::string file = test::bytes_of(dealt.squasher.squash(constants));
+  CHECK(std::ranges::count(file, 0) < std::ssize(file) / 50);
+  const std::string payload = test::payload_of(file);
+  constexpr std::size_t slot = detail::bytes_of<Tlwe<detail::SquashedLwe>>;
+  CHECK((payload.substr(payload.size() - slot, 16) != payload.substr(payload.size() - 2 * slot, 16)));
+  const Squasher again(Evaluator(dealt.keys.server_key), dealt.keys.squashing_key);
+  CHECK((test::bytes_of(again.squash(constants)) == file));
 }
 
 TEST_CASE("computed results, constants, bits and empty lists are squashed", "[threshold]") {

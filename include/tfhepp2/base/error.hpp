@@ -17,6 +17,11 @@ struct RangeError : Error {
   using Error::Error;
 };
 
+/// A value is approximate, or would be, where only an exact one will do.
+struct ApproximateError : RangeError {
+  using RangeError::RangeError;
+};
+
 /// Spans have the wrong length, or overlap in part.
 struct SizeError : Error {
   using Error::Error;

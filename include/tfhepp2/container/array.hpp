@@ -81,8 +81,24 @@ class Array {
     });
   }
 
-  /// The array as plain data, which `save` also uses. If it is pending, all that is pending runs.
+  /// The array as plain data, which `save` also uses. If it is pending, all that is pending runs. Each call masks the
+  /// samples anew. They are not flooded, since the room for noise is kept for later writes.
   [[nodiscard]] ArrayCiphertext<T, P> ciphertext() const {
+    ArrayCiphertext<T, P> result = unreduced(key_id());
+    if (detail::is_simulated(key_id())) return result;
+    const auto& zeros = *detail::CpuBackend<P>::of(backend_of(state_.handle)).circuit_zeros();
+    // Then 2^32 rounds of loading and saving wear it as much as one CMUX does.
+    constexpr double most = noise::selected_cmux<typename P::CircuitSet>().total() * 0x1p-32;
+    zeros.require_within(most);
+    Random random;
+    for (Trlwe<Ring>& sample : *result.samples_) sample += zeros.draw(random);
+    return result;
+  }
+
+ private:
+  friend detail::Access;
+
+  [[nodiscard]] ArrayCiphertext<T, P> unreduced(const KeyId& /*client*/) const {
     const bool simulated = detail::is_simulated(key_id());
     auto samples = detail::map_list(settled_blocks(state_.handle), [&](const detail::Block& block) {
       Trlwe<Ring> sample;
@@ -93,9 +109,6 @@ class Array {
     });
     return {key_id(), state_.size, state_.wear, std::move(samples)};
   }
-
- private:
-  friend detail::Access;
 
   /// For `Evaluator::bind`. The secrets of a simulated key are zero, so the bodies say all.
   Array(const detail::SharedRuntime& runtime, const ArrayCiphertext<T, P>& ciphertext) {

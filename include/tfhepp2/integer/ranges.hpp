@@ -160,13 +160,10 @@ auto matrix_product(const M& matrix, std::size_t rows, const R& vector) {
                                                                    rows, vector);
 }
 
-/// The same with as many rows as the entries make. A vector of the wrong length goes unnoticed if that divides their
-/// number, so prefer the forms above.
+/// Flat entries alone could not tell a vector of the wrong length from a matrix of another shape.
 template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
-auto matrix_product(const M& matrix, const R& vector) {
-  const auto entries = detail::exact_entries(matrix);
-  const std::size_t rows = detail::divide_up(entries.size(), std::max<std::size_t>(detail::length_of(vector), 1));
-  return detail::rows_times<Result, std::ranges::range_value_t<M>>("matrix_product", entries, rows, vector);
+void matrix_product(const M& /*matrix*/, const R& /*vector*/) {
+  static_assert(detail::always_false<M>, "a flat matrix needs its shape: write matrix_product(entries, rows, vector)");
 }
 
 /// The sum of the products of encrypted values with clear weights, or with other encrypted values.

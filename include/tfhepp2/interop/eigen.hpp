@@ -34,6 +34,19 @@ std::vector<typename Derived::Scalar> matrix_rows(const Eigen::MatrixBase<Derive
   return rows;
 }
 
+template <class Derived, unsigned Bits, class P>
+Encrypted<LinearVector<Bits>, P> packed_product(const Eigen::MatrixBase<Derived>& matrix,
+                                                const Encrypted<LinearVector<Bits>, P>& vector, bool is_approximate) {
+  static_assert(NativeInteger<typename Derived::Scalar>, "the matrix must hold integers: quantise it, and cast<int>()");
+  require_size("the vector that a matrix multiplies", vector.size(), static_cast<std::size_t>(matrix.cols()));
+  const auto& entries = matrix.eval();
+  const auto read = [&](std::size_t row, std::span<std::int32_t> weights) {
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] = packed_weight(entries(static_cast<Eigen::Index>(row), static_cast<Eigen::Index>(i)));
+  };
+  return rows_times(MatrixRows{static_cast<std::size_t>(matrix.rows()), read}, vector, is_approximate);
+}
+
 }  // namespace detail
 
 /// `matrix_product` for any integer matrix or expression of Eigen. Throws `SizeError` unless the matrix has a column
@@ -67,15 +80,12 @@ auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
 template <class Derived, unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> matrix_product(const Eigen::MatrixBase<Derived>& matrix,
                                                 const Encrypted<LinearVector<Bits>, P>& vector) {
-  static_assert(detail::NativeInteger<typename Derived::Scalar>,
-                "the matrix must hold integers: quantise it, and cast<int>()");
-  detail::require_size("the vector that a matrix multiplies", vector.size(), static_cast<std::size_t>(matrix.cols()));
-  const auto& entries = matrix.eval();
-  const auto read = [&](std::size_t row, std::span<std::int32_t> weights) {
-    for (std::size_t i = 0; i < weights.size(); ++i)
-      weights[i] = detail::packed_weight(entries(static_cast<Eigen::Index>(row), static_cast<Eigen::Index>(i)));
-  };
-  return detail::rows_times({static_cast<std::size_t>(matrix.rows()), read}, vector);
+  return detail::packed_product(matrix, vector, false);
+}
+template <class Derived, unsigned Bits, class P>
+Encrypted<LinearVector<Bits>, P> matrix_product_approximate(const Eigen::MatrixBase<Derived>& matrix,
+                                                            const Encrypted<LinearVector<Bits>, P>& vector) {
+  return detail::packed_product(matrix, vector, true);
 }
 
 /// The rows of a matrix of any numbers, such as the samples that a model is calibrated on.

@@ -27,6 +27,7 @@ inline constexpr bool is_borrowed<Borrowed<T>> = true;
 template <class T>
 struct AtRest {
   static auto of(const T& object) { return object.ciphertext(); }
+  static KeyId key_id(const T& object) { return object.ciphertext().key_id(); }
 };
 
 /// `Stays` says that the object outlives the result. An element of a view may not, unless that only refers to a range.
@@ -60,7 +61,7 @@ std::optional<KeyId> common_key_id(const T& object, std::optional<KeyId> known =
   } else if constexpr (requires { object.key_id(); }) {
     known = shared_key(known.value_or(keyless_id), object.key_id());
   } else if constexpr (HasCiphertext<T>) {
-    known = common_key_id(object.ciphertext(), known);
+    known = shared_key(known.value_or(keyless_id), AtRest<T>::key_id(object));
   } else if constexpr (Tuple<T>) {
     std::apply([&](const auto&... parts) { ((known = common_key_id(parts, known)), ...); }, object);
   } else if constexpr (List<T>) {

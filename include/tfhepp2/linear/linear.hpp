@@ -2,7 +2,7 @@
 
 // Arithmetic on encrypted `Linear` values; see docs/linear.md. Sums and clear factors take no bootstrap. An operation
 // that could overflow throws `RangeError` and names the width that it needs. So does one whose noise would make an
-// exact value inexact.
+// exact value inexact. Only the calls that say "approximate" make a value that is not exact.
 
 #include <cmath>
 #include <concepts>
@@ -16,7 +16,8 @@
 #include <utility>
 
 #include "tfhepp2/integer/ranges.hpp"
-#include "tfhepp2/linear/linear_value.hpp"
+#include "tfhepp2/linear/linear_masking.hpp"
+#include "tfhepp2/linear/linear_reading.hpp"
 
 namespace tfhepp2 {
 
@@ -37,17 +38,25 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
   [[nodiscard]] std::int64_t low() const { return bounds().range.low; }
   [[nodiscard]] std::int64_t high() const { return bounds().range.high; }
 
+  /// Whether it comes from a call that says "approximate". If so, `decrypt` refuses it.
+  [[nodiscard]] bool is_approximate() const { return bounds().is_approximate; }
+
   /// By how much its decryption may differ from the same computation in the clear, but for the set's failure rate. It
-  /// is 0 unless the value comes from `lookup`, `approximate` or a product with a matrix.
+  /// is 0 unless the value is approximate.
   [[nodiscard]] double error() const { return bounds().error(backend_of(contents_.rotated).model); }
 
-  /// `lookup` applies its function to a number in the range that is at most this far from the exact value.
+  /// `lookup_approximate` applies its function to a number in the range that is at most this far from the exact value.
   [[nodiscard]] double lookup_error() const {
     return detail::Reading(backend_of(contents_.rotated).model, bounds()).error + bounds().misread;
   }
 
-  /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs.
-  [[nodiscard]] Stored ciphertext() const { return unreduced(detail::keyless_id); }
+  /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs. Each call masks the
+  /// sample anew, and throws `RangeError` or `MissingKeyError` if its noise leaves no room for that.
+  [[nodiscard]] Stored ciphertext() const {
+    Trlwe<Ring> masked = sample();
+    detail::mask_linear<P>(backend_of(contents_.rotated), bounds(), masked, 1);
+    return stored(masked, key_id());
+  }
 
  private:
   friend detail::Access;
@@ -55,10 +64,10 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
   explicit Encrypted(detail::LinearValue value) : contents_(std::move(value)) {}
   Encrypted(const detail::SharedRuntime& runtime, std::int64_t value)
       : contents_(linear_constant(runtime, value, Bits)) {}
-  Encrypted(const detail::SharedRuntime& runtime, const Stored& stored) {
-    const auto& data = stored.data();
-    const auto own = detail::LinearBounds::stored(Bits, data.range, data.state, std::sqrt(noise::fresh<Ring>),
-                                                  backend_of(*runtime).model);
+  Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
+    const auto& data = given.data();
+    const auto own =
+        detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model);
     contents_ = linear_sample(runtime, data.slots.extract(0).words(), own);
   }
 
@@ -67,15 +76,23 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
     return contents_.bounds;
   }
 
-  [[nodiscard]] Stored unreduced(const KeyId& client) const {
+  [[nodiscard]] Trlwe<Ring> sample() const {
     using Whole = Tlwe<Extracted<Ring>>;
-    const KeyId key = detail::shared_key(key_id(), client);
-    Trlwe<Ring> sample;
-    detail::unextract(sample, Whole::from_words(linear_words(contents_, Whole::word_count)));
+    Trlwe<Ring> result;
+    detail::unextract(result, Whole::from_words(linear_words(contents_, Whole::word_count)));
+    return result;
+  }
+
+  [[nodiscard]] Stored stored(const Trlwe<Ring>& whole, const KeyId& key) const {
     detail::RoundedSlots<Ring> slots(64);
-    slots.append(sample, 1);
-    const auto state = error() == 0 ? detail::LinearState::exact : detail::LinearState::approximate;
-    return Stored(typename Stored::Data{key, 1, state, detail::LinearRange::of_bits(Bits), std::move(slots)});
+    slots.append(whole, 1);
+    return Stored(typename Stored::Data{key, 1, bounds().state(), detail::LinearRange::of_bits(Bits), std::move(slots),
+                                        bounds().step_bits});
+  }
+
+  [[nodiscard]] Stored unreduced(const KeyId& client) const {
+    const KeyId key = detail::shared_key(key_id(), client);
+    return stored(sample(), key);
   }
 
   detail::LinearValue contents_;
@@ -208,9 +225,12 @@ auto matrix_product(const M& matrix, const R& vector) {
   return detail::map_list(matrix, [&](const auto& row) { return dot(vector, row); });
 }
 
-/// Applies a callable to the top bits of a value, in one bootstrap. It gets a `std::int64_t` within `x.lookup_error()`
-/// of the value, and its result is rounded. `Out` is a `Linear`, or by default the `bool` or `Small` that it returns.
-/// Throws `RangeError` if a result does not fit.
+/// Applies a callable exactly. It is called on every `std::int64_t` of the range, and its result is rounded. `Out` is a
+/// narrow `Linear`, or by default the `bool` or `Small` that it returns. A range of up to 8 numbers takes one
+/// bootstrap. A larger one takes one for each three or four bits of the range, for each place where the result changes.
+///
+/// Throws `RangeError` if a result does not fit or would not be exact, if the range has over 2^24 numbers, or if the
+/// result changes over 32 times.
 template <class Out = void, unsigned Bits, class P, std::invocable<std::int64_t> Function>
 auto lookup(const Encrypted<Linear<Bits>, P>& x, const Function& function) {
   using Result =
@@ -220,8 +240,21 @@ auto lookup(const Encrypted<Linear<Bits>, P>& x, const Function& function) {
                                           [&](std::int64_t value) { return static_cast<double>(function(value)); });
 }
 
-/// To a narrower `Linear`, for no bootstrap; or to an integer type, wrapped, for two bootstraps a bit of its range.
-/// Throws `RangeError` unless that is exact, which allows about 10 bits.
+/// Applies a callable to the top bits of a value, in one bootstrap. It gets a `std::int64_t` within `x.lookup_error()`
+/// of the value, and its result is rounded to the `Linear` type `Out`, which is approximate. Throws `RangeError` if a
+/// result does not fit.
+template <class Out, unsigned Bits, class P, std::invocable<std::int64_t> Function>
+Encrypted<Out, P> lookup_approximate(const Encrypted<Linear<Bits>, P>& x, const Function& function) {
+  static_assert(detail::is_linear<Out>,
+                "only a Linear can be approximate: write lookup_approximate<Linear<Bits>>(x, f)");
+  return detail::Access::construct<Encrypted<Out, P>>(detail::approximate_table(
+      detail::Access::contents(x), [&](std::int64_t value) { return static_cast<double>(function(value)); },
+      Out::bits));
+}
+
+/// To a narrower `Linear`, for no bootstrap, which throws `RangeError` unless the range and the noise fit. Or to an
+/// integer type, wrapped, for about two bootstraps a bit of its range, which throws `ApproximateError` unless the value
+/// is exact.
 template <class To, unsigned Bits, class P>
 Encrypted<To, P> cast(const Encrypted<Linear<Bits>, P>& x) {
   using namespace detail;
@@ -240,14 +273,14 @@ Encrypted<To, P> cast(const Encrypted<Linear<Bits>, P>& x) {
 template <class To, detail::Integral T, class P>
   requires detail::is_linear<To>
 Encrypted<To, P> cast(const Encrypted<T, P>& x) {
-  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, true));
+  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, false));
 }
 
-/// The same at any width, with an `error()`.
+/// From an integer or a flag to a `Linear` of any width, which is approximate.
 template <class To, detail::Integral T, class P>
   requires detail::is_linear<To>
 Encrypted<To, P> approximate(const Encrypted<T, P>& x) {
-  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, false));
+  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, true));
 }
 
 }  // namespace tfhepp2

@@ -41,20 +41,38 @@ struct LinearBounds {
   double deviation = 0;
   /// How far the tables before it may have taken it from the exact computation, in its own units.
   double misread = 0;
-  /// If so, an operation that would make it inexact throws.
-  bool must_be_exact = true;
+  /// The mark of a value that may depend on noise, which all that is computed from it inherits. Without it, an
+  /// operation that would make the value inexact throws.
+  bool is_approximate = false;
+  /// An exact value is a multiple of 2^step_bits, so noise below half of that does not change it.
+  unsigned step_bits = 0;
+
+  /// The most that an exact value may have: it then strays by just under half a step, but for the set's failure rate.
+  [[nodiscard]] double most_exact_deviation(const Model& model) const {
+    return std::ldexp(0.499, -static_cast<int>(bits - step_bits) - 2) / model.deviations();
+  }
 
   /// By how much its decryption may differ from the exact computation, but for the set's failure rate.
   [[nodiscard]] double error(const Model& model) const {
+    if (!is_approximate) return 0;
     return std::floor(misread + std::ldexp(model.deviations() * deviation, static_cast<int>(bits) + 2) + 0.5);
   }
 
+  /// What its file says.
+  [[nodiscard]] LinearState state() const {
+    return is_approximate ? LinearState::approximate : step_bits > 0 ? LinearState::exact_in_steps : LinearState::exact;
+  }
+
   /// Those of a file, whose samples have this deviation if they are fresh. Of any others it only says whether they are
-  /// exact, so they get the most noise of their kind: just under half a unit, or else `most_linear_noise`.
-  static LinearBounds stored(unsigned bits, LinearRange range, LinearState state, double fresh, const Model& model) {
-    const double most_exact = std::ldexp(0.499, -static_cast<int>(bits) - 2) / model.deviations();
-    if (state == LinearState::approximate) return {bits, range, most_linear_noise / model.deviations(), 0, false};
-    return {bits, range, state == LinearState::fresh ? fresh : most_exact};
+  /// exact, so they get the most noise of their kind.
+  static LinearBounds stored(unsigned bits, const auto& data, double fresh, const Model& model) {
+    LinearBounds bounds{.bits = bits, .range = data.range, .step_bits = data.step_bits};
+    bounds.range.high = bounds.range.high >> data.step_bits << data.step_bits;
+    bounds.is_approximate = data.state == LinearState::approximate;
+    bounds.deviation = data.state == LinearState::fresh ? fresh
+                       : bounds.is_approximate          ? most_linear_noise / model.deviations()
+                                                        : bounds.most_exact_deviation(model);
+    return bounds;
   }
 };
 
@@ -72,8 +90,9 @@ TFHEPP2_COMPILED LinearValue linear_constant(const SharedRuntime& runtime, std::
 TFHEPP2_COMPILED LinearValue linear_sample(const SharedRuntime& runtime, std::span<const std::uint64_t> words,
                                            const LinearBounds& bounds);
 
-/// Throws `RangeError` if noise would make an exact value inexact, naming the width that would do, or drown any other.
-TFHEPP2_COMPILED void require_quiet(const LinearBounds& bounds, const Model& model);
+/// Throws `ApproximateError` if noise would make an exact value inexact, naming the width that would do and any call
+/// that allows it. Throws `RangeError` if noise would drown an approximate one.
+TFHEPP2_COMPILED void require_quiet(const LinearBounds& bounds, const Model& model, const char* approximate_call = "");
 
 struct LinearTerm {
   const LinearValue* value;
@@ -90,36 +109,8 @@ TFHEPP2_COMPILED LinearValue narrowed(const LinearValue& x, unsigned bits);
 /// The whole sample, of so many words. If it is pending, all that is pending runs.
 TFHEPP2_COMPILED std::vector<std::uint64_t> linear_words(const LinearValue& x, std::size_t count);
 
-/// How a table reads a value: times `factor`, with the middle of its range at a quarter turn.
-struct Reading {
-  /// Throws `RangeError` if the value is too noisy for any.
-  TFHEPP2_COMPILED Reading(const Model& model, const LinearBounds& bounds);
-
-  /// The value for which an entry of the table stands.
-  [[nodiscard]] TFHEPP2_COMPILED std::int64_t value_at(std::size_t entry) const;
-
-  LinearRange range;
-  std::size_t entries;
-  std::uint64_t factor = 1;
-  double scale = 0;  ///< the turns for each unit of the value
-  double error = 0;  ///< by how many units the value that is read may differ from the one that is held
-};
-
-using LinearFunction = FunctionRef<double(std::int64_t)>;
-
-/// A table whose entries are values of so many bits. Throws `RangeError` if one is not finite, or does not fit.
-TFHEPP2_COMPILED LinearValue linear_table(const LinearValue& x, LinearFunction function, unsigned bits);
-/// The same for a `bool` or a `Small`.
-TFHEPP2_COMPILED Handle linear_block_table(const LinearValue& x, LinearFunction function, ValueType type);
-
-/// Whether a value is above zero, in at most three rotations. It may be wrong within `sign_margin` of zero.
-TFHEPP2_COMPILED Handle linear_sign(const LinearValue& x);
-TFHEPP2_COMPILED double sign_margin(const Model& model, const LinearBounds& bounds);
-
 /// An integer or a flag as a value of so many bits, for a rotation to four bits.
-TFHEPP2_COMPILED LinearValue linear_from_blocks(const IntegerOperand& x, unsigned bits, bool must_be_exact);
-/// The way back, wrapped to a type, for two rotations a bit of its range. Throws `RangeError` unless it is exact.
-TFHEPP2_COMPILED Handle linear_to_blocks(const LinearValue& x, ValueType type);
+TFHEPP2_COMPILED LinearValue linear_from_blocks(const IntegerOperand& x, unsigned bits, bool is_approximate);
 
 }  // namespace tfhepp2::detail
 

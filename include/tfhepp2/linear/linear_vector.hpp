@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -44,7 +45,7 @@ struct LinearVectorValue {
       add_extracted(sum, (*samples)[(first + i) / Ring::degree], (first + i) % Ring::degree, weights[i]);
     }
     const LinearBounds own{bounds.bits, range.checked(bounds.bits), norm * bounds.deviation, norm * bounds.misread,
-                           bounds.must_be_exact};
+                           bounds.is_approximate};
     require_quiet(own, backend().model);
     return linear_sample(runtime, sum.words(), own);
   }
@@ -66,6 +67,7 @@ class Encrypted<LinearVector<Bits>, P> {
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
   /// As for a `Linear`, for every element.
+  [[nodiscard]] bool is_approximate() const { return contents_.bounds.is_approximate; }
   [[nodiscard]] double error() const { return contents_.bounds.error(contents_.backend().model); }
 
   /// Throws `RangeError` unless `index < size()`.
@@ -75,29 +77,35 @@ class Encrypted<LinearVector<Bits>, P> {
   }
 
   /// The vector as plain data, which `save` also uses. The words of a product keep only the bits above its noise.
-  [[nodiscard]] Stored ciphertext() const { return unreduced(detail::keyless_id); }
+  /// It is masked as a `Linear` is.
+  [[nodiscard]] Stored ciphertext() const {
+    return stored(key_id(), [&](Trlwe<Ring> sample) {
+      detail::mask_linear<P>(contents_.backend(), contents_.bounds, sample, Ring::degree);
+      return sample;
+    });
+  }
 
  private:
   friend detail::Access;
 
   explicit Encrypted(detail::LinearVectorValue<Ring> value) : contents_(std::move(value)) {}
-  Encrypted(const detail::SharedRuntime& runtime, const Stored& stored) {
-    const auto& data = stored.data();
+  Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
+    const auto& data = given.data();
     contents_ = {
         runtime,
         std::make_shared<const std::vector<Trlwe<Ring>>>(data.slots.samples().begin(), data.slots.samples().end()),
-        data.size,
-        detail::LinearBounds::stored(Bits, data.range, data.state, std::sqrt(noise::fresh<Ring>),
-                                     backend_of(*runtime).model)};
+        data.size, detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model)};
+  }
+
+  [[nodiscard]] Stored stored(const KeyId& key, const auto& prepare) const {
+    detail::RoundedSlots<Ring> slots(contents_.kept_bits);
+    for (const Trlwe<Ring>& sample : *contents_.samples) slots.append(prepare(sample), Ring::degree);
+    return Stored(typename Stored::Data{key, contents_.size, contents_.bounds.state(),
+                                        detail::LinearRange::of_bits(Bits), std::move(slots)});
   }
 
   [[nodiscard]] Stored unreduced(const KeyId& client) const {
-    const KeyId key = detail::shared_key(key_id(), client);
-    detail::RoundedSlots<Ring> slots(contents_.kept_bits);
-    for (const Trlwe<Ring>& sample : *contents_.samples) slots.append(sample, Ring::degree);
-    const auto state = error() == 0 ? detail::LinearState::exact : detail::LinearState::approximate;
-    return Stored(
-        typename Stored::Data{key, contents_.size, state, detail::LinearRange::of_bits(Bits), std::move(slots)});
+    return stored(detail::shared_key(key_id(), client), std::identity{});
   }
 
   detail::LinearVectorValue<Ring> contents_;
@@ -115,17 +123,33 @@ std::int32_t packed_weight(const T& weight) {
 }
 
 template <unsigned Bits, class P>
-Encrypted<LinearVector<Bits>, P> rows_times(const MatrixRows& rows, const Encrypted<LinearVector<Bits>, P>& vector) {
+Encrypted<LinearVector<Bits>, P> rows_times(const MatrixRows& rows, const Encrypted<LinearVector<Bits>, P>& vector,
+                                            bool is_approximate) {
   const auto& in = Access::contents(vector);
   const Backend& backend = in.backend();
   if (in.size == 0) throw SizeError("matrix_product: the vector is empty");
   PackedProduct<P> product(backend, *in.samples, in.size, rows);
   auto samples = std::make_shared<const std::vector<Trlwe<typename P::Ring>>>(product.compute());
   const DefaultFloatingPoint environment;
-  const LinearBounds bounds = product.bounds(in.bounds);
-  require_quiet(bounds, backend.model);
+  const LinearBounds bounds = product.bounds(in.bounds, is_approximate);
+  require_quiet(bounds, backend.model, "matrix_product_approximate");
   return Access::construct<Encrypted<LinearVector<Bits>, P>>(LinearVectorValue<typename P::Ring>{
       in.runtime, std::move(samples), rows.count, bounds, PackedProduct<P>::rounding.bits});
+}
+
+template <class M>
+concept WeightRows = IndexedRange<M> && ClearRange<std::ranges::range_value_t<M>> &&
+                     std::ranges::sized_range<std::ranges::range_value_t<M>>;
+
+template <WeightRows M, unsigned Bits, class P>
+Encrypted<LinearVector<Bits>, P> rows_times(const M& matrix, const Encrypted<LinearVector<Bits>, P>& vector,
+                                            bool is_approximate) {
+  const auto read = [&](std::size_t number, std::span<std::int32_t> weights) {
+    const auto& row = std::ranges::begin(matrix)[static_cast<std::ptrdiff_t>(number)];
+    require_size("matrix_product: a row", length_of(row), weights.size());
+    std::ranges::transform(row, weights.begin(), [](const auto& weight) { return packed_weight(weight); });
+  };
+  return rows_times(MatrixRows{length_of(matrix), read}, vector, is_approximate);
 }
 
 }  // namespace detail
@@ -138,17 +162,19 @@ Encrypted<Linear<Bits>, P> dot(const Encrypted<LinearVector<Bits>, P>& vector, c
   return detail::Access::construct<Encrypted<Linear<Bits>, P>>(detail::Access::contents(vector).dot(0, factors));
 }
 
-/// A clear matrix, as a range of rows, times the vector. The result is packed again, which leaves it an `error()` from
-/// about 18 bits on. Throws `SizeError` on a row of another length, and `RangeError` if it could overflow.
-template <detail::IndexedRange M, unsigned Bits, class P>
-  requires detail::ClearRange<std::ranges::range_value_t<M>> && std::ranges::sized_range<std::ranges::range_value_t<M>>
+/// A clear matrix, as a range of rows, times the vector. The result is packed again, whose noise leaves it exact up to
+/// about 17 bits. Throws `ApproximateError` on more, `SizeError` on a row of another length, and `RangeError` if it
+/// could overflow.
+template <detail::WeightRows M, unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> matrix_product(const M& matrix, const Encrypted<LinearVector<Bits>, P>& vector) {
-  const auto read = [&](std::size_t number, std::span<std::int32_t> weights) {
-    const auto& row = std::ranges::begin(matrix)[static_cast<std::ptrdiff_t>(number)];
-    detail::require_size("matrix_product: a row", detail::length_of(row), weights.size());
-    std::ranges::transform(row, weights.begin(), [](const auto& weight) { return detail::packed_weight(weight); });
-  };
-  return detail::rows_times({detail::length_of(matrix), read}, vector);
+  return detail::rows_times(matrix, vector, false);
+}
+
+/// `matrix_product` at any width. The result is approximate, within its `error()`.
+template <detail::WeightRows M, unsigned Bits, class P>
+Encrypted<LinearVector<Bits>, P> matrix_product_approximate(const M& matrix,
+                                                            const Encrypted<LinearVector<Bits>, P>& vector) {
+  return detail::rows_times(matrix, vector, true);
 }
 
 }  // namespace tfhepp2

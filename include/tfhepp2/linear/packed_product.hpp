@@ -80,7 +80,7 @@ class PackedProduct {
   }
 
   /// Those of the result, once it is computed. Throws `RangeError` if it could have overflowed.
-  [[nodiscard]] LinearBounds bounds(const LinearBounds& in) const {
+  [[nodiscard]] LinearBounds bounds(const LinearBounds& in, bool is_approximate) const {
     RangeSum range;   // that holds the range of every row, and zero
     double norm = 0;  // the largest 1-norm of a row
     for (const auto& [positive, negative] : sums_) {
@@ -96,7 +96,7 @@ class PackedProduct {
     constexpr RingShape ring = ring_shape<Ring>;
     constexpr double arithmetic = (1 + mask_gain(ring.lwe)) / 12 * fft_error(ring);
     const double deviation = all * in.deviation + std::sqrt(square(all) * arithmetic + rounding.variance);
-    return {in.bits, range.checked(in.bits), deviation, norm * in.misread, false};
+    return {in.bits, range.checked(in.bits), deviation, norm * in.misread, is_approximate || in.is_approximate};
   }
 
  private:

@@ -3,6 +3,7 @@
 // What a client knows of a model: how to encode a row of features, and how to decode the scores.
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -39,6 +40,12 @@ struct FeatureCode {
 struct ScoreCode {
   double step = 1;
   double offset = 0;
+
+  /// One rounding, on every machine.
+  [[nodiscard]] double at(double steps) const { return std::fma(step, steps, offset); }
+  /// The fewest steps whose score is above zero, if that is within 2^32 of zero, and otherwise the nearer end.
+  [[nodiscard]] TFHEPP2_COMPILED std::int64_t least_positive() const;
+
   friend bool operator==(const ScoreCode&, const ScoreCode&) = default;
 };
 
@@ -51,6 +58,8 @@ struct ModelCodes {
   std::vector<ScoreCode> scores = {};
 
   /// Throws `SizeError` on another number of features, and `RangeError` on one that is not finite.
+  [[nodiscard]] TFHEPP2_COMPILED std::vector<double> clamp(std::span<const double> row) const;
+  /// Throws as `clamp` does, and `RangeError` on a feature that `clamp` would change.
   [[nodiscard]] TFHEPP2_COMPILED std::vector<std::int64_t> encode(std::span<const double> row) const;
   /// The samples of an input, and their phases for those integers.
   [[nodiscard]] TFHEPP2_COMPILED std::size_t sample_count() const;
@@ -107,7 +116,7 @@ class ModelDescription {
   [[nodiscard]] std::size_t outputs() const { return contents_->codes.scores.size(); }
 
   /// Encrypts a range of numbers. Throws `SizeError` unless there are `features()`, and `RangeError` on one that is NaN
-  /// or infinite: a model takes no missing values.
+  /// or infinite, or lies outside what the model can encode; see `clamp`.
   template <class P, detail::NumberList Row = std::vector<double>>
   [[nodiscard]] ModelInput<P> encrypt(const ClientKey<P>& client, const Row& row, Random& random) const {
     const detail::ModelCodes& codes = contents_->codes;
@@ -120,6 +129,13 @@ class ModelDescription {
   [[nodiscard]] ModelInput<P> encrypt(const ClientKey<P>& client, const Row& row) const {
     Random system;
     return encrypt(client, row, system);
+  }
+
+  /// The row with each feature moved into the range that the model can encode, for `encrypt` and `predict`. Trees take
+  /// every float. Throws as `encrypt` does on all else.
+  template <detail::NumberList Row = std::vector<double>>
+  [[nodiscard]] std::vector<double> clamp(const Row& row) const {
+    return contents_->codes.clamp(detail::doubles_of(row));
   }
 
   /// The scores, from the decryption of what the model's `evaluate` gave. Throws `SizeError` unless there are

@@ -15,7 +15,16 @@
 
 namespace tfhepp2::detail {
 
-TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> ModelCodes::encode(std::span<const double> row) const {
+TFHEPP2_RARE TFHEPP2_COMPILED std::int64_t ScoreCode::least_positive() const {
+  const DefaultFloatingPoint environment;
+  std::int64_t bound = -(std::int64_t{1} << 32U);
+  for (std::int64_t stride = std::int64_t{1} << 32U; stride > 0; stride /= 2) {
+    if (at(static_cast<double>(bound + stride - 1)) <= 0) bound += stride;
+  }
+  return bound;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<double> ModelCodes::clamp(std::span<const double> row) const {
   const DefaultFloatingPoint environment;
   if (row.size() != features.size())
     throw SizeError("the model takes " + std::to_string(features.size()) + " features, not " +
@@ -24,6 +33,21 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> ModelCodes::encode(std::
     // A float rounds to infinity from half a unit above the largest.
     if (!is_finite(row[i]) || (by_ranks && std::abs(row[i]) >= 0x1.ffffffp127))
       throw RangeError("feature " + std::to_string(i + 1) + " is NaN or infinite, and a model takes no missing values");
+    // Half a step beyond the last is only rounded, as all between two steps is.
+    const double reach = (limit + 0.5) * std::abs(features[i].step);
+    return by_ranks ? row[i] : std::clamp(row[i], features[i].centre - reach, features[i].centre + reach);
+  });
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> ModelCodes::encode(std::span<const double> row) const {
+  const DefaultFloatingPoint environment;
+  const std::vector<double> clamped = clamp(row);
+  return map_indices(row.size(), [&](std::size_t i) {
+    if (clamped[i] != row[i]) {
+      throw RangeError("feature " + std::to_string(i + 1) + " lies beyond " + std::to_string(clamped[i]) +
+                       ", where the model's range ends: calibrate on samples that cover it, or pass the row through "
+                       "ModelDescription::clamp");
+    }
     const FeatureCode& feature = features[i];
     std::int64_t code = 0;
     // Every threshold is compared, so that the time does not tell the rank.
@@ -59,7 +83,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<double> ModelCodes::decode(std::span<c
   require_size("the scores of a model", integers.size(), scores.size());
   return map_indices(scores.size(), [&](std::size_t i) {
     const double steps = std::floor(std::ldexp(static_cast<double>(integers[i]), -static_cast<int>(score_shift)) + 0.5);
-    return std::fma(scores[i].step, steps, scores[i].offset);  // one rounding, on every machine
+    return scores[i].at(steps);
   });
 }
 

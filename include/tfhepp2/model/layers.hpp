@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "tfhepp2/linear/linear_value.hpp"
+#include "tfhepp2/linear/linear_reading.hpp"
 #include "tfhepp2/model/description.hpp"
 
 namespace tfhepp2::detail {
@@ -62,16 +62,12 @@ struct QuantisedLayers {
   /// The integers of the scores, for the codes of the features.
   [[nodiscard]] TFHEPP2_COMPILED std::vector<std::int64_t> predict(std::vector<std::int64_t> codes) const;
 
-  /// The same on fresh samples of this deviation, as one program.
+  /// The same on fresh samples of this deviation, as one program. A hidden layer makes the scores approximate.
   [[nodiscard]] TFHEPP2_COMPILED std::vector<LinearValue> write(const SharedRuntime& runtime,
                                                                 std::span<const std::span<const std::uint64_t>> samples,
                                                                 double fresh) const;
 
   [[nodiscard]] TFHEPP2_COMPILED NetworkErrors errors(const Model& model, double fresh) const;
-
-  /// For one layer: a value that is above zero if a score is.
-  [[nodiscard]] TFHEPP2_COMPILED LinearValue less_zero(const LinearValue& score, std::size_t output) const;
-  [[nodiscard]] TFHEPP2_COMPILED double class_margin(const Model& model, double fresh) const;
 
  private:
   /// The code of a hidden unit, for its sum as a `Linear<32>`.
@@ -79,8 +75,6 @@ struct QuantisedLayers {
   /// What is known of that sum before anything runs.
   [[nodiscard]] TFHEPP2_COMPILED LinearBounds sum_bounds(const Model& model, double fresh, std::size_t layer,
                                                          const Unit& unit) const;
-  /// The sum at which a score of one layer is zero, as far as its sums reach.
-  [[nodiscard]] TFHEPP2_COMPILED std::int64_t zero_of(std::size_t output) const;
 };
 
 }  // namespace tfhepp2::detail

@@ -3,7 +3,6 @@
 // The definitions of layers.hpp, which is included first.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -43,7 +42,12 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> QuantisedLayers::predict
 TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
     const SharedRuntime& runtime, std::span<const std::span<const std::uint64_t>> samples, double fresh) const {
   const DefaultFloatingPoint environment;
-  const LinearBounds bounds{32, {-(input_limit << input_shift), input_limit << input_shift}, fresh, 0, false};
+  const LinearBounds bounds{32,
+                            {-(input_limit << input_shift), input_limit << input_shift},
+                            fresh,
+                            0,
+                            units.size() > 1,
+                            units.size() > 1 ? 0 : input_shift};
   std::vector<LinearValue> values =
       map_list(samples, [&](std::span<const std::uint64_t> words) { return linear_sample(runtime, words, bounds); });
   const ScopedCall call(values[0].rotated, nullptr, nullptr);
@@ -69,17 +73,11 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
       }
       for (const double factor : {static_cast<double>(base), 1.0})
         next.push_back(
-            linear_table(sum, [&](std::int64_t value) { return factor * activate(layer, unit, value); }, 32));
+            approximate_table(sum, [&](std::int64_t value) { return factor * activate(layer, unit, value); }, 32));
     }
     values = std::move(next);
   }
-  for (LinearValue& value : values) {
-    // The client rounds the score of a single layer to the step of its features.
-    if (units.size() == 1 &&
-        2 * value.bounds.error(backend_of(*runtime).model) >= std::ldexp(1.0, static_cast<int>(input_shift)))
-      throw RangeError("the fresh noise of this parameter set is too large for the exact scores of a linear model");
-    value.rotated = call.leave(value.rotated);
-  }
+  for (LinearValue& value : values) value.rotated = call.leave(value.rotated);
   call.finish();
   return values;
 }
@@ -89,7 +87,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LinearBounds QuantisedLayers::sum_bounds(const Mod
   if (layer == 0) {
     const std::int64_t norm = unit.norm(false);
     const std::int64_t most = norm * (input_limit << input_shift);
-    return {32, {-most, most}, static_cast<double>(norm) * fresh, 0, false};
+    return {32, {-most, most}, static_cast<double>(norm) * fresh, 0, true};
   }
   // A later layer sums outputs of rotations, by the parts of its weights.
   double sizes = 0;
@@ -102,7 +100,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED LinearBounds QuantisedLayers::sum_bounds(const Mod
   const std::int64_t most = unit.norm(true) * amplitudes[layer - 1];
   const double deviation = std::sqrt(model.rotation * (squares + model.shared * (square(sizes) - squares)));
   const double entry_error = linear32_turn / turn / 2;  // an entry of a table is rounded to a `Phase`
-  return {32, {-most, most}, deviation, sizes * entry_error, false};
+  return {32, {-most, most}, deviation, sizes * entry_error, true};
 }
 
 /// A score is a function of the noise of each sum and of each table's reading, which are Gaussian. If it changes by at
@@ -174,32 +172,6 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
     worst.typical = std::max(worst.typical, step * (shift + std::sqrt(square(mean) + squares)));
   }
   return worst;
-}
-
-TFHEPP2_COMPILED std::int64_t QuantisedLayers::zero_of(std::size_t output) const {
-  const Unit& unit = units[0][output];
-  const auto reach = static_cast<double>(sum_bounds({}, 0, 0, unit).range.high) + 1;
-  return std::llround(
-      std::clamp(std::ldexp(-unit.sum.offset / unit.sum.step, static_cast<int>(input_shift)), -reach, reach));
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED LinearValue QuantisedLayers::less_zero(const LinearValue& score,
-                                                                     std::size_t output) const {
-  // A score that can never reach zero has a known class.
-  const std::int64_t zero = zero_of(output);
-  const bool is_reached = score.bounds.range.low <= zero && zero <= score.bounds.range.high;
-  return linear_sum(std::array{LinearTerm{&score, is_reached ? 1 : 0}}, -zero);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED double QuantisedLayers::class_margin(const Model& model, double fresh) const {
-  double margin = 0;
-  for (std::size_t output = 0; output < units[0].size(); ++output) {
-    LinearBounds bounds = sum_bounds(model, fresh, 0, units[0][output]);
-    bounds.range = {bounds.range.low - zero_of(output), bounds.range.high - zero_of(output)};
-    margin = std::max(margin, std::ldexp(units[0][output].sum.step * (sign_margin(model, bounds) + 1),
-                                         -static_cast<int>(input_shift)));
-  }
-  return margin;
 }
 
 }  // namespace tfhepp2::detail

@@ -30,7 +30,8 @@ std::vector<std::vector<double>> rows_of(const R& rows) {
 
 }  // namespace detail
 
-/// Dense layers, quantised. Its sums take no bootstrap, and each hidden unit takes two. Threads may share it.
+/// Dense layers, quantised. Its sums take no bootstrap. Each hidden unit takes two, and makes the scores approximate.
+/// Threads may share it.
 class Network {
  public:
   /// `samples` is rows of features, on which the scales are calibrated. Every layer but the last has an activation, and
@@ -49,8 +50,8 @@ class Network {
     return codes.decode(layers_->predict(codes.encode(detail::doubles_of(row))));
   }
 
-  /// By how much an encrypted score may differ from `predict` on the set P, but for its failure rate. It is 0 without a
-  /// hidden layer.
+  /// By how much an approximate score may differ from `predict` on the set P, but for its failure rate. It is 0 without
+  /// a hidden layer.
   template <class P>
   [[nodiscard]] double error() const {
     return errors<P>().bound;
@@ -62,11 +63,20 @@ class Network {
     return errors<P>().typical;
   }
 
-  /// An integer for each score. Throws `KeyMismatchError` on an input of another key or model, and `RangeError` on a
-  /// set that is too noisy.
+  /// An integer for each score, which decodes to just what `predict` gives. Throws `ApproximateError` if there is a
+  /// hidden layer or the set is too noisy, and `KeyMismatchError` on an input of another key or model.
   template <class P>
   [[nodiscard]] std::vector<Encrypted<Linear<32>, P>> evaluate(const Evaluator<P>& server,
                                                                const ModelInput<P>& input) const {
+    if (layers_->units.size() > 1)
+      throw ApproximateError("a network with a hidden layer has no exact scores; evaluate_approximate allows an error");
+    return evaluate_approximate(server, input);
+  }
+
+  /// `evaluate` with any number of layers. With a hidden one, the scores are approximate, within `error<P>()`.
+  template <class P>
+  [[nodiscard]] std::vector<Encrypted<Linear<32>, P>> evaluate_approximate(const Evaluator<P>& server,
+                                                                           const ModelInput<P>& input) const {
     using namespace detail;
     const auto samples = input_samples(input, description_, server.key_id());
     const auto words =
@@ -77,8 +87,6 @@ class Network {
   }
 
  private:
-  friend class LinearModel;
-
   explicit Network(detail::Quantised model)
       : layers_(std::move(model.layers)),
         description_(detail::Access::construct<ModelDescription>(std::move(model.codes))) {}
@@ -103,20 +111,16 @@ class LinearModel : public Network {
   template <detail::NumberRows Rows>
   LinearModel(const DenseLayer& layer, const Rows& samples) : Network(std::vector{layer}, samples) {}
 
-  /// Whether each score is above zero, which is the class of a logistic regression, for three bootstraps each. The
-  /// client then need not learn the score. Within `class_margin` of zero, the answer may be either.
+  /// Whether each score of `predict` is above zero, which is the class of a logistic regression. The client then need
+  /// not learn the score. It is exact, for about ten bootstraps each.
   template <class P>
   [[nodiscard]] std::vector<Encrypted<bool, P>> classify(const Evaluator<P>& server, const ModelInput<P>& input) const {
+    using namespace detail;
     const auto scores = evaluate(server, input);
-    return detail::map_indices(scores.size(), [&](std::size_t i) {
-      const detail::LinearValue centred = layers_->less_zero(detail::Access::contents(scores[i]), i);
-      return detail::Access::construct<Encrypted<bool, P>>(linear_sign(centred));
+    return map_indices(scores.size(), [&](std::size_t i) {
+      const std::int64_t bound = codes_of(description()).scores[i].least_positive();
+      return Access::construct<Encrypted<bool, P>>(linear_at_least(Access::contents(scores[i]), bound));
     });
-  }
-
-  template <class P>
-  [[nodiscard]] double class_margin() const {
-    return layers_->class_margin(detail::model_of<P>({}), fresh_deviation<P>());
   }
 };
 

@@ -111,7 +111,7 @@ TFHEPP2_RARE inline void quantise_first(Quantised& model, const DenseLayer& laye
       if (bits > 2) continue;
       throw SizeError("a layer has too many inputs for its sums to stay exact");
     }
-    // One bit is left over, for `LinearModel::classify`.
+    // One bit is left over. Saved descriptions and inputs depend on this shift.
     model.codes.input_shift = 31 - norm_bits - bits;
     model.layers.input_limit = model.codes.limit;
     model.layers.input_shift = model.codes.input_shift;

@@ -14,9 +14,10 @@ namespace noise_model {
 
 /// An encryption under a public key: the key's noise times the ephemeral secret, the masks' noise times the secret, and
 /// the body's own.
-constexpr double public_encryption(const RingShape& ring) {
-  return (2 * detail::mask_gain(ring.lwe) + 1) * fresh(ring.lwe);
+constexpr double public_encryption(const RingShape& ring, const LweShape& ephemeral) {
+  return (detail::mask_gain(ephemeral) + detail::mask_gain(ring.lwe) + 1) * fresh(ring.lwe);
 }
+constexpr double public_encryption(const RingShape& ring) { return public_encryption(ring, ring.lwe); }
 
 }  // namespace noise_model
 

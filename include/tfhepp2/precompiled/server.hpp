@@ -21,6 +21,8 @@
                                               detail::LoadAccumulator<P>, detail::FinishAccumulator<P>, Workspace&); \
   prefix template void blind_rotate<P>(detail::Batch<Trlwe<P::Ring>>, const RotationKey<P>&,                         \
                                        detail::Batch<const RotationInput<P>>, Workspace&);                           \
+  prefix template void detail::mask_blocks<P>(const detail::CpuBackend<P>&, std::span<Tlwe<RestingLwe<P>>>,          \
+                                              std::span<const double>);                                              \
   prefix template class detail::CpuBackend<P>;
 
 /// For a set that takes integers, and has a `CircuitSet`.

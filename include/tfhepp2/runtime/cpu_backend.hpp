@@ -3,6 +3,7 @@
 // Nodes on real samples. cpu_tables.hpp, cpu_moves.hpp and cpu_circuits.hpp have the kernels.
 
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -37,6 +38,17 @@ class LazyKey {
   mutable std::optional<Key> key_;
 };
 
+/// The public key in a server key. One without it has zeros from its trace key, or else from its rotation key.
+template <class P>
+ZeroSource<typename P::Ring> zeros_of(const ServerKey<P>& key) {
+  const auto& further = Access::further_keys(key);
+  if (further.zeros) return ZeroSource<typename P::Ring>(*further.zeros);
+  if constexpr (HasTrace<P>) {
+    if (further.trace) return {std::type_identity<typename P::TraceGadget>{}, *further.trace};
+  }
+  return {std::type_identity<typename P::RotationGadget>{}, key.bootstrap_key().rotation};
+}
+
 template <class P>
 class CpuBackend : public Backend {
  public:
@@ -54,11 +66,17 @@ class CpuBackend : public Backend {
   [[nodiscard]] const typename CircuitOf<P>::Key& circuit_keys() const;
   [[nodiscard]] const typename CircuitOf<P>::Loop& loop_key() const;
 
+  [[nodiscard]] const ZeroSource<typename P::Ring>& zeros() const { return zeros_; }
+  /// Null without `Keys::large_tables`.
+  [[nodiscard]] const typename CircuitOf<P>::Zeros* circuit_zeros() const { return circuit_zeros_.get(); }
+
  private:
   BootstrapKey<P> key_;
   LazyKey<typename TraceOf<P>::Key> trace_;
   LazyKey<typename CircuitOf<P>::Key> circuit_;
   LazyKey<typename CircuitOf<P>::Loop> loop_;
+  ZeroSource<typename P::Ring> zeros_;
+  std::unique_ptr<const typename CircuitOf<P>::Zeros> circuit_zeros_;
 };
 
 template <class P>
@@ -68,7 +86,17 @@ CpuBackend<P>::CpuBackend(const Setting& setting, const ServerKey<P>& key)
           [&](Workspace& workspace) { return BootstrapKey<P>(key.bootstrap_key(), workspace, setting.simd); })),
       trace_(Access::further_keys(key).trace),
       circuit_(Access::further_keys(key).circuit),
-      loop_(Access::further_keys(key).loop) {
+      loop_(Access::further_keys(key).loop),
+      zeros_(zeros_of(key)) {
+  if constexpr (HasCircuitSet<P>) {
+    using Zeros = typename CircuitOf<P>::Zeros;
+    using G = typename P::CircuitSet::RotationGadget;
+    if (const auto& further = Access::further_keys(key); further.circuit_zeros) {
+      circuit_zeros_ = std::make_unique<const Zeros>(*further.circuit_zeros);
+    } else if (further.circuit) {
+      circuit_zeros_ = std::make_unique<const Zeros>(std::type_identity<G>{}, further.circuit->rotation);
+    }
+  }
   if constexpr (HasTrace<P> && takes_integers<P>) {
     if (has_trace) static_cast<void>(trace_key());
   }

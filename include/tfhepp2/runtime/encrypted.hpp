@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 
 #include "tfhepp2/io/held.hpp"
 #include "tfhepp2/runtime/handles.hpp"
+#include "tfhepp2/runtime/masking.hpp"
 #include "tfhepp2/runtime/mistakes.hpp"
 #include "tfhepp2/runtime/no_branching.hpp"
 #include "tfhepp2/runtime/sample_words.hpp"
@@ -56,6 +58,23 @@ Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
   return {key_id, std::move(samples)};
 }
 
+/// The leaves of a T at rest, as they leave the server: masked, unless they are simulated or belong to no key.
+template <class T, class P>
+Ciphertext<T, P> masked_ciphertext(std::span<const Handle> leaves) {
+  Ciphertext<T, P> plain = ciphertext_of<T, P>(leaves, keyless_id);
+  const auto real = std::ranges::find_if(leaves, [](const Handle& leaf) { return !backend_of(leaf).simulated(); });
+  if (real == leaves.end()) return plain;
+  const DefaultFloatingPoint environment;
+  const std::vector<ValueType> types = value_types<T>();
+  std::vector<double> room;
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    for (const Block& block : settled_blocks(leaves[i])) room.push_back(square(types[i].norm()) - square(block.norm));
+  }
+  std::vector<Tlwe<RestingLwe<P>>> blocks(plain.blocks().begin(), plain.blocks().end());
+  mask_blocks<P>(CpuBackend<P>::of(backend_of(*real)), blocks, room);
+  return {plain.key_id(), std::move(blocks)};
+}
+
 /// A leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
 template <class T, class P>
 Handle resting_handle(const Encrypted<T, P>& leaf) {
@@ -67,12 +86,25 @@ Handle resting_handle(const Encrypted<T, P>& leaf) {
   }
 }
 
+template <class Values>
+std::vector<Handle> resting_leaves(const Values& values) {
+  std::vector<Handle> leaves;
+  for_each_leaf(values, [&](const auto& leaf) { leaves.push_back(resting_handle(leaf)); });
+  return leaves;
+}
+
 template <class T, class P>
   requires(!AnyLinear<T>)
 struct AtRest<Encrypted<T, P>> {
   static Encrypted<T, P> of(Encrypted<T, P> value) {
     for_each_leaf(value, [](auto& leaf) { settled_blocks(Access::handle(leaf) = resting_handle(leaf)); });
     return value;
+  }
+
+  static KeyId key_id(const Encrypted<T, P>& value) {
+    KeyId id = keyless_id;
+    for_each_leaf(value, [&](const auto& leaf) { id = shared_key(id, leaf.key_id()); });
+    return id;
   }
 };
 
@@ -129,8 +161,9 @@ class Encrypted : public detail::isolated::NoBranching<T> {
 
   /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs. A sum of `Small`
   /// values is bootstrapped first, so that every `Ciphertext` of a type has the same bounds on its range and noise.
+  /// Each call masks the samples anew, so that they do not show how the value was computed.
   [[nodiscard]] Ciphertext<T, P> ciphertext() const {
-    return detail::ciphertext_of<T, P>(std::array{detail::resting_handle(*this)}, detail::keyless_id);
+    return detail::masked_ciphertext<T, P>(std::array{detail::resting_handle(*this)});
   }
 
  private:
@@ -152,15 +185,15 @@ template <detail::Record T, class P>
 class Encrypted<T, P> : public detail::Fields<T, P> {
  public:
   /// All its members as one piece of plain data, which `save` also uses.
-  [[nodiscard]] Ciphertext<T, P> ciphertext() const { return unreduced(detail::keyless_id); }
+  [[nodiscard]] Ciphertext<T, P> ciphertext() const {
+    return detail::masked_ciphertext<T, P>(detail::resting_leaves(*this));
+  }
 
  private:
   friend detail::Access;
 
   [[nodiscard]] Ciphertext<T, P> unreduced(const KeyId& client) const {
-    std::vector<detail::Handle> leaves;
-    detail::for_each_leaf(*this, [&](const auto& leaf) { leaves.push_back(detail::resting_handle(leaf)); });
-    return detail::ciphertext_of<T, P>(leaves, client);
+    return detail::ciphertext_of<T, P>(detail::resting_leaves(*this), client);
   }
 };
 

@@ -154,7 +154,7 @@ class Evaluator {
   [[nodiscard]] auto pack(const Values& values) const {
     using T = detail::ClearForm<std::ranges::range_value_t<Values>>;
     return detail::Access::construct<PackedList<T, P>>(
-        key_id(), detail::pack_values<P>(backend(), values, detail::PackedRounding<P>::value.bits));
+        key_id(), detail::pack_values<P>(backend(), values, detail::PackedRounding<P>::value));
   }
 
   /// Makes a range of values, or just one, small in a way that `bind` can undo. On `params::Integers` that takes a

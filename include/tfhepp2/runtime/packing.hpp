@@ -89,17 +89,21 @@ RoundedSlots<typename P::Ring> pack_phases(const Backend& backend, const Values&
   return slots;
 }
 
-/// The slots of some values in ring samples, with words of so many bits. Slots wait until they fill a ring sample for
-/// each thread, which bounds the memory.
+/// The slots of some values in ring samples, masked and then rounded. The rounding takes all the room that the noise
+/// leaves, and so is their flooding. Slots wait until they fill a ring sample for each thread, which bounds the memory.
 template <class P, class Values>
-RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values& values, unsigned bits) {
+RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values& values, const Rounding& rounding) {
   using Ring = typename P::Ring;
   using Slot = Tlwe<RestingLwe<P>>;
   constexpr std::size_t n = Ring::degree;
   backend.require_trace();
-  if (backend.simulated()) return pack_phases<P>(backend, values, bits);
+  if (backend.simulated()) return pack_phases<P>(backend, values, rounding.bits);
   const auto& key = CpuBackend<P>::of(backend).trace_key();
-  RoundedSlots<Ring> slots(bits);
+  const ZeroSource<Ring>& zeros = CpuBackend<P>::of(backend).zeros();
+  const DefaultFloatingPoint environment;
+  zeros.require_within(rounding.variance / passing_ratio);
+  Random random;
+  RoundedSlots<Ring> slots(rounding.bits);
   std::vector<Slot> pending;
   const auto flush = [&] {
     std::vector<Trlwe<Ring>> packed(divide_up(pending.size(), n));
@@ -107,8 +111,10 @@ RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values&
       return std::span<const Slot>(pending).subspan(i * n, std::min(n, pending.size() - i * n));
     };
     backend.pool().with_workspace([&](Workspace& workspace) {
-      for_each_item(packed.size(), workspace,
-                    [&](std::size_t i, Workspace& own) { pack(packed[i], key, group(i), own); });
+      for_each_item(packed.size(), workspace, [&](std::size_t i, Workspace& own) {
+        pack(packed[i], key, group(i), own);
+        packed[i] += zeros.draw(random);
+      });
     });
     for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
     pending.clear();

@@ -17,15 +17,13 @@ StoredList<T, P> store_values(const SharedRuntime& runtime, const Values& values
   const Backend& backend = backend_of(*runtime);
   const auto pack = [&](const auto& quiet) {
     return Access::construct<StoredList<T, P>>(backend.key_id,
-                                               pack_values<P>(backend, quiet, StoredRounding<P>::value.bits));
+                                               pack_values<P>(backend, quiet, StoredRounding<P>::value));
   };
   // A refresh brings a slot down to the noise of a flag, which is what the rounding then counts on. In a set without
   // integers every slot is one block, and so has no more than that already.
   if constexpr (StoredRounding<P>::refreshes && takes_integers<P>) {
     backend.require_trace();
-    std::vector<Handle> leaves;
-    for_each_leaf(values, [&](const auto& leaf) { leaves.push_back(resting_handle(leaf)); });
-    return pack(map_list(refresh_slots(runtime, leaves),
+    return pack(map_list(refresh_slots(runtime, resting_leaves(values)),
                          [](const Handle& slot) { return Access::construct<Encrypted<Small<4>, P>>(slot); }));
   } else {
     return pack(values);

@@ -75,7 +75,8 @@ struct Access {
     return *ciphertext.phases_;
   }
 
-  /// An `Encrypted` as a `Ciphertext` that is only good for decryption, since a block may exceed its type's bounds.
+  /// An `Encrypted` or an `Array` as plain data that is only good for decryption. It is not masked, and a block may
+  /// exceed its type's bounds.
   template <class AnyEncrypted>
   static auto unreduced(const AnyEncrypted& value, const KeyId& key_id) {
     return value.unreduced(key_id);

@@ -159,7 +159,8 @@ class ClientKey {
     return encrypt_array(values, system);
   }
 
-  /// Throws `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
+  /// The result is an exact function of the inputs. Throws `ApproximateError` on a value that is not,
+  /// `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
     detail::shared_key(ciphertext.key_id(), key_id_);
@@ -173,7 +174,12 @@ class ClientKey {
   template <detail::AnyLinear T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
     detail::require_same_key(ciphertext.key_id(), key_id_);
-    return detail::Access::decrypt(ciphertext, ring_key_);
+    if (ciphertext.is_approximate()) {
+      throw ApproximateError(
+          "this value is approximate: its error depends on the secret key, which others can compute if they see "
+          "enough such results. decrypt_approximate reads it, for a result that is never shown to anyone");
+    }
+    return decrypt_approximate(ciphertext);
   }
   /// If the value is pending, all that is pending runs.
   template <class T>
@@ -220,7 +226,32 @@ class ClientKey {
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const Array<T, P>& array) const {
     detail::require_same_key(array.key_id(), key_id_);
-    return decrypt(array.ciphertext());
+    return decrypt(detail::Access::unreduced(array, key_id_));
+  }
+
+  /// As `decrypt`, and also reads a `Linear` or a `LinearVector` that is approximate.
+  ///
+  /// **Never show such a result, or anything that depends on it, to anyone.** Its error is a linear function of the
+  /// secret key, with coefficients that the server knows. A few thousand such numbers give the key by least squares.
+  template <class Secret>
+  [[nodiscard]] auto decrypt_approximate(const Secret& value) const {
+    const auto each = [&](const auto& part) { return this->decrypt_approximate(part); };
+    if constexpr (detail::List<Secret>) {
+      return detail::map_list(value, each);
+    } else if constexpr (detail::Tuple<Secret>) {
+      return detail::map_tuple(value, each);
+    } else {
+      return decrypt(value);
+    }
+  }
+  template <detail::AnyLinear T>
+  [[nodiscard]] T decrypt_approximate(const Ciphertext<T, P>& ciphertext) const {
+    detail::require_same_key(ciphertext.key_id(), key_id_);
+    return detail::Access::decrypt(ciphertext, ring_key_);
+  }
+  template <detail::AnyLinear T>
+  [[nodiscard]] T decrypt_approximate(const Encrypted<T, P>& value) const {
+    return decrypt_approximate(detail::Access::unreduced(value, key_id_));
   }
 
  private:
@@ -282,6 +313,14 @@ class ClientKey {
     return secret<Shape>("ring key", is_simulated());
   }
 
+  /// The public key that goes into a server key. It derives from the master seed, so all server keys have the same.
+  template <class AnyRing>
+  [[nodiscard]] auto zeros_under(const TrlweKey<AnyRing>& key, const char* label) const {
+    const detail::SecretSeed seed = master_.derive(label);
+    return detail::shared(
+        detail::SeededZeros<AnyRing>::generate(key, {seed.derive("mask").bytes(), seed.derive("noise")}));
+  }
+
   detail::SecretSeed master_;
   TlweKey<Lwe> lwe_key_;
   TrlweKey<Ring> ring_key_;
@@ -310,6 +349,7 @@ ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t thr
     const auto own = circuit_secrets();
     further.circuit =
         detail::shared(detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace));
+    further.circuit_zeros = zeros_under(own.ring, "circuit public key");
     if (contains(keys, Keys::aes))
       further.loop = detail::shared(
           detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace));
@@ -325,6 +365,7 @@ ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const
   if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, Keys::none);
   auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
   detail::SeededFurtherKeys<P> further;
+  further.zeros = zeros_under(ring_key_, "public key");
   if constexpr (detail::HasTrace<P>)
     further.trace = detail::shared(detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace));
   return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));

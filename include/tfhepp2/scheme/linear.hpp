@@ -169,7 +169,7 @@ constexpr std::int64_t linear_value(std::uint64_t point, unsigned bits) {
 }
 
 /// What a file says of its noise. These numbers are in files: never change or reuse one.
-enum class LinearState : std::uint8_t { fresh = 1, exact = 2, approximate = 3 };
+enum class LinearState : std::uint8_t { fresh = 1, exact = 2, approximate = 3, exact_in_steps = 4 };
 
 }  // namespace detail
 
@@ -186,6 +186,8 @@ class Ciphertext<T, P> {
 
   [[nodiscard]] bool empty() const noexcept { return !data_; }
   [[nodiscard]] const KeyId& key_id() const { return data().key_id; }
+  /// If so, `decrypt` refuses it.
+  [[nodiscard]] bool is_approximate() const { return data().state == detail::LinearState::approximate; }
 
  private:
   friend detail::Access;
@@ -199,6 +201,7 @@ class Ciphertext<T, P> {
     detail::LinearState state;
     detail::LinearRange range;
     Slots slots;
+    unsigned step_bits = 0;  ///< the values are multiples of 2^step_bits, and what lies below that is noise
   };
 
   explicit Ciphertext(Data data) : data_(std::make_shared<const Data>(std::move(data))) {}
@@ -228,8 +231,8 @@ class Ciphertext<T, P> {
     std::vector<std::int64_t> values;
     const detail::LinearRange range = data().range;
     data().slots.for_each_phase(key, [&](std::uint64_t point) {
-      if (values.size() < data().size)
-        values.push_back(std::clamp(detail::linear_value(point, T::bits), range.low, range.high));
+      const std::int64_t value = detail::linear_value(point, T::bits - data().step_bits) << data().step_bits;
+      if (values.size() < data().size) values.push_back(std::clamp(value, range.low, range.high));
     });
     return detail::Access::construct<T>(range, std::move(values));
   }
@@ -257,6 +260,7 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::linear, false, P
     const Data& data = ciphertext.data();
     for (const unsigned byte : {is_linear_vector<T> ? 1U : 0U, T::bits, static_cast<unsigned>(data.state)})
       writer.number(static_cast<std::uint8_t>(byte));
+    if (data.state == LinearState::exact_in_steps) writer.number(static_cast<std::uint8_t>(data.step_bits));
     writer.number(std::uint64_t{data.size});
     for (const std::int64_t bound : {data.range.low, data.range.high}) writer.number(static_cast<std::uint64_t>(bound));
     data.slots.write(writer);
@@ -268,16 +272,20 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::linear, false, P
       throw WrongTypeError("expected an encrypted " + name(is_linear_vector<T>, T::bits) + ", found " +
                            name(is_vector, bits));
     const auto state = static_cast<LinearState>(reader.number<std::uint8_t>());
+    const unsigned step_bits = state == LinearState::exact_in_steps ? reader.number<std::uint8_t>() : 0;
     const auto size = reader.number<std::uint64_t>();
     const LinearRange range{reader.number<std::int64_t>(), reader.number<std::int64_t>()};
     RoundedSlots<typename P::Ring> slots(reader, each, state == LinearState::fresh ? 64 : 1);
     const LinearRange all = LinearRange::of_bits(T::bits);
-    const bool is_known = state >= LinearState::fresh && state <= LinearState::approximate;
+    const bool is_known = state == LinearState::exact_in_steps
+                              ? is_linear<T> && step_bits > 0 && step_bits < T::bits && range.low == all.low
+                              : state >= LinearState::fresh && state <= LinearState::approximate;
     if (!is_known || range.low < all.low || range.high < range.low || all.high < range.high || size > slots.size() ||
         slots.size() - size >= each || (is_linear<T> && size != 1))
       throw CorruptFileError("an encrypted " + name(is_vector, T::bits) +
                              " declares a size, a range or a noise that none has");
-    return Ciphertext<T, P>(Data{reader.key_id(), static_cast<std::size_t>(size), state, range, std::move(slots)});
+    return Ciphertext<T, P>(
+        Data{reader.key_id(), static_cast<std::size_t>(size), state, range, std::move(slots), step_bits});
   }
 };
 

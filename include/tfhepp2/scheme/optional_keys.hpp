@@ -9,6 +9,7 @@
 
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
+#include "tfhepp2/core/zero_source.hpp"
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/params/list_noise.hpp"
 
@@ -139,11 +140,13 @@ struct CircuitOf {
   static_assert(checked_circuit_set<P>);
   using Key = NoKey;
   using Loop = NoKey;
+  using Zeros = NoKey;
 };
 template <HasCircuitSet P>
 struct CircuitOf<P> {
   using Key = CircuitKeys<P>;
   using Loop = typename BootstrapKey<typename P::CircuitSet>::KeySwitch;
+  using Zeros = ZeroSource<typename P::CircuitSet::Ring>;
 };
 
 /// The stored form of a key that may be absent. It is shared, so that an evaluator can keep it without a copy.
@@ -160,6 +163,9 @@ struct SeededFurtherKeys {
   SharedSeeded<typename TraceOf<P>::Key> trace;
   SharedSeeded<typename CircuitOf<P>::Key> circuit;
   SharedSeeded<typename CircuitOf<P>::Loop> loop;
+  /// The public keys of the two rings, with which results are masked.
+  SharedSeeded<ZeroSource<typename P::Ring>> zeros;
+  SharedSeeded<typename CircuitOf<P>::Zeros> circuit_zeros;
 
   [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
 };

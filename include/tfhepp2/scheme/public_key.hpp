@@ -1,8 +1,6 @@
 #pragma once
 
-// Public-key encryption after Lyubashevsky, Peikert and Regev, in the module form. The key is k ring samples K_i of
-// zero. An encryption is the sum of the R_i K_i for an ephemeral secret R, with fresh noise on every coefficient. R and
-// the noise have the ring's own distributions, so the key and its encryptions are as hard as the ring's key.
+// Public-key encryption: a message, added to an encryption of zero from core/zero_source.hpp.
 
 #include <algorithm>
 #include <array>
@@ -15,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/core/seeded_rows.hpp"
+#include "tfhepp2/core/zero_source.hpp"
 #include "tfhepp2/io/save.hpp"
 #include "tfhepp2/scheme/ring_lists.hpp"
 
@@ -30,9 +28,8 @@ class PublicKey {
   static_assert(detail::rests_in_ring<P>);
   using Ring = typename P::Ring;
   using Torus = typename Ring::Torus;
-  using Rows = detail::SeededSamples<Ring, Ring::rank>;
+  using Rows = detail::SeededZeros<Ring>;
   static constexpr std::size_t n = Ring::degree;
-  static constexpr std::size_t k = Ring::rank;
 
  public:
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
@@ -157,36 +154,18 @@ class PublicKey {
 
 template <class P>
 PublicKey<P>::PublicKey(const KeyId& key_id, const TrlweKey<Ring>& key, const detail::Entropy& entropy)
-    : key_id_(key_id), rows_(entropy.mask) {
-  Workspace workspace;
-  detail::encrypt_rows<Ring>(rows_, key, entropy, workspace, [] { return [](auto /*plain*/, std::size_t) {}; });
-}
+    : key_id_(key_id), rows_(Rows::generate(key, entropy)) {}
 
 template <class P>
 void PublicKey<P>::append(detail::RoundedSlots<Ring>& slots, std::span<const Torus> points, Random& random) const {
-  // Polynomial u of every row, end to end, for each u in turn.
-  detail::Buffer<Torus> columns((k + 1) * k * n);
-  Trlwe<Ring> sample;
-  for (std::size_t row = 0; row < k; ++row) {
-    rows_.expand_row(sample.words(), row);
-    for (std::size_t u = 0; u <= k; ++u)
-      std::copy_n(sample.words().data() + u * n, n, columns.data() + (u * k + row) * n);
-  }
-  const detail::SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ring>>::generate(random).coefficients());
-  typename detail::SecretProduct<n, k>::Scratch scratch;
-  const detail::SecretSeed noise_seed = detail::Entropy::draw_seed(random);
-  detail::Stream noise(noise_seed.bytes(), 0);
-  sample.set_zero();
-  for (std::size_t u = 0; u <= k; ++u)
-    ephemeral.add(sample.words().data() + u * n, columns.data() + u * k * n, 1, scratch);
-  detail::add_noise<Ring>(sample.words(), noise);
+  Trlwe<Ring> sample = detail::ZeroSource<Ring>(rows_).draw(random);
   for (std::size_t i = 0; i < points.size(); ++i) sample.body()[i * slots.stride(points.size())] += points[i];
   slots.append(sample, points.size());
 }
 
 template <class P>
 struct detail::Serializer<PublicKey<P>> : SetSerializer<ObjectType::public_key, false, P> {
-  using Rows = SeededSerializer<typename PublicKey<P>::Rows, ObjectType::public_key>;
+  using Rows = Serializer<typename PublicKey<P>::Rows>;
 
   static void write(Writer& writer, const PublicKey<P>& key) { Rows::write(writer, key.rows_); }
   static PublicKey<P> read(Reader& reader) { return {reader.key_id(), Rows::read(reader)}; }

@@ -50,7 +50,15 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
   using KeySwitch = typename SeededBootstrapKey<P>::KeySwitch;
 
   // These tags are in files: never change or reuse one.
-  enum Tag : std::uint8_t { rotation_tag = 1, key_switch_tag, trace_tag, circuit_tag, loop_tag };
+  enum Tag : std::uint8_t {
+    rotation_tag = 1,
+    key_switch_tag,
+    trace_tag,
+    circuit_tag,
+    loop_tag,
+    zeros_tag,
+    circuit_zeros_tag
+  };
 
   static void write(Writer& writer, const ServerKey<P>& key);
 
@@ -79,7 +87,7 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
   };
   section(rotation_tag, key.bootstrap_key().rotation);
   section(key_switch_tag, key.bootstrap_key().key_switch);
-  [[maybe_unused]] const auto& [trace, circuit, loop] = key.further_;
+  [[maybe_unused]] const auto& [trace, circuit, loop, zeros, circuit_zeros] = key.further_;
   if constexpr (HasTrace<P>) {
     if (trace) section(trace_tag, *trace);
   }
@@ -87,7 +95,9 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
     if (circuit)
       section(circuit_tag, circuit->rotation, circuit->embedding, circuit->mask_rows, circuit->into, circuit->back);
     if (loop) section(loop_tag, *loop);
+    if (circuit_zeros) section(circuit_zeros_tag, *circuit_zeros);
   }
+  if (zeros) section(zeros_tag, *zeros);
 }
 
 template <class P>
@@ -97,14 +107,20 @@ ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
   std::optional<typename TraceOf<P>::Key::Seeded> trace;
   std::optional<typename CircuitOf<P>::Key::Seeded> circuit;
   std::optional<typename CircuitOf<P>::Loop::Seeded> loop;
+  std::optional<SeededZeros<typename P::Ring>> zeros;
+  std::optional<typename CircuitOf<P>::Zeros::Seeded> circuit_zeros;
   reader.sections([&](std::uint32_t tag) {
     return (tag == rotation_tag && read_once(reader, rotation)) ||
            (tag == key_switch_tag && read_once(reader, key_switch)) || (tag == trace_tag && read_once(reader, trace)) ||
-           (tag == circuit_tag && read_once(reader, circuit)) || (tag == loop_tag && read_once(reader, loop));
+           (tag == circuit_tag && read_once(reader, circuit)) || (tag == loop_tag && read_once(reader, loop)) ||
+           (tag == zeros_tag && read_once(reader, zeros)) ||
+           (tag == circuit_zeros_tag && read_once(reader, circuit_zeros));
   });
   if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
   const auto kept = [](auto& key) { return key ? shared(std::move(*key)) : nullptr; };
-  return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, {kept(trace), kept(circuit), kept(loop)}};
+  return {reader.key_id(),
+          {std::move(*rotation), std::move(*key_switch)},
+          {kept(trace), kept(circuit), kept(loop), kept(zeros), kept(circuit_zeros)}};
 }
 
 }  // namespace tfhepp2

@@ -6,6 +6,7 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -46,7 +47,9 @@ class Squasher {
  public:
   /// Throws `KeyMismatchError` unless both are of one deal.
   Squasher(const Evaluator<P>& server, const SquashingKey<P>& key)
-      : server_(server), committee_(detail::Access::contents(key).committee) {
+      : server_(server),
+        committee_(detail::Access::contents(key).committee),
+        seed_(detail::Access::contents(key).rotation.mask_seed()) {
     detail::require_same_key(key.key_id(), server.key_id());
     rotation_ = backend().pool().with_workspace([&](Workspace& workspace) {
       return std::make_shared<const RotationKey<Squashing>>(detail::Access::contents(key).rotation, workspace,
@@ -55,13 +58,14 @@ class Squasher {
   }
 
   /// Takes a range of results, or just one, and runs what is pending. Its products are exact, so equal samples give
-  /// equal lists on every machine. Throws `KeyMismatchError` on a value of another key.
+  /// equal lists on every machine, under the same keys. Throws `KeyMismatchError` on a value of another key.
   template <class Values>
   [[nodiscard]] auto squash(const Values& values) const {
     using namespace detail;
     if constexpr (List<Values>) {
       std::vector<Tlwe<RestingLwe<P>>> slots;
       for_each_slot<P>(backend(), values, [&](Tlwe<RestingLwe<P>> slot) { slots.push_back(std::move(slot)); });
+      mask(slots);
       return Access::construct<SquashedList<ClearForm<std::ranges::range_value_t<Values>>, P>>(
           server_.key_id(), committee_, bootstrap(slots));
     } else {
@@ -71,6 +75,17 @@ class Squasher {
 
  private:
   [[nodiscard]] const detail::Backend& backend() const { return backend_of(*detail::Access::runtime(server_)); }
+
+  /// A constant would pass the bootstrap in the clear, and equal slots would stay equal. A party must be able to repeat
+  /// the list, so the randomness of the zeros is a hash of the slots and of the squashing key's seed.
+  void mask(std::vector<Tlwe<RestingLwe<P>>>& slots) const {
+    const auto& zeros = detail::CpuBackend<P>::of(backend()).zeros();
+    constexpr double most = noise::budget<P>.key_switch / detail::passing_ratio;
+    zeros.require_within(most);
+    const std::string label = "squash " + std::string(seed_.begin(), seed_.end());
+    Random random(detail::SecretSeed(detail::digest_of(slots)).derive(label).bytes());
+    for (Tlwe<RestingLwe<P>>& slot : slots) add_zero(slot, zeros, random);
+  }
 
   /// A slot has a 2-norm of at most 5, as in a packed list, and the ring reads it at least as finely as the set's own
   /// does. So this fails no more often than a table of the set.
@@ -87,6 +102,7 @@ class Squasher {
 
   Evaluator<P> server_;
   Committee committee_;
+  Seed seed_;
   std::shared_ptr<const RotationKey<Squashing>> rotation_;
 };
 
