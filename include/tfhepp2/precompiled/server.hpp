@@ -8,6 +8,7 @@
 
 #include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/precompiled/client.hpp"
+#include "tfhepp2/runtime/masking.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// For a set whose key switch is by a table.
