@@ -85,7 +85,7 @@ class AtomicFile {
   };
 
   /// Renames the temporary file unless the target exists, in one step.
-  [[nodiscard]] bool take_free_name() const {
+  [[nodiscard]] bool take_free_name() {
     const char* target = target_.path.c_str();
 #if defined(__linux__) && defined(RENAME_NOREPLACE)
     if (::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target, RENAME_NOREPLACE) == 0) return true;
@@ -98,7 +98,8 @@ class AtomicFile {
     if (errno == EEXIST) return false;
     // A file system that can do neither gets an empty file, which is then replaced.
     const Descriptor empty(::open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, secret_ ? 0600 : 0666));
-    if (empty.number < 0 && errno != EEXIST) fail_on_file("create", name_);
+    made_empty_target_ = empty.number >= 0;
+    if (!made_empty_target_ && errno != EEXIST) fail_on_file("create", name_);
     return false;
   }
 
@@ -122,7 +123,8 @@ class AtomicFile {
       if (size < 0) fail_unchecked(name_, std::generic_category().message(open_error != 0 ? open_error : errno));
       return static_cast<std::size_t>(size);
     });
-    if (!secret_) copy_access(file, target_.path, status);
+    const bool is_new = made_empty_target_ && status.st_size == 0;
+    if (!secret_ && !is_new) copy_access(file, target_.path, status);
     if (std::rename(temporary_.c_str(), target) != 0) fail_on_file("replace", name_);
     return true;
   }
@@ -165,6 +167,7 @@ class AtomicFile {
   std::filesystem::path name_;
   Destination target_;
   bool secret_;
+  bool made_empty_target_ = false;
   std::filesystem::path temporary_;
   Descriptor file_;
 };

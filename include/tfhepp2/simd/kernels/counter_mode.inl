@@ -11,7 +11,7 @@ inline void write_key_stream(std::span<std::byte> bytes, const AesRoundKeys& key
   Blocks step{};
   for (std::size_t block = 0; block < blocks; ++block) {
     counter[2 * block] = static_cast<long long>(row);
-    counter[2 * block + 1] = static_cast<long long>(first + block);
+    counter[2 * block + 1] = static_cast<long long>(first) + static_cast<long long>(block);
     step[2 * block + 1] = blocks;
   }
   for (std::size_t done = 0; done < size; done += in_flight * sizeof(Blocks)) {
