@@ -37,10 +37,11 @@ void deal_keys(const Path& folder) {
   create_directories(folder);
   if (exists(folder / "public.key")) throw IoError("'" + folder.string() + "' already holds the keys of an auction");
   const DealtKeys<P> keys = deal<P>({.threshold = 2, .parties = 3});
-  save(folder / "server.key", keys.server_key);
-  save(folder / "squashing.key", keys.squashing_key);
+  // The shares go first: if those of an earlier deal are there, this throws before its other keys are replaced.
   for (const KeyShare<P>& share : keys.shares)
     save_secret(folder / ("share" + std::to_string(share.party()) + ".key"), share);
+  save(folder / "server.key", keys.server_key);
+  save(folder / "squashing.key", keys.squashing_key);
   save(folder / "public.key", keys.public_key);
 }
 
