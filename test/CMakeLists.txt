@@ -113,6 +113,21 @@ elseif(NOT CMAKE_CROSSCOMPILING)
   message(WARNING "Without MPI, the tests of interop/mpi.hpp are left out")
 endif()
 
+# Random programs against native C++; scripts/random-programs runs more of them. Its watchdog needs fork().
+if(UNIX)
+  # The rows only pass values on to the precompiled library, and optimising them would take longer than they run.
+  add_library(random_rows OBJECT programs/catalogues.cpp)
+  tfhepp2_configure(random_rows LEVEL -O0)
+  add_executable(random_programs programs/main.cpp)
+  tfhepp2_configure(random_programs LEVEL -O1)
+  target_include_directories(random_programs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(random_programs PRIVATE random_rows)
+  add_test(NAME random_simulated COMMAND random_programs --count 20000 --least-uses 5)
+  add_test(NAME random_tiny COMMAND random_programs --keys tiny --count 1000)
+  add_test(NAME random_secure COMMAND random_programs --keys secure --first 90 --count 20)
+  set_tests_properties(random_secure PROPERTIES LABELS full TIMEOUT 14400)
+endif()
+
 # For scripts/fuzz, in a Clang build with sanitizers.
 foreach(fuzzer load_fuzzer netlist_fuzzer)
   add_executable(${fuzzer} EXCLUDE_FROM_ALL fuzz/${fuzzer}.cpp)

@@ -16,7 +16,6 @@
 
 #include "support/catch.hpp"
 #include "support/session.hpp"
-#include "support/steps.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -39,10 +38,22 @@ TEMPLATE_TEST_CASE("every operation is right on every pair of 5-bit values", "",
       REQUIRE(s.out(results[i]) == T::wrap(clear(static_cast<int>(T::wrap(i / 32)), static_cast<int>(T::wrap(i)))));
     }
   };
-  for (unsigned operation = 0; operation < test::step_count; ++operation) {
-    check([&](const auto& a, const auto& b) { return test::encrypted_step<T>(operation, a, b); },
-          [&](int a, int b) { return test::clear_step(operation, a, b); });
-  }
+  const auto check_alike = [&](const auto& operation) { check(operation, operation); };
+  check_alike(std::plus<>{});
+  check_alike(std::minus<>{});
+  check_alike(std::multiplies<>{});
+  check_alike(std::bit_and<>{});
+  check_alike(std::bit_or<>{});
+  check_alike(std::bit_xor<>{});
+  check_alike([](const auto& a, const auto& b) { return a << (b & 15); });
+  check_alike([](const auto& a, const auto& b) { return a >> (b & 15); });
+  check(std::divides<>{}, [](int a, int b) { return b == 0 ? -1 : a / b; });
+  check(std::modulus<>{}, [](int a, int b) { return b == 0 ? a : a % b; });
+  check([](const auto& a, const auto& b) { return min(a, b); }, std::ranges::min);
+  check([](const auto& a, const auto& b) { return max(a, b); }, std::ranges::max);
+  check([](const auto& a, const auto& b) { return select(a <= b, b, a); }, std::ranges::max);
+  check([](const auto& a, const auto& b) { return cast<T>(a != b) + cast<T>(a > b); },
+        [](int a, int b) { return (a != b ? 1 : 0) + (a > b ? 1 : 0); });
   check(
       [](const auto& a, const auto& b) { return rotl(a, b) + popcount(b) - rotr(countl_zero(a), 5) * countr_zero(b); },
       [](int a, int b) {

@@ -1,0 +1,82 @@
+#pragma once
+
+// The `s` of the operations: a client and its evaluator on one parameter set.
+
+#include <tfhepp2/tfhepp2.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "program.hpp"
+
+namespace programs {
+
+template <class P>
+class Session : public Machine {
+ public:
+  explicit Session(const Setting& setting)
+      : random(tfhepp2::Seed{setting.key}),
+        client(setting.key == 0 ? tfhepp2::ClientKey<P>::simulated() : tfhepp2::ClientKey<P>::generate(random)),
+        server(client.server_key(setting.large_tables ? tfhepp2::Keys::large_tables : tfhepp2::Keys::none, random),
+               {.threads = setting.threads,
+                .smoothie = setting.smoothie,
+                .head_start = setting.head_start,
+                .deferred = setting.deferred}) {}
+
+  template <class T>
+  auto in(const T& value) {
+    return server.bind(client.encrypt(value, random));
+  }
+  template <class T>
+  auto in(const std::vector<T>& values) {
+    return server.bind(client.encrypt_array(values, random));
+  }
+
+  /// Stops the next run that gets past so many eighths of its rotations.
+  void stop_at(tfhepp2::UInt<3> eighths) {
+    const auto progress = [this, eighths](std::uint64_t done, std::uint64_t all) {
+      if (done < all && 8 * done >= static_cast<unsigned>(eighths) * all) is_stopped_ = true;
+    };
+    server.watch({.progress = progress, .stop = Token{&is_stopped_}});
+  }
+
+  /// Asking the cost times a key of the set's size, which only the tiny one does quickly.
+  static constexpr bool has_quick_cost = std::same_as<P, tfhepp2::params::insecure::TinyIntegers>;
+
+  void ask_cost() const {
+    if constexpr (has_quick_cost) static_cast<void>(server.cost());
+  }
+
+  void run_at_cost() const {
+    if constexpr (has_quick_cost) {
+      const std::uint64_t expected = rotations() + server.cost().rotations;
+      server.run();
+      if (rotations() != expected) throw std::logic_error("the run did not take the rotations that cost() said");
+    }
+  }
+
+  [[nodiscard]] std::uint64_t rotations() const override { return server.bootstrap_count(); }
+
+  bool resume() override {
+    server.watch({});
+    return is_stopped_.exchange(false);
+  }
+
+  tfhepp2::Random random;
+  tfhepp2::ClientKey<P> client;
+  tfhepp2::Evaluator<P> server;
+
+ private:
+  struct Token {
+    const std::atomic<bool>* flag;
+    [[nodiscard]] bool stop_requested() const { return *flag; }
+  };
+
+  std::atomic<bool> is_stopped_ = false;
+};
+
+}  // namespace programs
