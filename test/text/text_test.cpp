@@ -1,6 +1,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -138,8 +139,8 @@ TEST_CASE("a file shows the capacity of a text and not its length", "[text]") {
         test::bytes_of(s.client.encrypt_seeded(Text<9>("nine long"))).size());
   const auto sent = s.client.public_key().encrypt_compact(Text<9>("oak"));
   CHECK(s.client.decrypt(s.evaluator.pack(s.evaluator.bind(sent))) == std::vector<Text<9>>{"oak"});
-  // A string is still a range of characters.
-  CHECK(s.client.decrypt(s.client.encrypt(std::string("oak"))) == std::vector{'o', 'a', 'k'});
+  const std::string bytes = "oak";
+  CHECK(s.client.decrypt(s.client.encrypt(std::span(bytes))) == std::vector{'o', 'a', 'k'});
 }
 
 }  // namespace

@@ -102,6 +102,7 @@ class ClientKey {
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
+      detail::refuse_string<T>();
       return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
     } else if constexpr (detail::Tuple<T>) {
       return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
@@ -130,6 +131,7 @@ class ClientKey {
   template <class T>
   [[nodiscard]] auto encrypt_seeded(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
+      detail::refuse_string<T>();
       return detail::map_list(value, [&](const auto& element) { return encrypt_seeded(element, random); });
     } else if constexpr (detail::Tuple<T>) {
       return detail::map_tuple(value, [&](const auto& part) { return this->encrypt_seeded(part, random); });

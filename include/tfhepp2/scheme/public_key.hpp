@@ -38,6 +38,7 @@ class PublicKey {
   template <class Values>
   [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
     if constexpr (detail::List<Values>) {
+      detail::refuse_string<Values>();
       using T = std::ranges::range_value_t<Values>;
       using Slots = detail::RoundedSlots<Ring>;
       Slots slots(detail::CompactRounding<P>::value.bits);
@@ -67,6 +68,7 @@ class PublicKey {
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
     if constexpr (detail::List<T>) {
+      detail::refuse_string<T>();
       return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
     } else if constexpr (detail::Tuple<T>) {
       return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });

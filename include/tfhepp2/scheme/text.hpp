@@ -28,6 +28,13 @@ constexpr unsigned text_digit(std::span<const char> bytes, std::size_t i) {
   return static_cast<unsigned char>(bytes[bytes.size() - 1 - i / 4]) >> 2 * (i % 4) & 3U;
 }
 
+/// A string is a range, whose encryption has as many parts as it has bytes.
+template <class Range>
+constexpr void refuse_string() {
+  static_assert(!std::convertible_to<const Range&, std::string_view>,
+                "an encrypted string would show its length: wrap it in a Text<N>, or pass std::span(bytes)");
+}
+
 }  // namespace detail
 
 /// A clear text of at most `Capacity` bytes, to be encrypted or decrypted. It is padded with zeros, so its encryption
