@@ -81,6 +81,22 @@ TEMPLATE_TEST_CASE("the tensor method reads the full domain", "", On64 AND_IN_FU
   CHECK_NOISE(measured, noise::tensor_full_domain<TestType>);
 }
 
+/// Nearly all of its noise is the FFT's, in the rotation and in the trace.
+template <class Secret>
+struct Quiet : test::VariantSet<test::Ring<test::U64, 256, 1, -55, Secret>, Gadget<15, 3>> {
+  using Lwe = test::Lwe<test::U32, 4, -24>;
+  using TraceGadget = Gadget<15, 3>;
+  using RelinearizationGadget = TraceGadget;
+};
+
+TEMPLATE_TEST_CASE("on a very quiet set, the tensor method has no more than its modelled noise", "",
+                   Quiet<secret::Binary>, Quiet<secret::Ternary>) {
+  const double ratio =
+      measure_tensor<TestType, TableLayout::interleaved>().variance() / noise::tensor_full_domain<TestType>;
+  CHECK(ratio < 1.05);
+  CHECK(ratio > 0.55);  // the FFT errs a fifth less on the AVX2 path, and a binary secret's figure is an upper bound
+}
+
 template <class P, TableLayout Layout>
 auto pub_mux(test::Keys<P>& keys) {
   return [&, embedding = test::make_key<EmbeddingKey<P>>(keys)](auto& out, const auto& in, const auto& tables) {

@@ -67,8 +67,7 @@ inline constexpr double circuit_bootstrap = [] {
   double mask = 0;
   if constexpr (detail::SwitchesSchemes<P>) {
     mask = noise_model::times_secret(ring, body) + scheme_switch<Ring, typename P::SchemeSwitchGadget>;
-    if constexpr (requires { typename P::TraceGadget; })
-      mask += detail::trace_times_secret_excess(ring, detail::RingGadgetTraits<typename P::TraceGadget, Ring>::value);
+    if constexpr (requires { typename P::TraceGadget; }) mask += EmbeddingKey<P>::excess_times_secret;
   } else {
     const double square = detail::coefficient_square(ring.lwe);
     mask = square * blind_rotation<P> +

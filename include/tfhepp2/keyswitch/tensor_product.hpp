@@ -169,6 +169,12 @@ constexpr double tensor_own_variance(const RingShape& ring, const GadgetShape& g
          (1 + 2 * mask_gain(ring.lwe) + squares + 2 * mixed) * floating;
 }
 
+/// Whether a product of this variance leaves a message of so many bits wrong at most once in 2^64. It takes the whole
+/// noise for one product of two Gaussians, whose tail is the heaviest possible.
+constexpr bool product_has_precision(double variance, unsigned bits) {
+  return noise_model::log2_failure(0, variance, 1, exp2(-1.0 - bits)) <= -64;
+}
+
 /// The method that keeps a ring's own precision.
 template <class Ring>
 using TensorBackend = std::conditional_t<ring_shape<Ring>.exact_products, backend::Limbs, backend::Fft>;
@@ -199,10 +205,9 @@ void tensor_product(detail::Batch<Trlwe<Ring>> out, const RelinearizationKey<Rin
   using Torus = typename Ring::Torus;
   constexpr noise_model::RingNoise fresh{noise_model::fresh(ring_shape<Ring>.lwe)};
   static_assert(Bits >= 1, "a tensor product needs at least one message bit");
-  static_assert(
-      detail::has_precision(noise::tensor_product<Bits, Ring, G, Method>(fresh, fresh), detail::exp2(-1.0 - Bits)),
-      "this tensor product lacks the precision even for fresh operands: take fewer bits, a finer "
-      "relinearisation gadget, a wider torus or backend::Karatsuba");
+  static_assert(detail::product_has_precision(noise::tensor_product<Bits, Ring, G, Method>(fresh, fresh), Bits),
+                "this tensor product lacks the precision even for fresh operands: take fewer bits, a finer "
+                "relinearisation gadget, a wider torus or backend::Karatsuba");
   constexpr std::size_t n = Ring::degree;
   constexpr std::size_t k = Ring::rank;
   detail::require_matching("tensor_product", out, a);

@@ -12,8 +12,12 @@ namespace noise {
 /// The variance of `tlwe_product`, for independent operands of the variances `a` and `b`.
 template <unsigned Bits, class Embedding, class Ring, class G, class Backend = detail::TensorBackend<Ring>>
 constexpr double tlwe_product(double a, double b) {
-  return tensor_product<Bits, Ring, G, Backend>(Embedding::added_noise.with_spike(a),
-                                                Embedding::added_noise.with_spike(b));
+  double variance = tensor_product<Bits, Ring, G, Backend>(Embedding::added_noise.with_spike(a),
+                                                           Embedding::added_noise.with_spike(b));
+  // Each operand's noise is multiplied by the other's masks, of N words of variance 1/12, and by their secrets.
+  if constexpr (requires { Embedding::excess_times_secret; })
+    variance += 2 * detail::exp2(2.0 * Bits) * Ring::rank * Ring::degree / 12 * Embedding::excess_times_secret;
+  return variance;
 }
 
 }  // namespace noise
@@ -25,7 +29,7 @@ template <unsigned Bits, class Backend = void, class Embedding, class Ring, clas
 void tlwe_product(detail::Batch<Tlwe<Extracted<Ring>>> out, const Embedding& embedding,
                   const RelinearizationKey<Ring, G>& key, detail::Batch<const Tlwe<Extracted<Ring>>> a,
                   detail::Batch<const Tlwe<Extracted<Ring>>> b, Workspace& workspace) {
-  static_assert(detail::has_precision(noise::tlwe_product<Bits, Embedding, Ring, G>(0, 0), detail::exp2(-1.0 - Bits)),
+  static_assert(detail::product_has_precision(noise::tlwe_product<Bits, Embedding, Ring, G>(0, 0), Bits),
                 "this TLWE product lacks the precision even for noiseless operands: take fewer bits, finer gadgets or "
                 "a wider torus");
   detail::require_matching("tlwe_product", out, a);

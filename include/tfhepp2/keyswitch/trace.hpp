@@ -67,6 +67,9 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   /// What both conversions add, however many samples are packed.
   static constexpr noise_model::RingNoise added_noise =
       noise_model::trace(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value);
+  /// What that noise has beyond `noise_model::times_secret`, once a polynomial of the secret has multiplied it.
+  static constexpr double excess_times_secret =
+      detail::trace_times_secret_excess(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value);
 
   TraceKey(const SeededTraceKey<Ring, G>& seeded, Workspace& workspace, Simd simd = default_simd())
       : TraceKey::MatrixKey(seeded, workspace, simd) {}
@@ -102,8 +105,15 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     detail::LoadSample<Ring> load;
   };
 
+  /// Ties go to even. Of the two halves of a word, which lie 1/2 apart, its eighth bit from the top picks one. Always
+  /// the lower would give the top digits a mean, and the FFT's error on that falls where a binary secret amplifies it.
+  static Torus halve(Torus word) {
+    constexpr Torus half = detail::Arithmetic<Torus>::from_fraction(1, 1);
+    return (word + (word >> 1U & 1U)) >> 1U | (word << 7U & half);
+  }
+
   void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
-    for (Torus& word : sample.words()) word = (word + (word >> 1U & 1U)) >> 1U;  // ties to even
+    for (Torus& word : sample.words()) word = halve(word);
     detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
   }
 
