@@ -160,6 +160,16 @@ TEST_CASE("values move from a standard set to a fast one", "[transfer]") {
   CHECK(fast_gates.out(for_bits.bind(fast_gates.evaluator, (gates.in(true) ^ gates.in(false)).ciphertext())));
 }
 
+TEST_CASE("on request, values move to a set of fewer bits of security", "[transfer]") {
+  using Old = params::paper::TfheRsIntegers;
+  STATIC_REQUIRE(security_bits<Old> > security_bits<params::Integers> + 1);
+  auto random = test::seeded_random(3);
+  const auto old = ClientKey<Old>::generate(random);
+  const Session<params::Integers> next;
+  const auto key = TransferKey<Old, params::Integers>::generate<Downgrade::allow>(old, next.client, random);
+  CHECK(next.out(key.bind(next.evaluator, old.encrypt(std::uint8_t{201}, random))) == 201);
+}
+
 TEST_CASE("re-randomising keeps the values, and depends on the nonce and on every input", "[rerandomize][noise]") {
   Session s;
   const auto key = s.client.public_key();

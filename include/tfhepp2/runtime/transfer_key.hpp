@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "tfhepp2/scheme/client_key.hpp"
 
 namespace tfhepp2 {
+
+/// Whether a `TransferKey` may lead into a set of fewer bits of security. Whoever breaks that set then has the old
+/// secret too, so all that was ever under the old key is left with the lower level.
+enum class Downgrade : std::uint8_t { refuse, allow };
 
 /// Lets a server move values from one client key to another, of the same set or of one with the same ring shape and
 /// encoding. It is the old ring secret, encrypted under the new one. So whoever makes it must hold both client keys,
@@ -24,14 +29,19 @@ class TransferKey {
   using Sample = Tlwe<RestingLwe<From>>;
 
  public:
-  /// Throws `SimulationError` on a simulated key.
+  /// Throws `SimulationError` on a simulated key. Security counts in whole bits, and an unknown level as none.
+  template <Downgrade D = Downgrade::refuse>
   static TransferKey generate(const ClientKey<From>& from, const ClientKey<To>& to, Random& random) {
+    static_assert(D == Downgrade::allow || static_cast<int>(security_bits<To>) >= static_cast<int>(security_bits<From>),
+                  "this TransferKey would put the old secret under a set of fewer bits of security, and so weaken all "
+                  "that the old key has encrypted. To accept that, call generate<Downgrade::allow>");
     Workspace workspace;
     return {from.key_id(), to.key_id(), Key::Seeded::generate(from.ring_key(), to.ring_key(), random, workspace)};
   }
+  template <Downgrade D = Downgrade::refuse>
   static TransferKey generate(const ClientKey<From>& from, const ClientKey<To>& to) {
     Random system;
-    return generate(from, to, system);
+    return generate<D>(from, to, system);
   }
 
   /// That of the new key.
