@@ -20,11 +20,11 @@ test::Noise switch_noise(Compensation compensation) {
   using T = typename P::Torus;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
-  Workspace workspace(2);
+  Workspace workspace;
   test::Noise noise;
-  std::vector<Tlwe<P>> in(100);
+  std::vector<Tlwe<P>> in(20);
   std::vector<SwitchedTlwe<P, degree>> out(in.size());
-  while (noise.count() < 10'000) {
+  while (noise.count() < test::Noise::least_close_samples) {
     const auto key = test::modelled_key<P>(random);
     for (auto& sample : in) sample = inputs.uniform<Tlwe<P>>();
     modulus_switch(std::span(out), in, workspace, compensation);
@@ -39,9 +39,9 @@ TEMPLATE_TEST_CASE("a modulus switch adds the modelled noise", "", (Lwe<test::U1
                    (Lwe<test::U32, 866, -20>), (Lwe<test::U64, 9, -20>), (Lwe<test::U64, 100, -20, secret::Gaussian<>>),
                    (Lwe<test::U128, 101, -20, secret::Ternary>), (Lwe<test::U32, 200, -20, secret::BlockBinary<4>>)) {
   const auto plain = switch_noise<TestType>(Compensation::none);
-  CHECK_NOISE(plain, noise::modulus_switch<TestType, degree, Compensation::none>);
+  CHECK_NOISE_CLOSELY(plain, noise::modulus_switch<TestType, degree, Compensation::none>);
   const auto compensated = switch_noise<TestType>(Compensation::mean);
-  CHECK_NOISE(compensated, noise::modulus_switch<TestType, degree>);
+  CHECK_NOISE_CLOSELY(compensated, noise::modulus_switch<TestType, degree>);
 }
 
 TEST_CASE("mean compensation halves the modulus switch's noise, to the figure of its authors") {

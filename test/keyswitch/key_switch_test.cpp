@@ -8,6 +8,7 @@
 #include "support/catch.hpp"
 #include "support/params.hpp"
 #include "support/sampling.hpp"
+#include "support/switch_noise.hpp"
 #include "tfhepp2/params/noise.hpp"
 
 namespace {
@@ -34,9 +35,10 @@ test::Noise switch_noise(Compensation compensation) {
   using To = typename S::To;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
-  Workspace workspace(2);
+  Workspace two_threads(2);
+  Workspace workspace;
   test::Noise noise;
-  for (std::size_t round = 0; round < 100; ++round) {
+  for (std::size_t round = 0; round < 200; ++round) {
     const auto from = test::modelled_key<From>(random);
     const auto to = TlweKey<To>::generate(random);
     const auto seeded = SeededKeySwitchKey<From, To, typename S::G>::generate(from, to, random, workspace);
@@ -51,7 +53,7 @@ test::Noise switch_noise(Compensation compensation) {
     for (const Simd simd : test::supported_paths()) {
       const KeySwitchKey key(seeded, workspace, simd);
       std::vector<Tlwe<To>> again(in.size());
-      key_switch(again, key, in, workspace, compensation);
+      key_switch(again, key, in, two_threads, compensation);
       key_switch(again[0], key, in[0], workspace, compensation);
       REQUIRE(again == out);
     }
@@ -80,9 +82,11 @@ TEMPLATE_TEST_CASE(
   using To = typename TestType::To;
   using G = typename TestType::G;
   const auto plain = switch_noise<TestType>(Compensation::none);
-  CHECK_NOISE(plain, noise::key_switch<From, To, G, Compensation::none>);
+  CHECK_NOISE_CLOSELY(plain, test::mean_key_switch<From, To, G, Compensation::none>());
+  CHECK(plain.variance() < 1.03 * noise::key_switch<From, To, G, Compensation::none>);
   const auto compensated = switch_noise<TestType>(Compensation::mean);
-  CHECK_NOISE(compensated, noise::key_switch<From, To, G>);
+  CHECK_NOISE_CLOSELY(compensated, test::mean_key_switch<From, To, G>());
+  CHECK(compensated.variance() < 1.03 * noise::key_switch<From, To, G>);
 }
 
 TEST_CASE("mean compensation halves the key switch's rounding noise") {

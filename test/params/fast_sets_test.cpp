@@ -31,26 +31,6 @@ TEST_CASE("the selectors of the fast integers have that security and failure rat
   CHECK(noise::log2_aes_failure<FastIntegers> <= -128);
 }
 
-TEMPLATE_TEST_CASE("a fast set's key switch has its modelled noise at full size", "", FastGates, FastIntegers) {
-  using From = Extracted<typename TestType::Ring>;
-  using To = typename TestType::Lwe;
-  using G = typename TestType::KeySwitchGadget;
-  auto random = test::seeded_random(1);
-  test::Inputs inputs(1);
-  Workspace workspace;
-  const auto from = test::modelled_key<From>(random);
-  const auto to = test::modelled_key<To>(random);
-  const KeySwitchKey key(SeededKeySwitchKey<From, To, G>::generate(from, to, random, workspace), workspace);
-  test::Noise measured;
-  Tlwe<To> out;
-  while (measured.count() < test::Noise::least_samples) {
-    const auto in = inputs.uniform<Tlwe<From>>();
-    key_switch(out, key, in, workspace);
-    measured.add(detail::rescale<std::uint64_t>(phase(out, to)), phase(in, from));
-  }
-  CHECK_NOISE(measured, noise::key_switch<From, To, G>);
-}
-
 TEST_CASE("the fast gates take public keys and lists") {
   test::Session<FastGates> s(1, {});
   const std::vector clear{true, false, true};

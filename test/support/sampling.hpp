@@ -70,6 +70,7 @@ class Noise {
  public:
   /// Fewer samples leave too much of the tolerance to chance.
   static constexpr std::size_t least_samples = 5000;
+  static constexpr std::size_t least_close_samples = 40'000;
 
   void add_real(double error) {
     squares_ += error * error;
@@ -99,6 +100,11 @@ class Noise {
     return count_ >= least_samples && variance() > 0.85 * predicted && variance() < 1.15 * predicted;
   }
 
+  /// Whether they are within 3%. That takes so many samples that chance moves their variance by 0.7%.
+  [[nodiscard]] bool matches_closely(double predicted) const {
+    return count_ >= least_close_samples && variance() > 0.97 * predicted && variance() < 1.03 * predicted;
+  }
+
  private:
   double squares_ = 0;
   std::size_t count_ = 0;
@@ -111,4 +117,11 @@ class Noise {
   do {                                                                                                        \
     INFO((measured).count() << " samples; measured / predicted = " << (measured).variance() / (__VA_ARGS__)); \
     CHECK((measured).matches(__VA_ARGS__));                                                                   \
+  } while (false)
+
+/// As `CHECK_NOISE`, to 3%. It is for the switches, which decide a set's failure rate: 15% would let 2^-128 be 2^-112.
+#define CHECK_NOISE_CLOSELY(measured, ...)                                                                    \
+  do {                                                                                                        \
+    INFO((measured).count() << " samples; measured / predicted = " << (measured).variance() / (__VA_ARGS__)); \
+    CHECK((measured).matches_closely(__VA_ARGS__));                                                           \
   } while (false)
