@@ -158,7 +158,8 @@ TEST_CASE("a saved array keeps its wear, so that saving cannot put off a refresh
     return rotations;
   };
   std::uint32_t most = 5;
-  while (detail::ArrayTraits<std::uint8_t, Tiny>::shape(4).allows(most + 1)) ++most;
+  // A file may have the wear that the mean key bears.
+  while (detail::ArrayShape{detail::CircuitKeys<Tiny>::model(0), 4, 4}.allows(most + 1)) ++most;
   CHECK(write(5) == 3);
   CHECK(write(most) == 3 + 4 * 4 * 4);
 

@@ -38,7 +38,7 @@ TEST_CASE("the default keys move blocks within these budgets") {
   CHECK(s.cost([&] { abs(s.in(-5)); }) <= 19);
   CHECK(s.cost([&] { a << b; }) <= 46);
   CHECK(s.cost([&] { rotl(a, b); }) <= 40);
-  CHECK(s.cost([&] { a* b; }) <= 164);
+  CHECK(s.cost([&] { a* b; }) <= 167);
   CHECK(s.cost([&] { s.in(std::uint64_t{5}) * s.in(std::uint64_t{7}); }) <= 509);
   CHECK(s.cost([&] { a / b; }) <= 425);
   CHECK(s.cost([&] { element_at(values, s.in(std::uint8_t{201})); }) <= 288);

@@ -87,6 +87,7 @@ TEST_CASE("equal bootstraps of one input have independent noise, unless they are
 
 TEST_CASE("on a weak set, Head Start fails as often as the model says") {
   auto model = detail::model_of<Weak>({});
+  model.rotation = noise::bootstrap<Weak>;         // failures are counted over all keys, and not a heavy one
   model.allowed = detail::square(1.0 / 64 / 2.2);  // plan for a margin of 2.2 deviations
   double last = 0;
   const auto write = [&](Graph& graph, const Wire& in) {

@@ -116,6 +116,12 @@ TEST_CASE("a set may nest its CircuitSet, drop it, or keep helpers under names l
   STATIC_REQUIRE((set_shape<WithHelpers>.order == Order::rotation_first && rotation_shape<WithHelpers>.unfolding == 1));
 }
 
+TEST_CASE("describe gives the key switch its share of the budget, also where it follows the rotation") {
+  // Its variance is 3.3e-7, which the 2-norm of 5 makes 8.3e-6, beside 1.0e-6 for the modulus switch.
+  CHECK(test::contains(description<WithHelpers>(), "0% inputs, 89% key switch, 11% modulus switch"));
+  CHECK(test::contains(description<Integers>(), "3% inputs, 23% key switch, 73% modulus switch"));
+}
+
 // The figures of docs/security.md. Under mean compensation the rounding of the switches is the same for all binary
 // keys.
 TEST_CASE("a key three deviations out fails more often than the average one") {
@@ -129,7 +135,32 @@ TEST_CASE("a key three deviations out fails more often than the average one") {
   const double loud = 3 * std::sqrt(2 / (5 * 2048.0)) * (terms.key + terms.arithmetic);
   const double excess = std::hypot(loud, heavy * 25 * budget.rotation);
   CHECK(std::round(noise_model::log2_failure(total + excess, 1.0 / 64)) == -127);
-  CHECK(std::round(noise_model::log2_failure(total * (1 + heavy), 1.0 / 64)) == -120);
+}
+
+TEST_CASE("where rotations fill the budget, programs are planned for the heavy key") {
+  const detail::Model model = detail::model_of<Integers>({});
+  constexpr auto budget = noise::budget<Integers>;
+  // 1,092 ones among 2,048 are three deviations more than half.
+  const double heavy = budget.rotation * 1092 / 1024;
+  for (const int factor : {2, 4, 16}) {
+    double most = 0;  // the noise, in rotations, up to which a block may be read at this factor
+    while (2 * model.reach(most + 1, factor) <= factor * detail::ordinary_unit) ++most;
+    const double variance = factor * factor * most * heavy + budget.key_switch + budget.modulus_switch;
+    CHECK(noise_model::log2_failure(variance, factor / 64.0) == Approx(-129).margin(1));
+  }
+  // Each secret of a fast set is capped, so its budget is that of its heaviest key already.
+  STATIC_REQUIRE(noise::heavy_budget<FastIntegers>.rotation == noise::budget<FastIntegers>.rotation);
+}
+
+TEST_CASE("so are diagrams and arrays") {
+  using C = Integers::CircuitSet;
+  const detail::CircuitModel model = detail::model_of<Integers>({}).circuit;
+  double most = 1;
+  while (model.reads(most + 1, detail::bit_margin)) ++most;
+  // Two in three of 2,048 coefficients are not zero, and 1,429 are three deviations more. All of a CMUX's noise grows
+  // at least in proportion, as that of so many more CMUXes would.
+  const double heavy = 1429 / (2048 * 2.0 / 3);
+  CHECK(noise::log2_cmux_failure<C>(most * heavy, model.switches, 0.25) == Approx(-131).margin(3));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct CircuitModel {
   double log2_limit = 0;    ///< on the failure of each rotation
   bool shares_key = false;  ///< whether entries are under the key of blocks, so that any table may take and give either
 
-  double gaussian = 0;  ///< the variance of a CMUX, but for `product`
+  double gaussian = 0;  ///< the variance of a CMUX under a heavy key, but for `product`
   double product = 0;   ///< the part that is a product with the selector's noise, which is one number for each level
   double levels = 0;
   double switches = 0;  ///< what an entry gains on its way into a rotation of the set
@@ -53,9 +53,9 @@ struct Model {
   bool takes_integers = false;
   float log2_failure = 0;
 
-  double rotation = 0;  ///< the variance of a bootstrap's output
+  double rotation = 0;  ///< the variance of a bootstrap's output, under a heavy key
   double switches = 0;  ///< what the key switch and the modulus switch add
-  double allowed = 0;   ///< the variance at which an ordinary block is misread at the set's failure rate
+  double allowed = 0;   ///< the variance at which an ordinary block has the set's 2-norm, under that key
   double shared = 0;    ///< the part of their variance that two bootstraps may have in common
 
   std::array<std::size_t, sort_count> sample_bytes{};

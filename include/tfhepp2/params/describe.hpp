@@ -92,7 +92,9 @@ inline std::string describe_set(const SetShape& set, double rotation_variance, s
       << " carry bits, 2-norm " << encoding.max_norm << "\nvariance      ";
   out << std::setprecision(3) << "rotation " << budget.rotation << ", key switch " << budget.key_switch
       << ", modulus switch " << budget.modulus_switch << "\nnoise budget  " << total << " at that 2-norm: ";
-  const double key_switch = switch_first ? budget.key_switch : 0;
+  // After the rotation, the key switch is part of each input, and the 2-norm scales it.
+  const double in_inputs = budget.output() >= budget.fresh ? square(encoding.max_norm) : 0;
+  const double key_switch = (switch_first ? 1 : in_inputs) * budget.key_switch;
   out << std::fixed << std::setprecision(0) << 100 * (total - key_switch - budget.modulus_switch) / total
       << "% inputs, " << 100 * key_switch / total << "% key switch, " << 100 * budget.modulus_switch / total
       << "% modulus switch\n";

@@ -41,6 +41,12 @@ inline constexpr double blind_rotation = detail::RotationTraits<P>::Strategy::va
 template <class P>
 inline constexpr noise_model::Budget budget = noise_model::budget(set_shape<P>, blind_rotation<P>);
 
+/// The budget under a heavy key, whose rotation is three deviations noisier than the mean. Programs are planned by it.
+template <class P>
+inline constexpr noise_model::Budget heavy_budget =
+    noise_model::budget(set_shape<P>, blind_rotation<P> * (1 + detail::heavy_key_deviations *
+                                                                   noise_model::rotation_deviation(rotation_shape<P>)));
+
 /// The output of a bootstrap with a clear table.
 template <class P>
 inline constexpr double bootstrap = budget<P>.output();

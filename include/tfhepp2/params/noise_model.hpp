@@ -33,6 +33,17 @@ constexpr double mask_gain(const LweShape& lwe, Compensation compensation = Comp
   return static_cast<double>(lwe.dimension) * moment;
 }
 
+/// The relative deviation, from key to key, of a secret's sum of squares. A capped secret counts at its heaviest.
+constexpr double weight_deviation(const LweShape& lwe) {
+  if (lwe.secret.capped) return 0;
+  // The variance of a coefficient's square over its squared mean. A square that is 0 or 1 is its own square.
+  const double relative = lwe.secret.kind == SecretKind::gaussian ? 2 : 1 / lwe.secret.mean_square() - 1;
+  return sqrt(relative / static_cast<double>(lwe.dimension));
+}
+
+/// Programs are planned for a key that is so many deviations noisier than the mean, as one in 700 is.
+inline constexpr double heavy_key_deviations = 3;
+
 /// How often digit `place`, from the lowest, of a non-adjacent form is not zero: half as often as the one before is.
 constexpr double non_adjacent_density(unsigned place) {
   return 1.0 / 3 + (place % 2 == 0 ? 1 : -1) * exp2(-1.0 * place) / 6;
@@ -192,6 +203,17 @@ constexpr Terms blind_rotation_terms(const RotationShape& shape) {
           steps * (step.arithmetic + narrowing) + last.arithmetic};
 }
 constexpr double blind_rotation(const RotationShape& shape) { return blind_rotation_terms(shape).total(); }
+
+/// The relative deviation of that variance from key to key. All but the key's term grows with the weight of the ring
+/// secret. The rounding term also grows with the number of steps whose key bits are not all zero, which varies no more
+/// than the weight of the LWE secret.
+constexpr double rotation_deviation(const RotationShape& shape) {
+  const Terms terms = blind_rotation_terms(shape);
+  if (terms.total() <= 0) return 0;
+  const double by_ring = (terms.rounding + terms.arithmetic) * detail::weight_deviation(shape.ring.lwe);
+  const double by_lwe = terms.rounding * detail::weight_deviation(shape.lwe);
+  return detail::sqrt(detail::square(by_ring / terms.total()) + detail::square(by_lwe / terms.total()));
+}
 
 /// log2 of the probability that Gaussian noise of this variance exceeds `margin` in size.
 constexpr double log2_failure(double variance, double margin) {

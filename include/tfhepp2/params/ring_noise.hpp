@@ -79,6 +79,31 @@ constexpr RingNoise accumulator(RotationShape shape, double variance) {
   return {white * variance, (1 - white) * variance};
 }
 
+/// The variance that two rotations may have in common, even on one input, if their test vectors have unequal digits.
+/// All later digits are then independent, so it comes from what is the same whatever the digits are.
+constexpr double shared_by_rotations(const RotationShape& shape) {
+  using detail::exp2;
+  const Terms terms = blind_rotation_terms(shape);
+  const auto degree = static_cast<double>(shape.ring.degree);
+  const double steps = static_cast<double>(shape.lwe.dimension) / shape.unfolding;
+  // Both start with the noise of one encryption of zero, and once in 2N with the same digits; see `Whitener`.
+  const double start =
+      exp2(2.0 * shape.gadget.base_bits) * fresh(shape.ring.lwe) + terms.total() / steps / (2 * degree);
+
+  const auto word = static_cast<unsigned>(detail::narrows_accumulator(shape) ? 32 : shape.ring.lwe.modulus_bits);
+  const unsigned dropped = word - std::min(word, shape.gadget.bits());
+  if (detail::has_symmetric_ties(shape.gadget.base_bits, dropped)) return start;
+  // Ties bias a uniform number of b bits by 1/2, whose square is 3 / 4^b of its variance. A secret with a mean adds
+  // a bias up over its coefficients.
+  const double gain = 1 + degree * detail::smooth_share(shape.ring.lwe) / 3;
+  const double digits = 3 * exp2(-2.0 * shape.gadget.base_bits) * (terms.key + gain * terms.arithmetic);
+  const double rounding = 3 * exp2(-2.0 * dropped) * gain * terms.rounding;
+  // A step on several bits multiplies its rounding by X^e - 1, so the steps telescope to one X^e - 1. That at most
+  // doubles the bias, whose square peaks at three times its mean: 12 times, where a step counts 3/2.
+  const bool telescopes = shape.unfolding > 1 || shape.blockwise;
+  return start + digits + rounding * (telescopes ? std::min(8 / steps, 1.0) : 1);
+}
+
 /// The mean variance after a multiplication by one polynomial of the secret.
 constexpr double times_secret(const RingShape& ring, const RingNoise& in) {
   const auto degree = static_cast<double>(ring.degree);

@@ -19,6 +19,12 @@ inline constexpr unsigned widest_gaussian = 64;
 /// A Gaussian secret is cut off past nine deviations, where the tails hold less than 2^-61 of it.
 constexpr std::int32_t gaussian_reach(double deviation) { return static_cast<std::int32_t>(9 * deviation) + 1; }
 
+/// Whether a decomposition breaks ties by the sign of the word. That takes time, and leaves its digits and its rounding
+/// without a bias, which matters with a small base or few dropped bits.
+constexpr bool has_symmetric_ties(unsigned base_bits, unsigned dropped_bits) {
+  return base_bits < 10 || (dropped_bits > 0 && dropped_bits < 9);
+}
+
 }  // namespace detail
 
 enum class SecretKind : std::uint8_t { binary, ternary, gaussian, block_binary };

@@ -43,7 +43,7 @@ void switch_operands(std::span<Tlwe<To>> out, const KeySwitchKey<From, To, G>& k
 }
 
 /// A rotation is deterministic, so related tables on one input would give related noise. A mark in the last bit that
-/// the gadget keeps changes a digit of the first step, and with it every later one. The mark differs from node to node,
+/// the gadget keeps changes how the accumulator is whitened, and so every digit. The mark differs from node to node,
 /// and from that of any earlier run whose output is an input here.
 template <class S>
 void mark_test_vector([[maybe_unused]] Trlwe<typename S::Ring>& accumulator, [[maybe_unused]] const Work& work,

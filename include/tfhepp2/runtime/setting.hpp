@@ -7,6 +7,7 @@
 
 #include "tfhepp2/keyswitch/table_packing.hpp"
 #include "tfhepp2/params/cost_model.hpp"
+#include "tfhepp2/params/ring_noise.hpp"
 #include "tfhepp2/runtime/backend.hpp"
 #include "tfhepp2/runtime/options.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
@@ -19,11 +20,10 @@ inline constexpr std::size_t bytes_of = Entity::word_count * sizeof(typename Ent
 template <class P>
 constexpr Model model_of(const EvaluatorOptions& options) {
   constexpr SetShape set = set_shape<P>;
-  constexpr auto budget = noise::budget<P>;
-  // On a set for integers each rotation gets a test vector of its own, so two on one input part ways after their first
-  // step. On any other, nothing is assumed.
-  constexpr double first_step =
-      static_cast<double>(set.rotation.unfolding) / static_cast<double>(set.rotation.lwe.dimension);
+  constexpr auto budget = noise::heavy_budget<P>;
+  // On a set for integers each rotation's test vector gets a mark of its own, which is an error of at most the gadget's
+  // last unit. On any other set, nothing is assumed.
+  constexpr double shared = noise_model::shared_by_rotations(set.rotation) + exp2(-2.0 * set.rotation.gadget.bits());
   // A set with next to no noise has a rate that no float holds.
   constexpr auto log2_rate = static_cast<float>(std::max(log2_failure<P>, -1e9));
   Model model{.table_bits = table_bits<P>,
@@ -34,12 +34,13 @@ constexpr Model model_of(const EvaluatorOptions& options) {
               .rotation = std::max(budget.output(), budget.fresh),
               .switches = budget.key_switch + budget.modulus_switch,
               .allowed = budget.at_rotation(set.encoding.max_norm),
-              .shared = takes_integers<P> ? std::min(first_step, 1.0) : 1,
+              .shared = takes_integers<P> ? shared / std::max(noise::bootstrap<P>, shared) : 1,
               .sample_bytes = {bytes_of<Tlwe<RestingLwe<P>>>, bytes_of<Trlwe<typename P::Ring>>},
               .smoothie = options.smoothie,
               .head_start = options.head_start};
   if constexpr (HasTrace<P> && takes_integers<P>) {
-    model.packing = noise::table_packing<4, typename TraceOf<P>::Key> / model.rotation;
+    // Both grow with the key's weight, so their ratio is that of the mean key.
+    model.packing = noise::table_packing<4, typename TraceOf<P>::Key> / std::max(noise::bootstrap<P>, budget.fresh);
     model.moves = model.packing <= 1;
   }
   if constexpr (HasCircuitSet<P>) {

@@ -135,7 +135,8 @@ struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::arr
   static ArrayCiphertext<T, P> read(Reader& reader) {
     const DefaultFloatingPoint environment;
     require_value_type(reader, value_type<T>);
-    const ArrayShape shape = ArrayTraits<T, P>::shape(reader.number<std::uint32_t>());
+    // The format allows the wear that the mean key bears, which is more than a write leaves.
+    const ArrayShape shape{CircuitKeys<P>::model(0), ArrayTraits<T, P>::digits, reader.number<std::uint32_t>()};
     const double wear = reader.number<std::uint32_t>();
     if (shape.size > most_array_size || wear < shape.least_wear() || !shape.allows(wear))
       throw CorruptFileError("the array declares a size or a noise that no array of its type has");

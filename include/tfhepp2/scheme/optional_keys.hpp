@@ -70,8 +70,11 @@ struct CircuitKeys {
   /// it.
   static constexpr double entry_variance = SharesRingKey<P> ? noise::bootstrap<P> : noise::blind_rotation<C>;
 
-  /// All of it but `price`, which `model_of` sets.
-  static constexpr CircuitModel model() {
+  /// All of it but `price`, which `model_of` sets, for a key that is so many deviations noisier than the mean.
+  static constexpr CircuitModel model(double deviations = heavy_key_deviations) {
+    // The ring secret multiplies a CMUX's rounding. It also multiplies the rotation's noise, in a selector's mask rows.
+    const double ring = 1 + deviations * weight_deviation(ring_shape<typename C::Ring>.lwe);
+    const double rotation = 1 + deviations * noise_model::rotation_deviation(rotation_shape<C>);
     constexpr noise_model::Terms cmux = noise::selected_cmux<C>();
     constexpr double limit = log2_table_limit(log2_failure<P>);
     // Twice one rotation's output has the variance of four.
@@ -79,8 +82,8 @@ struct CircuitKeys {
     return {.degree = log2_into_failure <= limit + 1e-6 ? C::Ring::degree : 0,
             .log2_limit = limit,
             .shares_key = SharesRingKey<P>,
-            .gaussian = cmux.total() - cmux.key,
-            .product = cmux.key,
+            .gaussian = ring * (cmux.total() - cmux.key),
+            .product = ring * rotation * cmux.key,
             .levels = C::CircuitGadget::levels,
             .switches = back_switches,
             .packing = entry / cmux.total()};

@@ -16,6 +16,7 @@
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/base/torus.hpp"
+#include "tfhepp2/params/shapes.hpp"
 #include "tfhepp2/simd/attributes.hpp"
 #include "tfhepp2/simd/fft_plan.hpp"
 #include "tfhepp2/simd/matrix_shape.hpp"

@@ -41,7 +41,7 @@ struct Squashing {
 };
 
 // In units of 2^-128: the noise of a squashed slot stays below 2^70, and each piece of the key adds two numbers that
-// are uniform within 2^110, which hides that to 40 bits. A slot of four bits and a padding bit has a margin of 2^122,
+// are uniform within 2^110, which is 40 bits wider. A slot of four bits and a padding bit has a margin of 2^122,
 // which leaves room for 2,047 pieces.
 inline constexpr unsigned squashed_noise_bits = 70;
 inline constexpr unsigned flood_bits = 110;

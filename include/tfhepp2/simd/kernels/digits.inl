@@ -10,7 +10,7 @@ template <class Word, unsigned BaseBits, unsigned Levels, class Words = Word>
 class Digits {
   static constexpr unsigned bits = bits_of<Word>;
   static constexpr unsigned dropped = bits - BaseBits * Levels;
-  static constexpr bool symmetric = BaseBits < 10 || (dropped > 0 && dropped < 9);
+  static constexpr bool symmetric = has_symmetric_ties(BaseBits, dropped);
   static constexpr auto half_base = static_cast<Word>(Word{1} << (BaseBits - 1));
   static constexpr auto mask = static_cast<Word>(half_base - 1 + half_base);
 
