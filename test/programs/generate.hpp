@@ -71,7 +71,9 @@ class Generator {
   Program write() && {
     const double drops = dice_.among(std::array{0.0, 0.5, 0.9, 1.0});
     const double checks = program_.setting.deferred ? dice_.among(std::array{0.0, 0.0, 0.2}) : 1;
-    for (unsigned left = 3 + dice_.below(dice_.chance(0.1) ? 60 : 16); left > 0; --left) {
+    // Most are short, and a few are long enough for noise to pile up.
+    const std::size_t longest = dice_.chance(0.9) ? 16 : dice_.chance(0.85) ? 60 : 250;
+    for (unsigned left = 3 + dice_.below(longest); left > 0; --left) {
       const Step step = call(draw_operation());
       for (Name name = step.name; name < values_.size(); ++name) {
         if (dice_.chance(checks)) program_.steps.push_back({Step::check, name});

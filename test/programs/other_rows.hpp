@@ -194,13 +194,15 @@ void add_arrays(Rows<P>& table) {
     table.template add<Cells, Clear<Int<4>>>(own, CALL(a.get(b)), NATIVE(element(a, inside(a, b))), keyed);
     table.template add<Cells, Each, Each>(own, CALL(after_set(a, b, c)), NATIVE(with_element(a, b, c)), keyed);
     table.template add<Cells, UInt<3>, Each>(own, CALL(after_set(a, b, c)), NATIVE(with_element(a, b, c)), keyed);
-    table.template add<Cells, UInt<3>, Clear<Number>>(own, CALL(after_set(a, b, c)),
-                                                      NATIVE(with_element(a, b, t.fit(c))), keyed);
+    table.template add<Cells, UInt<3>, Clear<Each>>(own, CALL(after_set(a, b, c)), NATIVE(with_element(a, b, c)),
+                                                    keyed);
     table.template add<Cells, Clear<Int<4>>, Each>(own, CALL(after_set(a, b, c)),
                                                    NATIVE(with_element(a, inside(a, b), c)), keyed);
     table.template add<Cells>(own, CALL(a.values()), NATIVE(a), {.weight = 0.5, .needs_keys = true});
     table.template add<Cells>(own, CALL(s.server.bind(a.ciphertext())), NATIVE(a), {.weight = 0.3, .needs_keys = true});
   });
+  table.template add<std::vector<std::uint8_t>, UInt<3>, Clear<Number>>(Types<std::uint8_t>{}, CALL(after_set(a, b, c)),
+                                                                        NATIVE(with_element(a, b, t.fit(c))), keyed);
 }
 
 /// Each of these is exact, or throws because its range or its noise is too large.
