@@ -1,15 +1,16 @@
 // What rotations have in common under one key, and how their noise differs from key to key.
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "support/catch.hpp"
-#include "support/keys.hpp"
 #include "support/params.hpp"
+#include "support/sampling.hpp"
 #include "support/schoolbook.hpp"
+#include "tfhepp2/bootstrap/blind_rotation.hpp"
+#include "tfhepp2/bootstrap/test_vector.hpp"
+#include "tfhepp2/params/noise.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
 #include "tfhepp2/params/sets/insecure/tiny.hpp"
 #include "tfhepp2/params/sets/integers.hpp"
@@ -47,7 +48,7 @@ class Rotations {
     Trlwe<Ring> sum;
     PolynomialOf<Ring> expected;
     for (std::size_t i = 0; i < count; ++i) {
-      const RotationInput<P> in = next();
+      const RotationInput<P>& in = next();
       table_[i % Ring::degree] += gadget_weight<typename P::RotationGadget, test::U64>(0);
       auto accumulator = Trlwe<Ring>::trivial(table_);
       blind_rotate<P>(accumulator, key_, in, workspace_);
@@ -99,7 +100,7 @@ TEST_CASE("the bias of ties shows in a long sum of rotations of one input, as th
   for (std::uint8_t seed = 0; seed < 40; ++seed) {
     Rotations<P> rotations(seed);
     const auto in = rotations.input();
-    rotations.add_sum(noise, count, [&] { return in; });
+    rotations.add_sum(noise, count, [&]() -> const auto& { return in; });
   }
   REQUIRE(modelled_sum<P>(count) > 2 * count * noise::blind_rotation<P>);
   CHECK(noise.variance() / modelled_sum<P>(count) == Approx(1).margin(0.25));
