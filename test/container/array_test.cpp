@@ -242,7 +242,7 @@ TEMPLATE_TEST_CASE("at full size, an array has the noise that it counts, and tak
   test::Noise added;
   test::Noise total;
   auto before = phases_of(array, s.client);
-  constexpr int writes = 56;
+  constexpr int writes = 54;  // the most before a refresh
   for (int write = 1; write <= writes; ++write) {
     array.set(s.in(std::uint8_t{255}), 0U);
     const auto after = phases_of(array, s.client);
