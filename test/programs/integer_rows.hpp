@@ -3,6 +3,7 @@
 // The operations on integers, flags and `Small` values, and the conversions between them. rows.hpp explains a row.
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -26,6 +27,17 @@ A temporary(const A& value) {
   return value;
 }
 
+/// Adds each value to a total, and takes the one before off again.
+template <class A>
+A telescoped(const std::vector<A>& values) {
+  A total = values[0];
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    total += values[i];
+    total -= values[i - 1];
+  }
+  return total;
+}
+
 /// How many bounds are above x. A long list has enough comparisons for a diagram to pay.
 template <class A>
 auto bounds_above(const A& x, const Numbers& bounds) {
@@ -47,6 +59,7 @@ void add_sums(Rows<P>& table) {
   table.template add<Each>(integers, CALL(~a), NATIVE(~a));
   table.template add<Each, Clear<UInt<3>>>(integers, CALL(a << b), NATIVE(shift_left(t, a, b)));
   table.template add<Each, bool>(integers, CALL(b - a), NATIVE(b - a), {.weight = 0.3});
+  table.template add<List<Each>>(integers, CALL(telescoped(a)), NATIVE(a.back()), {.weight = 0.5, .longest = 30});
   table.template add<List<Each>>(integers + addends + flags, CALL(sum(a)), NATIVE(total(a)), {.longest = 40});
   table.template add<List<Each>, List<Clear<Int<2>>>>(integers + addends, CALL(dot(a, b)), NATIVE(inner(a, b)),
                                                       {.longest = 40});
