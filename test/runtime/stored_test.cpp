@@ -85,7 +85,7 @@ void check_stored_noise() {
   const auto clear = numbers(1000);
   const auto values = s.evaluator.bind(s.client.encrypt(clear, s.random));
   const auto packed = [&](const auto& some) {
-    return detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), some, Rounding::value.bits);
+    return detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), some, Rounding::value);
   };
   double squares = 0;
   for (std::size_t i = 0; i < clear.size(); ++i) {
@@ -185,8 +185,10 @@ TEST_CASE("re-randomising keeps the values, and depends on the nonce and on ever
   CHECK((std::get<2>(fresh) != std::get<2>(key.rerandomize(other, "round 1"))));
   CHECK_THROWS_AS(key.rerandomize(Session(2).client.encrypt(true), ""), KeyMismatchError);
 
-  // A constant has no noise of its own, and gets a mask. Much of that noise is the public key's, so each round has one.
-  const std::vector constants(32, s.evaluator.constant(0U).ciphertext());
+  // A trivial sample has no noise of its own, and gets a mask. Much of that noise is the public key's, so each round
+  // has one.
+  const std::vector constants(32,
+                              Ciphertext<unsigned, Tiny>(s.client.key_id(), std::vector<Tlwe<RestingLwe<Tiny>>>(16)));
   double squares = 0;
   for (int round = 0; round < 100; ++round) {
     const auto zeros = s.client.public_key(s.random).rerandomize(constants, "");

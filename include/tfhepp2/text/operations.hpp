@@ -97,8 +97,8 @@ auto test_texts(Operation operation, const A& text, const B& pattern, unsigned c
 /// Throws `RangeError` on a pattern that ends in an escape.
 inline void require_whole_escapes(std::string_view pattern, char escape) {
   for (std::size_t i = 0; escape != '\0' && i < pattern.size(); ++i) {
-    if (pattern[i] == escape && ++i == pattern.size())
-      throw RangeError("like: the pattern ends in its escape character");
+    if (pattern[i] != escape) continue;
+    if (++i == pattern.size()) throw RangeError("like: the pattern ends in its escape character");
   }
 }
 
