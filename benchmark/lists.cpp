@@ -71,6 +71,12 @@ void time_stored(benchmark::State& state, bool storing) {
     const auto results = s.evaluator.bind(s.client.encrypt(numbers()));
     state.counters["bytes"] = saved_bytes(time_list(state, s, [&] { return s.evaluator.pack(results); }));
   });
+  add_timed("lists/ciphertext", 1, [](benchmark::State& state) {
+    const Server s;
+    const auto results = s.evaluator.bind(s.client.encrypt(numbers()));
+    time_list(state, s,
+              [&] { return detail::map_list(results, [](const auto& result) { return result.ciphertext(); }); });
+  });
   add_timed("lists/store", 1, [](benchmark::State& state) { time_stored<Integers>(state, true); });
   add_timed("lists/bind-stored", 1, [](benchmark::State& state) { time_stored<Integers>(state, false); });
   add_timed("lists/fast-store", 1, [](benchmark::State& state) { time_stored<FastIntegers>(state, true); });

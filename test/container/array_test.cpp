@@ -202,6 +202,8 @@ TEST_CASE("misuse throws, and leaves an array as it was") {
 
 template <class Value>
 concept Settable = requires(Array<std::uint8_t, Tiny> array, Value value) { array.set(0, value); };
+enum Plain : std::uint16_t { large = 300 };
+static_assert(!Settable<Plain> && !Settable<Linear<20>> && Settable<bool>);
 
 TEST_CASE("a clear index must be inside an array, and a clear value must fit in it") {
   Session s(simulated, {}, Keys::large_tables);

@@ -13,8 +13,8 @@ namespace {
 using namespace tfhepp2;
 using test::U64;
 
-/// Its own bootstrap is sound, but leaves little room.
-struct Strict : test::Set<test::Lwe<test::U32, 8, -24>, test::Ring<U64, 256, 1, -50>, Gadget<14, 1>, Gadget<4, 5>> {
+/// Its own bootstrap is sound, but leaves little room. With fewer key bits, its noise would differ much between keys.
+struct Strict : test::Set<test::Lwe<test::U32, 32, -24>, test::Ring<U64, 256, 1, -50>, Gadget<15, 1>, Gadget<4, 5>> {
   static constexpr bool allow_high_failure = false;
 };
 struct Lenient : Strict {

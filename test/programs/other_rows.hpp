@@ -3,6 +3,7 @@
 // The operations on fixed point, text, lists, records, arrays and linear values, and what moves values or starts runs.
 // rows.hpp explains a row.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -210,6 +211,9 @@ template <class P>
 void add_linears(Rows<P>& table) {
   table.start({.name = "linear", .theme = 0.6});
   constexpr Traits exact{.may_refuse = true};
+  table.template add<Clear<Int<5>>>(linears, CALL(s.server.bind(s.client.encrypt(T(a)))), NATIVE(a), exact);
+  table.template add<Clear<std::int32_t>>(Types<Linear<32>>{}, CALL(s.server.bind(s.client.encrypt(T(a)))), NATIVE(a),
+                                          exact);
   table.template add_binary<Int<5>>(linears, CALL(a + b), NATIVE(a + b), exact);
   table.template add_binary<Int<5>>(linears, CALL(a - b), NATIVE(a - b), exact);
   table.template add<Each>(linears, CALL(-a), NATIVE(-a), exact);
@@ -220,6 +224,21 @@ void add_linears(Rows<P>& table) {
   table.template add<Each>(linears, CALL(cast<std::int16_t>(a)), NATIVE(a), exact);
   table.template add<Each>(linears, CALL(cast<UInt<3>>(a)), NATIVE(a), exact);
   table.template add<Each>(Types<bool, UInt<3>, Int<5>>{}, CALL(cast<Linear<7>>(a)), NATIVE(a), exact);
+  table.template add<Each, Clear<Int<5>>>(
+      linears, CALL(lookup(a, [&](std::int64_t v) { return v >= static_cast<int>(b); })), NATIVE(a >= b), exact);
+  table.template add<Each>(
+      linears, CALL(lookup(a, [](std::int64_t v) { return Small<3>::wrap(5 * std::clamp<std::int64_t>(v, -6, 6)); })),
+      NATIVE(5 * std::clamp<Number>(a, -6, 6)), exact);
+  table.template add<Each>(linears, CALL(lookup<Linear<7>>(a, [](std::int64_t v) { return v > 0 ? 5 : -3; })),
+                           NATIVE(a > 0 ? 5 : -3), exact);
+  table.template add<Each>(linears, CALL(s.server.bind(a.ciphertext())), NATIVE(a),
+                           {.weight = 0.3, .may_refuse = true});
+  using Weights = List<Clear<Int<2>>>;
+  table.template add<Weights, Weights>(linears, CALL(dot(s.server.bind(s.client.encrypt(LinearVector<T::bits>(a))), b)),
+                                       NATIVE(inner(a, b)), exact);
+  table.template add<Weights, Weights>(
+      linears, CALL(matrix_product(std::vector{a, b}, s.server.bind(s.client.encrypt(LinearVector<T::bits>(a))))[1]),
+      NATIVE(inner(a, b)), exact);
 }
 
 }  // namespace programs

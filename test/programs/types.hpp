@@ -157,7 +157,7 @@ inline constexpr Types<Int<5>, std::uint8_t> few_integers;
 inline constexpr Types<bool> flags;
 inline constexpr Types<Small<3>, Small<4>> smalls;
 inline constexpr Types<Addend<std::uint8_t>, Addend<std::int16_t>> addends;
-inline constexpr Types<Linear<7>, Linear<18>> linears;
+inline constexpr Types<Linear<7>, Linear<16>, Linear<32>> linears;
 inline constexpr Types<Fixed<4, 3>, Fixed<8, 8>> reals;
 inline constexpr Types<Text<2>, Text<5>> texts;
 inline constexpr Types<Row> rows;

@@ -125,6 +125,16 @@ TEST_CASE("the weight and the bias of a linear score cannot be solved for", "[ma
   CHECK(std::abs(squares / static_cast<double>(in.size()) - 1.0 / 12) < 0.025);
 }
 
+TEST_CASE("bare samples are masked on request", "[masking]") {
+  Session s;
+  const auto in = encrypt(encode<std::uint64_t, 4>(3), s.client.resting_key(), s.random);
+  std::vector out(2, 5 * in);
+  s.evaluator.mask(out);
+  CHECK(has_unrelated_masks(Ciphertext<UInt<6>, Tiny>(s.client.key_id(), {out[0], out[1], 5 * in})));
+  CHECK(decode<4>(phase(out[1], s.client.resting_key())) == 15);
+  CHECK_THROWS_AS(Evaluator(without_public_keys(s.client.server_key())).mask(out), MissingKeyError);
+}
+
 TEST_CASE("flooding fills the noise that a file may have", "[masking][noise]") {
   Session s;
   const auto zero = s.evaluator.constant(std::uint64_t{0});

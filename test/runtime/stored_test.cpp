@@ -112,7 +112,9 @@ TEST_CASE("saving a range holds one element at a time, and computes each once", 
   const auto values = s.evaluator.bind(ciphertexts);
   const std::string expected = test::bytes_of(ciphertexts);
   const std::deque<Ciphertext<std::uint32_t, Tiny>> queue(ciphertexts.begin(), ciphertexts.end());
-  CHECK((test::bytes_of(values) == expected && test::bytes_of(queue) == expected));
+  CHECK((test::bytes_of(values).size() == expected.size() && test::bytes_of(queue) == expected));
+  CHECK(s.client.decrypt(test::from_bytes<std::vector<Ciphertext<std::uint32_t, Tiny>>>(test::bytes_of(values))) ==
+        numbers(200));
   // A copy would hold 3,200 blocks.
   const auto most_kept = [](const auto& range) { return test::heap_use([&] { save("/dev/null", range); }).most_kept; };
   CHECK(most_kept(values) < 100);

@@ -70,8 +70,10 @@ class Array {
   void set(const I& index, const Value& value) {
     set(index, detail::fitted<T>(value));
   }
-  /// It would lose its fraction on the way to a T.
-  template <class I, std::floating_point Value>
+  /// Any other value that converts to a T, such as a `double` or an enumerator, could be cut on the way.
+  template <class I, std::convertible_to<T> Value>
+    requires(!std::same_as<Value, T> && !detail::ClearInteger<Value> && !std::same_as<Value, bool> &&
+             !std::same_as<Value, std::vector<bool>::reference>)
   void set(const I& index, const Value& value) = delete;
 
   /// All elements, for a bootstrap a block, or three after many writes.

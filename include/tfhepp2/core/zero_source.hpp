@@ -37,6 +37,10 @@ class SeededZeros : public SeededSamples<Ring, Ring::rank> {
 template <class Ring>
 struct Serializer<SeededZeros<Ring>> : SeededSerializer<SeededZeros<Ring>, ObjectType::public_key, Ring> {};
 
+[[noreturn]] inline void fail_to_mask() {
+  throw RangeError("a result is masked before it leaves the server, and the noise of this one leaves no room for that");
+}
+
 /// A ring's public key, expanded. Threads may share it.
 template <class Ring>
 class ZeroSource {
@@ -86,16 +90,18 @@ class ZeroSource {
   /// That of each coefficient of a zero.
   [[nodiscard]] double variance() const { return variance_; }
 
-  /// Throws `MissingKeyError` if that is larger for want of a public key, and `RangeError` if it is larger with one.
+  void require_public_key() const {
+    if (!is_makeshift_) return;
+    throw MissingKeyError(
+        "a result is masked before it leaves the server, and this one needs the public key that this server key "
+        "lacks: make a new server key with ClientKey::server_key()");
+  }
+
+  /// Throws `MissingKeyError` if that variance is larger for want of a public key, and `RangeError` if it is with one.
   void require_within(double most) const {
     if (variance_ <= most) return;
-    if (is_makeshift_) {
-      throw MissingKeyError(
-          "a result is masked before it leaves the server, and this one needs the public key that this server key "
-          "lacks: make a new server key with ClientKey::server_key()");
-    }
-    throw RangeError(
-        "a result is masked before it leaves the server, and the noise of this one leaves no room for that");
+    require_public_key();
+    fail_to_mask();
   }
 
   [[nodiscard]] Trlwe<Ring> draw(Random& random) const;

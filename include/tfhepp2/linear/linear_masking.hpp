@@ -11,20 +11,24 @@
 
 namespace tfhepp2::detail {
 
-/// Masks a ring sample whose first so many coefficients hold values. An exact value is flooded with all the noise that
-/// it can take. An approximate one can take none without a larger error. Throws as `ZeroSource::require_within` does.
+/// Masks a ring sample whose first so many coefficients hold values, and floods those with all the noise that still
+/// rounds away. None does once a table has misread the value. Throws as `ZeroSource::require_within` does.
 template <class P>
 void mask_linear(const Backend& backend, const LinearBounds& bounds, Trlwe<typename P::Ring>& sample,
                  std::size_t count) {
-  if (backend.simulated()) return;
   const DefaultFloatingPoint environment;
-  const auto& zeros = CpuBackend<P>::of(backend).zeros();
   const double variance = square(bounds.deviation);
   const double room = square(bounds.most_exact_deviation(backend.model)) - variance;
-  zeros.require_within(std::max(room, variance / (bounds.is_approximate ? passing_ratio : lasting_ratio)));
+  const double most = std::max(room, variance / (bounds.is_approximate ? passing_ratio : lasting_ratio));
+  if (backend.simulated()) {
+    if (noise_model::public_encryption(ring_shape<typename P::Ring>) > most) fail_to_mask();
+    return;
+  }
+  const auto& zeros = CpuBackend<P>::of(backend).zeros();
+  zeros.require_within(most);
   Random random;
   sample += zeros.draw(random);
-  if (!bounds.is_approximate) flood(sample.body().first(count), room - zeros.variance(), random);
+  if (bounds.misread == 0) flood(sample.body().first(count), room - zeros.variance(), random);
 }
 
 }  // namespace tfhepp2::detail

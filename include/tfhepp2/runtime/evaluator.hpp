@@ -168,7 +168,18 @@ class Evaluator {
     }
   }
 
-  /// A clear value in the form of an encrypted one. It hides nothing.
+  /// Does for bare samples what `save` does for a value: adds to each a fresh encryption of zero, so that it does not
+  /// show how it was computed. That has about 2kN times the variance of a fresh sample, and they are not flooded.
+  /// Throws `MissingKeyError` if the server key has no public key, and `SimulationError` on the simulator.
+  void mask(detail::Batch<Tlwe<Extracted<typename P::Ring>>> samples) const {
+    detail::require_real(key_id(), "has no public key");
+    const auto& zeros = detail::CpuBackend<P>::of(backend()).zeros();
+    zeros.require_public_key();
+    Random random;
+    for (auto& sample : samples) detail::add_zero(sample, zeros, random);
+  }
+
+  /// A clear value in the form of an encrypted one. It is hidden only once it leaves the server.
   template <class T>
   [[nodiscard]] auto constant(T value) const {
     static_assert(detail::ValueTraits<T, P>::blocks > 0);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <ranges>
 #include <span>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -316,9 +317,11 @@ class ClientKey {
   }
 
   /// The public key that goes into a server key. It derives from the master seed, so all server keys have the same.
+  /// Another ring gets other noise, even from the same seed.
   template <class AnyRing>
   [[nodiscard]] auto zeros_under(const TrlweKey<AnyRing>& key, const char* label) const {
-    const detail::SecretSeed seed = master_.derive(label);
+    const detail::Fingerprint ring = detail::fingerprint_of<AnyRing>();
+    const detail::SecretSeed seed = master_.derive(label + std::string(ring.begin(), ring.end()));
     return detail::shared(
         detail::SeededZeros<AnyRing>::generate(key, {seed.derive("mask").bytes(), seed.derive("noise")}));
   }

@@ -174,7 +174,8 @@ enum class LinearState : std::uint8_t { fresh = 1, exact = 2, approximate = 3, e
 }  // namespace detail
 
 /// A `Linear` or a `LinearVector` as plain data. A fresh one has the range that it was given. A computed one has the
-/// whole range of its type, and says only whether it is exact, so it tells nothing more of the computation.
+/// whole range of its type, and says only whether it is exact, and for a model's score the step that its description
+/// has.
 template <detail::AnyLinear T, class P>
 class Ciphertext<T, P> {
   static_assert(detail::takes_linear<P>);
