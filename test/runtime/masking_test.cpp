@@ -68,7 +68,7 @@ void check_masked(Session<>& s, const Evaluator<Tiny>& server, double share) {
   const auto rotated = price * price;
   const std::vector constants(64, server.constant(std::uint8_t{7}));
   CHECK(is_fresh([&] { return !flag; }));
-  CHECK(is_fresh([&] { return rotated; }));
+  CHECK(is_fresh([&] { return rotated.ciphertext(); }));
   CHECK(is_fresh([&] { return std::pair{flag, std::vector{price, price}}; }));
   CHECK(is_fresh([&] { return server.pack(constants); }));
   CHECK(is_fresh([&] { return server.store(constants); }));
@@ -85,7 +85,7 @@ void check_masked(Session<>& s, const Evaluator<Tiny>& server, double share) {
   CHECK(s.client.decrypt((77 * x + 5).ciphertext()) == 236);
   const auto vector = server.bind(s.client.encrypt(LinearVector<12>(std::array{1, -2}, -2, 2), s.random));
   const auto scores = matrix_product(std::vector<std::array<int, 2>>{{5, 1}, {0, 9}}, vector);
-  CHECK(is_fresh([&] { return scores; }));
+  CHECK(is_fresh([&] { return scores.ciphertext(); }));
   CHECK(s.client.decrypt(scores.ciphertext()).values() == std::vector<std::int64_t>{3, -18});
 }
 
