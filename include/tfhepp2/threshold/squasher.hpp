@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/io/save.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/threshold/squashed_list.hpp"
 
