@@ -7,11 +7,15 @@
 // only those that take no rotation, since they are soon done and fill the next batch. On a wide program that alone
 // would start everything at once. So while the samples that wait for a reader pass a budget, steps go in the plan's own
 // order, which finishes what is begun, and none starts far ahead of the oldest.
+//
+// A large batch does the most work in a given time, but each of its steps is done only when all are. So a batch is no
+// larger than a thread's share of the steps that may start, nor than the longest path can afford to wait for.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/math.hpp"
@@ -35,15 +39,19 @@ class Schedule {
     threads_ = threads;
     // Enough to fill the batches of all threads several times over: 20 MB for one thread on `params::Integers`.
     window_ = least_window + 8 * full_batch * threads;
-    oldest_ = ready_ = running_ = rotations_ = 0;
+    oldest_ = ready_ = ready_in_window_ = running_ = rotations_ = 0;
     waiting_bytes_ = result_bytes_ = peak_bytes_ = 0;
     link();
+    unfinished_.clear();
     for (auto step = static_cast<std::uint32_t>(states_.size()); step-- > 0;) {
       State& state = states_[step];
       for (const std::uint32_t reader : readers(step)) state.height = std::max(state.height, states_[reader].height);
       state.height += node(step).rotates() ? 1 : 0;
       rotations_ += node(step).rotates() ? 1 : 0;
+      while (unfinished_.size() <= state.height) unfinished_.push_back(0);
+      ++unfinished_[state.height];
     }
+    rotations_left_ = rotations_;
     for (auto* queue : {&by_height_, &by_order_}) {
       queue->clear();
       queue->reserve(states_.size());
@@ -66,24 +74,25 @@ class Schedule {
 
   /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start yet.
   [[gnu::noinline]] void take(LeanVector<std::uint32_t>& batch, std::size_t threads = 1) {
-    std::size_t share = std::min(divide_up(ready_ + running_, threads_), full_batch);
-    // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
-    if (threads_ > 1 && share < full_batch) share = std::min(share, half_batch);
+    std::size_t share = fair_share();
     batch.clear();
     // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
     for (std::size_t quarters = 0; quarters < 4 * share * threads && ready_ > 0;) {
-      const bool crowded = may_crowd() && waiting_bytes_ > std::uint64_t{window_} * graph_->model().bytes(Sort::block);
+      const bool crowded = is_crowded();
       LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
       const auto step = static_cast<std::uint32_t>(~queue[0]);
-      if (crowded && step >= oldest_ + window_ && !gathers(step)) break;
+      if (crowded && !is_in_window(step) && !gathers(step)) break;
       const bool rotates = node(step).rotates();
       if (!crowded && !batch.empty() && !states_[step].taken && rotates != node(batch[0]).rotates()) break;
+      if (rotates && !states_[step].taken) share = std::min(share, affordable_batch(step));
+      if (quarters >= 4 * share * threads) break;
       std::pop_heap(queue.begin(), queue.end());
       queue.pop_back();
       if (std::exchange(states_[step].taken, true)) continue;  // from the other queue
       batch.push_back(step);
       quarters += crowded && !rotates ? 1 : 4;
       --ready_;
+      ready_in_window_ -= is_in_window(step) ? 1 : 0;
       ++running_;
       for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
         if (source != none) (uses_[source] >= kept ? result_bytes_ : waiting_bytes_) += bytes(step);
@@ -97,6 +106,8 @@ class Schedule {
     for (const std::uint32_t step : batch) {
       states_[step].done = true;
       --running_;
+      --unfinished_[states_[step].height];
+      rotations_left_ -= node(step).rotates() ? 1 : 0;
       for (const Term& term : graph_->terms(node(step))) {
         if (--uses_[term.source] != 0) continue;
         if (makers_[term.source] != none) waiting_bytes_ -= bytes(makers_[term.source]);
@@ -106,7 +117,11 @@ class Schedule {
         if (--states_[reader].missing == 0) make_ready(reader);
       }
     }
-    while (oldest_ < states_.size() && states_[oldest_].done) ++oldest_;
+    while (!unfinished_.empty() && unfinished_.back() == 0) unfinished_.pop_back();
+    for (; oldest_ < states_.size() && states_[oldest_].done; ++oldest_) {
+      const std::size_t entering = oldest_ + window_;
+      if (entering < states_.size() && states_[entering].missing == 0 && !states_[entering].taken) ++ready_in_window_;
+    }
   }
 
  private:
@@ -125,6 +140,31 @@ class Schedule {
   [[nodiscard]] std::size_t bytes(std::uint32_t step) const { return graph_->model().bytes(node(step).to); }
   /// A plan that fits in the window needs no second queue.
   [[nodiscard]] bool may_crowd() const { return plan_->sources.size() > window_; }
+  [[nodiscard]] bool is_crowded() const {
+    return may_crowd() && waiting_bytes_ > std::uint64_t{window_} * graph_->model().bytes(Sort::block);
+  }
+  [[nodiscard]] bool is_in_window(std::uint32_t step) const { return step < oldest_ + window_; }
+
+  /// A thread's part of the steps that run or may start.
+  [[nodiscard]] std::size_t fair_share() const {
+    // A step that `gathers` may start even if no other can.
+    const std::size_t may_start = is_crowded() ? std::max<std::size_t>(ready_in_window_, 1) : ready_;
+    const std::size_t share = divide_up(may_start + running_, threads_);
+    if (share >= full_batch) return full_batch;
+    // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
+    return threads_ > 1 ? std::min(share, half_batch) : share;
+  }
+
+  /// The largest batch that a rotation may be in. To end with the rest of the work, the longest path must pass a layer
+  /// while each thread does its part of an average one. A step has that long, and as long again for each layer by which
+  /// its own path is shorter. The batch is one larger than that, since the smallest ones waste the most.
+  [[nodiscard]] std::size_t affordable_batch(std::uint32_t step) const {
+    if (threads_ == 1) return full_batch;
+    const std::uint64_t longest = unfinished_.size() - 1;
+    const std::uint64_t layers = 1 + longest - states_[step].height;
+    const std::uint64_t batch = 1 + layers * rotations_left_ / (longest * threads_);
+    return static_cast<std::size_t>(std::min<std::uint64_t>(batch, full_batch));
+  }
 
   /// Whether a step reads far more than it gives. It never waits for its turn, since several long sums over the same
   /// samples would otherwise keep them all.
@@ -174,6 +214,7 @@ class Schedule {
     push(by_height_, std::uint64_t{urgency} << 32U | ~step);
     if (may_crowd()) push(by_order_, std::uint64_t{gathers(step) ? 1U : 0U} << 32U | ~step);
     ++ready_;
+    ready_in_window_ += is_in_window(step) ? 1 : 0;
   }
 
   const Graph* graph_ = nullptr;
@@ -182,15 +223,18 @@ class Schedule {
   std::size_t window_ = 0;  ///< in steps, and the budget in blocks
   LeanVector<State> states_;
   LeanVector<std::uint32_t> readers_;
-  LeanVector<std::uint32_t> uses_;    ///< by source: the terms that have yet to read it
-  LeanVector<std::uint32_t> makers_;  ///< by source: its step, if it has one
+  LeanVector<std::uint32_t> uses_;        ///< by source: the terms that have yet to read it
+  LeanVector<std::uint32_t> makers_;      ///< by source: its step, if it has one
+  LeanVector<std::uint32_t> unfinished_;  ///< by height, up to the greatest: the steps that are not done
   // Heaps of the ready steps, whose keys end in the complement of the step, so that the earlier one wins a tie.
   LeanVector<std::uint64_t> by_height_;
   LeanVector<std::uint64_t> by_order_;
   std::size_t oldest_ = 0;  ///< the first step that is not done
   std::size_t ready_ = 0;
+  std::size_t ready_in_window_ = 0;
   std::size_t running_ = 0;
   std::size_t rotations_ = 0;
+  std::size_t rotations_left_ = 0;
   // A dry run may count more than this machine can address.
   std::uint64_t waiting_bytes_ = 0;
   std::uint64_t result_bytes_ = 0;
