@@ -203,31 +203,4 @@ TEST_CASE("a moved block is counted as correlated with all that it may have come
   CHECK(b.graph.noise(both[0] + both[1]) == near(1 + 1 + 2 * 2));
 }
 
-/// So many chains of this length, each on an input of its own.
-tfhepp2::Cost cost_of_chains(const std::vector<std::size_t>& lengths, std::size_t threads) {
-  Bench b;
-  LeanVector<Wire> ends;
-  for (const std::size_t length : lengths) {
-    Wire wire = Wire::of(b.graph.input(1), 0, 1, ordinary_unit);
-    for (std::size_t i = 0; i < length; ++i) wire = b.is(wire + b.x, 1);
-    ends.push_back(wire);
-  }
-  return cost_of(b.graph, b.plan(ends), threads, {.single = 1, .further = 1});
-}
-
-TEST_CASE("the schedule has no barrier, and the longest path goes first") {
-  // One long chain comes last, after short ones that are as much work again.
-  std::vector<std::size_t> lengths(30, 2);
-  lengths.push_back(60);
-  CHECK(cost_of_chains(lengths, 1).seconds == 120);
-  CHECK(cost_of_chains(lengths, 64).seconds == 60);
-  const tfhepp2::Cost wide = cost_of_chains(std::vector<std::size_t>(640, 20), 64);
-  CHECK(wide.depth == 20);
-  CHECK(wide.seconds < 1.05 * 640 * 20 / 64);
-}
-
-TEST_CASE("chains that are longer than the schedule's window still run side by side") {
-  CHECK(cost_of_chains(std::vector<std::size_t>(4, 5000), 4).seconds == 5000);
-}
-
 }  // namespace

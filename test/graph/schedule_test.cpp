@@ -1,0 +1,196 @@
+// The order of steps and the schedule, in dry runs.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "support/strayed_recipe.hpp"
+#include "tfhepp2/graph/passes/order_steps.hpp"
+#include "tfhepp2/graph/schedule.hpp"
+
+namespace {
+
+using namespace tfhepp2::detail;
+using Batch = LeanVector<std::uint32_t>;
+
+constexpr Timing unit_time{.single = 1, .further = 1};
+
+/// A graph of rotations on bits.
+struct Bench {
+  Bench() = default;
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  Wire input() { return Wire::of(graph.input(1), 0, 1, ordinary_unit); }
+
+  /// One rotation.
+  Wire both(const Wire& a, const Wire& b) {
+    return builder.lookup(a + b, [](int sum) { return sum == 2; });
+  }
+
+  /// So many rotations in a row, on an input of their own.
+  Wire chain(std::size_t length) {
+    Wire wire = input();
+    for (std::size_t i = 0; i < length; ++i) wire = both(wire, shared);
+    return wire;
+  }
+
+  Wire tree(std::vector<Wire> wires) {
+    for (std::size_t i = 0; i + 1 < wires.size(); i += 2) wires.push_back(both(wires[i], wires[i + 1]));
+    return wires.back();
+  }
+
+  const Plan& plan(const std::vector<Wire>& results) {
+    for (const Wire& result : results) planned.keep(result);
+    DropDead()(planned, graph, [](std::uint32_t) { return false; });
+    OrderSteps()(planned, graph);
+    return planned;
+  }
+
+  const Plan& plan_chains(const std::vector<std::size_t>& lengths) {
+    std::vector<Wire> ends;
+    ends.reserve(lengths.size());
+    for (const std::size_t length : lengths) ends.push_back(chain(length));
+    return plan(ends);
+  }
+
+  /// Two trees, like two digits of a sum, over the two outputs of a rotation for each row.
+  const Plan& plan_columns(std::size_t rows, FunctionRef<Wire(std::size_t)> row) {
+    std::vector<Wire> low;
+    std::vector<Wire> high;
+    for (std::size_t i = 0; i < rows; ++i) {
+      const auto bits = builder.lookups(row(i), [](int sum) { return sum % 2; }, [](int sum) { return sum / 2; });
+      low.push_back(bits[0]);
+      high.push_back(bits[1]);
+    }
+    return plan({tree(std::move(low)), tree(std::move(high))});
+  }
+
+  [[nodiscard]] tfhepp2::Cost cost(std::size_t threads, const Timing& timing = unit_time) const {
+    return cost_of(graph, planned, threads, timing);
+  }
+  [[nodiscard]] std::uint64_t most_blocks() const { return cost(1).bytes / model.bytes(Sort::block); }
+
+  Model model = test::default_model();
+  Graph graph{model};
+  Builder builder{graph};
+  Wire shared = input();
+  Plan planned;
+};
+
+Batch take(Schedule& schedule) {
+  Batch batch;
+  schedule.take(batch);
+  return batch;
+}
+
+void finish(Schedule& schedule, const Batch& batch) {
+  schedule.finish(batch, [](std::uint32_t) {});
+}
+
+TEST_CASE("the schedule has no barrier: a chain runs to its end while the first step of another is under way") {
+  Bench b;
+  Schedule schedule;
+  schedule.start(b.graph, b.plan_chains({3, 3}), 2);
+  const Batch slow = take(schedule);
+  REQUIRE(slow == Batch{0});
+  for (const std::uint32_t step : {3U, 4U, 5U}) {
+    const Batch batch = take(schedule);
+    REQUIRE(batch == Batch{step});
+    finish(schedule, batch);
+  }
+  CHECK(take(schedule).empty());
+  finish(schedule, slow);
+  CHECK(take(schedule) == Batch{1});
+}
+
+TEST_CASE("the longest path goes first, wherever it stands in the plan") {
+  Bench b;
+  Schedule schedule;
+  // The chains start at steps 0, 2, 6 and 7, and there is a thread for each.
+  schedule.start(b.graph, b.plan_chains({2, 4, 1, 3}), 4);
+  for (const std::uint32_t step : {2U, 7U, 0U, 6U}) CHECK(take(schedule) == Batch{step});
+}
+
+TEST_CASE("many chains keep all threads busy") {
+  Bench b;
+  b.plan_chains(std::vector<std::size_t>(640, 20));
+  CHECK(b.cost(64).depth == 20);
+  CHECK(b.cost(64).seconds < 1.05 * 640 * 20 / 64);
+}
+
+TEST_CASE("chains that are longer than the schedule's window still run side by side") {
+  Bench b;
+  b.plan_chains(std::vector<std::size_t>(4, 5000));
+  CHECK(b.cost(4).seconds == 5000);
+}
+
+TEST_CASE("a long chain does not wait for full batches of the work beside it") {
+  Bench b;
+  std::vector<std::size_t> lengths(3000, 1);
+  lengths.push_back(500);
+  b.plan_chains(lengths);
+  CHECK(b.cost(8).seconds < 1.1 * 500);
+  // Where there is time, batches are still large: in ones, this would take 1.6 times the work.
+  CHECK(b.cost(2, {.single = 1.6, .further = 1}).seconds < 1.15 * 3500 / 2);
+}
+
+TEST_CASE("more threads take no longer") {
+  Bench b;
+  b.plan_columns(300, [&](std::size_t i) { return b.chain(1 + i % 5) + b.shared; });
+  for (const Timing timing : {unit_time, Timing{.single = 1.6, .further = 1}}) {
+    double least = b.cost(1, timing).seconds;
+    for (std::size_t threads = 2; threads <= 256; ++threads) {
+      INFO(threads << " threads");
+      const double seconds = b.cost(threads, timing).seconds;
+      CHECK(seconds <= 1.03 * least);
+      least = std::min(least, seconds);
+    }
+  }
+}
+
+TEST_CASE("sums that are written after all their rows keep up with them") {
+  // Depth first, an output of each row would wait, and as written both.
+  constexpr std::size_t rows = 8000;
+  Bench b;
+  SECTION("if each row has inputs of its own, even where the rows were written layer by layer") {
+    std::vector<Wire> inputs(rows);
+    std::vector<Wire> first(rows);
+    for (Wire& input : inputs) input = b.input();
+    for (std::size_t i = 0; i < rows; ++i) first[i] = b.both(inputs[i], b.shared);
+    b.plan_columns(rows, [&](std::size_t i) { return first[i] + b.both(inputs[i], negated(b.shared)); });
+  }
+  SECTION("if all rows read the last input") {
+    std::vector<Wire> inputs(rows);
+    for (Wire& input : inputs) input = b.input();
+    const Wire last = b.input();
+    b.plan_columns(rows, [&](std::size_t i) { return inputs[i] + last; });
+  }
+  CHECK(b.most_blocks() < 2000);
+}
+
+TEST_CASE("a loop over an accumulator runs as written, even if all of it waits for one step") {
+  Bench b;
+  const Wire start = b.chain(1);
+  Wire state = start;
+  Wire other = b.shared;
+  for (std::size_t i = 0; i < 8000; ++i) {
+    const auto bits =
+        b.builder.lookups(state + start, [](int sum) { return sum % 2; }, [](int sum) { return sum / 2; });
+    state = bits[0];
+    other = b.both(other, bits[1]);
+  }
+  b.plan({state, other});
+  CHECK(b.most_blocks() < 2000);
+}
+
+TEST_CASE("threads stay busy while memory is short") {
+  Bench b;
+  b.plan_columns(40'000, [&](std::size_t) { return b.input() + b.shared; });
+  const tfhepp2::Cost cost = b.cost(16);
+  CHECK(cost.seconds < 1.05 * static_cast<double>(cost.rotations) / 16);
+}
+
+}  // namespace
