@@ -182,15 +182,24 @@ TEST_CASE("a loop over an accumulator runs as written, even if all of it waits f
     state = bits[0];
     other = b.both(other, bits[1]);
   }
-  b.plan({state, other});
-  CHECK(b.most_blocks() < 2000);
+  const LeanVector<Step>& steps = b.plan({state, other}).steps;
+  CHECK(std::is_sorted(steps.begin(), steps.end(), [](const Step& x, const Step& y) { return x.node < y.node; }));
 }
 
 TEST_CASE("threads stay busy while memory is short") {
   Bench b;
-  b.plan_columns(40'000, [&](std::size_t) { return b.input() + b.shared; });
-  const tfhepp2::Cost cost = b.cost(16);
-  CHECK(cost.seconds < 1.05 * static_cast<double>(cost.rotations) / 16);
+  // The leaves of all these trees are ready at once, and fill the budget. Few of the chains after them fit in the
+  // window.
+  std::vector<Wire> ends(1000);
+  for (Wire& end : ends) {
+    std::vector<Wire> leaves(8);
+    for (Wire& leaf : leaves) leaf = b.chain(1);
+    end = b.tree(std::move(leaves));
+    for (std::size_t i = 0; i < 60; ++i) end = b.both(end, b.shared);
+  }
+  b.plan(ends);
+  const tfhepp2::Cost cost = b.cost(8);
+  CHECK(cost.seconds < 1.05 * static_cast<double>(cost.rotations) / 8);
 }
 
 }  // namespace
