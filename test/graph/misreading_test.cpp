@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/strayed_recipe.hpp"
+#include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/integer/clear_lists.hpp"
 #include "tfhepp2/integer/diagrams.hpp"
 #include "tfhepp2/integer/nibbles.hpp"
