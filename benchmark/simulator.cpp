@@ -94,8 +94,8 @@ void makespan(benchmark::State& state, std::size_t rows, bool deferred) {
     total += select((ages[i] >= bounds[0]) & (ages[i] <= bounds[1]), salaries[i], 0U);
   Cost cost;
   for ([[maybe_unused]] auto iteration : state)
-    cost =
-        pending_cost(*detail::Access::runtime(s.evaluator), [] { return detail::Timing{.single = 1, .further = 1}; });
+    cost = pending_cost(detail::Access::runtime(s.evaluator), {},
+                        [] { return detail::Timing{.single = 1, .further = 1}; });
   const double bound = std::max(static_cast<double>(cost.rotations) / 64, static_cast<double>(cost.depth));
   check(state, cost.seconds >= bound);
   state.counters["rotations"] = static_cast<double>(cost.rotations);

@@ -1,7 +1,5 @@
 // The large functions that are no templates, of netlists; see base/compiled.hpp. Each header comes before its
 // definitions.
 
-#include "tfhepp2/netlist/bus.hpp"
-#include "tfhepp2/netlist/bus.inl"
 #include "tfhepp2/netlist/netlist.hpp"
 #include "tfhepp2/netlist/netlist.inl"

@@ -118,6 +118,7 @@ if(UNIX)
   # The rows only pass values on to the precompiled library, and optimising them would take longer than they run.
   add_library(random_rows OBJECT programs/catalogues.cpp)
   tfhepp2_configure(random_rows LEVEL -O0)
+  target_include_directories(random_rows PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   add_executable(random_programs programs/main.cpp)
   tfhepp2_configure(random_programs LEVEL -O1)
   target_include_directories(random_programs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

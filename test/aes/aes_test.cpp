@@ -8,10 +8,10 @@
 
 #include "support/catch.hpp"
 #include "support/heap.hpp"
+#include "support/nodes.hpp"
 #include "support/reference_aes.hpp"
 #include "support/session.hpp"
 #include "tfhepp2/aes/rounds.hpp"
-#include "tfhepp2/runtime/recording.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -135,27 +135,25 @@ TEMPLATE_TEST_CASE("at full size, a block is right and real rounds have the mode
   using Entry = OutputTlwe<typename P::CircuitSet>;
   const SharedRuntime& runtime = Access::runtime(s.evaluator);
   const auto bits = Access::bits(encrypt_aes_key(s.client, test::fips_key, KeySchedule::client, s.random)).expand();
-  const Handle key = make_settled(runtime, bits.size(), [&](std::size_t i) {
+  const Handle key = make_settled(runtime, WordType::of_samples(bits.size()), [&](std::size_t i) {
     return Block{adopt(backend_of(*runtime), Sort::entry, bits[i], half_turn), 1, unrated};
   });
-  Handle entries;
-  {
-    const Recording recording(key);
-    const Wires keys = recording.read(key);
-    const aes::Direction inverse{true};
-    const aes::Rounds rounds{{recording.graph(), 0},
-                             inverse,
-                             aes::inverse_keys({keys.begin(), keys.end()}),
-                             aes::round_table(inverse, inverse.box(), 0)};
-    aes::Bits state(keys.begin(), keys.begin() + 128);
-    Wires all;
-    for (std::size_t round = 1; round <= 10; ++round) {
-      const aes::Bits looked_up = rounds.look_up(state, rounds.table);
-      for (const Wire& bit : looked_up) all.push_back(bit);
-      state = rounds.mixed(looked_up, round);
-    }
-    entries = recording.make(all);
-  }
+  const Handle entries =
+      test::record_nodes(key, 10 * 16 * aes::multiples, [](Builder& builder, std::span<const Wire> keys) {
+        const aes::Direction inverse{true};
+        const aes::Rounds rounds{{builder.graph(), 0},
+                                 inverse,
+                                 aes::inverse_keys({keys.data(), keys.data() + keys.size()}),
+                                 aes::round_table(inverse, inverse.box(), 0)};
+        aes::Bits state(keys.data(), keys.data() + 128);
+        aes::Bits all;
+        for (std::size_t round = 1; round <= 10; ++round) {
+          const aes::Bits looked_up = rounds.look_up(state, rounds.table);
+          for (const Wire& bit : looked_up) all.push_back(bit);
+          state = rounds.mixed(looked_up, round);
+        }
+        return all;
+      });
   const auto secrets = Access::circuit_secrets(s.client);
   test::Noise noise;
   Entry entry;

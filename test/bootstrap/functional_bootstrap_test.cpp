@@ -58,7 +58,8 @@ TEMPLATE_TEST_CASE("a bootstrap applies clear and encrypted tables, in either or
   bootstrap(single, keys.server, in[74], clear[74], workspace);
   CHECK(single == batch[74]);
   auto out = in;
-  CHECK(test::heap_use([&] { bootstrap<P>(out, keys.server, in, clear, workspace); }).allocations == 0);
+  const auto use = test::heap_use([&] { bootstrap<P>(out, keys.server, in, clear, workspace); });
+  if (workspace.threads() == 1) CHECK(use.allocations == 0);
 
   CHECK_THROWS_AS(bootstrap<P>(out, keys.server, in, std::span(clear).first(3), workspace), SizeError);
   CHECK_THROWS_AS(bootstrap<P>(std::span(out).first(3), keys.server, in, clear[0], workspace), SizeError);

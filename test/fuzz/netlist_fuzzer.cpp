@@ -1,7 +1,7 @@
 // Feeds bytes to the readers of netlists, which may only throw a `FormatError`. What they accept is mapped, and its
 // cells must then give what its gates give.
 
-#include <tfhepp2/netlist/mapper.hpp>
+#include <tfhepp2/lower/gates/mapper.hpp>
 #include <tfhepp2/netlist/read.hpp>
 
 #include <cstddef>

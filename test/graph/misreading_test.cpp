@@ -12,9 +12,10 @@
 
 #include "support/strayed_recipe.hpp"
 #include "tfhepp2/graph/moves.hpp"
-#include "tfhepp2/integer/clear_lists.hpp"
-#include "tfhepp2/integer/diagrams.hpp"
-#include "tfhepp2/integer/nibbles.hpp"
+#include "tfhepp2/ir/program.hpp"
+#include "tfhepp2/lower/digits/nibbles.hpp"
+#include "tfhepp2/lower/tables/clear_lists.hpp"
+#include "tfhepp2/lower/tables/wide_table.hpp"
 
 namespace {
 
@@ -33,7 +34,9 @@ struct Lowered {
   std::function<unsigned(unsigned)> expected;
 
   [[nodiscard]] StrayedRecipe recipe() const {
-    return {{{bits, false}}, [&](Builder& builder, Numerals in) { return write(builder, in[0]); }};
+    Model model = test::default_model();
+    model.has_diagrams = entry_margin != 0;
+    return {{{bits, false}}, [&](Builder& builder, Numerals in) { return write(builder, in[0]); }, 1, model};
   }
 
   /// Whether it is right on every value, with all rotations straying down, all up, and in two mixtures.
@@ -57,12 +60,9 @@ unsigned scrambled(unsigned x) { return (x * 0x9e3779b9U) >> 24U; }
 Lowered clear_list(std::string_view name, bool has_diagrams) {
   constexpr unsigned size = 200;
   const auto write = [=](Builder& builder, const Numeral& index) {
-    // A diagram pays only on wide rows.
-    ClearDigits rows({has_diagrams ? 256U : 8U, false});
+    ClearDigits rows(one_byte);
     for (unsigned row = 0; row < size; ++row) rows.push_back(WideInteger::of(scrambled(row)));
-    Numeral row = read_rows(builder, rows, index, has_diagrams);
-    row.digits.resize(one_byte.digits());
-    return Numeral{row.digits, one_byte};
+    return has_diagrams ? read_by_diagram(Diagram(builder.graph()), rows, index) : read_rows(builder, rows, index);
   };
   return {name, 8, has_diagrams ? digit_margin : 0, write, [](unsigned x) { return x < size ? scrambled(x) : 0; }};
 }
@@ -79,8 +79,9 @@ Lowered nibble_tests() {
 
 Lowered comparison() {
   const auto write = [](Builder& builder, const Numeral& x) {
-    const std::uint32_t flag = comparison_stand_in(Diagram(builder.graph()), x, WideInteger::of(22), if_at_most);
-    return Numeral::bit(Wire::of(flag, 0, 1, ordinary_unit));
+    const Diagram diagram(builder.graph());
+    const Numeral limit = Numeral::constant(WideInteger::of(22), x.shape);
+    return Numeral::bit(flag_by_diagram(diagram, selectors_of(diagram, x, x.shape.bits), limit, if_at_most));
   };
   return {"a comparison by a diagram", 5, bit_margin, write, [](unsigned x) { return x <= 22 ? 1U : 0U; }};
 }
@@ -141,8 +142,23 @@ Lowered packed_digits() {
   return {"digits in a ring sample", 6, digit_margin, write, [](unsigned x) { return (x >> x / 16 % 2 * 2) % 4; }};
 }
 
+/// A table on a byte, by a tree, whose digits are read at `coarse_unit`.
+Lowered tree_table() {
+  const auto write = [](Builder& builder, const Numeral& x) {
+    WideTable table{{2, 2, 2, 2}, {4, std::vector<std::uint8_t>(256)}};
+    for (unsigned i = 0; i < 4 * 256; ++i)
+      table.planes[i % 4][i / 4] = static_cast<std::uint8_t>(scrambled(i / 4) >> i % 4 * 2 & 3U);
+    const WordType type = WordType::of(one_byte);
+    Program program;
+    program.add(op::wide_table, {}, {&type, 1}, std::move(table).attributes());
+    return op::wide_table.lower(builder, {&x, 1}, program[0])[0];
+  };
+  return {"a tree", 8, 0, write, scrambled};
+}
+
 std::vector<Lowered> lowerings() {
-  return {clear_list("a list by moves", false),
+  return {tree_table(),
+          clear_list("a list by moves", false),
           clear_list("a list by a diagram", true),
           nibble_tests(),
           comparison(),
@@ -151,7 +167,7 @@ std::vector<Lowered> lowerings() {
           packed_digits()};
 }
 
-/// Empty past the last kind. A new kind must be named here, and then needs a lowering above.
+/// A new kind must be named here, and then needs a lowering above.
 std::string_view name_of(Kind kind) {
   switch (kind) {
     case Kind::table: return "table";
@@ -162,6 +178,10 @@ std::string_view name_of(Kind kind) {
     case Kind::cmux: return "cmux";
     case Kind::extract: return "extract";
     case Kind::packed: return "packed";
+    // Their inputs have no noise that a graph knows. The tests of `Linear` and of squashing measure it on real keys.
+    case Kind::sum:
+    case Kind::kernel:
+    case Kind::rotating_kernel: break;
   }
   return {};
 }
@@ -174,7 +194,8 @@ TEST_CASE("every kind of node is right, however far its rotations misread") {
     CHECK(lowered.is_right(recipe, lowered.entry_margin));
     for (const Node& node : recipe.nodes()) nodes.push_back(node);
   }
-  for (std::uint8_t number = 0; !name_of(Kind{number}).empty(); ++number) {
+  for (std::uint8_t number = 0; Kind{number} <= Kind::kernel; ++number) {
+    if (name_of(Kind{number}).empty()) continue;
     INFO(name_of(Kind{number}));
     CHECK(std::any_of(nodes.begin(), nodes.end(), [&](const Node& node) { return node.kind == Kind{number}; }));
   }

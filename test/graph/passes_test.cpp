@@ -12,6 +12,8 @@
 #include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/graph/passes/place_cleaning.hpp"
 #include "tfhepp2/graph/text.hpp"
+#include "tfhepp2/ir/program.hpp"
+#include "tfhepp2/lower/recipes.hpp"
 
 namespace {
 
@@ -118,24 +120,6 @@ TEST_CASE("a recipe's node is not merged with the one that gave its operand") {
   CHECK(to_text(operand + again) == "s2 + s3");
 }
 
-TEST_CASE("a recipe takes what a stopped run merged, unless it would add that up") {
-  Bench b;
-  const LeanVector merged{b.is(b.x, 0), b.is(b.x, 1)};
-  for (const Wire& output : merged) b.graph.count_as_input(output.terms[0].source);
-  const Form form(b.graph, {&b.x, 1});
-  const auto write = [&](bool together) {
-    const auto lower = [&](Builder& builder, std::span<const Wire> in) {
-      const auto is = [&](const Wire& wire, int wanted) {
-        return builder.lookup(wire, [&](int v) { return v == wanted; });
-      };
-      return together ? LeanVector{is(is(in[0], 0) + is(in[0], 1), 1)} : LeanVector{is(in[0], 0), is(in[0], 1)};
-    };
-    return choose_lowering(b.model, {}, form, lower)->copy_into(b.graph, form);
-  };
-  CHECK(write(false) == merged);
-  CHECK(test::contains(b.text(write(true)), "(s4 + s5)"));
-}
-
 TEST_CASE("the lowering is chosen by its time on the threads at hand") {
   Bench b;
   const auto steps = [&](std::size_t threads) {
@@ -163,8 +147,10 @@ TEST_CASE("operands that are too noisy for an operation are tried once") {
     return LeanVector{builder.clean(in[0])};
   };
   Recipes recipes;
-  const std::array<std::uint64_t, 1> name{1};
-  for (int i = 0; i < 3; ++i) CHECK_THROWS_AS(recipes.find(b.model, {}, name, form, lower), Unreadable);
+  const WordType type = WordType::of_samples(1);
+  Program program;
+  program.add(op::input, {}, {&type, 1});
+  for (int i = 0; i < 3; ++i) CHECK_THROWS_AS(recipes.find(b.model, {}, program[0], form, lower), Unreadable);
   CHECK(attempts == 1);
 }
 

@@ -17,7 +17,7 @@ using test::Session;
 using test::Tiny;
 using Byte = Symbol<std::uint8_t>;
 
-TEST_CASE("a symbol works in the call that received it, and nowhere else") {
+TEST_CASE("a symbol stays valid after its call, and a nested call may capture one") {
   Session s;
   const auto x = s.in(std::uint8_t{5});
   using Function = std::function<Byte(Byte)>;
@@ -25,11 +25,11 @@ TEST_CASE("a symbol works in the call that received it, and nowhere else") {
   std::optional<Byte> kept;
   CHECK(run([&](const Byte& a) { return kept.emplace(a + 1); }) == 6);
   REQUIRE(kept);
-  const Byte stale = kept.value();  // NOLINT(*-unchecked-optional-access)
-  CHECK_THROWS_AS(run([&](const Byte& a) { return a + stale; }), EmptyError);
-  CHECK_THROWS_AS(run([&](const Byte&) -> const Byte& { return stale; }), EmptyError);
-  CHECK_THROWS_AS(stale + 1, EmptyError);
-  CHECK_THROWS_AS(run([&](const Byte& a) { return run([&](const Byte& b) { return a + b; }) + a; }), EmptyError);
+  const Byte later = kept.value();  // NOLINT(*-unchecked-optional-access)
+  CHECK(run([&](const Byte& a) { return a + later; }) == 11);
+  CHECK(run([&](const Byte&) -> const Byte& { return later; }) == 6);
+  CHECK(run([&](const Byte&) { return later + 1; }) == 7);
+  CHECK(run([&](const Byte& a) { return run([&](const Byte& b) { return a + b; }) + a; }) == 15);
   CHECK_THROWS_AS(run([](Byte a) {
                     const Byte b = std::move(a);
                     return a + b;  // NOLINT(*-use-after-move)

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/nodes.hpp"
 #include "support/params.hpp"
 #include "support/session.hpp"
 #include "tfhepp2/graph/moves.hpp"
-#include "tfhepp2/runtime/recording.hpp"
 
 namespace {
 
@@ -32,12 +32,7 @@ struct Errors {
   Errors(std::uint8_t keys, std::size_t rounds, bool from_bootstraps) {
     for (std::uint8_t seed = 0; seed < keys; ++seed) {
       test::Session<P> s(seed, {.threads = 2, .deferred = true});
-      std::vector<Encrypted<Small<4>, P>> outputs;
-      for (std::size_t round = 0; round < rounds; ++round) {
-        const auto ones = s.in(std::uint64_t{0x5555555555555555});
-        const detail::Recording recording(Access::handle(ones));
-        detail::Builder builder(recording.graph());
-        const detail::Wires digits = recording.read(Access::handle(ones));
+      const auto write = [&](detail::Builder& builder, std::span<const Wire> digits) {
         std::vector<Wire> boxes(digits.begin(), digits.begin() + 16);
         for (std::size_t i = 1; from_bootstraps && i < 16; i += 2)
           boxes[i] = builder.refresh(boxes[i], detail::ordinary_unit);
@@ -45,13 +40,17 @@ struct Errors {
         wires = move_blocks(builder, digits[16].within(0, 1), 8, candidate);
         wires.push_back(move_blocks(builder, digits[17].within(0, 1), 8, candidate)[0]);
         wires.push_back(boxes[1]);
-        for (const Wire& wire : wires)
-          outputs.push_back(Access::construct<Encrypted<Small<4>, P>>(recording.make(wire)));
         for (std::size_t j = 0; j < count; ++j) counted[j] = builder.noise(wires[0] + wires[j]);
+        return wires;
+      };
+      const auto outputs = detail::map_indices(rounds, [&](std::size_t) {
+        const auto ones = s.in(std::uint64_t{0x5555555555555555});
+        return test::record_nodes(Access::handle(ones), count, write);
+      });
+      for (const detail::Handle& output : outputs) {
+        for (const detail::Block& block : settled_blocks(output))
+          errors.push_back(to_real(phase(detail::to_sample<P>(block), s.client.resting_key())) - 1.0 / 32);
       }
-      for (const auto& output : outputs)
-        errors.push_back(
-            to_real(phase(Access::unreduced(output, output.key_id()).blocks()[0], s.client.resting_key())) - 1.0 / 32);
     }
   }
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/nodes.hpp"
 #include "support/params.hpp"
 #include "support/session.hpp"
-#include "tfhepp2/integer/head_start.hpp"
-#include "tfhepp2/runtime/recording.hpp"
+#include "tfhepp2/lower/digits/head_start.hpp"
 #include "tfhepp2/tfhepp2.hpp"
 
 namespace {
@@ -31,24 +31,21 @@ void run_on_three(const detail::Model& model, std::uint8_t keys, std::size_t cop
                   const See& see) {
   for (std::uint8_t seed = 0; seed < keys; ++seed) {
     test::Session<Weak> s(seed, {.threads = 2, .deferred = true});
-    std::vector<Encrypted<Small<4>, Weak>> outputs;
-    std::size_t each = 0;
-    for (std::size_t copy = 0; copy < copies; ++copy) {
+    detail::Recipe recipe{Graph(model)};
+    recipe.results = write(recipe.graph, Wire::of(recipe.graph.input(1), 0, 3, detail::ordinary_unit));
+    for (const Wire& result : recipe.results) recipe.plan.keep(result);
+    detail::DropDead()(recipe.plan, recipe.graph, [](std::uint32_t) { return false; });
+    const auto copy = [&](detail::Builder& builder, std::span<const Wire> in) {
+      return recipe.copy_into(builder.graph(), {builder.graph(), in});
+    };
+    const auto outputs = detail::map_indices(copies, [&](std::size_t) {
       const auto three = s.in(UInt<2>(3));
-      const detail::Recording recording(detail::Access::handle(three));
-      const detail::Form form(recording.graph(), std::array{recording.read(detail::Access::handle(three))[0]});
-      detail::Recipe recipe{Graph(model)};
-      recipe.graph.input(1);
-      recipe.results = write(recipe.graph, form.wires[0]);
-      for (const Wire& result : recipe.results) recipe.plan.keep(result);
-      detail::DropDead()(recipe.plan, recipe.graph, [](std::uint32_t) { return false; });
-      for (const Wire& wire : recipe.copy_into(recording.graph(), form))
-        outputs.push_back(detail::Access::construct<Encrypted<Small<4>, Weak>>(recording.make(wire)));
-      each = recipe.results.size();
+      return test::record_nodes(detail::Access::handle(three), recipe.results.size(), copy);
+    });
+    for (const detail::Handle& output : outputs) {
+      for (std::size_t i = 0; i < recipe.results.size(); ++i)
+        see(i, phase(detail::to_sample<Weak>(settled_blocks(output)[i]), s.client.resting_key()));
     }
-    for (std::size_t i = 0; i < outputs.size(); ++i)
-      see(i % each,
-          phase(detail::Access::unreduced(outputs[i], s.client.key_id()).blocks()[0], s.client.resting_key()));
   }
 }
 

@@ -14,7 +14,7 @@
 
 #include "support/sampling.hpp"
 #include "support/strayed_recipe.hpp"
-#include "tfhepp2/integer/columns.hpp"
+#include "tfhepp2/lower/digits/columns.hpp"
 
 namespace {
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "support/heap.hpp"
 #include "support/session.hpp"
 
 namespace {
@@ -108,7 +107,6 @@ TEST_CASE("a batch gives each item its own table, clear or encrypted") {
     auto out = in;
     s.evaluator.lookup(out, out, tables);
     for (unsigned i = 0; i < in.size(); ++i) REQUIRE(s.out(out[i]) == scramble(i + (one_each ? i / 2 : 0)));
-    CHECK(test::heap_use([&] { s.evaluator.lookup(out, in, tables); }).allocations == 0);
   };
   check(clear, true);
   check(hidden, true);

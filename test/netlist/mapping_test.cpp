@@ -1,5 +1,5 @@
-#include <tfhepp2/netlist/cell_writer.hpp>
-#include <tfhepp2/netlist/mapper.hpp>
+#include <tfhepp2/lower/gates/cell_writer.hpp>
+#include <tfhepp2/lower/gates/mapper.hpp>
 #include <tfhepp2/netlist/read.hpp>
 #include <tfhepp2/tfhepp2.hpp>
 

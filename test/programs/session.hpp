@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "program.hpp"
+#include "support/pass_check.hpp"
 
 namespace programs {
 
@@ -25,7 +26,9 @@ class Session : public Machine {
                {.threads = setting.threads,
                 .smoothie = setting.smoothie,
                 .head_start = setting.head_start,
-                .deferred = setting.deferred}) {}
+                .deferred = setting.deferred}) {
+    tfhepp2::detail::Access::runtime(server)->observer = test::check_pass;
+  }
 
   template <class T>
   auto in(const T& value) {

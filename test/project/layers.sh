@@ -3,7 +3,7 @@
 # A folder of the library may include only itself and the folders before it in this list.
 set -euo pipefail
 
-layers=(base io params simd random poly core keyswitch bootstrap lut graph scheme runtime boolean integer container fixed text linear model netlist threshold aes precompiled interop)
+layers=(base io params simd random poly core keyswitch bootstrap lut ir graph lower scheme backend runtime boolean integer container fixed text linear model netlist threshold aes precompiled interop)
 cd "$1"
 status=0
 for folder in */; do
@@ -12,7 +12,6 @@ done
 for i in "${!layers[@]}"; do
   [[ -d ${layers[i]} ]] || continue
   later=$(IFS='|'; echo "tfhepp2\.hpp|client\.hpp|server\.hpp|${layers[*]:i+1}")
-  # scheme/gates.hpp only forwards to where the gates are.
-  if grep -rnE "^#include [\"<]tfhepp2/(${later%|})[/\">]" "${layers[i]}" | grep -v "^scheme/gates.hpp:"; then status=1; fi
+  if grep -rnE "^#include [\"<]tfhepp2/(${later%|})[/\">]" "${layers[i]}"; then status=1; fi
 done
 exit "$status"

@@ -1,4 +1,5 @@
 #include "tfhepp2/random/random.hpp"
+#include "tfhepp2/simd/sliced_aes.hpp"
 
 #include <cryptopp/aes.h>
 

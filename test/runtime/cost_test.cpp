@@ -10,7 +10,6 @@
 
 #include "support/catch.hpp"
 #include "support/session.hpp"
-#include "tfhepp2/runtime/program.hpp"
 
 namespace {
 
@@ -33,8 +32,8 @@ TEST_CASE("the cost has the rotations of the run, its depth and its failure, and
   CHECK(cost.bytes == 17 * 2049 * 8);
   total += a;
   total += a;
-  CHECK(s.evaluator.cost().rotations == 31);
-  CHECK(s.cost([&] { CHECK(s.out(total) == 13); }) == 31);
+  CHECK(s.evaluator.cost().rotations == 30);
+  CHECK(s.cost([&] { CHECK(s.out(total) == 13); }) == 30);
 }
 
 TEST_CASE("a cost prints readably") {
@@ -72,23 +71,52 @@ TEST_CASE("so does a loop over an accumulator, though each rotation gives severa
   CHECK(s.out(total) == expected);
 }
 
-TEST_CASE("a program that has grown too large runs by itself") {
+TEST_CASE("a program that alone holds too many inputs runs by itself, and its cost still has that part") {
   Session<params::Integers> s(test::simulated, {.deferred = true});
   auto total = s.evaluator.constant(0U);
-  SECTION("in the inputs that it alone holds") {
-    // Each takes 262 KB for real.
-    for (unsigned i = 0; i < 4000; ++i) total += s.in(i);
-    CHECK(s.evaluator.bootstrap_count() == 0);
-    for (unsigned i = 4000; i < 5500; ++i) total += s.in(i);
-    CHECK(s.evaluator.bootstrap_count() > 0);
-    CHECK(s.out(total) == 5500 * 5499 / 2);
+  // Each takes 262 KB for real.
+  for (unsigned i = 0; i < 4000; ++i) total += s.in(i);
+  CHECK(s.evaluator.bootstrap_count() == 0);
+  for (unsigned i = 4000; i < 5500; ++i) total += s.in(i);
+  const Cost cost = s.evaluator.cost();
+  CHECK(cost.already_run > 0);
+  CHECK(cost.already_run == s.evaluator.bootstrap_count());
+  CHECK(s.out(total) == 5500 * 5499 / 2);
+  CHECK(cost.rotations == s.evaluator.bootstrap_count());
+  CHECK(s.evaluator.cost().rotations == 0);
+}
+
+TEST_CASE("a program of several stages is priced before any of it runs") {
+  Session<params::FastIntegers> s(test::simulated, {.threads = 1, .deferred = true});
+  const auto factor = s.in(std::uint64_t{0x9e3779b97f4a7c15});
+  auto power = factor;
+  std::uint64_t expected = 0x9e3779b97f4a7c15;
+  for (int i = 0; i < 1600; ++i) {
+    power *= factor;
+    expected *= 0x9e3779b97f4a7c15;
   }
-  SECTION("in its wires") {
-    const auto x = s.in(UInt<256>(5));
-    total += s.in(1U) + s.in(2U);
-    for (std::size_t i = 0; i <= detail::most_pending_wires / 128; ++i) static_cast<void>(~x);
-    CHECK(s.evaluator.bootstrap_count() == 16);
-  }
+  const Cost cost = s.evaluator.cost();
+  CHECK(s.evaluator.bootstrap_count() == 0);
+  CHECK(s.cost([&] { CHECK(s.out(power) == expected); }) == cost.rotations);
+}
+
+TEST_CASE("the cost can be asked for other threads, and has the keys that are first used") {
+  Session<params::Integers> s(test::simulated, {.threads = 1, .deferred = true}, Keys::large_tables);
+  const auto seconds = [&](std::size_t threads, double byte) {
+    const auto timing = [&] { return detail::Timing{1.6, 1, byte}; };
+    return pending_cost(detail::Access::runtime(s.evaluator), threads, timing);
+  };
+  const auto sum = s.in(1U) + s.in(2U);
+  CHECK(seconds(64, 1).depth < seconds(1, 1).depth);
+  CHECK(seconds(64, 1).seconds < seconds(1, 1).seconds);
+  CHECK(seconds(1, 1).seconds < 100);
+  CHECK_THROWS_AS(s.evaluator.cost(0), RangeError);
+  const auto look_up = [&] { return lookup(s.in(UInt<10>(5)), [](UInt<10> x) { return x == 5; }); };
+  const auto first = look_up();
+  CHECK(seconds(1, 1).seconds > 1e6);
+  CHECK(s.out(first));
+  const auto second = look_up();
+  CHECK(seconds(1, 1).seconds < 100);
 }
 
 TEST_CASE("an eager operation that is stopped goes on when it is repeated") {

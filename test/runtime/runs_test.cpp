@@ -19,11 +19,13 @@ using test::Session;
 using test::Tiny;
 using Bit = Encrypted<bool, Tiny>;
 
-/// 300 gates that can run at once, and 300 that wait for them. All give false.
+/// 300 gates that can run at once, and 300 that wait for them. All give false. The first ones are held, since one table
+/// would do for both otherwise.
 std::vector<Bit> two_layers(Session<>& s) {
   std::vector<Bit> bits;
-  bits.reserve(300);
-  for (int i = 0; i < 300; ++i) bits.push_back((s.in(true) & s.in(true)) ^ s.in(true));
+  bits.reserve(600);
+  for (int i = 0; i < 300; ++i) bits.push_back(s.in(true) & s.in(false));
+  for (std::size_t i = 0; i < 300; ++i) bits.push_back(bits[i] & s.in(true));
   return bits;
 }
 
@@ -102,7 +104,7 @@ TEST_CASE("a stop takes effect within a batch, and the next run goes on from the
                                          if (now > 0) throw std::logic_error("mine");
                                        }}),
                   std::logic_error);
-  CHECK(s.client.decrypt(bits) == std::vector(300, false));
+  CHECK(s.client.decrypt(bits) == std::vector(600, false));
   CHECK_FALSE(s.out(later));
   CHECK(s.evaluator.bootstrap_count() == 601);
 }

@@ -67,10 +67,10 @@ TEST_CASE("simulated values are small") {
   Session<params::Integers> s(test::simulated);
   CHECK(test::heap_use([&] { CHECK(s.out(s.in(7U)) == 7); }).largest < 1000);
 
-  // 2,400 slots, which is more than a ring sample has.
+  // 2,400 slots, which is more than a ring sample has. What is kept is a handle for each value.
   const std::vector clear(300, 0x9e3779b9U);
   const auto values = s.evaluator.bind(s.client.encrypt(clear));
-  CHECK(test::heap_use([&] { CHECK(s.client.decrypt(s.evaluator.pack(values)) == clear); }).most_kept < 100);
+  CHECK(test::heap_use([&] { CHECK(s.client.decrypt(s.evaluator.pack(values)) == clear); }).most_kept < 400);
 }
 
 TEST_CASE("nothing of the simulator can be saved, or mixed with anything else") {

@@ -85,7 +85,8 @@ void check_stored_noise() {
   const auto clear = numbers(1000);
   const auto values = s.evaluator.bind(s.client.encrypt(clear, s.random));
   const auto packed = [&](const auto& some) {
-    return detail::pack_values<P>(backend_of(*detail::Access::runtime(s.evaluator)), some, Rounding::value);
+    return detail::pack_leaves<P>(detail::Access::runtime(s.evaluator), detail::resting_leaves(some),
+                                  detail::SlotNoise::quiet, Rounding::value);
   };
   double squares = 0;
   for (std::size_t i = 0; i < clear.size(); ++i) {

@@ -17,6 +17,9 @@
 #include "tfhepp2/graph/passes/choose_lowering.hpp"
 #include "tfhepp2/graph/passes/merge_tables.hpp"
 #include "tfhepp2/integer/ranges.hpp"
+#include "tfhepp2/lower/digits/arithmetic.hpp"
+#include "tfhepp2/lower/digits/shifts.hpp"
+#include "tfhepp2/lower/tables/clear_lists.hpp"
 #include "tfhepp2/params/sets/integers.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
@@ -94,8 +97,8 @@ class StrayedRecipe {
     std::size_t input = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       for (std::size_t j = 0; j < operands_[i].digits(); ++j)
-        samples_[input++]->clear =
-            ordinary_unit * static_cast<Phase>(values[i].bits(2 * j, operands_[i].digit_bits(j)));
+        point(*samples_[input++]) =
+            point_of(ordinary_unit * static_cast<Phase>(values[i].bits(2 * j, operands_[i].digit_bits(j))));
     }
     tfhepp2::Workspace workspace;
     for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
@@ -107,9 +110,9 @@ class StrayedRecipe {
             node.from == Sort::entry ? entry_margin - 1 : static_cast<Phase>(model_.reach(graph_.noise(in), 1));
         const Phase strayed = reduced(phase(in) + (strays % 2 == 1 ? reach : -reach));
         const Phase grid = grid_of(node);
-        samples_[misread_]->clear = reduced((strayed + grid / 2) / grid * grid);
+        point(*samples_[misread_]) = point_of((strayed + grid / 2) / grid * grid);
       }
-      simulator().run({&graph_, &twins_, {&step, 1}, samples_, 0}, workspace);
+      simulator().run({&graph_, &twins_, {&step, 1}, samples_}, workspace);
     }
     WideInteger result;
     for (std::size_t i = 0; i < result_.digits(); ++i) {
@@ -123,6 +126,8 @@ class StrayedRecipe {
   }
 
  private:
+  static std::uint64_t& point(tfhepp2::detail::Sample& sample) { return sample.words<std::uint64_t>()[0]; }
+
   /// A real rotation reads the nearest multiple of this, and the simulator expects to be given that. A table centres
   /// its input by itself.
   [[nodiscard]] static Phase grid_of(const Node& rotation) {
@@ -154,7 +159,7 @@ class StrayedRecipe {
 
   [[nodiscard]] Phase phase(const Wire& wire) const {
     simulator().combine(*sum_, wire, samples_);
-    return sum_->clear;
+    return tfhepp2::detail::phase_of(point(*sum_));
   }
 
   tfhepp2::detail::Model model_;

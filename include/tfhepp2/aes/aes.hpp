@@ -16,7 +16,7 @@
 #include "tfhepp2/aes/keyed_cipher.hpp"
 #include "tfhepp2/aes/noise.hpp"
 #include "tfhepp2/io/input.hpp"
-#include "tfhepp2/runtime/cpu_circuits.hpp"
+#include "tfhepp2/lower/integers.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 
 namespace tfhepp2 {
@@ -46,12 +46,10 @@ class Aes {
     const SharedRuntime& runtime = Access::runtime(evaluator);
     const Backend& backend = backend_of(*runtime);
     aes::require_keys(backend);
-    backend.enable_circuits(CircuitKernels<P>::kernels);
-    if (!backend.simulated()) static_cast<void>(CpuBackend<P>::of(backend).loop_key());
     const auto bits = Access::bits(key).expand();
     const auto bit = [&](std::size_t i) { return Block{adopt(backend, Sort::entry, bits[i], half_turn), 1, unrated}; };
-    cipher_ =
-        std::make_shared<const aes::KeyedCipher>(make_settled(runtime, bits.size(), bit), noise::log2_aes_failure<P>);
+    cipher_ = std::make_shared<const aes::KeyedCipher>(make_settled(runtime, WordType::of_samples(bits.size()), bit),
+                                                       noise::log2_aes_failure<P>);
   }
 
   /// Turns AES-128-CTR ciphertext into encrypted integers of the type T, each made of little-endian bytes of the
@@ -107,11 +105,21 @@ class Aes {
                       std::to_string(size) + " bytes");
   }
 
+  /// The integer of some bytes, the lowest first.
+  template <class T>
+  static detail::Handle joined(const detail::Handles& bytes) {
+    using namespace detail;
+    Summands summands;
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      summands.push_back({.x = i, .factor = WideInteger::of(1).shifted(8 * static_cast<int>(i))});
+    return record(op::sum, bytes, word_type<T>, sum_attributes(std::move(summands)));
+  }
+
   template <class T, class Read, class Sink>
   void stream(const Read& read, const AesBlock& initial, Sink&& sink, const TranscipherOptions& options) const {
     using namespace detail;
     // A round of one block is 128 rotations, which is a full batch for each of four threads.
-    std::vector<std::uint8_t> bytes(16 * divide_up(backend_of(*cipher().runtime()).threads, 4));
+    std::vector<std::uint8_t> bytes(16 * divide_up(threads_of(*cipher().runtime()), 4));
     aes::CounterColumns kept;
     std::vector<Handle> parts;
     AesBlock counter = aes::advanced(initial, options.offset / 16);
@@ -119,12 +127,18 @@ class Aes {
     for (std::size_t skipped = options.offset % 16;; skipped = 0) {
       const std::size_t count = read(std::span(bytes).subspan(skipped));
       if (count == 0) break;
-      for (Handle& byte : cipher().key_stream(kept, counter, skipped, std::span(bytes).subspan(skipped, count))) {
-        parts.push_back(std::move(byte));
-        if (8 * parts.size() == integer_shape<T>.bits)
-          sink(Access::construct<Encrypted<T, P>>(aes::concatenate(std::exchange(parts, {}))));
+      Deferral deferral;
+      Handles values;
+      for (std::size_t first = skipped; first < skipped + count; first = first / 16 * 16 + 16) {
+        const auto masks = std::span(bytes).subspan(first, std::min(16 - first % 16, skipped + count - first));
+        for (Handle& byte : cipher().key_stream(kept, counter, first % 16, masks)) {
+          parts.push_back(std::move(byte));
+          if (8 * parts.size() == integer_shape<T>.bits) values.push_back(joined<T>(std::exchange(parts, {})));
+        }
+        counter = aes::advanced(counter, 1);
       }
-      counter = aes::advanced(counter, bytes.size() / 16);
+      deferral.finish();
+      for (Handle& value : values) sink(Access::construct<Encrypted<T, P>>(std::move(value)));
       done += count;
       if (options.progress) options.progress(done);
       if (skipped + count < bytes.size()) break;
@@ -136,9 +150,16 @@ class Aes {
     using namespace detail;
     if (bytes.size() % 16 != 0)
       throw SizeError("AES takes whole blocks of 16 bytes, not " + std::to_string(bytes.size()));
-    const auto byte = [&](std::size_t i) -> const Handle& { return Access::handle(bytes[i]); };
-    return map_list(cipher().apply(direction, bytes.size(), byte),
-                    [](const Handle& out) { return Access::construct<Byte>(out); });
+    const aes::KeyedCipher& own = cipher();
+    const Handles in = map_list(bytes, [](const Byte& byte) { return Access::handle(byte); });
+    std::vector<Byte> out;
+    Deferral deferral;
+    for (std::size_t first = 0; first < in.size(); first += 16) {
+      for (Handle& byte : own.apply(direction, std::span(in).subspan(first, 16)))
+        out.push_back(Access::construct<Byte>(std::move(byte)));
+    }
+    deferral.finish();
+    return out;
   }
 
   std::shared_ptr<const detail::aes::KeyedCipher> cipher_;

@@ -131,7 +131,7 @@ struct Rounds {
   /// The `multiples` of one column after the first round of a clear block. `bytes` is what ShiftRows brings to that
   /// column's rows. `key` is the first round key, as selectors, so the round takes no rotation: they look up a table
   /// that has the clear byte as its mask.
-  [[nodiscard]] Bits look_up_second_round(std::size_t column, const std::array<std::uint8_t, 4>& bytes, const Box& box,
+  [[nodiscard]] Bits look_up_second_round(std::size_t column, std::span<const std::uint8_t, 4> bytes, const Box& box,
                                           const Bits& key) const {
     Bits first_round;  // by row
     for (std::size_t row = 0; row < 4; ++row) {
@@ -151,13 +151,13 @@ struct Rounds {
   }
 
   /// The four clean blocks of byte i after the last round, XORed with a mask. `key` is that round's, as selectors.
-  [[nodiscard]] Wires last_round(const Bits& state, std::size_t i, const SharedTable& last, const Bits& key,
-                                 unsigned mask) const {
+  [[nodiscard]] Bits last_round(const Bits& state, std::size_t i, const SharedTable& last, const Bits& key,
+                                unsigned mask) const {
     Bits index = selectors(std::span(state).subspan(8 * direction.source(i), 8));
     index.append(&key[8 * i], &key[8 * i] + 8);
     Bits digits;
     nodes.look_up(digits, last, index, coarse_unit);
-    Wires blocks;
+    Bits blocks;
     for (std::size_t place = 0; place < 4; ++place) {
       const auto mask_digit = static_cast<int>(mask >> (2 * place) & 3U);
       blocks.push_back(nodes.to_block(digits[place], Sort::entry, 3, mask_digit));

@@ -7,7 +7,6 @@
 #include <memory>
 #include <new>
 #include <span>
-#include <type_traits>
 #include <utility>
 
 #include "tfhepp2/base/error.hpp"
@@ -31,11 +30,11 @@ inline void wipe(void* memory, std::size_t bytes) noexcept {
 template <class T, bool Secret = false>
 class Buffer {
  public:
-  explicit Buffer(std::size_t size) : Buffer(size, allocate(size)) {
+  [[gnu::noinline]] explicit Buffer(std::size_t size) : Buffer(size, allocate(size)) {
     std::uninitialized_value_construct_n(data_, size);
     size_ = size;
   }
-  Buffer(const Buffer& other)
+  [[gnu::noinline]] Buffer(const Buffer& other)
     requires(!Secret)
       : Buffer(other.size_, other.data_ != nullptr ? allocate(other.size_) : nullptr) {
     std::uninitialized_copy_n(other.data_, other.size_, data_);

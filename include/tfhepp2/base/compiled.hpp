@@ -9,6 +9,8 @@
 // TFHEPP2_RARE marks a function that runs once for a file or a recipe, and not for each rotation. Where every program
 // has to compile it, it is optimised for size, which is much quicker to do.
 
+// TFHEPP2_DEFINITION starts the `Definition` of an operation, which a header declares `extern`, in the same way.
+
 #ifdef TFHEPP2_PRECOMPILED
 #define TFHEPP2_COMPILED
 #define TFHEPP2_RARE
@@ -16,3 +18,5 @@
 #define TFHEPP2_COMPILED inline
 #define TFHEPP2_RARE [[gnu::cold]]
 #endif
+
+#define TFHEPP2_DEFINITION TFHEPP2_COMPILED constinit const Definition

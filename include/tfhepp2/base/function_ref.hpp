@@ -1,8 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
-#include <utility>
 
 namespace tfhepp2::detail {
 
@@ -16,13 +14,17 @@ class FunctionRef<Result(Arguments...)> {
   template <class Callable>
     requires(!std::same_as<Callable, FunctionRef>)
   FunctionRef(const Callable& callable)  // NOLINT(*-explicit-*): converting is its purpose
-      : callable_(std::addressof(callable)), call_([](const void* target, Arguments... arguments) -> Result {
-          return static_cast<Result>((*static_cast<const Callable*>(target))(std::forward<Arguments>(arguments)...));
-        }) {}
+      : callable_(__builtin_addressof(callable)), call_(call<Callable>) {}
 
-  Result operator()(Arguments... arguments) const { return call_(callable_, std::forward<Arguments>(arguments)...); }
+  Result operator()(Arguments... arguments) const { return call_(callable_, static_cast<Arguments&&>(arguments)...); }
 
  private:
+  // Hundreds of these are made, and a lambda, `std::addressof` and `std::forward` would each add functions to compile.
+  template <class Callable>
+  static Result call(const void* callable, Arguments... arguments) {
+    return static_cast<Result>((*static_cast<const Callable*>(callable))(static_cast<Arguments&&>(arguments)...));
+  }
+
   const void* callable_;
   Result (*call_)(const void*, Arguments...);
 };

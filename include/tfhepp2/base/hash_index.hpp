@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
@@ -17,8 +19,7 @@ constexpr std::uint64_t hash_in(std::uint64_t hash, std::uint64_t word) {
   return hash ^ hash >> 32U;
 }
 
-/// Finds the elements of someone else's list by their hashes. Unlike the standard tables, it allocates nothing when it
-/// is cleared and filled again.
+/// Finds the elements of someone else's list by their hashes.
 class HashIndex {
  public:
   /// The number of an element for which `equal` holds. If there is none, it enters `number` and returns that.
@@ -35,9 +36,18 @@ class HashIndex {
     }
   }
 
+  /// The same, but it gives `none` if there is none.
+  [[nodiscard]] std::uint32_t find(std::uint64_t hash, FunctionRef<bool(std::uint32_t)> equal) const {
+    for (std::size_t place = static_cast<std::uint32_t>(hash); count_ > 0; ++place) {
+      const Slot& slot = slots_[place & (slots_.size() - 1)];
+      if (slot.number == none || (slot.hash == static_cast<std::uint32_t>(hash) && equal(slot.number)))
+        return slot.number;
+    }
+    return none;
+  }
+
   void clear() {
-    slots_.clear();
-    count_ = 0;
+    if (std::exchange(count_, 0) > 0) slots_.assign(std::min<std::size_t>(slots_.size(), 64), {});
   }
 
  private:
@@ -47,9 +57,9 @@ class HashIndex {
   };
 
   [[gnu::noinline]] void grow() {
-    moving_ = slots_;
-    slots_.assign(slots_.empty() ? 16 : 4 * slots_.size(), {});
-    for (const Slot& slot : moving_) {
+    LeanVector<Slot> moving(slots_.empty() ? 16 : 2 * slots_.size());
+    std::swap(moving, slots_);
+    for (const Slot& slot : moving) {
       if (slot.number == none) continue;
       std::size_t place = slot.hash;
       while (slots_[place & (slots_.size() - 1)].number != none) ++place;
@@ -58,7 +68,6 @@ class HashIndex {
   }
 
   LeanVector<Slot> slots_;  ///< a power of two of them, at most half full
-  LeanVector<Slot> moving_;
   std::size_t count_ = 0;
 };
 

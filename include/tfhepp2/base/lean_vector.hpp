@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -10,7 +11,7 @@ namespace tfhepp2::detail {
 // NOLINTBEGIN(*-c-arrays, *-multi-level-implicit-pointer-conversion, *-sizeof-expression)
 
 /// The vector of graphs and of what writes and runs them, for two reasons. It takes nothing from the heap while it has
-/// at most `Few` elements, which lets a gate run without allocating. And it is a tenth as many functions to compile as
+/// at most `Few` elements, which most wires and words do. And it is a tenth as many functions to compile as
 /// a `std::vector`, of which there would be forty kinds in every program. Moving an element must not throw.
 template <class T, std::uint32_t Few = 0>
 class LeanVector {
@@ -140,5 +141,17 @@ class LeanVector {
 
 template <class T>
 LeanVector(std::initializer_list<T>) -> LeanVector<T>;
+
+template <class T, std::uint32_t Few, class Predicate>
+void erase_if(LeanVector<T, Few>& list, const Predicate& predicate) {
+  list.truncate(static_cast<std::size_t>(std::remove_if(list.begin(), list.end(), predicate) - list.begin()));
+}
+
+/// Sorts some numbers, and drops those that repeat.
+template <std::uint32_t Few>
+[[gnu::noinline]] void sort_distinct(LeanVector<std::uint32_t, Few>& numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.truncate(static_cast<std::size_t>(std::unique(numbers.begin(), numbers.end()) - numbers.begin()));
+}
 
 }  // namespace tfhepp2::detail

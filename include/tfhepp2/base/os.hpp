@@ -11,10 +11,11 @@
 //     PipeSignalBlock                  in its scope, writing to a closed pipe fails and does not end the process
 //     AtomicFile                       `write` and `commit`; readers see the old contents or the new, and never a part.
 //                                      No other save comes between `commit`'s check of the old file and its end
+//
+// Only io/save.inl needs the last, and it includes os/posix_file.hpp itself.
 
 #ifdef _WIN32
 #include "tfhepp2/base/os/windows.hpp"
 #else
 #include "tfhepp2/base/os/posix.hpp"
-#include "tfhepp2/base/os/posix_file.hpp"
 #endif

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <list>
-#include <mutex>
+
+#include "tfhepp2/base/exclusive.hpp"
 
 namespace tfhepp2::detail {
 
@@ -15,15 +16,15 @@ class Pool {
    public:
     template <class... Arguments>
     [[gnu::noinline]] explicit Lease(Pool& pool, const Arguments&... arguments) : pool_(&pool) {
-      const std::scoped_lock lock(pool.mutex_);
-      if (pool.idle_.empty()) pool.idle_.emplace_back(arguments...);
-      held_.splice(held_.begin(), pool.idle_, pool.idle_.begin());
+      const auto idle = pool.idle_.lock();
+      if (idle->empty()) idle->emplace_back(arguments...);
+      held_.splice(held_.begin(), *idle, idle->begin());
     }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     [[gnu::noinline]] ~Lease() {
-      const std::scoped_lock lock(pool_->mutex_);
-      pool_->idle_.splice(pool_->idle_.begin(), held_);
+      const auto idle = pool_->idle_.lock();
+      idle->splice(idle->begin(), held_);
     }
 
     [[nodiscard]] T& get() { return held_.front(); }
@@ -34,8 +35,7 @@ class Pool {
   };
 
  private:
-  std::mutex mutex_;
-  std::list<T> idle_;
+  Exclusive<std::list<T>> idle_;
 };
 
 }  // namespace tfhepp2::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -22,6 +23,12 @@ struct IntegerShape {
   [[nodiscard]] constexpr unsigned digit_bits(std::size_t i) const { return 2 * i + 1 < bits ? 2 : 1; }
   friend constexpr bool operator==(const IntegerShape&, const IntegerShape&) = default;
 };
+
+/// Whether a shape has all the values of another.
+constexpr bool holds(IntegerShape wide, IntegerShape narrow) {
+  return (wide.is_signed || !narrow.is_signed) &&
+         wide.bits >= narrow.bits + (wide.is_signed == narrow.is_signed ? 0 : 1);
+}
 
 /// A clear integer in two's complement, wide enough for the exact value of every type that can be encrypted.
 class WideInteger {
@@ -71,8 +78,10 @@ class WideInteger {
 
   /// The narrowest type that holds the value.
   [[nodiscard]] constexpr IntegerShape shape() const {
-    unsigned length = width;
-    while (length > 0 && bit(length - 1) == bit(width - 1)) --length;
+    const std::uint64_t fill = 0 - std::uint64_t{bit(width - 1)};
+    std::size_t top = words_.size() - 1;
+    while (top > 0 && words_[top] == fill) --top;
+    const auto length = static_cast<unsigned>(64 * top) + static_cast<unsigned>(std::bit_width(words_[top] ^ fill));
     return {std::max(length + bit(width - 1), 1U), negative()};
   }
 
@@ -90,15 +99,56 @@ class WideInteger {
   }
   friend constexpr WideInteger operator-(const WideInteger& a, const WideInteger& b) { return a + -b; }
   friend constexpr bool operator==(const WideInteger&, const WideInteger&) = default;
+  friend constexpr bool operator<(const WideInteger& a, const WideInteger& b) { return (a - b).negative(); }
+
+  /// Modulo 2^width.
+  friend constexpr WideInteger operator*(const WideInteger& a, const WideInteger& b) {
+    WideInteger product;
+    for (std::size_t i = 0; i < a.words_.size(); ++i) {
+      Uint128 carry = 0;
+      for (std::size_t j = 0; a.words_[i] != 0 && i + j < a.words_.size(); ++j, carry >>= 64U) {
+        carry += static_cast<Uint128>(a.words_[i]) * b.words_[j] + product.words_[i + j];
+        product.words_[i + j] = static_cast<std::uint64_t>(carry);
+      }
+    }
+    return product;
+  }
+
+  /// Rounds towards zero. The divisor is not zero.
+  friend constexpr WideInteger operator/(const WideInteger& a, const WideInteger& b) {
+    const WideInteger dividend = a.magnitude();
+    const WideInteger divisor = b.magnitude();
+    WideInteger quotient;
+    WideInteger rest;
+    for (unsigned place = dividend.shape().bits; place-- > 0;) {
+      rest = rest + rest + of(dividend.bit(place));
+      if (rest < divisor) continue;
+      rest = rest - divisor;
+      quotient.words_[place / 64] |= std::uint64_t{1} << place % 64;
+    }
+    return a.negative() == b.negative() ? quotient : -quotient;
+  }
+
+  /// `function` of each word and the other's.
+  template <class Function>
+  [[nodiscard]] constexpr WideInteger bitwise(WideInteger other, const Function& function) const {
+    for (std::size_t i = 0; i < words_.size(); ++i) other.words_[i] = function(words_[i], other.words_[i]);
+    return other;
+  }
 
   [[nodiscard]] constexpr WideInteger magnitude() const { return negative() ? -*this : *this; }
 
   /// Times 2^distance, rounded down.
   [[nodiscard]] constexpr WideInteger shifted(int distance) const {
+    const auto word_at = [&](int i) {
+      if (i < 0) return std::uint64_t{0};
+      return std::cmp_less(i, words_.size()) ? words_[static_cast<std::size_t>(i)] : 0 - std::uint64_t{bit(width - 1)};
+    };
     WideInteger result;
-    for (int i = std::max(distance, 0); std::cmp_less(i, width); ++i) {
-      const auto place = static_cast<std::size_t>(i);
-      result.words_[place / 64] |= std::uint64_t{bit(static_cast<std::size_t>(i - distance))} << place % 64;
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const int first = 64 * static_cast<int>(i) - distance;
+      const Uint128 pair = static_cast<Uint128>(word_at((first >> 6) + 1)) << 64U | word_at(first >> 6);
+      result.words_[i] = static_cast<std::uint64_t>(pair >> (first & 63));
     }
     return result;
   }

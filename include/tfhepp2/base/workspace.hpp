@@ -22,13 +22,12 @@ namespace tfhepp2 {
 
 /// The temporaries of the server's algorithms, and the number of threads that a batch may use.
 ///
-/// A workspace serves every parameter set. It grows on first use and keeps what it has, so repeating a call allocates
-/// nothing. Only one thread at a time may call into it.
+/// A workspace serves every parameter set. It grows on first use and keeps what it has, so repeating a call on one
+/// thread allocates nothing. Only one thread at a time may call into it.
 class Workspace {
   struct Slot {
     const void* type;
     std::unique_ptr<void, void (*)(void*)> owner{nullptr, nullptr};
-    void (*grow)(Slot&, std::size_t) = nullptr;
     void* data = nullptr;
     std::size_t size = 0;
     bool lent = false;
@@ -85,9 +84,20 @@ class Workspace {
 
   /// Cuts [0, count) into near-equal runs of at most `longest` items and spreads them over the threads, calling
   /// `body(first, size, workspace)` with a single-threaded workspace that is that thread's alone.
-  template <class Body>
-  void for_each_run(std::size_t count, std::size_t longest, const Body& body) {
-    spread(count, longest, [&](std::size_t first, std::size_t size, Workspace& own) { body(first, size, own); });
+  [[gnu::noinline]] void for_each_run(std::size_t count, std::size_t longest,
+                                      detail::FunctionRef<void(std::size_t, std::size_t, Workspace&)> body) {
+    if (longest == 0) throw RangeError("for_each_run: a run holds at least one item");
+    const std::size_t runs = std::min(count, detail::round_up(detail::divide_up(count, longest), threads_));
+    if (threads_ > 1 && workers_.size() < std::min(runs, threads_)) workers_.resize(std::min(runs, threads_));
+    // Each worker starts on a run of its own. The others go to whichever is free, since cores differ in speed.
+    const std::size_t team = std::min(runs, threads_);
+    std::atomic<std::size_t> next = team;
+    detail::parallel_for(team, [&](std::size_t worker) {
+      for (std::size_t run = worker; run < runs; run = next++) {
+        const std::size_t first = run * (count / runs) + std::min(run, count % runs);
+        body(first, count / runs + (run < count % runs ? 1 : 0), threads_ > 1 ? workers_[worker] : *this);
+      }
+    });
   }
 
  private:
@@ -105,38 +115,8 @@ class Workspace {
   [[gnu::cold]] static void grow(Slot& slot, std::size_t count) {
     auto* buffer = new detail::Buffer<T>(count);
     slot.owner = {buffer, [](void* owned) { delete static_cast<detail::Buffer<T>*>(owned); }};
-    slot.grow = grow<T>;
     slot.data = buffer->data();
     slot.size = count;
-  }
-
-  /// Grows until it could lend all that another workspace could. Neither has anything on loan.
-  void match(const Workspace& other) {
-    for (const auto& theirs : other.slots_) {
-      Slot& own = free_slot(theirs->type);
-      if (own.size < theirs->size) theirs->grow(own, theirs->size);
-      own.lent = true;
-    }
-    for (const auto& slot : slots_) slot->lent = false;
-  }
-
-  [[gnu::noinline]] void spread(std::size_t count, std::size_t longest,
-                                detail::FunctionRef<void(std::size_t, std::size_t, Workspace&)> body) {
-    if (longest == 0) throw RangeError("for_each_run: a run holds at least one item");
-    const std::size_t runs = std::min(count, detail::round_up(detail::divide_up(count, longest), threads_));
-    if (threads_ > 1 && workers_.size() < std::min(runs, threads_)) workers_.resize(std::min(runs, threads_));
-    // Each worker starts on a run of its own. The others go to whichever is free, since cores differ in speed.
-    const std::size_t team = std::min(runs, threads_);
-    std::atomic<std::size_t> next = team;
-    detail::parallel_for(team, [&](std::size_t worker) {
-      for (std::size_t run = worker; run < runs; run = next++) {
-        const std::size_t first = run * (count / runs) + std::min(run, count % runs);
-        body(first, count / runs + (run < count % runs ? 1 : 0), threads_ > 1 ? workers_[worker] : *this);
-      }
-    });
-    // Next time any worker may get what another had, so one call warms them all alike.
-    for (std::size_t worker = 1; worker < team; ++worker) workers_[0].match(workers_[worker]);
-    for (std::size_t worker = 1; worker < team; ++worker) workers_[worker].match(workers_[0]);
   }
 
   std::size_t threads_;

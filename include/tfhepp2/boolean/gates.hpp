@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "tfhepp2/boolean/threshold.hpp"
+#include "tfhepp2/lower/gates.hpp"
 #include "tfhepp2/runtime/operands.hpp"
 
 namespace tfhepp2 {
@@ -43,10 +43,11 @@ struct GateBatch {
                   FunctionRef<AnyGate(std::size_t)> gate) {
     for (const Bits in : inputs) require_matching("a batch of gates", out, in);
     const std::size_t arity = inputs.size();
-    write_gates(
-        runtime, out.size(), arity,
+    record_batch(
+        runtime, op::gate, flag_type, out.size(), arity,
         [&](std::size_t i) -> const Handle& { return Access::handle(inputs[i % arity][i / arity]); },
-        [&](std::size_t i) -> Handle& { return Access::handle(out[i]); }, gate);
+        [&](std::size_t i) -> Handle& { return Access::handle(out[i]); },
+        [&](std::size_t i) { return Attributes{static_cast<int>(gate(i))}; });
   }
 };
 
@@ -57,9 +58,8 @@ concept GateOperands = ((SecretFlag<Operands> || std::same_as<Operands, bool>) &
 
 template <class... Operands>
 auto apply_gate(AnyGate gate, const Operands&... operands) {
-  const Handle& first = first_secret(operands...);
-  const std::array in{handle_beside<bool>(first, operands)...};
-  return result_like<bool, Base<Operands>...>(write_gate(gate, in));
+  const std::array in{handle_as<bool>(operands)...};
+  return result_like<bool, Base<Operands>...>(record(op::gate, in, flag_type, {static_cast<int>(gate)}));
 }
 
 }  // namespace detail

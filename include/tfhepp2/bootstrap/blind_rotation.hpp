@@ -67,22 +67,22 @@ template <class P>
 struct detail::Serializer<SeededRotationKey<P>> : SeededSerializer<SeededRotationKey<P>, ObjectType::rotation_key, P> {
 };
 
-namespace detail {
-
-/// Gives an accumulator uniform words before its rotation, as the noise model assumes of every step.
-///
-/// The digits of a clear table change slowly, and so does a secret with a mean. The FFT's error in a mask is multiplied
-/// by both, so a first step on such digits would add as much as tens of steps, and the same in every rotation.
-///
-/// The top rows of a TRGSW stand at 1 / B, so B times one encrypts zero. Two of those add the variance 2 B^2 sigma^2,
-/// which is under 12 / N of the key's term in one step. Modulo a prime there are no such rows, and no FFT.
+/// A blind rotation's key, expanded for one SIMD path. Immutable, so threads may share it.
 template <class P>
-class Whitener {
+class RotationKey {
   using Ring = typename P::Ring;
   using Torus = typename Ring::Torus;
+  using Sample = FourierTrgsw<Ring, typename P::RotationGadget>;
+  static constexpr std::size_t count = detail::RotationTraits<P>::key_count;
 
  public:
-  explicit Whitener([[maybe_unused]] const SeededRotationKey<P>& seeded) {
+  using Seeded = SeededRotationKey<P>;
+  static constexpr std::size_t memory_bytes = count * Sample::memory_bytes;
+
+  RotationKey(const SeededRotationKey<P>& seeded, Workspace& workspace, Simd simd = default_simd())
+      : samples_(Sample::transform_all(count, simd, workspace, [&](auto words, std::size_t sample, std::size_t row) {
+          seeded.expand_row(words, sample * detail::trgsw_rows<P> + row);
+        })) {
     if constexpr (TorusWord<Torus>) {
       constexpr GadgetShape gadget = rotation_shape<P>.gadget;
       for (std::size_t i = 0; i < zeros_.size(); ++i) {
@@ -92,48 +92,32 @@ class Whitener {
     }
   }
 
-  /// Adds Z_0 + X^h Z_1, for a hash h of the body. So two tables start with independent digits, even on one input.
-  void operator()([[maybe_unused]] Trlwe<Ring>& accumulator) const {
+  [[nodiscard]] std::span<const Sample> samples() const { return *samples_; }
+  [[nodiscard]] Simd simd() const { return samples()[0].simd(); }
+
+  /// Gives an accumulator uniform words before its rotation, as the noise model assumes of every step.
+  ///
+  /// The digits of a clear table change slowly, and so does a secret with a mean. The FFT's error in a mask is
+  /// multiplied by both, so a first step on such digits would add as much as tens of steps, and the same in every
+  /// rotation.
+  ///
+  /// The top rows of a TRGSW stand at 1 / B, so B times one encrypts zero. Two of those add the variance 2 B^2 sigma^2,
+  /// which is under 12 / N of the key's term in one step. Modulo a prime there are no such rows, and no FFT.
+  ///
+  /// This adds Z_0 + X^h Z_1, for a hash h of the body. So two tables start with independent digits, even on one input.
+  void whiten([[maybe_unused]] Trlwe<Ring>& accumulator) const {
     if constexpr (TorusWord<Torus>) {
       std::uint64_t hash = 0;
-      for (const Torus word : accumulator.body()) hash = hash_in(hash, rescale<std::uint64_t>(word));
+      for (const Torus word : accumulator.body()) hash = detail::hash_in(hash, detail::rescale<std::uint64_t>(word));
       accumulator += zeros_[0];
-      add_rotated<Ring::degree, Torus>(accumulator.words(), zeros_[1].words().data(),
-                                       static_cast<std::size_t>(hash % (2 * Ring::degree)), 1);
+      detail::add_rotated<Ring::degree, Torus>(accumulator.words(), zeros_[1].words().data(),
+                                               static_cast<std::size_t>(hash % (2 * Ring::degree)), 1);
     }
   }
 
  private:
-  std::array<Trlwe<Ring>, 2> zeros_;
-};
-
-}  // namespace detail
-
-/// A blind rotation's key, expanded for one SIMD path. Immutable, so threads may share it.
-template <class P>
-class RotationKey {
-  using Sample = FourierTrgsw<typename P::Ring, typename P::RotationGadget>;
-  static constexpr std::size_t count = detail::RotationTraits<P>::key_count;
-
- public:
-  using Seeded = SeededRotationKey<P>;
-  static constexpr std::size_t memory_bytes = count * Sample::memory_bytes;
-
-  RotationKey(const SeededRotationKey<P>& seeded, Workspace& workspace, Simd simd = default_simd())
-      : samples_(Sample::transform_all(count, simd, workspace,
-                                       [&](auto words, std::size_t sample, std::size_t row) {
-                                         seeded.expand_row(words, sample * detail::trgsw_rows<P> + row);
-                                       })),
-        whitener_(seeded) {}
-
-  [[nodiscard]] std::span<const Sample> samples() const { return *samples_; }
-  [[nodiscard]] Simd simd() const { return samples()[0].simd(); }
-  /// Adds an encryption of zero, which `blind_rotate` does before the first step.
-  void whiten(Trlwe<typename P::Ring>& accumulator) const { whitener_(accumulator); }
-
- private:
   detail::Owned<std::vector<Sample>> samples_;
-  detail::Whitener<P> whitener_;
+  std::array<Trlwe<Ring>, 2> zeros_;
 };
 
 /// The input of a blind rotation with the parameters P.

@@ -4,7 +4,6 @@
 // m / 2^bits, so sums of messages wrap around.
 
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 
 #include "tfhepp2/base/buffer.hpp"

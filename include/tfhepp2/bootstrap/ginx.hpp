@@ -22,16 +22,15 @@ struct CmuxRotation {
   using Lwe = typename P::Lwe;
   using Ring = typename P::Ring;
   using G = typename P::RotationGadget;
-  using Range = SecretRange<typename LweTraits<Lwe>::Secret>;
   static constexpr std::size_t terms = Tag::key_numbers.size();
 
   static void key_message(std::span<std::int32_t> message, std::size_t index, const TlweKey<Lwe>& secret) {
-    using Sums = SubsetSums<Tag>;
-    constexpr auto subsets =
-        std::span(Sums::subsets).subspan(Sums::most + Range::least, Range::most - Range::least + 1);
+    constexpr std::int32_t least = least_coefficient(lwe_shape<Lwe>.secret);
+    constexpr std::int32_t most = most_coefficient(lwe_shape<Lwe>.secret);
+    constexpr auto subsets = std::span(subset_sums<Tag>).subspan(widest_sum + least, most - least + 1);
     static_assert(*std::min_element(subsets.begin(), subsets.end()) >= 0,
                   "some value of the LWE secret is no sum of the numbers of its rotation::Ginx");
-    const std::int32_t place = secret.coefficients()[index / terms] - Range::least;
+    const std::int32_t place = secret.coefficients()[index / terms] - least;
     for (std::size_t i = 0; i < subsets.size(); ++i)
       message[0] |= is_zero(place - static_cast<std::int32_t>(i)) & subsets[i] >> index % terms;
   }

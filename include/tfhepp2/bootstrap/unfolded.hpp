@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <type_traits>
 
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
 #include "tfhepp2/bootstrap/rotation_strategy.hpp"

@@ -2,14 +2,13 @@
 
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <ranges>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/container/array_nodes.hpp"
+#include "tfhepp2/container/array_operations.hpp"
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 
@@ -35,9 +34,9 @@ class Array {
   template <detail::EncryptedRange R>
     requires std::is_same_v<detail::ElementOf<R>, Encrypted<T, P>>
   explicit Array(const R& values) {
-    std::vector<detail::IntegerOperand> numbers;
+    detail::Handles numbers;
     detail::append_numbers("Array", numbers, values);
-    state_ = pack_array(state_, numbers);
+    state_ = detail::pack_array(state_.element, numbers);
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return state_.handle.value ? state_.size : 0; }
@@ -58,12 +57,12 @@ class Array {
   template <class I>
     requires detail::AnyInteger<detail::Base<I>>
   void set(const I& index, const Encrypted<T, P>& value) {
-    write<detail::Base<I>>(index, detail::number_of(value, {}));
+    write<detail::Base<I>>(index, detail::Access::handle(value));
   }
   template <class I>
     requires detail::AnyInteger<detail::Base<I>>
   void set(const I& index, const T& value) {
-    write<detail::Base<I>>(index, detail::number_of(value, detail::numeral_shape<T>));
+    write<detail::Base<I>>(index, detail::handle_as<T>(value));
   }
   template <class I, detail::ClearInteger Value>
     requires(detail::AnyInteger<detail::Base<I>> && !std::same_as<Value, T>)
@@ -87,13 +86,7 @@ class Array {
   /// samples anew. They are not flooded, since the room for noise is kept for later writes.
   [[nodiscard]] ArrayCiphertext<T, P> ciphertext() const {
     ArrayCiphertext<T, P> result = unreduced(key_id());
-    if (detail::is_simulated(key_id())) return result;
-    const auto& zeros = *detail::CpuBackend<P>::of(backend_of(state_.handle)).circuit_zeros();
-    // Then 2^32 rounds of loading and saving wear it as much as one CMUX does.
-    constexpr double most = noise::selected_cmux<typename P::CircuitSet>().total() * 0x1p-32;
-    zeros.require_within(most);
-    Random random;
-    for (Trlwe<Ring>& sample : *result.samples_) sample += zeros.draw(random);
+    detail::mask_rings<P>(backend_of(state_.handle), *result.samples_);
     return result;
   }
 
@@ -101,54 +94,45 @@ class Array {
   friend detail::Access;
 
   [[nodiscard]] ArrayCiphertext<T, P> unreduced(const KeyId& /*client*/) const {
-    const bool simulated = detail::is_simulated(key_id());
     auto samples = detail::map_list(settled_blocks(state_.handle), [&](const detail::Block& block) {
-      Trlwe<Ring> sample;
-      if (block.sample && !simulated) detail::load_words(sample, block.sample->bytes.data());
-      for (std::size_t i = 0; block.sample && simulated && i < Ring::degree; ++i)
-        sample.body()[i] = detail::to_torus<typename Ring::Torus>(phases_of(*block.sample)[i]);
-      return sample;
+      return detail::read_sample<Trlwe<Ring>>(backend_of(state_.handle), block.sample.get());
     });
     return {key_id(), state_.size, state_.wear, std::move(samples)};
   }
 
-  /// For `Evaluator::bind`. The secrets of a simulated key are zero, so the bodies say all.
+  /// For `Evaluator::bind`.
   Array(const detail::SharedRuntime& runtime, const ArrayCiphertext<T, P>& ciphertext) {
     const detail::Backend& backend = backend_of(*runtime);
     detail::require_same_key(ciphertext.key_id(), backend.key_id);
-    backend.enable_circuits(*state_.kernels, "an Array");
+    backend.require_circuits("an Array");
     state_.size = ciphertext.size_;
     state_.wear = ciphertext.wear_;
-    state_.handle = make_settled(runtime, ciphertext.samples_->size(), [&](std::size_t number) {
-      const Trlwe<Ring>& given = (*ciphertext.samples_)[number];
-      detail::Block block{backend.make_sample(detail::Sort::ring), 1, detail::unrated};
-      if (!backend.simulated()) detail::store_words(*block.sample, given);
-      for (std::size_t i = 0; backend.simulated() && i < Ring::degree; ++i)
-        phases_of(*block.sample)[i] =
-            static_cast<std::uint32_t>(detail::nearest_phase(given.body()[i], detail::quarter_turn));
-      return block;
-    });
+    state_.handle =
+        make_settled(runtime, detail::WordType::of_samples(ciphertext.samples_->size()), [&](std::size_t i) {
+          return detail::Block{adopt(backend, detail::Sort::ring, (*ciphertext.samples_)[i], detail::quarter_turn), 1,
+                               detail::unrated};
+        });
   }
 
   template <class Index>
-  [[nodiscard]] detail::IntegerOperand place(const Index& index) const {
-    const detail::IntegerOperand number = detail::number_of(index, {});
+  [[nodiscard]] detail::Handle place(const Index& index) const {
     backend_of(state_.handle);  // an array that was moved from has no size to speak of
-    if (number.handle == nullptr &&
-        (number.clear.negative() || !(number.clear - detail::WideInteger::of(size())).negative())) {
-      throw RangeError("the index " + number.clear.to_string() + " is outside an Array of " + std::to_string(size()) +
-                       " elements");
+    if constexpr (!detail::IsSecret<Index>) {
+      if (const detail::WideInteger number = detail::exact(index);
+          number.negative() || !(number < detail::WideInteger::of(size())))
+        throw RangeError("the index " + number.to_string() + " is outside an Array of " + std::to_string(size()) +
+                         " elements");
     }
-    return number;
+    return detail::number_of(index);
   }
 
   template <class Index>
-  void write(const Index& index, const detail::IntegerOperand& value) {
+  void write(const Index& index, const detail::Handle& value) {
     static_assert(detail::OneSet<Encrypted<T, P>, Index>, "the operands belong to different parameter sets");
     state_ = write_array(state_, place(index), value);
   }
 
-  detail::ArrayState state_{detail::value_type<T>, detail::circuit_kernels<P>()};
+  detail::ArrayState state_{{detail::word_type<T>}};
 };
 
 template <detail::EncryptedRange R>

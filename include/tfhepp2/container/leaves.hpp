@@ -1,43 +1,31 @@
 #pragma once
 
 // The operations on records and on ranges of them, whatever their types. A record is the list of its leaves. Each
-// throws as `apply_operation` does.
+// throws as `record` does.
 
+#include <array>
 #include <cstddef>
 #include <span>
+#include <vector>
 
-#include "tfhepp2/base/function_ref.hpp"
-#include "tfhepp2/integer/apply.hpp"
+#include "tfhepp2/lower/integers.hpp"
+#include "tfhepp2/runtime/record.hpp"
 
 namespace tfhepp2::detail {
 
-struct Leaf {
-  Handle handle;
-  ValueType type;
-
-  [[nodiscard]] IntegerOperand number() const { return IntegerOperand::of(handle, type); }
-};
-
-using Leaves = LeanVector<Leaf>;
-
-/// A constant with the runtime and the scope of `other`. Its digits are counted from the least significant.
-TFHEPP2_COMPILED Leaf constant_leaf(const Handle& other, ValueType type, FunctionRef<unsigned(std::size_t)> digit);
-
-/// `condition ? a : b`. All blocks move together. On a set for gates, each leaf takes a MUX.
-TFHEPP2_COMPILED Leaves select_leaves(const Handle& condition, const Leaves& a, const Leaves& b);
-TFHEPP2_COMPILED void swap_leaves(const Handle& condition, Leaves& a, Leaves& b);
+/// `condition ? a : b` and, with `both`, the other record after it. All blocks move together. On a set for gates, each
+/// leaf takes a MUX.
+TFHEPP2_COMPILED std::array<Handles, 2> choose_leaves(const Handle& condition, const Handles& a, const Handles& b,
+                                                      bool both);
 
 /// The first leaf in which they differ decides. There is at least one.
-TFHEPP2_COMPILED Handle compare_leaves(std::span<const Leaf> a, std::span<const Leaf> b, const Outcomes& outcomes);
+TFHEPP2_COMPILED Handle compare_leaves(std::span<const Handle> a, std::span<const Handle> b, const Outcomes& outcomes);
 
 /// The record that the index names, or zeros. There is at least one, and all have leaves of the same types.
-TFHEPP2_COMPILED Leaves leaves_at(std::span<const Leaves> records, const IntegerOperand& index);
+TFHEPP2_COMPILED Handles leaves_at(std::span<const Handles> records, const Handle& index);
 
 /// Whether any of some flags is set, on any set. There is at least one.
-TFHEPP2_COMPILED Handle any_flag(const Leaves& flags);
-
-/// `first_set` for some flags, of which there is at least one. The position has this type.
-TFHEPP2_COMPILED LeanVector<Handle> first_flag(const Leaves& flags, ValueType type);
+TFHEPP2_COMPILED Handle any_flag(std::span<const Handle> flags);
 
 /// The order of records that start with the leaves of their keys.
 struct Ranking {
@@ -46,11 +34,14 @@ struct Ranking {
 };
 
 /// The record that comes first, and among equals the earliest. There is at least one.
-TFHEPP2_COMPILED Leaves first_record(LeanVector<Leaves> records, const Ranking& ranking);
+TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Ranking& ranking);
 
 /// The first `count` records, in order. Equal keys may change places.
-TFHEPP2_COMPILED LeanVector<Leaves> first_records(LeanVector<Leaves> records, const Ranking& ranking,
-                                                  std::size_t count);
+TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Handles> records, const Ranking& ranking,
+                                                    std::size_t count);
+
+/// The one with so many before it, by rising keys.
+TFHEPP2_COMPILED Handles record_of_rank(std::vector<Handles> records, std::size_t key_size, std::size_t rank);
 
 }  // namespace tfhepp2::detail
 

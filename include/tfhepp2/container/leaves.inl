@@ -6,45 +6,39 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <utility>
+#include <vector>
 
-#include "tfhepp2/boolean/threshold.hpp"
-#include "tfhepp2/integer/integer_recording.hpp"
-#include "tfhepp2/integer/selection.hpp"
-#include "tfhepp2/runtime/handles.hpp"
+#include "tfhepp2/graph/ring_layout.hpp"
+#include "tfhepp2/io/list.hpp"
 
 namespace tfhepp2::detail {
 
-inline void append_operands(LeanVector<IntegerOperand>& operands, std::span<const Leaf> leaves) {
-  for (const Leaf& leaf : leaves) operands.push_back(leaf.number());
+inline Handle record_gate(AnyGate gate, std::initializer_list<Handle> in) {
+  return record(op::gate, in, flag_type, {static_cast<int>(gate)});
 }
 
-TFHEPP2_COMPILED Leaf constant_leaf(const Handle& other, ValueType type, FunctionRef<unsigned(std::size_t)> digit) {
-  const auto block = [&](std::size_t i) { return Block{{}, static_cast<int>(digit(i)), 0}; };
-  Leaf leaf{make_settled(other.runtime, type.blocks(), block), type};
-  leaf.handle.scope = other.scope;
-  return leaf;
-}
-
-/// The chosen record and, with `both`, the other. A pair of values that stands at several places is moved once, as the
-/// key of a sort does that is also a member.
-TFHEPP2_RARE inline std::array<Leaves, 2> choose_leaves(const Handle& condition, const Leaves& a, const Leaves& b,
-                                                        bool both) {
+/// A pair of values that stands at several places is moved once, as the key of a sort does that is also a member.
+TFHEPP2_RARE TFHEPP2_COMPILED std::array<Handles, 2> choose_leaves(const Handle& condition, const Handles& a,
+                                                                   const Handles& b, bool both) {
   std::array results{a, b};
-  const auto is_flag = [](const Leaf& leaf) { return leaf.type.kind == ValueKind::boolean; };
-  if (!backend_of(condition).model.takes_integers && std::all_of(a.begin(), a.end(), is_flag)) {
+  const auto is_flag = [](const Handle& leaf) { return type_of(leaf) == flag_type; };
+  if (!backend_of(condition).model.takes_integers && std::ranges::all_of(a, is_flag)) {
+    Deferral deferral;
     for (std::size_t i = 0; i < a.size(); ++i) {
-      results[0][i].handle = write_gate(AnyGate::mux, std::array{condition, a[i].handle, b[i].handle});
-      if (both) results[1][i].handle = write_gate(AnyGate::mux, std::array{condition, b[i].handle, a[i].handle});
+      results[0][i] = record_gate(AnyGate::mux, {condition, a[i], b[i]});
+      if (both) results[1][i] = record_gate(AnyGate::mux, {condition, b[i], a[i]});
     }
+    deferral.finish();
     return results;
   }
 
   LeanVector<std::size_t> distinct;
   LeanVector<std::uint32_t> places;  // of each leaf among those
   HashIndex index;
-  const auto pair_at = [&](std::size_t i) { return std::pair{a[i].handle.value.get(), b[i].handle.value.get()}; };
+  const auto pair_at = [&](std::size_t i) { return std::pair{a[i].value.get(), b[i].value.get()}; };
   for (std::size_t i = 0; i < a.size(); ++i) {
     const std::uint64_t hash = hash_in(reinterpret_cast<std::uintptr_t>(pair_at(i).first),
                                        reinterpret_cast<std::uintptr_t>(pair_at(i).second));
@@ -54,96 +48,51 @@ TFHEPP2_RARE inline std::array<Leaves, 2> choose_leaves(const Handle& condition,
     if (places.back() == next) distinct.push_back(i);
   }
 
-  LeanVector operands{IntegerOperand{&condition, one_bit}};
-  LeanVector<ValueType> types;
-  for (const std::size_t i : distinct) {
-    operands.push_back(a[i].number());
-    types.push_back(a[i].type);
-  }
-  for (const std::size_t i : distinct) operands.push_back(b[i].number());
-  const LeanVector<Handle> moved = apply_selection(operands, types, both);
+  Handles operands{condition};
+  LeanVector<WordType> types;
+  for (const std::size_t i : distinct) operands.push_back(a[i]);
+  for (const std::size_t i : distinct) operands.push_back(b[i]);
+  for (std::size_t i = 1; i <= (both ? 2 : 1) * distinct.size(); ++i) types.push_back(type_of(operands[i]));
+  const Handles moved = record(op::select, operands, types, {both ? 1 : 0});
   for (std::size_t i = 0; i < a.size(); ++i) {
-    results[0][i].handle = moved[places[i]];
-    if (both) results[1][i].handle = moved[types.size() + places[i]];
+    results[0][i] = moved[places[i]];
+    if (both) results[1][i] = moved[distinct.size() + places[i]];
   }
   return results;
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Leaves select_leaves(const Handle& condition, const Leaves& a, const Leaves& b) {
-  return std::move(choose_leaves(condition, a, b, false)[0]);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED void swap_leaves(const Handle& condition, Leaves& a, Leaves& b) {
-  std::array<Leaves, 2> both = choose_leaves(condition, b, a, true);
-  a = std::move(both[0]);
-  b = std::move(both[1]);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Handle compare_leaves(std::span<const Leaf> a, std::span<const Leaf> b,
+TFHEPP2_RARE TFHEPP2_COMPILED Handle compare_leaves(std::span<const Handle> a, std::span<const Handle> b,
                                                     const Outcomes& outcomes) {
-  LeanVector<IntegerOperand> operands;
-  append_operands(operands, a);
-  append_operands(operands, b);
-  return apply_comparison(operands, outcomes);
+  Handles operands(a.begin(), a.end());
+  operands.insert(operands.end(), b.begin(), b.end());
+  return record(op::compare, operands, flag_type, {outcomes.number()});
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Leaves leaves_at(std::span<const Leaves> records, const IntegerOperand& index) {
-  Leaves result = records[0];
-  if (result.empty()) return result;
-  LeanVector<IntegerOperand> operands;
-  for (const Leaves& record : records) append_operands(operands, record);
+TFHEPP2_RARE TFHEPP2_COMPILED Handles leaves_at(std::span<const Handles> records, const Handle& index) {
+  Handles operands;
+  for (const Handles& leaves : records) operands.insert(operands.end(), leaves.begin(), leaves.end());
   operands.push_back(index);
-  LeanVector<ValueType> types;
-  for (const Leaf& leaf : result) types.push_back(leaf.type);
-
-  const auto read = [&](Builder& builder, Numerals in) {
-    LeanVector<Numeral> rows;
-    for (std::size_t i = 0; i < records.size(); ++i) rows.push_back(joined(in.subspan(i * types.size(), types.size())));
-    const auto digit = [&](std::size_t row, std::size_t i) { return rows[row].digits[i]; };
-    return LeanVector{element_at(builder, rows.size(), digit, in.back(), rows[0].shape)};
-  };
-  const LeanVector<Handle> chosen =
-      IntegerRecording(operands).apply({word_of(RecipeKind::leaves), types.size()}, operands, types, read);
-  for (std::size_t i = 0; i < result.size(); ++i) result[i].handle = chosen[i];
-  return result;
+  return record(op::element_at, operands, map_list(records[0], type_of));
 }
 
-TFHEPP2_RARE inline Handle any_by_gates(std::span<const Leaf> flags) {
-  if (flags.size() == 1) return flags[0].handle;
+TFHEPP2_RARE TFHEPP2_COMPILED Handle any_flag(std::span<const Handle> flags) {
+  if (backend_of(flags[0]).model.takes_integers) return record(op::any, flags, flag_type);
+  if (flags.size() == 1) return flags[0];
   const std::size_t half = flags.size() / 2;
-  return write_gate(AnyGate::or_, std::array{any_by_gates(flags.first(half)), any_by_gates(flags.subspan(half))});
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Handle any_flag(const Leaves& flags) {
-  if (!backend_of(flags[0].handle).model.takes_integers) return any_by_gates(flags);
-  LeanVector<IntegerOperand> operands;
-  append_operands(operands, flags);
-  const Operation any = [](Builder& builder, Numerals in, IntegerShape) {
-    return LeanVector{Numeral::bit(is_nonzero(builder, joined(in)))};
-  };
-  return std::move(apply_operation(operands, one_bit, {&value_type<bool>, 1}, any)[0]);
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Handle> first_flag(const Leaves& flags, ValueType type) {
-  LeanVector<IntegerOperand> operands;
-  append_operands(operands, flags);
-  const Operation first = [](Builder& builder, Numerals in, IntegerShape shape) {
-    return first_set(builder, joined(in).digits, Numeral::constant(WideInteger::of(in.size()), shape));
-  };
-  return apply_operation(operands, type.shape(), std::array{type, value_type<bool>}, first);
+  return record_gate(AnyGate::or_, {any_flag(flags.first(half)), any_flag(flags.subspan(half))});
 }
 
 /// Whether the later of two records must go before the earlier.
-TFHEPP2_RARE inline Handle overtakes(const Leaves& earlier, const Leaves& later, const Ranking& ranking) {
+TFHEPP2_RARE inline Handle overtakes(const Handles& earlier, const Handles& later, const Ranking& ranking) {
   return compare_leaves({later.data(), ranking.key_size}, {earlier.data(), ranking.key_size},
-                        ranking.descending ? Outcomes{0, 0, 1} : Outcomes{1, 0, 0});
+                        ranking.descending ? if_above : if_below);
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Leaves first_record(LeanVector<Leaves> records, const Ranking& ranking) {
+TFHEPP2_RARE TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Ranking& ranking) {
   for (std::size_t gap = 1; gap < records.size() && ranking.key_size > 0; gap *= 2) {
     for (std::size_t i = 0; i + gap < records.size(); i += 2 * gap) {
-      const Leaves later = std::move(records[i + gap]);
-      records[i] = select_leaves(overtakes(records[i], later, ranking), later, records[i]);
+      const Handles later = std::move(records[i + gap]);
+      records[i] = choose_leaves(overtakes(records[i], later, ranking), later, records[i], false)[0];
     }
   }
   return std::move(records[0]);
@@ -153,20 +102,24 @@ TFHEPP2_RARE TFHEPP2_COMPILED Leaves first_record(LeanVector<Leaves> records, co
 /// run it keeps only the records that can still be among the first `count`.
 class MergeNetwork {
  public:
-  using Run = LeanVector<Leaves>;
+  using Run = std::vector<Handles>;
 
   MergeNetwork(const Ranking& ranking, std::size_t count) : ranking_(ranking), count_(count) {}
 
-  [[nodiscard]] TFHEPP2_RARE Run sorted(std::span<Leaves> records) const {
+  [[nodiscard]] TFHEPP2_RARE Run sorted(std::span<Handles> records) const {
     if (records.size() == 1) return {std::move(records[0])};
     Run lower = sorted(records.first(records.size() / 2));
     Run run = merged(std::move(lower), sorted(records.subspan(records.size() / 2)));
-    run.truncate(count_);
+    run.resize(std::min(run.size(), count_));
     return run;
   }
 
  private:
-  void order(Leaves& earlier, Leaves& later) const { swap_leaves(overtakes(earlier, later, ranking_), earlier, later); }
+  void order(Handles& earlier, Handles& later) const {
+    std::array both = choose_leaves(overtakes(earlier, later, ranking_), later, earlier, true);
+    earlier = std::move(both[0]);
+    later = std::move(both[1]);
+  }
 
   [[nodiscard]] static Run every_other(Run& run, std::size_t first) {
     Run half;
@@ -198,13 +151,36 @@ class MergeNetwork {
   std::size_t count_;
 };
 
-TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Leaves> first_records(LeanVector<Leaves> records, const Ranking& ranking,
-                                                               std::size_t count) {
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Handles> records, const Ranking& ranking,
+                                                                 std::size_t count) {
   if (records.empty() || count == 0 || ranking.key_size == 0) {
-    records.truncate(count);
+    records.resize(std::min(records.size(), count));
     return records;
   }
   return MergeNetwork(ranking, count).sorted(records);
+}
+
+/// For each bit of a key, a network takes about 0.7 rotations for each of its comparisons. Narrowing down the
+/// candidates takes 2.4 for each record, in more layers.
+TFHEPP2_RARE TFHEPP2_COMPILED Handles record_of_rank(std::vector<Handles> records, std::size_t key_size,
+                                                     std::size_t rank) {
+  const std::size_t count = records.size();
+  if (count <= 64 || key_size == 0) return first_records(std::move(records), {key_size}, rank + 1).back();
+  const WordType position = WordType::of({index_bits(count + 1), false});
+  Handles state(1 + count, clear_operand(WideInteger::of(1), flag_type));
+  state[0] = clear_operand(WideInteger::of(rank), position);
+  const std::vector<WordType> types = map_list(state, type_of);
+  for (std::size_t leaf = 0; leaf < key_size; ++leaf) {
+    const IntegerShape shape = type_of(records[0][leaf]).shape();
+    for (std::size_t i = shape.digits(); i-- > 0;) {
+      const WordType digit = WordType::of({shape.digit_bits(i), false});
+      for (const Handles& leaves : records)
+        state.push_back(record(op::slice, {&leaves[leaf], 1}, digit, {2 * static_cast<int>(i)}));
+      const int sign = shape.is_signed && i + 1 == shape.digits() ? 1 << (digit.bits - 1) : 0;
+      state = record(op::keep_candidates, state, types, {sign});
+    }
+  }
+  return leaves_at(records, record(op::first_set, std::span(state).subspan(1), std::array{position, flag_type})[0]);
 }
 
 }  // namespace tfhepp2::detail

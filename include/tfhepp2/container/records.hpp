@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -24,7 +25,7 @@ concept Compound =
 
 /// The one of two values whose types a result takes, in its secret form.
 template <class P, class A, class B>
-auto model_among(const A& a, const B& b, const Handle& anchor) {
+auto model_among(const A& a, const B& b, const SharedRuntime& anchor) {
   if constexpr (SecretsIn<A>::all || (!SecretsIn<B>::all && Compound<A>)) {
     return secret_form<P>(a, anchor);
   } else {
@@ -47,12 +48,12 @@ auto equal_values(const A& a, const B& b) {
     }(std::make_index_sequence<count>{});
   } else {
     using P = typename SecretsIn<A, B>::Set;
-    const Handle anchor = anchor_of(a, b);
+    const SharedRuntime anchor = anchor_of(a, b);
     const auto model = model_among<P>(a, b, anchor);
-    const Leaves first = leaves_like(model, a);
-    const Leaves second = leaves_like(model, b);
+    const Handles first = leaves_like(model, a);
+    const Handles second = leaves_like(model, b);
     if (first.empty()) return secret_form<P>(true, anchor);
-    return Access::construct<SecretForm<bool, P>>(compare_leaves(first, second, {0, 1, 0}));
+    return Access::construct<SecretForm<bool, P>>(compare_leaves(first, second, if_equal));
   }
 }
 
@@ -61,7 +62,6 @@ template <class T, class I>
 auto clear_element_at(const std::vector<T>& elements, const I& index) {
   using P = SetOf<I>;
   static_assert(is_checked<T, P>);
-  const std::vector<ValueType> types = value_types<T>();
   constexpr std::size_t digits = total_over_leaves<T>([](const ValueType& type) { return type.shape().digits(); });
   ClearDigits rows({2 * digits, false});
   for (std::size_t row = 0; row < reachable(elements.size(), numeral_shape<ValueOf<I>>); ++row) {
@@ -70,19 +70,17 @@ auto clear_element_at(const std::vector<T>& elements, const I& index) {
         rows.push_digit(is_small<L> ? message_of(leaf, 0) >> 2 * i & 3U : message_of(leaf, i));
     });
   }
-  allow_diagrams(index);
-  const LeanVector<Handle> leaves = read_clear(rows, number_of(index, {}), types);
-  std::size_t next = 0;
-  const auto leaf = [&](const ValueType& /*type*/, std::size_t /*first*/) { return leaves[next++]; };
-  return from_leaves<T, P>(leaf);
+  const Handles leaves =
+      record(op::clear_element, {&Access::handle(index), 1}, map_list(value_types<T>(), std::mem_fn(&ValueType::word)),
+             std::move(rows).attributes());
+  return with_leaves(blank<SecretForm<T, P>>(), leaves);
 }
 
 /// A value with constants of zero for its leaves, and with ranges that are empty.
 template <class A>
-A zero_like(const Handle& anchor) {
+A zero_like(const SharedRuntime& anchor) {
   A zero = blank<A>();
-  for_each_leaf(zero,
-                [&]<class L>(L& leaf) { Access::handle(leaf) = handle_beside<ValueOf<L>>(anchor, ValueOf<L>{}); });
+  for_each_leaf(zero, [&]<class L>(L& leaf) { Access::handle(leaf) = handle_as<ValueOf<L>>(ValueOf<L>{}, anchor); });
   return zero;
 }
 
@@ -91,13 +89,13 @@ template <class E, class I>
 auto any_element_at(const std::vector<E>& elements, const I& index) {
   if constexpr (SecretsIn<E>::any) {
     using P = typename SecretsIn<E, I>::Set;
-    const Handle anchor = anchor_of(index, elements);
+    const SharedRuntime anchor = anchor_of(index, elements);
     using Secret = decltype(secret_form<P>(elements[0], anchor));
     if (elements.empty()) return zero_like<Secret>(anchor);
     const Secret model = secret_form<P>(elements[0], anchor);
-    LeanVector<Leaves> records;
+    std::vector<Handles> records;
     for (const E& element : elements) records.push_back(leaves_like(model, element));
-    return with_leaves(model, leaves_at(records, number_of(index, {})));
+    return with_leaves(model, leaves_at(records, Access::handle(index)));
   } else {
     return clear_element_at(elements, index);
   }
@@ -124,14 +122,14 @@ template <class C, class A, class B>
            (detail::Compound<A> || detail::Compound<B>))
 auto select(const C& condition, const A& if_true, const B& if_false) {
   using namespace detail;
-  const Handle anchor = anchor_of(condition, if_true, if_false);
+  const SharedRuntime anchor = anchor_of(condition, if_true, if_false);
   const auto model = model_among<typename SecretsIn<C, A, B>::Set>(if_true, if_false, anchor);
-  const Leaves a = leaves_like(model, if_true);
-  const Leaves b = leaves_like(model, if_false);
+  const Handles a = leaves_like(model, if_true);
+  const Handles b = leaves_like(model, if_false);
   if constexpr (std::same_as<C, bool>) {
     return with_leaves(model, condition ? a : b);
   } else {
-    return with_leaves(model, select_leaves(Access::handle(condition), a, b));
+    return with_leaves(model, choose_leaves(Access::handle(condition), a, b, false)[0]);
   }
 }
 
@@ -141,9 +139,8 @@ template <class C, class A>
 void swap_if(const C& condition, A& a, A& b) {
   using namespace detail;
   const auto model = secret_form<void>(a, anchor_of(condition, a, b));
-  Leaves first = leaves_like(model, a);
-  Leaves second = leaves_like(model, b);
-  swap_leaves(Access::handle(condition), first, second);
+  const auto [first, second] =
+      choose_leaves(Access::handle(condition), leaves_like(model, b), leaves_like(model, a), true);
   replace_leaves(a, first);
   replace_leaves(b, second);
 }

@@ -1,8 +1,7 @@
 #pragma once
 
 // Counting and searching. A range holds encrypted or clear values of any structure, and may have any length. A
-// projection or a predicate is a callable, or a pointer to a member. Each algorithm runs as one program, and what its
-// callables compute is valid only until it returns.
+// projection or a predicate is a callable, or a pointer to a member. Each algorithm runs as one program.
 //
 // A count or a position is a `std::uint32_t` unless `Result` says otherwise. If the length of the range does not fit in
 // that, the algorithm throws `RangeError`.
@@ -57,29 +56,28 @@ auto equal_to(const Projection& projection, const Value& value) {
 }
 
 template <class Flag, class T>
-auto constant_like(const T& value, const Handle& anchor) {
+auto constant_like(const T& value, const SharedRuntime& anchor) {
   return secret_form<SetOf<Flag>>(value, anchor);
 }
 
 /// Each of the following takes an anchor for the case of no flags.
 template <class Result, class Flag>
-auto count_flags(const std::vector<Flag>& flags, const Handle& anchor) {
+auto count_flags(const std::vector<Flag>& flags, const SharedRuntime& anchor) {
   require_position<Result>("count", flags.size());
   return flags.empty() ? constant_like<Flag>(Result{}, anchor) : sum<Result>(flags);
 }
 
 template <class Flag>
-Flag any_of_flags(const std::vector<Flag>& flags, const Handle& anchor) {
+Flag any_of_flags(const std::vector<Flag>& flags, const SharedRuntime& anchor) {
   return flags.empty() ? constant_like<Flag>(false, anchor)
                        : Access::construct<Flag>(any_flag(leaves_like(flags, flags)));
 }
 
 template <class Result, class Flag>
-auto first_of_flags(const std::vector<Flag>& flags, const Handle& anchor) {
+auto first_of_flags(const std::vector<Flag>& flags, const SharedRuntime& anchor) {
   require_position<Result>("find", flags.size());
   if (flags.empty()) return constant_like<Flag>(std::pair{Result{}, false}, anchor);
-  const LeanVector<Handle> results = first_flag(leaves_like(flags, flags), value_type<Result>);
-  return std::pair{result_like<Result, Flag>(results[0]), result_like<bool, Flag>(results[1])};
+  return record_pair<Result, bool, Flag>(op::first_set, leaves_like(flags, flags));
 }
 
 /// Whether an encrypted integer is sought among clear ones, for which ranges.hpp has a faster way.

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "tfhepp2/container/search.hpp"
+#include "tfhepp2/graph/ring_layout.hpp"
 
 namespace tfhepp2 {
 
@@ -43,8 +44,8 @@ class Ranked {
   template <class Result, class P>
   auto first_position() && {
     if (records_.empty()) return secret_form<P>(Result{}, anchor_);
-    for (std::size_t i = 0; i < records_.size(); ++i) append_number(records_[i], i, value_type<Result>);
-    return Access::construct<SecretForm<Result, P>>(first_record(std::move(records_), ranking_).back().handle);
+    for (std::size_t i = 0; i < records_.size(); ++i) append_number(records_[i], i, word_type<Result>);
+    return Access::construct<SecretForm<Result, P>>(first_record(std::move(records_), ranking_).back());
   }
 
   template <class P>
@@ -53,26 +54,36 @@ class Ranked {
     return with_leaves(model, first_record(std::move(records_), ranking_));
   }
 
-  /// The first `count`. Unless equal keys mean equal elements, the positions join the keys to keep ties in order.
+  /// The one with so many before it.
+  template <class P>
+  auto at(std::size_t rank, bool keys_are_elements) && {
+    if (!keys_are_elements) append_positions();
+    const auto model = append_elements<P>();
+    return with_leaves(model, record_of_rank(std::move(records_), ranking_.key_size, rank));
+  }
+
+  /// The first `count`.
   template <class P>
   auto first(std::size_t count, bool keys_are_elements) && {
     using Secret = decltype(append_elements<P>());
     if (records_.empty()) return std::vector<Secret>();
-    if (!keys_are_elements) {
-      const std::size_t last = records_.size() - 1;
-      const ValueType type{ValueKind::unsigned_integer, std::max(index_bits(last + 1), 1U)};
-      for (std::size_t i = 0; i <= last; ++i) append_number(records_[i], ranking_.descending ? last - i : i, type);
-      ++ranking_.key_size;
-    }
+    if (!keys_are_elements) append_positions();
     const Secret model = append_elements<P>();
     return map_list(first_records(std::move(records_), ranking_, count),
-                    [&](const Leaves& record) { return with_leaves(model, record); });
+                    [&](const Handles& record) { return with_leaves(model, record); });
   }
 
  private:
-  void append_number(Leaves& record, std::size_t number, ValueType type) const {
-    const auto digit = [&](std::size_t i) { return WideInteger::of(number).bits(2 * i, 2); };
-    record.push_back(constant_leaf(anchor_, type, digit));
+  void append_number(Handles& record, std::size_t number, WordType type) const {
+    record.push_back({anchor_, clear_operand(WideInteger::of(number), type).value});
+  }
+
+  /// Unless equal keys mean equal elements, the positions join the keys to keep ties in order.
+  void append_positions() {
+    const std::size_t last = records_.size() - 1;
+    const WordType type = WordType::of({std::max(index_bits(last + 1), 1U), false});
+    for (std::size_t i = 0; i <= last; ++i) append_number(records_[i], ranking_.descending ? last - i : i, type);
+    ++ranking_.key_size;
   }
 
   /// Returns the model of an element.
@@ -84,9 +95,9 @@ class Ranked {
   }
 
   const std::vector<Element>* elements_;
-  Handle anchor_;
+  SharedRuntime anchor_;
   Ranking ranking_;
-  LeanVector<Leaves> records_;
+  std::vector<Handles> records_;
 };
 
 template <class R, class Projection>
@@ -175,7 +186,8 @@ auto median(const R& range, const Projection& projection = {}) {
   using namespace detail;
   const auto program = [&](const auto& all) {
     require_elements("median", all.size());
-    return first_elements(all, (all.size() + 1) / 2, projection, false).back();
+    return Ranked(all, projection, false)
+        .template at<SortedSet<R, Projection>>((all.size() - 1) / 2, std::same_as<Projection, std::identity>);
   };
   return as_one_program(program, elements_in(range));
 }
@@ -183,14 +195,14 @@ auto median(const R& range, const Projection& projection = {}) {
 /// `min(max(value, low), high)` for an encrypted integer or `Fixed`. The bounds are encrypted or clear. Throws
 /// `RangeError` on a clear bound that `max` or `min` would refuse.
 template <class A, class Low, class High>
-  requires detail::SecretInteger<A> || detail::is_fixed<detail::ValueOf<A>>
+  requires detail::SecretNumber<A>
 auto clamp(const A& value, const Low& low, const High& high) {
   const auto program = [](const auto& x, const auto& least, const auto& most) { return min(max(x, least), most); };
   return detail::as_one_program(program, value, low, high);
 }
 // The standard library's would otherwise be the better match for three operands of one type.
 template <class A>
-  requires detail::SecretInteger<A> || detail::is_fixed<detail::ValueOf<A>>
+  requires detail::SecretNumber<A>
 auto clamp(const A& value, const A& low, const A& high) {
   return clamp<A, A, A>(value, low, high);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 // Between values of any structure and the lists of their leaves. A *model* is a wholly secret value that gives others
-// their structure and the types of their leaves. An *anchor* is a leaf whose runtime and scope new constants take.
+// their structure and the types of their leaves. An *anchor* is the runtime of new constants.
 
 #include <array>
 #include <concepts>
@@ -19,11 +19,11 @@ namespace tfhepp2::detail {
 template <class T, class P>
 inline constexpr bool is_checked = ValueTraits<T, typename FirstNotVoid<P, params::Integers>::Type>::blocks > 0;
 
-/// A secret value of any structure, or one that is partly clear, with constants beside `other` for what is clear. It
+/// A secret value of any structure, or one that is partly clear, with constants for what is clear. It
 /// owns its leaves: any range but an array becomes a vector.
 template <class P, class A>
-auto secret_form(const A& value, const Handle& other) {
-  const auto part = [&](const auto& own) { return secret_form<P>(own, other); };
+auto secret_form(const A& value, const SharedRuntime& anchor) {
+  const auto part = [&](const auto& own) { return secret_form<P>(own, anchor); };
   if constexpr (IsSecret<Base<A>>) {
     return Base<A>(value);
   } else if constexpr (EncryptedRecord<A>) {
@@ -38,9 +38,7 @@ auto secret_form(const A& value, const Handle& other) {
     return map_list(value, part);
   } else {
     static_assert(is_checked<A, P>);
-    auto constant = constant_form<P>(other.runtime, value);
-    for_each_handle(constant, [&](Handle& handle) { handle.scope = other.scope; });
-    return constant;
+    return constant_form<P>(anchor, value);
   }
 }
 
@@ -56,17 +54,17 @@ T as_leaf(const A& value) {
 /// Appends the leaves of a value that has the structure of the secret `model`. Those that are clear become constants
 /// of the model's types. Throws `SizeError` if ranges differ in length.
 template <class Secret, class A>
-void append_leaves(Leaves& leaves, const Secret& model, const A& value) {
+void append_leaves(Handles& leaves, const Secret& model, const A& value) {
   if constexpr (IsSecret<Base<Secret>>) {
     using T = ValueOf<Base<Secret>>;
     if constexpr (is_text<T> && is_text<ValueOf<Base<A>>>) {
       static_assert(std::same_as<T, ValueOf<Base<A>>>,
                     "these encrypted texts need one capacity: widen the shorter with cast<Text<N>>()");
-      leaves.push_back({Access::handle(value), value_type<T>});
+      leaves.push_back(Access::handle(value));
     } else if constexpr (IsSecret<Base<A>>) {
-      leaves.push_back({Access::handle(value), value_type<typename Common<Base<Secret>, Base<A>>::Type>});
+      leaves.push_back(handle_as<CommonType<Base<Secret>, Base<A>>>(value));
     } else {
-      leaves.push_back({handle_beside<T>(first_secret(model), as_leaf<T>(value)), value_type<T>});
+      leaves.push_back(handle_as<T>(as_leaf<T>(value), first_runtime(model)));
     }
   } else if constexpr (HasParts<Secret>) {
     static_assert(HasParts<A>, "the values differ in their structure");
@@ -84,50 +82,35 @@ void append_leaves(Leaves& leaves, const Secret& model, const A& value) {
 }
 
 template <class Secret, class A>
-Leaves leaves_like(const Secret& model, const A& value) {
+Handles leaves_like(const Secret& model, const A& value) {
   static_assert(SecretsIn<Secret, A>::has_one_set, "the operands belong to different parameter sets");
-  Leaves leaves;
+  Handles leaves;
   append_leaves(leaves, model, value);
   return leaves;
 }
 
 /// Gives a secret value the leaves that end the list.
 template <class Secret>
-void replace_leaves(Secret& value, const Leaves& leaves) {
+void replace_leaves(Secret& value, const Handles& leaves) {
   std::size_t count = 0;
   for_each_handle(value, [&](const Handle& /*handle*/) { ++count; });
   std::size_t next = leaves.size() - count;
-  for_each_handle(value, [&](Handle& handle) { handle = leaves[next++].handle; });
+  for_each_handle(value, [&](Handle& handle) { handle = leaves[next++]; });
 }
 
 template <class Secret>
-Secret with_leaves(Secret model, const Leaves& leaves) {
+Secret with_leaves(Secret model, const Handles& leaves) {
   replace_leaves(model, leaves);
   return model;
 }
 
-/// The leaf of some values beside which their constants belong. If they have none, it is a constant of no key.
+/// The anchor of some values: the runtime that an operation on all their leaves would belong to, or that of no key.
 template <class... Values>
-Handle anchor_of(const Values&... values) {
+SharedRuntime anchor_of(const Values&... values) {
   static_assert(SecretsIn<Values...>::has_one_set, "the operands belong to different parameter sets");
-  Handle first;
-  (for_each_handle(values, [&](const Handle& handle) { ScopedCall::prefer(first, handle); }), ...);
-  if (first.value) return first;
-  return make_settled(keyless_runtime<typename SecretsIn<Values...>::Set>(), 1, [](std::size_t) { return Block{}; });
-}
-
-/// `function(arguments...)` as one program, even on an eager evaluator. Unlike `evaluate`, it keeps their types.
-template <class Function, class... Arguments>
-auto as_one_program(const Function& function, Arguments... arguments) {
-  const Handle anchor = anchor_of(arguments...);
-  // Inside another call, the function may use that one's values, which a program of its own could not take.
-  if (backend_of(anchor).is_keyless || (!anchor.scope && ScopedCall::is_open())) return function(arguments...);
-  const ScopedCall call(anchor, nullptr, nullptr);
-  (for_each_handle(arguments, [&](Handle& handle) { handle = call.enter(handle); }), ...);
-  auto result = function(arguments...);
-  for_each_handle(result, [&](Handle& handle) { handle = call.leave(handle); });
-  call.finish();
-  return result;
+  Handles leaves;
+  (for_each_handle(values, [&](const Handle& handle) { leaves.push_back(handle); }), ...);
+  return leaves.empty() ? keyless_runtime<typename SecretsIn<Values...>::Set>() : runtime_of(leaves);
 }
 
 /// `std::invoke`, where a pointer to a member of a struct also names that member of its encryption.

@@ -1,7 +1,7 @@
 #pragma once
 
 // The products of Chillotti, Gama, Georgieva and Izabachene, "TFHE: Fast Fully Homomorphic Encryption over the Torus".
-// Outputs may alias inputs. A warm workspace makes them allocate nothing.
+// Outputs may alias inputs.
 
 #include <algorithm>
 #include <cstddef>

@@ -31,10 +31,10 @@ class FourierRows {
   static constexpr std::size_t memory_bytes = Multiplier::size * sizeof(Element);
 
   /// Transforms `count` samples into one block. `get_row(words, sample, row)` supplies their rows, from any thread.
-  template <class GetRow>
-  static std::vector<Derived> transform_all(std::size_t count, Simd simd, Workspace& workspace, const GetRow& get_row) {
-    const auto block =
-        std::make_shared<Block>(Block{require_supported(simd), Buffer<Element>(count * Multiplier::size)});
+  static std::vector<Derived> transform_all(std::size_t count, Simd simd, Workspace& workspace,
+                                            FunctionRef<void(std::span<Torus>, std::size_t, std::size_t)> get_row) {
+    require_supported(simd);
+    const auto block = std::make_shared<Buffer<Element>>(count * Multiplier::size);
     workspace.for_each_run(count, 64, [&](std::size_t first, std::size_t size, Workspace& own) {
       Multiplier engine(simd, own);
       const auto words = own.borrow<Torus>(Trlwe<Ring>::word_count);
@@ -42,7 +42,7 @@ class FourierRows {
         for (std::size_t row = 0; row < row_count; ++row) {
           get_row(std::span<Torus>(words), sample, row);
           for (std::size_t column = 0; column <= Ring::rank; ++column) {
-            engine.set_entry(block->elements.data() + sample * Multiplier::size, row, column,
+            engine.set_entry(block->data() + sample * Multiplier::size, row, column,
                              words.data() + column * Ring::degree);
           }
         }
@@ -50,19 +50,22 @@ class FourierRows {
     });
     std::vector<Derived> samples;
     samples.reserve(count);
-    for (std::size_t sample = 0; sample < count; ++sample) samples.push_back(Derived(FourierRows(block, sample)));
+    for (std::size_t sample = 0; sample < count; ++sample) samples.push_back(Derived(FourierRows(block, sample, simd)));
     return samples;
   }
 
-  [[nodiscard]] Simd simd() const { return block().simd; }
+  [[nodiscard]] Simd simd() const {
+    static_cast<void>(block());  // throws if it was moved from
+    return simd_;
+  }
 
   friend const Element* matrix_of(const FourierRows& rows) {
-    return rows.block().elements.data() + rows.index_ * Multiplier::size;
+    return rows.block().data() + rows.index_ * Multiplier::size;
   }
 
   /// Share `part` of `parts` of the `span` samples that start `span` samples after this one, as far as the block goes.
   friend Upcoming upcoming_after(const FourierRows& rows, std::size_t span, std::size_t part, std::size_t parts) {
-    const Upcoming all = std::as_bytes(rows.block().elements.span());
+    const Upcoming all = std::as_bytes(rows.block().span());
     const std::size_t share = span * memory_bytes / parts;
     const std::size_t first = std::min(all.size(), (rows.index_ + span) * memory_bytes + part * share);
     return all.subspan(first, std::min(share, all.size() - first));
@@ -80,12 +83,10 @@ class FourierRows {
   }
 
  private:
-  struct Block {
-    Simd simd;
-    Buffer<Element> elements;
-  };
+  using Block = Buffer<Element>;
 
-  FourierRows(std::shared_ptr<const Block> block, std::size_t index) : block_(std::move(block)), index_(index) {}
+  FourierRows(std::shared_ptr<const Block> block, std::size_t index, Simd simd)
+      : block_(std::move(block)), index_(index), simd_(simd) {}
 
   [[nodiscard]] const Block& block() const {
     if (!block_) throw EmptyError("a Fourier form was used after it was moved from");
@@ -94,6 +95,7 @@ class FourierRows {
 
   std::shared_ptr<const Block> block_;
   std::size_t index_;
+  Simd simd_;
 };
 
 }  // namespace detail

@@ -4,10 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/base/buffer.hpp"
-#include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/core/trlwe.hpp"
 #include "tfhepp2/random/seed.hpp"
@@ -33,16 +31,16 @@ class SeededRows {
   static constexpr std::uint64_t mask_bytes = std::uint64_t{Rows} * MaskSize * sizeof(Torus);
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
-  explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed) {}
-  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(std::vector<Torus>(Rows * MaskSize)) {}
+  explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed), masks_(0) {}
+  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(Rows * MaskSize) {}
 
   [[nodiscard]] const Seed& mask_seed() const { return mask_seed_; }
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
   [[nodiscard]] std::span<const Torus> bodies() const { return bodies_.span(); }
 
   /// Those of rows without a seed, end to end. Others have none.
-  [[nodiscard]] std::span<Torus> given_masks() { return *masks_; }
-  [[nodiscard]] std::span<const Torus> given_masks() const { return *masks_; }
+  [[nodiscard]] std::span<Torus> given_masks() { return masks_.span(); }
+  [[nodiscard]] std::span<const Torus> given_masks() const { return masks_.span(); }
 
   /// Keeps the body of a sample that was made with this row's mask.
   void set_row(std::size_t row, std::span<const Torus> sample) {
@@ -53,8 +51,8 @@ class SeededRows {
   void expand_row(std::span<Torus> sample, std::size_t row) const {
     require_index("row", row, Rows);
     require_size("expand_row", sample.size(), MaskSize + BodySize);
-    if (!masks_->empty()) {
-      std::copy_n(masks_->data() + row * MaskSize, MaskSize, sample.data());
+    if (masks_.size() > 0) {
+      std::copy_n(masks_.data() + row * MaskSize, MaskSize, sample.data());
     } else {
       expand_mask<M>(sample.first(MaskSize), mask_seed_, row);
     }
@@ -77,7 +75,7 @@ class SeededRows {
 
  private:
   Seed mask_seed_;
-  Owned<std::vector<Torus>> masks_;
+  Buffer<Torus> masks_;
   Buffer<Torus> bodies_{Rows * BodySize};
 };
 

@@ -30,13 +30,16 @@ void write_part(Writer& writer, const T& part) {
   Serializer<T>::write(writer, part);
 }
 
+[[gnu::cold]] inline void require_part(Reader& reader, ObjectType type, const Fingerprint& expected) {
+  Fingerprint found{};
+  reader.words(std::span(found));
+  if (found != expected)
+    throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
+}
+
 template <class T>
 T read_part(Reader& reader) {
-  Fingerprint fingerprint{};
-  reader.words(std::span(fingerprint));
-  if (fingerprint != Serializer<T>::fingerprint()) {
-    throw WrongParametersError("found " + type_name(Serializer<T>::type) + " that was made with other parameters");
-  }
+  require_part(reader, Serializer<T>::type, Serializer<T>::fingerprint());
   return Serializer<T>::read(reader);
 }
 
@@ -60,7 +63,7 @@ struct SeededSerializer : SerializerBase<Type, false, Parts...> {
     writer.words(object.bodies());
     writer.words(object.given_masks());
   }
-  static T read(Reader& reader) {
+  [[gnu::cold]] static T read(Reader& reader) {
     reader.require(T::stored_bytes);
     Seed seed{};
     reader.words(std::span(seed));

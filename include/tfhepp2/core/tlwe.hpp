@@ -51,9 +51,10 @@ class TlweKey {
   /// Adopts a key from elsewhere. Throws `SizeError`, or `RangeError` if the distribution cannot give it.
   static TlweKey from_coefficients(std::span<const std::int32_t> coefficients) {
     detail::require_size("a key's coefficients", coefficients.size(), P::dimension);
-    using Range = detail::SecretRange<Secret>;
+    constexpr std::int32_t least = detail::least_coefficient(Secret::shape);
+    constexpr std::int32_t most = detail::most_coefficient(Secret::shape);
     std::int64_t outside = 0;
-    for (const std::int64_t c : coefficients) outside |= (c - Range::least) | (Range::most - c);
+    for (const std::int64_t c : coefficients) outside |= (c - least) | (most - c);
     if (outside < 0) throw RangeError("a key's coefficient lies outside the range of its distribution");
     if (!detail::keeps_weight<Secret>(coefficients))
       throw RangeError("a key has more non-zero coefficients than its distribution allows, in all or in one block");

@@ -8,27 +8,24 @@
 #include <utility>
 
 #include "tfhepp2/container/structure.hpp"
-#include "tfhepp2/fixed/fixed_nodes.hpp"
+#include "tfhepp2/fixed/definitions.hpp"
 
 namespace tfhepp2 {
 
 namespace detail {
 
-template <class A>
-concept SecretFixed = is_fixed<ValueOf<A>>;
-
 template <class A, class B>
 concept FixedOperands = (SecretFixed<A> && (SecretFixed<B> || ClearNumber<B>)) || (ClearNumber<A> && SecretFixed<B>);
 
-/// The same blocks as a value of another type. A temporary gives its value up, so that sums can be fused.
+/// The same word as a value of another type.
 template <class T, class A>
-auto retyped(A value) {
-  return result_like<T, A>(std::move(Access::handle(value)));
+auto retyped(const A& value) {
+  return result_like<T, A>(Access::handle(value));
 }
 
 template <SecretFixed A>
-auto raw_of(A value) {
-  return retyped<typename ValueOf<A>::Raw>(std::move(value));
+auto raw_of(const A& value) {
+  return retyped<typename ValueOf<A>::Raw>(value);
 }
 
 /// Throws `RangeError` if the number that was scaled by 2^scale is absurdly large.
@@ -45,23 +42,30 @@ inline ScaledOperand scaled_operand(const WideInteger& scaled, unsigned scale) {
   return wrap_to<ScaledOperand>(scaled);
 }
 
-/// An operand of a sum of the type T.
-template <class T, class A>
-auto summand(A operand) {
-  if constexpr (IsSecret<A>) {
-    return raw_of(std::move(operand));
-  } else {
-    return T::Raw::wrap(scaled_operand(Dyadic::of(operand).nearest(T::fraction_bits), T::fraction_bits));
-  }
-}
+template <class A, class B>
+  requires FixedOperands<A, B>
+struct Addition<A, B> {
+  using T = CommonType<A, B>;
 
-/// One of fixed_nodes.hpp, for a result of the type T.
+  template <class X>
+  static auto summand(const X& operand) {
+    if constexpr (IsSecret<X>) {
+      return operand;
+    } else {
+      return T::Raw::wrap(scaled_operand(Dyadic::of(operand).nearest(T::fraction_bits), T::fraction_bits));
+    }
+  }
+
+  static auto of(const A& a, const B& b, const Attributes& attributes) {
+    return apply<T>(op::sum, attributes, summand(a), summand(b));
+  }
+};
+
+/// One of definitions.hpp, for a result of the type T. Its clear operands are as narrow as they can be.
 template <class T, class... Operands>
-auto apply_fixed(Operation operation, int bits, const Operands&... operands) {
-  const IntegerOperand last{nullptr, {16, true}, false, WideInteger::of(bits)};
-  auto results = apply_operation(std::array{number_of(operands, one_bit)..., last}, numeral_shape<T>,
-                                 {&value_type<T>, 1}, operation);
-  return result_like<T, Operands...>(std::move(results[0]));
+auto apply_fixed(const Definition& definition, int bits, const Operands&... operands) {
+  return result_like<T, Operands...>(
+      record(definition, std::array{number_of(operands, {1, false})...}, word_type<T>, {bits}));
 }
 
 /// A clear factor is taken to so many places that its rounding changes a product by at most 1/8 of a unit.
@@ -76,28 +80,27 @@ A times_clear(const A& x, WideInteger factor) {
   require_moderate(factor, bits);
   for (; bits > 0 && factor.bits(0, 2) == 0; bits -= 2) factor = factor.shifted(-2);
   if (bits == 0) return retyped<T>(raw_of(x) * wrap_to<typename T::Raw>(factor));
-  return apply_fixed<T>(fixed_product, static_cast<int>(bits), x, wrap_to<ScaledOperand>(factor));
+  return apply_fixed<T>(op::fixed_product, static_cast<int>(bits), x, wrap_to<ScaledOperand>(factor));
 }
 
 /// Compares exactly. If a clear number lies between two of the type, being equal to the lower is being below it.
 template <class A, class B>
-auto compare_fixed(const A& a, const B& b, Outcomes outcomes) {
-  if constexpr (!IsSecret<A>) {
-    return compare_fixed(b, a, outcomes.mirrored());
-  } else {
-    using T = typename Common<A, B>::Type;
-    std::array operands{number_of(a, {}), number_of(a, {})};
-    if constexpr (IsSecret<B>) {
-      operands[1] = number_of(b, {});
+  requires FixedOperands<A, B>
+struct Comparison<A, B> {
+  static auto of(const A& a, const B& b, Outcomes outcomes) {
+    using T = CommonType<A, B>;
+    if constexpr (!IsSecret<A>) {
+      return Comparison<B, A>::of(b, a, outcomes.mirrored());
+    } else if constexpr (IsSecret<B>) {
+      return apply<bool>(op::compare, {outcomes.number()}, a, b);
     } else {
       const WideInteger lower = Dyadic::of(b).floor(T::fraction_bits);
       if (lower != Dyadic::of(b).ceiling(T::fraction_bits)) outcomes.equal = outcomes.below;
-      operands[1] = {nullptr, lower.wrapped(numeral_shape<T>) == lower ? numeral_shape<T> : lower.shape(), false,
-                     lower};
+      const std::array in{Access::handle(a), exact_operand(lower, numeral_shape<T>)};
+      return result_like<bool, A>(record(op::compare, in, flag_type, {outcomes.number()}));
     }
-    return result_like<bool, A, B>(apply_comparison(operands, outcomes));
   }
-}
+};
 
 /// An operand of `min` or `max`. Throws `RangeError` on a clear one that does not fit.
 template <class T, class A>
@@ -111,21 +114,6 @@ auto bound_of(const A& operand) {
 
 }  // namespace detail
 
-// An operand is taken by value, so one that is moved in lets its sum join this one.
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator+(A a, B b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::retyped<T>(detail::summand<T>(std::move(a)) + detail::summand<T>(std::move(b)));
-}
-
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator-(A a, B b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::retyped<T>(detail::summand<T>(std::move(a)) - detail::summand<T>(std::move(b)));
-}
-
 /// One of the two numbers next to the exact product, and that itself if the type has it.
 template <class A, class B>
   requires detail::FixedOperands<A, B>
@@ -137,7 +125,7 @@ auto operator*(const A& a, const B& b) {
   } else if constexpr (!IsSecret<B>) {
     return times_clear(a, Dyadic::of(b).nearest(factor_bits<T>));
   } else {
-    return apply_fixed<T>(fixed_product, T::fraction_bits, a, b);
+    return apply_fixed<T>(op::fixed_product, T::fraction_bits, a, b);
   }
 }
 
@@ -154,72 +142,11 @@ auto operator/(const A& a, const B& b) {
     constexpr unsigned scale = 2 * T::fraction_bits;
     const Dyadic number = Dyadic::of(a);
     return apply_fixed<T>(
-        fixed_quotient, 0,
+        op::fixed_quotient, 0,
         scaled_operand(number.mantissa.negative() ? number.ceiling(scale) : number.floor(scale), scale), b);
   } else {
-    return apply_fixed<T>(fixed_quotient, T::fraction_bits, a, b);
+    return apply_fixed<T>(op::fixed_quotient, T::fraction_bits, a, b);
   }
-}
-
-template <detail::SecretFixed A, class B>
-  requires detail::FixedOperands<A, B>
-A& operator+=(A& a, const B& b) {
-  return a = a + b;
-}
-template <detail::SecretFixed A, class B>
-  requires detail::FixedOperands<A, B>
-A& operator-=(A& a, const B& b) {
-  return a = a - b;
-}
-template <detail::SecretFixed A, class B>
-  requires detail::FixedOperands<A, B>
-A& operator*=(A& a, const B& b) {
-  return a = a * b;
-}
-template <detail::SecretFixed A, class B>
-  requires detail::FixedOperands<A, B>
-A& operator/=(A& a, const B& b) {
-  return a = a / b;
-}
-
-template <detail::SecretFixed A>
-A operator+(const A& a) {
-  return detail::retyped<detail::ValueOf<A>>(+detail::raw_of(a));
-}
-template <detail::SecretFixed A>
-A operator-(const A& a) {
-  return detail::retyped<detail::ValueOf<A>>(-detail::raw_of(a));
-}
-
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator==(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_equal);
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator!=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_unequal);
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator<(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_below);
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator<=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_at_most);
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator>(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_above);
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto operator>=(const A& a, const B& b) {
-  return detail::compare_fixed(a, b, detail::if_at_least);
 }
 
 template <class A, class B>
@@ -269,8 +196,10 @@ auto cast(const A& value) {
       static_cast<int>(value_type<ValueOf<A>>.fraction_bits) - static_cast<int>(value_type<To>.fraction_bits);
   if constexpr (std::same_as<To, bool>) {
     return value != 0;
+  } else if constexpr (dropped <= 0) {
+    return apply_fixed<To>(op::slice, dropped, value);
   } else {
-    return apply_fixed<To>(is_fixed<To> ? fixed_nearest : fixed_truncated, dropped, value);
+    return apply_fixed<To>(is_fixed<To> ? op::fixed_nearest : op::fixed_truncated, dropped, value);
   }
 }
 

@@ -25,6 +25,9 @@ struct Unreadable : Error {
 
 /// The decisions that are made by trying them; see passes/choose_lowering.hpp.
 enum class Knob : std::uint8_t {
+  diagrams,    ///< whether selectors and CMUXes do the work of tables
+  mapped,      ///< whether the mapper of netlists covers some gates
+  residues,    ///< whether a remainder comes from a sum of the digits
   moves,       ///< whether blocks are moved through test vectors
   shallow,     ///< whether bootstraps are spent on having fewer layers
   extract,     ///< whether a tall column of a sum is made wide, for Head Start
@@ -32,7 +35,7 @@ enum class Knob : std::uint8_t {
   window,      ///< the bits in a window of Smoothie
   doubling     ///< how Smoothie doubles a number
 };
-inline constexpr std::size_t knob_count = 6;
+inline constexpr std::size_t knob_count = 9;
 
 struct Choice {
   int value = -1;  ///< until someone asks
@@ -44,8 +47,9 @@ class Builder {
  public:
   using Function = FunctionRef<int(int)>;
 
-  explicit Builder(Graph& graph, std::size_t threads = 1, const Choices& choices = {})
-      : graph_(&graph), threads_(threads), choices_(choices) {}
+  /// It throws `Unreadable` once it has written more rotations than its `patience`.
+  explicit Builder(Graph& graph, std::size_t threads = 1, const Choices& choices = {}, std::size_t patience = SIZE_MAX)
+      : graph_(&graph), threads_(threads), choices_(choices), patience_(patience) {}
 
   [[nodiscard]] Graph& graph() const { return *graph_; }
   [[nodiscard]] const Model& model() const { return graph_->model(); }
@@ -62,6 +66,9 @@ class Builder {
 
   /// Whether to spend bootstraps on having fewer layers.
   bool shallow() { return threads_ > 1 && choose(Knob::shallow, 2, 0) == 1; }
+
+  /// Whether to write a decision diagram; see diagram.hpp.
+  bool diagrams() { return model().has_diagrams && choose(Knob::diagrams, 2, 1) == 1; }
 
   /// Whether to move blocks through test vectors; see moves.hpp.
   bool moves() { return model().moves && choose(Knob::moves, 2, 1) == 1; }
@@ -137,6 +144,7 @@ class Builder {
 
   /// A rotation of any test vector by the phase of `in`, unchecked. The result is its first output.
   Wire rotate(const Wire& in, TableData table, int low, int high) {
+    spend();
     Wire result = graph_->apply(share(std::move(table)), in, low, high);
     result.depth = in.depth + 1;
     return result;
@@ -144,11 +152,16 @@ class Builder {
 
   /// The same for a multi-value table on a block of at most 16 values. Returns the first source.
   std::uint32_t multi_value(const Wire& in, const SharedTable& table) {
+    spend();
     return graph_->add(
         {.kind = Kind::multi_value, .table = graph_->number(table), .log2_failure = model().log2_failure}, {&in, 1});
   }
 
  private:
+  void spend() {
+    if (patience_-- == 0) throw Unreadable();
+  }
+
   /// A function on each value of a wire.
   class Values {
    public:
@@ -213,6 +226,7 @@ class Builder {
   Graph* graph_;
   std::size_t threads_;
   Choices choices_;
+  std::size_t patience_;
 };
 
 }  // namespace tfhepp2::detail

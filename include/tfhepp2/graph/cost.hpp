@@ -12,7 +12,7 @@ namespace tfhepp2 {
 
 /// What it would take to run all that is pending; see `Evaluator::cost`.
 struct Cost {
-  /// Blind rotations, which is by how much `Evaluator::bootstrap_count` will grow.
+  /// Blind rotations. `Evaluator::bootstrap_count` will grow by these, less `already_run`.
   std::uint64_t rotations = 0;
   /// The most rotations that must follow one another. No number of threads makes a run shorter than these.
   std::uint64_t depth = 0;
@@ -22,6 +22,8 @@ struct Cost {
   std::uint64_t bytes = 0;
   /// log2 of a bound on the probability that any rotation of the program fails.
   double log2_failure = -std::numeric_limits<double>::infinity();
+  /// The rotations of the part that a very long program has run by itself. Every field counts that part too.
+  std::uint64_t already_run = 0;
 };
 
 /// Prints one line, such as "252 rotations, 21 deep, 690 ms, 2.3 MB, fails with probability 2^-120".
@@ -33,7 +35,11 @@ namespace detail {
 struct Timing {
   double single = 1;   ///< of one rotation
   double further = 1;  ///< for each more
+  double byte = 0;     ///< of all threads, to expand a byte of a key
 };
+
+/// That of two programs in a row.
+TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& second);
 
 /// The cost of a plan, by a dry run of the real schedule.
 TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads, const Timing& timing);

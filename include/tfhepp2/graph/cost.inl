@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <map>
 #include <ostream>
-#include <span>
 #include <string>
 
 #include "tfhepp2/base/floating_point.hpp"
@@ -34,6 +33,17 @@ TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan
     sum += std::exp2(own - largest);
   }
   return sum == 0 ? largest : std::min(largest + std::log2(sum), 0.0);
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& second) {
+  const auto [less, more] = std::minmax(first.log2_failure, second.log2_failure);
+  const bool both_rotate = first.rotations > 0 && second.rotations > 0;
+  return {.rotations = first.rotations + second.rotations,
+          .depth = first.depth + second.depth,
+          .seconds = first.seconds + second.seconds,
+          .bytes = std::max(first.bytes, second.bytes),
+          .log2_failure = both_rotate ? std::min(more + std::log2(1 + std::exp2(less - more)), 0.0) : more,
+          .already_run = first.already_run + second.already_run};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads,
@@ -73,7 +83,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const 
   using namespace detail;
   if (cost.rotations == 0) return out << "no rotations";
   const DefaultFloatingPoint environment;
-  return out << count_text(cost.rotations) + (cost.rotations == 1 ? " rotation, " : " rotations, ") +
+  const std::string done = cost.already_run > 0 ? " (" + count_text(cost.already_run) + " have run)" : "";
+  return out << count_text(cost.rotations) + (cost.rotations == 1 ? " rotation" : " rotations") + done + ", " +
                     count_text(cost.depth) + " deep, " + seconds_text(cost.seconds) + ", " + bytes_text(cost.bytes) +
                     ", fails with probability 2^" + std::to_string(std::lround(std::ceil(cost.log2_failure)));
 }

@@ -15,15 +15,6 @@
 
 namespace tfhepp2::detail {
 
-/// Another source of the same value, which is cheaper once something is paid for its whole family.
-struct Offer {
-  std::uint32_t source;
-  std::uint32_t stand_in;
-  std::uint32_t family;  ///< a source that its members share
-  float saving;          ///< at best, in rotations
-  float setup;           ///< the same for every member
-};
-
 class Graph {
  public:
   /// The model must outlive the graph.
@@ -62,9 +53,6 @@ class Graph {
   TFHEPP2_COMPILED std::uint32_t input(const Source& source);
   std::uint32_t input(double norm) { return input(Source{.norm = norm}); }
 
-  /// Counts the noise of a source as that of an input, which may be correlated with any other input.
-  void count_as_input(std::uint32_t source) { sources_[source].group = 0; }
-
   void mark_paid_for(std::uint32_t source) { sources_[source].is_paid_for = true; }
 
   /// The number of a table, which equal ones share.
@@ -78,30 +66,31 @@ class Graph {
   TFHEPP2_COMPILED std::uint32_t add(Node node, std::span<const Wire> operands);
 
   /// The same for a node that is never merged, and so has noise of its own.
-  TFHEPP2_COMPILED std::uint32_t add_apart(Node node, std::span<const Wire> operands);
+  std::uint32_t add_apart(Node node, std::span<const Wire> operands) {
+    node.is_apart = true;
+    return append(node, operands);
+  }
 
   /// A test vector on a block, which the caller knows to be misread no more often than the set allows. The result lies
   /// in [low, high].
   TFHEPP2_COMPILED Wire apply(const SharedTable& table, const Wire& in, int low, int high);
 
-  /// Other ways to compute some sources, and those that were taken; see passes/choose_diagrams.hpp.
-  LeanVector<Offer> offers;
-  LeanVector<std::uint32_t> stand_ins;  ///< by source, as far as it goes
-
-  /// The source whose node computes this one.
-  [[nodiscard]] std::uint32_t computed_as(std::uint32_t source) const {
-    return source < stand_ins.size() && stand_ins[source] != none ? stand_ins[source] : source;
-  }
+  /// Makes the noise of its rotations independent of that of any graph with other numbers in its salt.
+  void add_salt(std::uint64_t number) { salt_ = hash_in(salt_, number); }
+  [[nodiscard]] std::uint64_t salt() const { return salt_; }
 
   /// Forgets everything, and keeps the memory.
   TFHEPP2_COMPILED void clear();
 
  private:
+  TFHEPP2_COMPILED std::uint32_t append(Node node, std::span<const Wire> operands);
+
   /// Gives the outputs of the newest node their noise.
   TFHEPP2_COMPILED void rate_outputs();
   TFHEPP2_COMPILED void rate_rotated(const Node& node);
 
   const Model* model_;
+  std::uint64_t salt_ = 0;
   std::uint32_t groups_ = 1;
   LeanVector<Node> nodes_;
   LeanVector<Operand> operands_;

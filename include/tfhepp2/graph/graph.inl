@@ -20,8 +20,7 @@ TFHEPP2_COMPILED std::uint32_t Graph::input(const Source& source) {
   return static_cast<std::uint32_t>(sources_.size() - 1);
 }
 
-TFHEPP2_COMPILED std::uint32_t Graph::add_apart(Node node, std::span<const Wire> operands) {
-  // The node is written in full before anything refers to it, so running out of memory leaves only a dead one.
+TFHEPP2_COMPILED std::uint32_t Graph::append(Node node, std::span<const Wire> operands) {
   const auto number = static_cast<std::uint32_t>(nodes_.size());
   node.first_operand = static_cast<std::uint32_t>(operands_.size());
   node.operands = static_cast<std::uint32_t>(operands.size());
@@ -59,8 +58,7 @@ TFHEPP2_COMPILED void Graph::clear() {
   tables_.clear();
   table_bytes_ = 0;
   groups_ = 1;
-  offers.clear();
-  stand_ins.clear();
+  salt_ = 0;
   node_index_.clear();
   table_index_.clear();
 }

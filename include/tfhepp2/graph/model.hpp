@@ -63,6 +63,7 @@ struct Model {
   double packing = 0;  ///< what the former adds to a box, in bootstraps
   CircuitModel circuit = {};
 
+  bool has_diagrams = false;  ///< whether the keys of that set are there, and its selectors can be read
   bool smoothie = true;
   bool head_start = true;
 

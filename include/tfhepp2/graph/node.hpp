@@ -2,15 +2,14 @@
 
 // What a graph is made of. It is all plain data, so that another machine can run a batch of nodes.
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <cstring>
 #include <memory>
-#include <mutex>
 #include <utility>
 
+#include "tfhepp2/base/forms.hpp"
 #include "tfhepp2/base/hash_index.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/wire.hpp"
@@ -23,9 +22,13 @@ enum class Sort : std::uint8_t {
   vector,    ///< an encrypted test vector of the set, with `box_count` boxes
   entry,     ///< an LWE sample under the ring key of the set's `CircuitSet`
   selector,  ///< a bit as a TRGSW sample of that set
-  ring       ///< a ring sample of that set
+  ring,      ///< a ring sample of that set
+  list,      ///< a ring sample of the set itself, whose coefficients are slots
+  foreign    ///< what a `Kernel` gives under a key of its own, and sizes itself
 };
-inline constexpr std::size_t sort_count = 5;
+inline constexpr std::size_t sort_count = 7;
+
+constexpr bool is_of_circuit_set(Sort sort) { return sort >= Sort::entry && sort <= Sort::ring; }
 
 inline constexpr std::uint32_t box_count = 16;
 
@@ -38,9 +41,12 @@ enum class Kind : std::uint8_t {
   multi_value,
   /// Rotates the second operand, a vector, by a block m: output j is box m + j.
   rotate,
+  /// The table's `Kernel`, which takes one rotation.
+  rotating_kernel,
   /// The circuit bootstrap of a bit that stands at half a turn.
   selector,
-  /// Blocks into the boxes of a vector, or entries into a ring sample, spread evenly over its coefficients.
+  /// Blocks into the boxes of a vector, or entries into a ring sample, or blocks into a list, spread evenly over its
+  /// coefficients.
   pack,
   /// Gives the first operand times X^shift or, if there are three and the third is a selector of 0, the second. The
   /// table's entries are clear polynomials of equal length, which are first added to those one or two.
@@ -48,11 +54,17 @@ enum class Kind : std::uint8_t {
   /// Output j is coefficient j * shift of a ring sample.
   extract,
   /// Vertical packing: selectors spell an index i, its lowest bit first, and output j is entry i * outputs + j.
-  packed
+  packed,
+  /// The sum of each operand times a factor of 64 bits, and of a constant. The table's words are those, in that order.
+  sum,
+  /// The table's `Kernel`.
+  kernel
 };
 
 /// Where the digits that trees and packed tables give stand. Their noise matters 16 times less there than in a block.
 inline constexpr Phase coarse_unit = unit_of(2);
+
+struct Kernel;
 
 /// The table of a node, if its kind has one.
 struct TableData {
@@ -64,6 +76,17 @@ struct TableData {
   Phase unit = 0;          ///< of a multi-value table
   /// The words of an encrypted table's ring samples, which are centred already. Only the simulator has its entries.
   LeanVector<std::byte> hidden = {};
+  std::shared_ptr<const Kernel> kernel = nullptr;
+  double price = 0;  ///< of a step of that kernel, in rotations of the set
+
+  /// Word i of `hidden`.
+  [[nodiscard]] std::uint64_t word(std::size_t i) const {
+    std::uint64_t value = 0;
+    std::memcpy(&value, hidden.data() + sizeof value * i, sizeof value);
+    return value;
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return sizeof(Phase) * entries.size() + hidden.size(); }
 
   friend bool operator==(const TableData&, const TableData&) = default;
 };
@@ -74,31 +97,24 @@ class NodeTable : public TableData {
     for (const Phase entry : entries)
       hash_ = std::rotl(hash_, 7) + static_cast<std::uint32_t>(entry) * 0x2545f4914f6cdd1dU;
     hash_ = hash_in(hash_, entries.size() + (std::uint64_t{static_cast<std::uint32_t>(shift)} << 32U));
-    for (std::size_t i = 0; i < std::min<std::size_t>(hidden.size(), 16); ++i)  // masks are random
-      hash_ = hash_in(hash_, static_cast<std::uint64_t>(hidden[i]));
+    for (std::size_t i = 0; i + 8 <= hidden.size(); i += 8) hash_ = hash_in(hash_, word(i / 8));
+    hash_ = hash_in(hash_, reinterpret_cast<std::uintptr_t>(kernel.get()));
   }
 
   [[nodiscard]] std::uint64_t hash() const { return hash_; }
 
-  /// The form in which a kernel uses the table, which `make()` gives once. Sets share tables, so each type of
-  /// `make` has its own.
-  template <class Make>
-  const auto& form(const Make& make) const {
-    using Form = decltype(make());
-    static char tag = 0;  // only its address counts
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<const void>& form = forms_[&tag];
-    if (!form) form = std::make_shared<const Form>(make());
-    return *static_cast<const Form*>(form.get());
-  }
+  Forms forms;
 
  private:
   std::uint64_t hash_ = 0;
-  mutable std::mutex mutex_;
-  mutable std::map<const void*, std::shared_ptr<const void>> forms_;
 };
 
 using SharedTable = std::shared_ptr<const NodeTable>;
+
+/// Either may be null.
+inline bool is_same_table(const SharedTable& a, const SharedTable& b) {
+  return a == b || (a && b && static_cast<const TableData&>(*a) == *b);
+}
 
 [[gnu::noinline]] inline SharedTable share(TableData data) {
   return std::make_shared<const NodeTable>(std::move(data));
@@ -119,13 +135,15 @@ struct Node {
   Sort to = Sort::block;
   std::uint32_t table = none;
   float log2_failure = 0;  ///< a bound on the probability that it misreads its input
+  bool is_apart = false;   ///< whether it must have noise of its own, and so is merged with no other
   std::uint32_t first_operand = 0;
   std::uint32_t operands = 0;
   std::uint32_t first_source = 0;  ///< its outputs are the sources from this one on
   std::uint32_t outputs = 0;
 
   [[nodiscard]] bool rotates() const { return kind <= Kind::selector; }
-  [[nodiscard]] bool needs_circuit_set() const { return from >= Sort::entry || to >= Sort::entry; }
+  [[nodiscard]] bool has_kernel() const { return kind == Kind::kernel || kind == Kind::rotating_kernel; }
+  [[nodiscard]] bool needs_circuit_set() const { return is_of_circuit_set(from) || is_of_circuit_set(to); }
   [[nodiscard]] Sort sort_of_operand(std::size_t which) const {
     if (kind == Kind::rotate && which == 1) return Sort::vector;
     return kind == Kind::cmux && which == 2 ? Sort::selector : from;

@@ -85,7 +85,7 @@ inline double multi_value_gain(std::span<const Phase> entries, Phase unit) {
 TFHEPP2_COMPILED void Graph::rate_outputs() {
   const Node& node = nodes_.back();
   if (node.kind == Kind::rotate) return rate_rotated(node);
-  if (node.to != Sort::block) return;
+  if (node.to != Sort::block || !node.rotates()) return;
   const TableData& table = *tables_[node.table];
   for (std::uint32_t j = 0; j < node.outputs; ++j) {
     double& norm = sources_[node.first_source + j].norm;

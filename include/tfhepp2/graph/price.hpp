@@ -13,6 +13,8 @@ namespace tfhepp2::detail {
 inline constexpr double selector_price = 1.1;
 inline constexpr double cmux_price = 0.005;
 inline constexpr double multi_value_price = 0.004;  ///< of each output
+inline constexpr double sum_price = 0.0001;         ///< of each operand
+inline constexpr double squash_price = 30;
 
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
@@ -29,12 +31,16 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
     case Kind::pack: return pack_price(node.operands);
     case Kind::cmux: return cmux_price * circuit;
     case Kind::extract: return 0.0005 * step.outputs;
-    default: {
+    case Kind::sum: return sum_price * node.operands;
+    case Kind::rotating_kernel:
+    case Kind::kernel: return graph.tables()[step.table]->price;
+    case Kind::packed: {
       // A transform and a CMUX for each selector, and a CMUX for each polynomial of the table.
       const double polynomials = std::ldexp(step.outputs, static_cast<int>(node.operands)) / 2048;
       return circuit * (0.01 * node.operands + 0.004 * polynomials);
     }
   }
+  return 0;
 }
 
 TFHEPP2_RARE inline double price(const Graph& graph, const Plan& plan) {

@@ -7,7 +7,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -25,11 +24,6 @@ namespace tfhepp2::detail {
       std::swap(wire.terms[j], wire.terms[j - 1]);
   }
   return wire;
-}
-
-[[gnu::noinline]] inline void sort_distinct(LeanVector<std::uint32_t>& numbers) {
-  std::sort(numbers.begin(), numbers.end());
-  numbers.truncate(static_cast<std::size_t>(std::unique(numbers.begin(), numbers.end()) - numbers.begin()));
 }
 
 /// How many of some sorted numbers are below this one.
@@ -105,29 +99,15 @@ struct Recipe {
 
   /// Writes the operation into a graph, on the sources of this form, and returns its results there.
   [[gnu::noinline]] LeanVector<Wire> copy_into(Graph& target, const Form& form) const {
-    // A stopped run may have left outputs of one merged rotation, whose noise is related. Those are *doubted*: they
-    // have a node, and yet are in group 0. An operation that is repeated must find them again, and any other may,
-    // unless it would count them as independent.
-    auto results_there = copy_into(target, form, true);
-    return results_there ? std::move(*results_there)
-                         : *copy_into(target, form, false);  // NOLINT(*-unchecked-optional-access)
-  }
-
- private:
-  /// Gives nothing if it took doubted outputs that it should not have.
-  [[gnu::noinline]] std::optional<LeanVector<Wire>> copy_into(Graph& target, const Form& form,
-                                                              bool takes_doubted) const {
     LeanVector<std::uint32_t> sources = form.sources;
     sources.resize(graph.sources().size());
     LeanVector<std::uint32_t> tables;
     tables.assign(graph.tables().size(), none);
     // The recipe counted its nodes as independent of each other and of its operands. So none may be merged with an
     // operand's own, or with one whose noise they may carry.
-    bool has_doubted = false;
     const auto gives_operand = [&](std::uint32_t first, std::uint32_t count) {
       const std::uint32_t group = target.sources()[first].group;
-      has_doubted = has_doubted || (group == 0 && takes_doubted);
-      return (group == 0 && !takes_doubted) || (group >= form.oldest_carried && group <= form.newest_carried) ||
+      return (group >= form.oldest_carried && group <= form.newest_carried) ||
              rank_in(form.sources, first) != rank_in(form.sources, first + count);
     };
     LeanVector<Wire> wires;
@@ -135,7 +115,6 @@ struct Recipe {
       Node node = graph.nodes()[step.node];
       wires.clear();
       for (const Operand& operand : graph.operands(node)) wires.push_back(renamed(graph.wire(operand), sources));
-      if (has_doubted && relies_on_doubted(target, wires, node.kind == Kind::pack)) return std::nullopt;
       if (node.table != none) {
         if (tables[node.table] == none) tables[node.table] = target.number(graph.tables()[node.table]);
         node.table = tables[node.table];
@@ -147,24 +126,7 @@ struct Recipe {
     wires.reserve(results.size());
     for (const Wire& result : results)
       wires.push_back(result.is_constant() ? Wire::constant(result.low) : renamed(result, sources));
-    if (has_doubted && relies_on_doubted(target, wires, false)) return std::nullopt;
     return wires;
-  }
-
-  /// Whether a wire is packed with a doubted output, or adds up two on one input. `MergeTables` has the same rule.
-  TFHEPP2_RARE static bool relies_on_doubted(const Graph& target, std::span<const Wire> wires, bool are_packed) {
-    for (const Wire& wire : wires) {
-      LeanVector<const Operand*> inputs;
-      for (const Term& term : wire.terms) {
-        const Source& source = target.sources()[term.source];
-        if (source.group != 0 || source.node == none) continue;
-        const Operand& input = target.operands(target.nodes()[source.node])[0];
-        const auto is_same = [&](const Operand* other) { return target.equal(*other, input); };
-        if (are_packed || std::any_of(inputs.begin(), inputs.end(), is_same)) return true;
-        inputs.push_back(&input);
-      }
-    }
-    return false;
   }
 };
 

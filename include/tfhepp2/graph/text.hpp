@@ -34,7 +34,8 @@ inline std::string to_text(const Wire& wire) {
 }
 
 inline std::string to_text(const Graph& graph, const Plan& plan) {
-  constexpr std::array kinds{"table", "multi_value", "rotate", "selector", "pack", "cmux", "extract", "packed"};
+  constexpr std::array kinds{"table",   "multi_value", "rotate", "rotating_kernel", "selector", "pack", "cmux",
+                             "extract", "packed",      "sum",    "kernel"};
   std::string text;
   for (const Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];

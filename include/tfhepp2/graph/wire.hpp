@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <utility>
 
 #include "tfhepp2/base/lean_vector.hpp"
@@ -17,6 +16,12 @@ inline constexpr Phase half_turn = turn / 2;
 
 /// The same point, in [0, turn).
 constexpr Phase reduced(std::int64_t phase) { return static_cast<Phase>(phase & (turn - 1)); }
+
+/// Between phases and the points of a torus of 64 bits. The phase is the nearest.
+constexpr std::uint64_t point_of(std::int64_t phase) { return static_cast<std::uint64_t>(phase) << (64 - turn_bits); }
+constexpr Phase phase_of(std::uint64_t point) {
+  return static_cast<Phase>((point + point_of(1) / 2) >> (64 - turn_bits));
+}
 
 /// Where 1 stands in a block for tables of so many bits, under one padding bit.
 constexpr Phase unit_of(unsigned table_bits) { return half_turn >> table_bits; }
@@ -46,6 +51,9 @@ struct Wire {
   }
 
   static Wire of(std::uint32_t source, int low, int high, Phase unit) { return {{{source, 1}}, 0, low, high, unit}; }
+
+  /// A source whose phase the graph knows nothing of.
+  static Wire anywhere(std::uint32_t source) { return of(source, 0, turn / ordinary_unit, ordinary_unit); }
 
   [[nodiscard]] bool is_constant() const { return low == high; }
   /// Whether it is one source as it stands.
@@ -112,8 +120,5 @@ struct Wire {
 
 /// Of a wire whose value is 0 or 1. It takes no rotation.
 inline Wire negated(const Wire& bit) { return -1 * bit + 1; }
-
-/// The wires of one value.
-using Wires = LeanVector<Wire, 1>;
 
 }  // namespace tfhepp2::detail

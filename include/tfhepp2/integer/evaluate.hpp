@@ -2,7 +2,6 @@
 
 // A function as one deferred program, on one set of operands or element by element.
 
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -11,9 +10,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "tfhepp2/integer/table_methods.hpp"
 #include "tfhepp2/io/list.hpp"
 #include "tfhepp2/runtime/operands.hpp"
 
@@ -92,18 +89,13 @@ inline constexpr bool is_each = false;
 template <class Range>
 inline constexpr bool is_each<Each<Range>> = true;
 
-/// An argument as the function gets it: a `Symbol` for each `Encrypted` but a struct, whose members expire as symbols
-/// do, and anything else as it is.
+/// An argument as the function gets it: a `Symbol` for each `Encrypted` but a struct, and anything else as it is.
 template <class A>
-decltype(auto) to_symbols(const ScopedCall& call, const A& argument) {
+decltype(auto) to_symbols(const A& argument) {
   if constexpr (IsEncrypted<A>) {
-    return Access::construct<Symbol<ValueOf<A>>>(call.enter(Access::handle(argument)));
-  } else if constexpr (EncryptedRecord<A>) {
-    A record = argument;
-    for_each_handle(record, [&](Handle& handle) { handle = call.enter(handle); });
-    return record;
+    return Access::construct<Symbol<ValueOf<A>>>(Access::handle(argument));
   } else if constexpr (EnteringRange<A>) {
-    return map_list(argument, [&](const auto& element) { return to_symbols(call, element); });
+    return map_list(argument, [&](const auto& element) { return to_symbols(element); });
   } else {
     return (argument);
   }
@@ -111,15 +103,13 @@ decltype(auto) to_symbols(const ScopedCall& call, const A& argument) {
 
 /// What the function returned, with an `Encrypted` for each `Symbol`.
 template <class P, class R>
-auto from_symbols(const ScopedCall& call, const R& result) {
-  const auto part = [&](const auto& own) { return from_symbols<P>(call, own); };
+auto from_symbols(const R& result) {
+  const auto part = [&](const auto& own) { return from_symbols<P>(own); };
   if constexpr (IsSecret<R>) {
     return result_like<ValueOf<R>, Encrypted<ValueOf<R>, P>, std::conditional_t<IsEncrypted<R>, R, void>>(
-        call.leave(Access::handle(result)));
+        Access::handle(result));
   } else if constexpr (EncryptedRecord<R>) {
-    R record = result;
-    for_each_handle(record, [&](Handle& handle) { handle = call.leave(handle); });
-    return record;
+    return result;
   } else if constexpr (List<R>) {
     return map_list(result, part);
   } else if constexpr (requires { typename R::second_type; }) {
@@ -133,20 +123,13 @@ auto from_symbols(const ScopedCall& call, const R& result) {
   }
 }
 
-/// The call belongs to the evaluator of the first encrypted value that has one. Throws `SizeError` if there is none.
-template <class P, class... Arguments>
-ScopedCall open_call(const Arguments&... arguments) {
+/// The set of the encrypted arguments.
+template <class... Arguments>
+struct CallSet {
   static_assert(EnteringSecrets<Arguments...>::has_one_set, "the operands belong to different parameter sets");
-  Handle first;
-  const auto find = [&]<class A>(const A& argument) {
-    if constexpr (Entering<A> || EnteringRange<A>) {
-      for_each_handle(argument, [&](const Handle& handle) { ScopedCall::prefer(first, handle); });
-    }
-  };
-  (find(arguments), ...);
-  if (!first.value) throw SizeError("evaluate: every range is empty, so there is no key to compute under");
-  return {first, table_methods_of<P>(), circuit_kernels<P>()};
-}
+  using Type = typename EnteringSecrets<Arguments...>::Set;
+  static_assert(!std::is_void_v<Type>, "at least one operand must be encrypted");
+};
 
 /// Whether `elementwise` gives the function one element of an argument. `Split` says so for plain ranges of clear
 /// values.
@@ -164,19 +147,19 @@ const auto& range_of(const A& argument) {
 
 /// What the function gets of an argument, for one element.
 template <bool Split, class A>
-decltype(auto) argument_at(const ScopedCall& call, const A& argument, std::size_t index) {
+decltype(auto) argument_at(const A& argument, std::size_t index) {
   if constexpr (GoesByElement<A, Split>) {
     using Element = std::ranges::range_value_t<decltype(range_of(argument))>;
     using Given = std::conditional_t<IsEncrypted<Element>, Symbol<ValueOf<Element>>, Element>;
     const Element& element = std::ranges::begin(range_of(argument))[static_cast<std::ptrdiff_t>(index)];
-    return Given(to_symbols(call, element));
+    return Given(to_symbols(element));
   } else {
-    return to_symbols(call, argument);
+    return to_symbols(argument);
   }
 }
 
 template <bool Split, class A>
-using ArgumentAt = decltype(argument_at<Split>(std::declval<const ScopedCall&>(), std::declval<const A&>(), 0));
+using ArgumentAt = decltype(argument_at<Split>(std::declval<const A&>(), 0));
 
 }  // namespace detail
 
@@ -186,12 +169,8 @@ using ArgumentAt = decltype(argument_at<Split>(std::declval<const ScopedCall&>()
 template <class Function, class... Arguments>
 auto evaluate(const Function& function, const Arguments&... arguments) {
   using namespace detail;
-  using P = typename EnteringSecrets<Arguments...>::Set;
-  static_assert(!std::is_void_v<P>, "at least one operand must be encrypted");
-  const ScopedCall call = open_call<P>(arguments...);
-  auto result = from_symbols<P>(call, std::invoke(function, to_symbols(call, arguments)...));
-  call.finish();
-  return result;
+  using P = typename CallSet<Arguments...>::Type;
+  return as_one_program([&] { return from_symbols<P>(std::invoke(function, to_symbols(arguments)...)); });
 }
 
 /// The same for each element of ranges of `Encrypted`, all as one program. Returns a vector. Other arguments go whole
@@ -201,7 +180,7 @@ template <class Function, class... Arguments>
 auto elementwise(const Function& function, const Arguments&... arguments) {
   using namespace detail;
   static_assert((EnteringRange<Arguments> || ...), "elementwise needs a range of Encrypted values");
-  using P = typename EnteringSecrets<Arguments...>::Set;
+  using P = typename CallSet<Arguments...>::Type;
   constexpr bool split = !std::is_invocable_v<const Function&, ArgumentAt<false, Arguments>...>;
   std::optional<std::size_t> count;
   const auto measure = [&]<class A>(const A& argument) {
@@ -212,14 +191,10 @@ auto elementwise(const Function& function, const Arguments&... arguments) {
     }
   };
   (measure(arguments), ...);
-  const auto one = [&](const ScopedCall& call, std::size_t index) {
-    return from_symbols<P>(call, std::invoke(function, argument_at<split>(call, arguments, index)...));
+  const auto one = [&](std::size_t index) {
+    return from_symbols<P>(std::invoke(function, argument_at<split>(arguments, index)...));
   };
-  if (count == 0U) return std::vector<std::invoke_result_t<decltype(one), const ScopedCall&, std::size_t>>();
-  const ScopedCall call = open_call<P>(arguments...);
-  auto results = map_indices(count.value_or(0), [&](std::size_t index) { return one(call, index); });
-  call.finish();
-  return results;
+  return as_one_program([&] { return map_indices(count.value_or(0), one); });
 }
 
 }  // namespace tfhepp2

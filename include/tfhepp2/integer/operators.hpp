@@ -2,115 +2,82 @@
 
 // The operations on encrypted integers. docs/integers.md has their semantics: each works on the exact values of its
 // operands, and wraps the result to the encrypted type. An operand is an `Encrypted`, a `Symbol` or a clear integer.
+// The sums, the comparisons and the assignments take a `Fixed` too, and the comparisons a `Text`.
 
 #include <type_traits>
 #include <utility>
 
-#include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/boolean/gates.hpp"
-#include "tfhepp2/integer/apply_typed.hpp"
-#include "tfhepp2/integer/integer_nodes.hpp"
+#include "tfhepp2/integer/apply.hpp"
 #include "tfhepp2/integer/small.hpp"
 
 namespace tfhepp2 {
 
-// In a deferred program, an operand that is given as an rvalue may be left empty, as after a move. A clear one is taken
-// as a constant, to which a bit-field binds too. So each of +, - and * has three overloads.
-template <class A, class B>
-  requires detail::SecretWithSecret<A, B>
-auto operator+(A&& a, B&& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), std::forward<B>(b), detail::a_plus_b);
-}
-template <class A, class B>
-  requires detail::SecretWithClear<A, B>
-auto operator+(A&& a, const B& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), b, detail::a_plus_b);
-}
-template <class A, class B>
-  requires detail::ClearWithSecret<A, B>
-auto operator+(const A& a, B&& b) {
-  return detail::apply_arithmetic(a, std::forward<B>(b), detail::a_plus_b);
-}
+// A temporary lives until the end of its expression, so these tell the program that it need not compute one. A clear
+// operand is taken as a constant, to which a bit-field binds too.
+#define TFHEPP2_ARITHMETIC(name, Operands, attributes)                                      \
+  template <detail::ForwardedSecret A, detail::ForwardedSecret B>                           \
+    requires detail::Operands<A, B>                                                         \
+  auto name(A&& a, B&& b) {                                                                 \
+    return detail::apply_sum(std::forward<A>(a), std::forward<B>(b), detail::attributes()); \
+  }                                                                                         \
+  template <detail::ForwardedSecret A, class B>                                             \
+    requires(!detail::IsSecret<B> && detail::Operands<A, B>)                                \
+  auto name(A&& a, const B& b) {                                                            \
+    return detail::apply_sum(std::forward<A>(a), b, detail::attributes());                  \
+  }                                                                                         \
+  template <class A, detail::ForwardedSecret B>                                             \
+    requires(!detail::IsSecret<A> && detail::Operands<A, B>)                                \
+  auto name(const A& a, B&& b) {                                                            \
+    return detail::apply_sum(a, std::forward<B>(b), detail::attributes());                  \
+  }
+TFHEPP2_ARITHMETIC(operator+, Addable, a_plus_b)
+TFHEPP2_ARITHMETIC(operator-, Addable, a_minus_b)
+TFHEPP2_ARITHMETIC(operator*, Multipliable, a_times_b)
+#undef TFHEPP2_ARITHMETIC
 
-template <class A, class B>
-  requires detail::SecretWithSecret<A, B>
-auto operator-(A&& a, B&& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), std::forward<B>(b), detail::a_minus_b);
-}
-template <class A, class B>
-  requires detail::SecretWithClear<A, B>
-auto operator-(A&& a, const B& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), b, detail::a_minus_b);
-}
-template <class A, class B>
-  requires detail::ClearWithSecret<A, B>
-auto operator-(const A& a, B&& b) {
-  return detail::apply_arithmetic(a, std::forward<B>(b), detail::a_minus_b);
-}
-
-template <class A, class B>
-  requires detail::SecretWithSecret<A, B>
-auto operator*(A&& a, B&& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), std::forward<B>(b), detail::a_times_b);
-}
-template <class A, class B>
-  requires detail::SecretWithClear<A, B>
-auto operator*(A&& a, const B& b) {
-  return detail::apply_arithmetic(std::forward<A>(a), b, detail::a_times_b);
-}
-template <class A, class B>
-  requires detail::ClearWithSecret<A, B>
-auto operator*(const A& a, B&& b) {
-  return detail::apply_arithmetic(a, std::forward<B>(b), detail::a_times_b);
-}
-
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator/(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_quotient, a, b);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator%(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_remainder, a, b);
-}
-
+#define TFHEPP2_BINARY(name, Operands, ...) \
+  template <class A, class B>               \
+    requires detail::Operands<A, B>         \
+  auto name(const A& a, const B& b) {       \
+    using namespace detail;                 \
+    return __VA_ARGS__;                     \
+  }
+TFHEPP2_BINARY(operator/, IntegerOperands, apply<CommonType<A, B>>(op::quotient, {}, a, b))
+TFHEPP2_BINARY(operator%, IntegerOperands, apply<CommonType<A, B>>(op::remainder, {}, a, b))
 /// The quotient and the remainder, for the price of one.
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto divmod(const A& a, const B& b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::apply_numerals<T, T, T>(detail::integer_divmod, a, b);
-}
+TFHEPP2_BINARY(divmod, IntegerOperands, apply_twofold<CommonType<A, B>>(op::divmod, a, b))
 
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator&(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_and, a, b);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator|(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_or, a, b);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator^(const A& a, const B& b) {
-  return detail::apply_binary(detail::integer_xor, a, b);
-}
+TFHEPP2_BINARY(operator&, IntegerOperands, apply<CommonType<A, B>>(op::bit_and, {}, a, b))
+TFHEPP2_BINARY(operator|, IntegerOperands, apply<CommonType<A, B>>(op::bit_or, {}, a, b))
+TFHEPP2_BINARY(operator^, IntegerOperands, apply<CommonType<A, B>>(op::bit_xor, {}, a, b))
 
 /// Throws `RangeError` on a clear operand below the encrypted type's range, since that would be the result.
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto min(const A& a, const B& b) {
-  return detail::apply_extreme</*Larger=*/false>(detail::integer_min, a, b);
-}
+TFHEPP2_BINARY(min, IntegerOperands, apply_extreme</*Larger=*/false>(a, b))
 /// Throws `RangeError` on a clear operand above the encrypted type's range, since that would be the result.
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto max(const A& a, const B& b) {
-  return detail::apply_extreme</*Larger=*/true>(detail::integer_max, a, b);
-}
+TFHEPP2_BINARY(max, IntegerOperands, apply_extreme</*Larger=*/true>(a, b))
+
+TFHEPP2_BINARY(operator<<, ShiftOperands, apply_shift</*Rotates=*/false>(true, a, b))
+TFHEPP2_BINARY(operator>>, ShiftOperands, apply_shift</*Rotates=*/false>(false, a, b))
+TFHEPP2_BINARY(rotl, ShiftOperands, apply_shift</*Rotates=*/true>(true, a, b))
+TFHEPP2_BINARY(rotr, ShiftOperands, apply_shift</*Rotates=*/true>(false, a, b))
+
+// Each gives the wrapped result, and whether it differs from the exact one.
+TFHEPP2_BINARY(overflowing_add, IntegerOperands, apply_twofold<bool>(op::overflowing_add, a, b))
+TFHEPP2_BINARY(overflowing_sub, IntegerOperands, apply_twofold<bool>(op::overflowing_sub, a, b))
+TFHEPP2_BINARY(overflowing_mul, IntegerOperands, apply_twofold<bool>(op::overflowing_mul, a, b))
+
+/// The whole product, in a type of twice the width: a native one for native types up to 64 bits.
+TFHEPP2_BINARY(widening_mul, IntegerOperands,
+               apply<typename Doubled<CommonType<A, B>>::Type>(op::sum, a_times_b(), a, b))
+
+TFHEPP2_BINARY(operator==, Comparable, Comparison<A, B>::of(a, b, if_equal))
+TFHEPP2_BINARY(operator!=, Comparable, Comparison<A, B>::of(a, b, if_unequal))
+TFHEPP2_BINARY(operator<, Comparable, Comparison<A, B>::of(a, b, if_below))
+TFHEPP2_BINARY(operator<=, Comparable, Comparison<A, B>::of(a, b, if_at_most))
+TFHEPP2_BINARY(operator>, Comparable, Comparison<A, B>::of(a, b, if_above))
+TFHEPP2_BINARY(operator>=, Comparable, Comparison<A, B>::of(a, b, if_at_least))
+#undef TFHEPP2_BINARY
 
 // The standard library's min and max would otherwise be the better match for two operands of one type.
 template <detail::SecretInteger A>
@@ -122,162 +89,39 @@ auto max(const A& a, const A& b) {
   return max<A, A>(a, b);
 }
 
-template <class A, class B>
-  requires detail::ShiftOperands<A, B>
-auto operator<<(const A& a, const B& b) {
-  return detail::apply_shift</*Rotates=*/false>(detail::integer_shift_left, a, b);
-}
-template <class A, class B>
-  requires detail::ShiftOperands<A, B>
-auto operator>>(const A& a, const B& b) {
-  return detail::apply_shift</*Rotates=*/false>(detail::integer_shift_right, a, b);
-}
-template <class A, class B>
-  requires detail::ShiftOperands<A, B>
-auto rotl(const A& a, const B& b) {
-  return detail::apply_shift</*Rotates=*/true>(detail::integer_rotate_left, a, b);
-}
-template <class A, class B>
-  requires detail::ShiftOperands<A, B>
-auto rotr(const A& a, const B& b) {
-  return detail::apply_shift</*Rotates=*/true>(detail::integer_rotate_right, a, b);
-}
+#define TFHEPP2_UNARY(name, Operand, definition, attributes)         \
+  template <detail::Operand A>                                       \
+  A name(const A& a) {                                               \
+    using namespace detail;                                          \
+    return detail::apply<ValueOf<A>>(op::definition, attributes, a); \
+  }
+TFHEPP2_UNARY(operator+, SecretNumber, slice, {})
+TFHEPP2_UNARY(operator-, SecretNumber, sum, minus_a())
+/// That of the least number wraps to itself.
+TFHEPP2_UNARY(abs, SecretNumber, abs, {})
+TFHEPP2_UNARY(operator~, SecretInteger, complement, {})
+TFHEPP2_UNARY(popcount, SecretInteger, popcount, {})
+TFHEPP2_UNARY(countl_zero, SecretInteger, count_zeros, {1})
+TFHEPP2_UNARY(countr_zero, SecretInteger, count_zeros, {0})
+#undef TFHEPP2_UNARY
 
-// Each gives the wrapped result, and whether it differs from the exact one.
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto overflowing_add(const A& a, const B& b) {
-  return detail::apply_overflowing(detail::integer_overflowing_add, a, b);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto overflowing_sub(const A& a, const B& b) {
-  return detail::apply_overflowing(detail::integer_overflowing_sub, a, b);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto overflowing_mul(const A& a, const B& b) {
-  return detail::apply_overflowing(detail::integer_overflowing_mul, a, b);
-}
-
-/// The whole product, in a type of twice the width: a native one for native types up to 64 bits.
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto widening_mul(const A& a, const B& b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::apply_numerals<T, typename detail::Doubled<T>::Type>(detail::integer_widening_mul, a, b);
-}
-
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator==(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_equal);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator!=(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_unequal);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator<(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_below);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator<=(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_at_most);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator>(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_above);
-}
-template <class A, class B>
-  requires detail::IntegerOperands<A, B>
-auto operator>=(const A& a, const B& b) {
-  return detail::compare_integers(a, b, detail::if_at_least);
-}
-
-template <detail::SecretInteger A>
-A operator+(const A& a) {
-  return detail::apply_unary(detail::integer_identity, a);
-}
-template <detail::SecretInteger A>
-A operator-(const A& a) {
-  return detail::apply_unary(detail::integer_negation, a);
-}
-template <detail::SecretInteger A>
-A operator~(const A& a) {
-  return detail::apply_unary(detail::integer_complement, a);
-}
-template <detail::SecretInteger A>
-A abs(const A& a) {
-  return detail::apply_unary(detail::integer_abs, a);
-}
-template <detail::SecretInteger A>
-A popcount(const A& a) {
-  return detail::apply_unary(detail::integer_popcount, a);
-}
-template <detail::SecretInteger A>
-A countl_zero(const A& a) {
-  return detail::apply_unary(detail::integer_leading_zeros, a);
-}
-template <detail::SecretInteger A>
-A countr_zero(const A& a) {
-  return detail::apply_unary(detail::integer_trailing_zeros, a);
-}
-
-template <detail::SecretInteger A, class B>
-  requires detail::ArithmeticOperands<A, B>
-A& operator+=(A& a, const B& b) {
-  return a = a + b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::ArithmeticOperands<A, B>
-A& operator-=(A& a, const B& b) {
-  return a = a - b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::ArithmeticOperands<A, B>
-A& operator*=(A& a, const B& b) {
-  return a = a * b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::IntegerOperands<A, B>
-A& operator/=(A& a, const B& b) {
-  return a = a / b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::IntegerOperands<A, B>
-A& operator%=(A& a, const B& b) {
-  return a = a % b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::IntegerOperands<A, B>
-A& operator&=(A& a, const B& b) {
-  return a = a & b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::IntegerOperands<A, B>
-A& operator|=(A& a, const B& b) {
-  return a = a | b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::IntegerOperands<A, B>
-A& operator^=(A& a, const B& b) {
-  return a = a ^ b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::ShiftOperands<A, B>
-A& operator<<=(A& a, const B& b) {
-  return a = a << b;
-}
-template <detail::SecretInteger A, class B>
-  requires detail::ShiftOperands<A, B>
-A& operator>>=(A& a, const B& b) {
-  return a = a >> b;
-}
+#define TFHEPP2_COMPOUND(assignment, op, ...)  \
+  template <detail::SecretNumber A, class B>   \
+    requires(__VA_ARGS__)                      \
+  A& operator assignment(A & a, const B & b) { \
+    return a = a op b;                         \
+  }
+TFHEPP2_COMPOUND(+=, +, detail::Addable<A, B>)
+TFHEPP2_COMPOUND(-=, -, detail::Addable<A, B>)
+TFHEPP2_COMPOUND(*=, *, detail::Addable<A, B>)
+TFHEPP2_COMPOUND(/=, /, detail::Comparable<A, B>)
+TFHEPP2_COMPOUND(%=, %, detail::IntegerOperands<A, B>)
+TFHEPP2_COMPOUND(&=, &, detail::IntegerOperands<A, B>)
+TFHEPP2_COMPOUND(|=, |, detail::IntegerOperands<A, B>)
+TFHEPP2_COMPOUND(^=, ^, detail::IntegerOperands<A, B>)
+TFHEPP2_COMPOUND(<<=, <<, detail::ShiftOperands<A, B>)
+TFHEPP2_COMPOUND(>>=, >>, detail::ShiftOperands<A, B>)
+#undef TFHEPP2_COMPOUND
 
 template <detail::SecretInteger A>
 A& operator++(A& a) {
@@ -304,7 +148,7 @@ auto cast(const A& value) {
   using namespace detail;
   static_assert(Integral<To> || is_addend<To>,
                 "cast converts to bool, Small<Bits> or an integer type, or to a Fixed, a Linear or an Addend");
-  return apply_numerals<To, To>(std::is_same_v<To, bool> ? integer_is_nonzero : integer_resized, value);
+  return detail::apply<To>(std::is_same_v<To, bool> ? op::any : op::slice, {}, value);
 }
 
 }  // namespace tfhepp2

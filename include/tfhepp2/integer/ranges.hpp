@@ -5,18 +5,15 @@
 // none. A wider one keeps what would wrap. An empty range has no key, so it throws `SizeError`, as do lengths that
 // disagree.
 
-#include <algorithm>
-#include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
-#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/integer/clear_lists.hpp"
 #include "tfhepp2/integer/evaluate.hpp"
 #include "tfhepp2/integer/select.hpp"
 
@@ -47,24 +44,24 @@ using IntegerElement = typename IntegerOf<ValueOf<ElementOf<R>>>::type;
 template <class Result, class R, class Weight = void>
 using ResultOr = typename FirstNotVoid<Result, IntegerElement<R>, Weight, std::uint32_t>::Type;
 
-/// Appends the elements of a range, which must outlive the list. Throws `SizeError` if there are none.
+/// Appends the elements of a range. Throws `SizeError` if there are none.
 template <class R>
-void append_numbers(const char* what, std::vector<IntegerOperand>& numbers, const R& range) {
-  static_assert(std::is_lvalue_reference_v<std::ranges::range_reference_t<const R>>,
-                "the range must hold its elements: put those of a lazy view into a vector first");
+void append_numbers(const char* what, Handles& numbers, const R& range) {
   if (length_of(range) == 0) throw SizeError(std::string(what) + ": the range is empty");
-  for (const auto& element : range) numbers.push_back(number_of(element, {}));
+  for (const auto& element : range) numbers.push_back(Access::handle(element));
 }
 
 /// The sum of `summand(i)` for each element i of the first range. They name the elements of all ranges, end to end.
 template <class Result, class First, class... Rest>
 auto sum_over(const char* what, FunctionRef<Summand(std::size_t)> summand, const First& first, const Rest&... rest) {
   static_assert(ClearInteger<Result>, "the result must be of an integer type");
-  std::vector<IntegerOperand> numbers;
+  Handles numbers;
   append_numbers(what, numbers, first);
   (append_numbers(what, numbers, rest), ...);
+  Summands summands;
+  for (std::size_t i = 0; i < length_of(first); ++i) summands.push_back(summand(i));
   return result_like<Result, ElementOf<First>, ElementOf<Rest>...>(
-      apply_sum(numbers, map_indices(length_of(first), summand), integer_shape<Result>));
+      record(op::sum, numbers, word_type<Result>, sum_attributes(std::move(summands))));
 }
 
 /// Throws `RangeError` unless a length fits in the type of a count or a position.
@@ -73,28 +70,6 @@ void require_position(const char* what, std::size_t length) {
   if (const WideInteger size = WideInteger::of(length); size.wrapped(integer_shape<Result>) != size)
     throw RangeError(std::string(what) + ": the list's length, " + size.to_string() + ", does not fit in " +
                      value_type<Result>.name());
-}
-
-/// Lets an operation on this operand use the optional keys, if there are any. A symbol's call has done so.
-template <class A>
-void allow_diagrams([[maybe_unused]] const A& operand) {
-  if constexpr (IsEncrypted<A>) backend_of(Access::handle(operand)).allow_circuits(circuit_kernels<SetOf<A>>());
-}
-
-/// `use(list)`, for the entries of a clear range.
-template <class R, class Use>
-auto with_clear_list(const R& range, const Use& use) {
-  using T = std::ranges::range_value_t<R>;
-  if constexpr (IndexedRange<const R>) {
-    const auto entry = [&](std::size_t i) {
-      return exact<T>(std::ranges::begin(range)[static_cast<std::ptrdiff_t>(i)]);
-    };
-    return use(ClearList{length_of(range), entry});
-  } else {
-    std::vector<T> entries;
-    for (const T entry : range) entries.push_back(entry);
-    return with_clear_list(entries, use);
-  }
 }
 
 template <class R>
@@ -107,7 +82,7 @@ std::vector<WideInteger> exact_entries(const R& range) {
 
 /// `entries` is so many rows, end to end.
 template <class Result, class Weight, class R>
-auto rows_times(const char* what, std::span<const WideInteger> entries, std::size_t rows, const R& vector) {
+auto rows_times(const char* what, std::vector<WideInteger> entries, std::size_t rows, const R& vector) {
   if (const std::size_t columns = length_of(vector);
       columns > 0 && (entries.size() % columns != 0 || entries.size() / columns != rows)) {
     throw SizeError(std::string(what) + ": " + std::to_string(entries.size()) + " entries do not make " +
@@ -115,12 +90,12 @@ auto rows_times(const char* what, std::span<const WideInteger> entries, std::siz
   }
   using T = ResultOr<Result, R, Weight>;
   static_assert(ClearInteger<T>, "the result must be of an integer type");
-  std::vector<IntegerOperand> numbers;
+  Handles numbers;
   append_numbers(what, numbers, vector);
-  const auto product = [&](Builder& builder, Numerals in) {
-    return linear_map(builder, in, entries, integer_shape<T>);
-  };
-  return map_list(apply_once(numbers, std::vector(rows, value_type<T>), product),
+  Measures measures{.bytes = sizeof(WideInteger) * entries.size(), .nodes = entries.size() * blocks_of<T>};
+  for (const WideInteger& entry : entries) measures.hash = hash_in(measures.hash, entry.word(0));
+  const Attributes matrix{.data = attach(std::move(entries), measures)};
+  return map_list(record(op::matrix_product, numbers, std::vector(rows, word_type<T>), matrix),
                   [](const Handle& row) { return result_like<T, ElementOf<R>>(row); });
 }
 
@@ -150,7 +125,7 @@ auto matrix_product(const M& matrix, const R& vector) {
     ++rows;
   }
   using Weight = std::ranges::range_value_t<std::ranges::range_value_t<M>>;
-  return detail::rows_times<Result, Weight>("matrix_product", entries, rows, vector);
+  return detail::rows_times<Result, Weight>("matrix_product", std::move(entries), rows, vector);
 }
 
 /// The same for a matrix that is so many `rows`, end to end.
@@ -189,15 +164,10 @@ template <detail::IntegerRange R, class I>
 auto element_at(const R& array, const I& index) {
   using namespace detail;
   using T = IntegerElement<R>;
-  std::vector<IntegerOperand> numbers;
+  Handles numbers;
   append_numbers("element_at", numbers, array);
-  numbers.push_back(number_of<Base<I>>(index, {}));
-  const Operation operation = [](Builder& builder, Numerals in, IntegerShape shape) {
-    const auto digit = [&](std::size_t element, std::size_t i) { return in[element].digits[i]; };
-    return LeanVector{element_at(builder, in.size() - 1, digit, in.back(), shape)};
-  };
-  return result_like<T, ElementOf<R>, Base<I>>(
-      std::move(apply_operation(numbers, integer_shape<T>, std::array{value_type<T>}, operation)[0]));
+  numbers.push_back(Access::handle(index));
+  return result_like<T, ElementOf<R>, Base<I>>(record(op::element_at, numbers, word_type<T>));
 }
 
 /// The same for a clear array. With `Keys::large_tables`, a million entries take under 70 bootstraps.
@@ -206,11 +176,11 @@ template <detail::ClearRange R, class I>
 auto element_at(const R& array, const I& index) {
   using namespace detail;
   using T = std::ranges::range_value_t<R>;
-  allow_diagrams<Base<I>>(index);
-  const auto read = [&](const ClearList& list) {
-    return read_clear(list, number_of<Base<I>>(index, {}), value_type<T>);
-  };
-  return result_like<T, Base<I>>(with_clear_list(array, read));
+  ClearDigits rows(integer_shape<T>);
+  const std::size_t most = reachable(SIZE_MAX, numeral_shape<ValueOf<Base<I>>>);
+  for (auto entry = std::ranges::begin(array); entry != std::ranges::end(array) && rows.size() < most; ++entry)
+    rows.push_back(exact<T>(*entry));
+  return detail::apply<T>(op::clear_element, std::move(rows).attributes(), index);
 }
 
 /// The position of the first clear entry that equals an encrypted value, and whether there is one. If not, the position
@@ -222,13 +192,16 @@ template <detail::ClearInteger Result = std::uint32_t, detail::ClearRange R, cla
   requires detail::SecretInteger<detail::Base<A>>
 auto find(const R& list, const A& value) {
   using namespace detail;
-  allow_diagrams<Base<A>>(value);
-  LeanVector<Handle> results = with_clear_list(list, [&](const ClearList& entries) {
-    require_position<Result>("find", entries.size);
-    return find_in_clear(entries, number_of<Base<A>>(value, {}), value_type<Result>);
-  });
-  return std::pair{result_like<Result, Base<A>>(std::move(results[0])),
-                   result_like<bool, Base<A>>(std::move(results[1]))};
+  constexpr IntegerShape shape = numeral_shape<ValueOf<Base<A>>>;
+  ClearDigits rows({2 * static_cast<unsigned>(shape.digits()) + 2, false});
+  for (const std::ranges::range_value_t<R> given : list) {
+    const WideInteger entry = exact(given);
+    for (std::size_t i = 0; i < shape.digits(); ++i) rows.push_digit(entry.bits(2 * i, shape.digit_bits(i)));
+    rows.push_digit(entry.wrapped(shape) == entry ? 0 : 1);
+  }
+  require_position<Result>("find", rows.size());
+  return record_pair<Result, bool, Base<A>>(op::clear_position, {&Access::handle(value), 1},
+                                            std::move(rows).attributes());
 }
 
 }  // namespace tfhepp2

@@ -2,10 +2,10 @@
 
 // Addition and subtraction of `Small` values, modulo 2^Bits.
 
+#include <array>
 #include <concepts>
 #include <type_traits>
 
-#include "tfhepp2/integer/small_nodes.hpp"
 #include "tfhepp2/runtime/operands.hpp"
 
 namespace tfhepp2 {
@@ -27,9 +27,8 @@ auto sum_of_small(const A& a, const B& b, bool subtract) {
   if constexpr (!std::is_void_v<P>)
     static_assert(set_shape<P>.encoding.max_norm >= 3,
                   "adding Small values needs an encoding whose max_norm is at least 3");
-  const Handle& first = first_secret(a, b);
-  return result_like<T, Base<A>, Base<B>>(
-      add_small(handle_beside<T>(first, a), handle_beside<T>(first, b), T::bits, subtract));
+  const std::array in{handle_as<T>(a), handle_as<T>(b)};
+  return result_like<T, Base<A>, Base<B>>(record(op::small_sum, in, word_type<T>, {subtract ? 1 : 0}));
 }
 
 }  // namespace detail

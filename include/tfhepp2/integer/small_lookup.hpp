@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tfhepp2/integer/small_nodes.hpp"
 #include "tfhepp2/runtime/operands.hpp"
+#include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -32,26 +32,26 @@ void require_table(const Backend& backend, const AnyTable& table) {
   if constexpr (requires { table.key_id(); }) require_same_key(table.key_id(), backend.key_id);
 }
 
+/// The operation of a table on one block, once it is checked that a back end can apply it. integer/table.hpp has the
+/// same for the others.
+inline const Definition& operation_for(const Backend& /*backend*/, const BlockTable& /*table*/) {
+  return op::block_table;
+}
+inline Attributes attributes_of(const BlockTable& table) { return table.attributes(); }
+
 /// For `Evaluator::lookup`.
 template <class In, class Out, class P, class AnyTable>
-  requires(!WideInput<In>)
 void lookup_batch(const SharedRuntime& runtime, std::span<Encrypted<Out, P>> out, std::span<const Encrypted<In, P>> in,
                   std::span<const AnyTable> tables) {
   require_matching("lookup", out, in);
   const auto table_of = per_item("the tables of a batch", tables, out.size());
   for (const AnyTable& table : tables) require_table<In, Out, P>(backend_of(*runtime), table);
-  write_block_tables(
-      runtime, out.size(), [&](std::size_t i) -> const Handle& { return Access::handle(in[i]); },
+  if (out.empty()) return;
+  record_batch(
+      runtime, operation_for(backend_of(*runtime), Access::nodes(tables[0])), word_type<Out>, out.size(), 1,
+      [&](std::size_t i) -> const Handle& { return Access::handle(in[i]); },
       [&](std::size_t i) -> Handle& { return Access::handle(out[i]); },
-      [&](std::size_t i) -> const BlockTable& { return Access::nodes(table_of(i)); });
-}
-
-inline Handle look_up_block(const Handle& in, const BlockTable& table) {
-  Handle out;
-  write_block_tables(
-      nullptr, 1, [&](std::size_t) -> const Handle& { return in; }, [&](std::size_t) -> Handle& { return out; },
-      [&](std::size_t) -> const BlockTable& { return table; });
-  return out;
+      [&](std::size_t i) { return attributes_of(Access::nodes(table_of(i))); });
 }
 
 /// The bits of a whole block. A symbol's type names no set, so it takes those of the sets for integers.
@@ -76,14 +76,14 @@ auto lookup(const A& in, const Function& function) {
   if constexpr (is_table<Function>) {
     using Out = typename Function::Output;
     require_table<In, Out, P>(backend_of(handle), function);
-    return result_like<Out, Base<A>>(look_up_block(handle, Access::nodes(function)));
+    return detail::apply<Out>(op::block_table, Access::nodes(function).attributes(), in);
   } else {
     using Callable = std::decay_t<Function>;
     using Out = TableOutput<In, Callable, block_bits<P>>;
     const unsigned bits = backend_of(handle).model.table_bits;
     if (value_type<Out>.bits > bits) throw RangeError(value_type<Out>.name() + " is wider than the tables of this set");
     Callable callable(function);
-    return result_like<Out, Base<A>>(look_up_block(handle, BlockTable::of(table_entries<In, Out>(callable), bits)));
+    return detail::apply<Out>(op::block_table, BlockTable::of(table_entries<In, Out>(callable), bits).attributes(), in);
   }
 }
 

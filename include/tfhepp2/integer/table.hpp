@@ -3,13 +3,10 @@
 // Tables on integers of up to 16 bits in all: the specialisations of `Table` and `EncryptedTable` for them, and their
 // `lookup`. Tables on one block are declared in scheme/table.hpp, and looked up in small_lookup.hpp.
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <ranges>
 #include <span>
 #include <tuple>
@@ -19,12 +16,29 @@
 
 #include "tfhepp2/base/owned.hpp"
 #include "tfhepp2/integer/small_lookup.hpp"
-#include "tfhepp2/integer/table_methods.hpp"
+#include "tfhepp2/lower/tables/wide_table.hpp"
+#include "tfhepp2/lut/tree.hpp"
+#include "tfhepp2/lut/vertical_packing.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
-#include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
 namespace detail {
+
+inline constexpr TreeOptions coarse_tree{.output_bits = 2};
+
+inline const WideTable& table_in(const Attributes& attributes) { return data_in<WideTable>(attributes.data); }
+
+/// Throws `MissingKeyError` and `RangeError`.
+inline const Definition& operation_for(const Backend& backend, const Attributes& attributes) {
+  const WideTable& table = table_in(attributes);
+  if (table.bits() > tree_table_bits) backend.require_circuits("a table of more than 8 bits");
+  if (table.bits() <= tree_table_bits && table.block_bits.size() > 2) backend.require_trace();
+  table.require_quiet(backend.model);
+  return op::wide_table;
+}
+inline const Attributes& attributes_of(const Attributes& attributes) {
+  return attributes;
+}  // NOLINT(*-ref-from-parameter)
 
 /// The input of a table: one integer, or a pair of them.
 template <class In>
@@ -50,10 +64,15 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
                 "a table of more than 8 bits needs a set with a CircuitSet, such as params::Integers");
   static constexpr std::size_t outputs = value_type<Out>.blocks();
 
-  static TableInputs inputs() {
-    TableInputs result;
+  /// Without any entries. Throws `RangeError` if the set is too noisy for it.
+  static WideTable inputs() {
+    WideTable result;
     for (const IntegerShape shape : {integer_shape<Arguments>...}) {
       for (std::size_t i = 0; i < shape.digits(); ++i) result.block_bits.push_back(shape.digit_bits(i));
+    }
+    if constexpr (!std::is_void_v<P>) {
+      static_assert(HasTrace<P>, "tables on integers need a set with a TraceGadget, such as params::Integers");
+      result.require_quiet(model_of<P>({}));
     }
     return result;
   }
@@ -62,10 +81,11 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
     return {wrap_to<Arguments>(WideInteger::of(std::exchange(index, index >> integer_shape<Arguments>.bits)))...};
   }
 
-  /// The digits of `entry(index)` for each index. Throws `RangeError` if one does not fit in `Out`.
+  /// The table that has `entry(index)` at each index. Throws `RangeError` if one does not fit in `Out`.
   template <class Entry>
-  static Planes planes(const Entry& entry) {
-    Planes result(outputs, std::vector<std::uint8_t>(std::size_t{1} << bits));
+  static Attributes table(const Entry& entry) {
+    WideTable result = inputs();
+    result.planes.assign(outputs, std::vector<std::uint8_t>(std::size_t{1} << bits));
     for (std::size_t index = 0; index >> bits == 0; ++index) {
       const auto given = entry(index);
       WideInteger value;
@@ -80,21 +100,21 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
       if (value.wrapped(shape) != value)
         throw RangeError("the table's entry " + value.to_string() + " does not fit in " + value_type<Out>.name());
       for (std::size_t i = 0; i < outputs; ++i)
-        result[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
+        result.planes[i][index] = static_cast<std::uint8_t>(value.bits(2 * i, shape.digit_bits(i)));
     }
-    return result;
+    return std::move(result).attributes();
   }
 
   /// The same for a function, or for a range of entries. Throws `SizeError` if that has another length.
   template <class Given>
-  static Planes planes_of(Given& given) {
+  static Attributes table_of(Given& given) {
     if constexpr (std::ranges::range<Given>) {
       require_size("the entries of a table", length_of(given), std::size_t{1} << bits);
-      return planes([&](std::size_t index) -> std::ranges::range_value_t<Given> {
+      return table([&](std::size_t index) -> std::ranges::range_value_t<Given> {
         return std::ranges::begin(given)[static_cast<std::ptrdiff_t>(index)];
       });
     } else {
-      return planes([&](std::size_t index) { return std::apply(given, arguments(index)); });
+      return table([&](std::size_t index) { return std::apply(given, arguments(index)); });
     }
   }
 
@@ -134,12 +154,12 @@ class Table<In, Out, P> {
   /// in `Out`.
   template <class Function>
     requires(!std::ranges::range<Function> && !detail::is_table<Function>)
-  explicit Table(Function function) : planes_(Types::planes_of(function)) {}
+  explicit Table(Function function) : nodes_(Types::table_of(function)) {}
 
   /// From the entry for each input, in the order of its bits as an unsigned number, the first of a pair's lowest.
   /// Throws `SizeError` on another length.
   template <std::ranges::random_access_range Entries>
-  explicit Table(const Entries& entries) : planes_(Types::planes_of(entries)) {}
+  explicit Table(const Entries& entries) : nodes_(Types::table_of(entries)) {}
 
  private:
   friend detail::Access;
@@ -147,23 +167,28 @@ class Table<In, Out, P> {
   /// Every output is kept, so that the table's shape says nothing of it.
   EncryptedTable<In, Out, P> encrypt_under(const ClientKey<P>& client, Random& random) const {
     using Result = EncryptedTable<In, Out, P>;
-    const auto inputs = Types::inputs();
+    const detail::WideTable& table = detail::table_in(*nodes_);
     if constexpr (Types::bits <= detail::tree_table_bits) {
+      const std::vector<unsigned> radices = table.radices();
+      const auto entry = [&](std::span<const unsigned> digits, std::size_t output) {
+        std::size_t index = 0;
+        for (std::size_t i = digits.size(); i-- > 0;) index = index * radices[i] + digits[i];
+        return table.planes[output][index];
+      };
       return Result(client.key_id(),
-                    Tree<P>::encrypt_vectors(inputs.radices(), Types::outputs, inputs.tree_function(*planes_),
-                                             detail::Access::ring_key(client), random, detail::coarse_tree));
+                    Tree<P>::encrypt_vectors(radices, Types::outputs, entry, detail::Access::ring_key(client), random,
+                                             detail::coarse_tree));
     } else {
       using Ring = typename P::CircuitSet::Ring;
       const PackedTable<Ring> clear(Types::bits, Types::outputs, [&](std::size_t index, std::size_t output) {
-        return encode<typename Ring::Torus, 2>((*planes_)[output][index]);
+        return encode<typename Ring::Torus, 2>(table.planes[output][index]);
       });
       const auto packed = encrypt(clear, detail::Access::circuit_secrets(client).ring, random);
       return Result(client.key_id(), {packed.vectors().begin(), packed.vectors().end()});
     }
   }
 
-  detail::Owned<detail::Planes> planes_;
-  detail::Owned<detail::WideTable> nodes_{{Types::inputs(), *planes_, detail::TableJudgeOf<P>::judge}};
+  detail::Owned<detail::Attributes> nodes_;
 };
 
 /// Such a table that the server can apply but not read. `ClientKey::encrypt` makes one from a `Table`.
@@ -193,15 +218,12 @@ class EncryptedTable<In, Out, P> {
  private:
   friend detail::Access;
 
-  [[nodiscard]] detail::WideTable make_nodes() const {
+  [[nodiscard]] detail::Attributes make_nodes() const {
     using namespace detail;
     require_size("the vectors of an encrypted table", vectors_->size(), vector_count());
-    const auto largest =
-        map_indices(Types::outputs, [](std::size_t i) { return static_cast<int>(value_type<Out>.largest(i)); });
+    WideTable wide = Types::inputs();
     if constexpr (is_tree) {
-      const auto tree = Tree<P>::from_vectors(Types::inputs().radices(), Types::outputs, *vectors_, coarse_tree);
-      const auto as_node = [&](const Vector& vector) { return hidden_table(vector, 4, is_simulated(key_id_)); };
-      return {Types::inputs(), largest, TableJudgeOf<P>::checked(tree), map_list(*vectors_, as_node), nullptr};
+      for (const Vector& vector : vectors()) wide.hidden.push_back(hidden_table(vector, 4, is_simulated(key_id_)));
     } else {
       TableData table{.outputs = Types::outputs, .hidden = hidden_bytes(vectors())};
       for (std::size_t i = 0; is_simulated(key_id_) && i < Types::outputs << Types::bits; ++i) {
@@ -209,14 +231,14 @@ class EncryptedTable<In, Out, P> {
         table.entries.push_back(
             nearest_phase(vectors()[place / Ring::degree].body()[place % Ring::degree], coarse_unit));
       }
-      const bool allowed = TableJudgeOf<P>::allows_packing(Types::bits);
-      return {Types::inputs(), largest, std::nullopt, {}, allowed ? share(std::move(table)) : nullptr};
+      wide.hidden = {share(std::move(table))};
     }
+    return std::move(wide).attributes();
   }
 
   KeyId key_id_;
   detail::Owned<std::vector<Vector>> vectors_;
-  detail::Owned<detail::WideTable> nodes_;
+  detail::Owned<detail::Attributes> nodes_;
 };
 
 namespace detail {
@@ -239,27 +261,6 @@ struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encryp
   }
 };
 
-/// For `Evaluator::lookup`.
-template <WideInput In, class Out, class P, class AnyTable>
-void lookup_batch(const SharedRuntime& runtime, std::span<Encrypted<Out, P>> out, std::span<const Encrypted<In, P>> in,
-                  std::span<const AnyTable> tables) {
-  require_matching("lookup", out, in);
-  const auto table_of = per_item("the tables of a batch", tables, out.size());
-  for (const AnyTable& table : tables) require_table<In, Out, P>(backend_of(*runtime), table);
-  write_wide_tables(
-      runtime, out.size(), 1, [&](std::size_t i) -> const Handle& { return Access::handle(in[i]); },
-      [&](std::size_t i) -> Handle& { return Access::handle(out[i]); },
-      [&](std::size_t i) -> const WideTable& { return Access::nodes(table_of(i)); }, table_methods<P>);
-}
-
-inline Handle look_up_wide(std::span<const Handle* const> in, const WideTable& table, const TableMethods& methods) {
-  Handle out;
-  write_wide_tables(
-      nullptr, 1, in.size(), [&](std::size_t i) -> const Handle& { return *in[i]; },
-      [&](std::size_t) -> Handle& { return out; }, [&](std::size_t) -> const WideTable& { return table; }, methods);
-  return out;
-}
-
 template <class Function, class... Values>
 struct OutputOf : std::remove_cvref<std::invoke_result_t<std::decay_t<Function>&, Values...>> {};
 template <std::ranges::range Entries, class... Values>
@@ -268,24 +269,18 @@ struct OutputOf<Entries, Values...> : std::type_identity<std::ranges::range_valu
 template <class In, class Function, class... Operands>
 auto lookup_integers(const Function& function, const Operands&... operands) {
   using P = SetOf<Operands...>;
-  const std::array in{&Access::handle(operands)...};
+  const std::array in{Access::handle(operands)...};
+  const Backend& backend = backend_of(*runtime_of(in));
+  const auto look_up = [&]<class Out>(std::type_identity<Out>, const Attributes& table) {
+    return result_like<Out, Operands...>(record(operation_for(backend, table), in, word_type<Out>, table));
+  };
   if constexpr (is_table<Function>) {
-    using Out = typename Function::Output;
-    require_table<In, Out, P>(backend_of(*in[0]), function);
-    const TableMethods& methods = table_methods<typename TableSet<Function>::Type>;
-    return result_like<Out, Operands...>(look_up_wide(in, Access::nodes(function), methods));
+    require_table<In, typename Function::Output, P>(backend, function);
+    return look_up(std::type_identity<typename Function::Output>{}, Access::nodes(function));
   } else {
     using Out = typename OutputOf<Function, ValueOf<Operands>...>::type;
-    using Types = TableTypes<In, Out, P>;
-    const TableMethods* methods = nullptr;
-    if constexpr (std::is_void_v<P>) {
-      methods = &table_methods_of(*in[0]);
-    } else {
-      methods = &table_methods<P>;
-    }
     std::conditional_t<std::ranges::range<Function>, const Function&, std::decay_t<Function>> given = function;
-    const WideTable table(Types::inputs(), Types::planes_of(given), methods->judge);
-    return result_like<Out, Operands...>(look_up_wide(in, table, *methods));
+    return look_up(std::type_identity<Out>{}, TableTypes<In, Out, P>::table_of(given));
   }
 }
 

@@ -13,6 +13,11 @@ namespace tfhepp2::detail {
 template <class A>
 concept SecretInteger = ClearInteger<ValueOf<A>>;
 
+template <class A>
+concept SecretFixed = is_fixed<ValueOf<A>>;
+template <class A>
+concept SecretNumber = SecretInteger<A> || SecretFixed<A>;
+
 template <class A, class B>
 concept IntegerOperands =
     (SecretInteger<A> && (SecretInteger<B> || ClearInteger<B>)) || (ClearInteger<A> && SecretInteger<B>);
@@ -32,17 +37,8 @@ concept ArithmeticOperands =
     IntegerOperands<A, B> || (SecretFlag<A> && AnyInteger<B>) || (AnyInteger<A> && SecretFlag<B>) ||
     (SecretInteger<A> && std::same_as<B, bool>) || (std::same_as<A, bool> && SecretInteger<B>);
 
-/// The same for forwarded operands, by which of them are secret.
-template <class A, class B>
-concept ForwardedOperands = ArithmeticOperands<std::remove_cvref_t<A>, std::remove_cvref_t<B>>;
 template <class A>
 concept ForwardedSecret = IsSecret<std::remove_cvref_t<A>>;
-template <class A, class B>
-concept SecretWithSecret = ForwardedOperands<A, B> && ForwardedSecret<A> && ForwardedSecret<B>;
-template <class A, class B>
-concept SecretWithClear = ForwardedOperands<A, B> && ForwardedSecret<A> && !ForwardedSecret<B>;
-template <class A, class B>
-concept ClearWithSecret = ForwardedOperands<A, B> && !ForwardedSecret<A> && ForwardedSecret<B>;
 
 /// An amount may be of any type.
 template <class A, class B>

@@ -3,9 +3,11 @@
 // A batch of steps as bytes, for another process that has the same keys. Operands travel already summed, so the other
 // side needs nothing else of the graph.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <sstream>
 #include <string>
@@ -14,8 +16,9 @@
 #include <vector>
 
 #include "tfhepp2/interop/message.hpp"
-#include "tfhepp2/runtime/handles.hpp"
-#include "tfhepp2/runtime/recording.hpp"
+#include "tfhepp2/lower/digits/numeral.hpp"
+#include "tfhepp2/runtime/record.hpp"
+#include "tfhepp2/runtime/runtime.hpp"
 
 namespace tfhepp2::detail {
 
@@ -25,8 +28,8 @@ void put_words(std::ostream& out, std::span<const T> words) {
   out.write(reinterpret_cast<const char*>(words.data()), static_cast<std::streamsize>(words.size_bytes()));
 }
 
-template <class T>
-void get_words(std::istream& in, LeanVector<T>& words) {
+template <class T, auto Inline>
+void get_words(std::istream& in, LeanVector<T, Inline>& words) {
   words.resize(Message<std::size_t>::read(in));
   if (!in.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof(T))))
     throw TruncatedFileError("a batch is too short");
@@ -47,7 +50,7 @@ class BatchSender {
     out.exceptions(std::ios_base::badbit);
     // The other side numbers the nodes anew, so their marks need a salt that no other batch has.
     Message<std::tuple<bool, std::uint64_t, std::size_t>>::write(
-        out, {sent_.empty(), hash_in(work.salt, work.step(0).node), work.size()});
+        out, {sent_.empty(), hash_in(work.graph->salt(), work.step(0).node), work.size()});
     sent_.resize(work.graph->tables().size());
     for (std::size_t i = 0; i < work.size(); ++i) {
       const Node& node = work.node(i);
@@ -91,20 +94,23 @@ class BatchSender {
 /// The other side. It runs each batch as a small program of its own, on all its threads.
 class BatchServer {
  public:
-  /// `circuits` is null if the set has none.
-  BatchServer(SharedRuntime runtime, const Kernels* circuits) : runtime_(std::move(runtime)), circuits_(circuits) {}
+  explicit BatchServer(SharedRuntime runtime) : runtime_(std::move(runtime)) {}
 
   [[nodiscard]] std::string reply(std::string request) {
     std::istringstream in(std::move(request));
     const auto [is_new_run, salt, count] = Message<std::tuple<bool, std::uint64_t, std::size_t>>::read(in);
     if (is_new_run) tables_.clear();
     std::vector<SampleRef> samples;
-    std::vector<Received> steps;
-    steps.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) steps.push_back(read_step(in, samples));
+    const auto batch = std::make_shared<Received>(Received{salt, {}});
+    std::size_t wanted = 0;
+    for (std::size_t i = 0; i < count; ++i)
+      wanted +=
+          static_cast<std::size_t>(std::ranges::count(batch->steps.emplace_back(read_step(in, samples)).wanted, true));
+    const Handle inputs = make_settled(runtime_, WordType::of_samples(samples.size()),
+                                       [&](std::size_t i) { return Block{samples[i], turn / ordinary_unit, unrated}; });
+    static constexpr Definition definition = raw_definition("batch", write);
     const Handle outputs =
-        record(make_settled(runtime_, samples.size(), [&](std::size_t i) { return Block{samples[i], 1, unrated}; }),
-               steps, salt);
+        record(definition, {&inputs, 1}, WordType::of_samples(wanted), {.data = attach_shared(batch, count)});
     std::ostringstream out;
     out.exceptions(std::ios_base::badbit);
     for (const Block& block : settled_blocks(outputs)) put_words<std::byte>(out, block.sample->bytes);
@@ -112,13 +118,18 @@ class BatchServer {
   }
 
  private:
-  struct Received {
+  struct ReceivedStep {
     Node node;
     SharedTable table;
     std::vector<bool> wanted;  ///< by output
   };
 
-  Received read_step(std::istream& in, std::vector<SampleRef>& samples) {
+  struct Received {
+    std::uint64_t salt;
+    std::vector<ReceivedStep> steps;
+  };
+
+  ReceivedStep read_step(std::istream& in, std::vector<SampleRef>& samples) {
     const auto [kind, from, to, number, is_new, operands, outputs] = Message<StepHeader>::read(in);
     if (is_new) {
       TableData table;
@@ -127,37 +138,36 @@ class BatchServer {
       get_words(in, table.hidden);
       tables_[number] = share(std::move(table));
     }
-    Received step{{.kind = kind, .from = from, .to = to, .operands = operands},
-                  number == none ? nullptr : tables_.at(number),
-                  {}};
+    ReceivedStep step{{.kind = kind, .from = from, .to = to, .operands = operands},
+                      number == none ? nullptr : tables_.at(number),
+                      {}};
+    if (step.node.needs_circuit_set()) runtime_->backend().require_circuits("this program");
+    if (to == Sort::vector || to == Sort::list) runtime_->backend().require_trace();
     for (std::uint32_t i = 0; i < operands; ++i)
       get_words(in, samples.emplace_back(runtime_->backend().make_sample(step.node.sort_of_operand(i)))->bytes);
     for (std::uint32_t j = 0; j < outputs; ++j) step.wanted.push_back(Message<bool>::read(in));
     return step;
   }
 
-  [[nodiscard]] Handle record(const Handle& inputs, std::span<const Received> steps, std::uint64_t salt) const {
-    const Recording recording(inputs);
-    recording.program().add_salt(salt);
-    const Wires wires = recording.read(inputs);
-    std::span<const Wire> rest(wires.begin(), wires.end());
-    Wires outputs;
-    for (const Received& step : steps) {
-      if (step.node.needs_circuit_set()) recording.backend().enable_circuits(*circuits_, "this program");
-      if (step.node.to == Sort::vector) recording.backend().require_trace();
+  static LeanVector<Numeral> write(Builder& builder, Numerals in, const Op& op) {
+    const Received& batch = *op.get<std::shared_ptr<Received>>();
+    Graph& graph = builder.graph();
+    graph.add_salt(batch.salt);
+    std::span<const Wire> rest = in[0].digits;
+    Numeral outputs;
+    for (const ReceivedStep& step : batch.steps) {
       Node node = step.node;
-      if (step.table) node.table = recording.graph().number(step.table);
-      const std::uint32_t first =
-          recording.graph().add(node, std::exchange(rest, rest.subspan(node.operands)).first(node.operands));
+      if (step.table) node.table = graph.number(step.table);
+      const std::uint32_t first = graph.add_apart(node, rest.first(node.operands));
+      rest = rest.subspan(node.operands);
       for (std::uint32_t j = 0; j < step.wanted.size(); ++j) {
-        if (step.wanted[j]) outputs.push_back(Wire::of(first + j, 0, 1, half_turn));
+        if (step.wanted[j]) outputs.digits.push_back(Wire::of(first + j, 0, 1, half_turn));
       }
     }
-    return recording.make(std::move(outputs));
+    return {outputs};
   }
 
   SharedRuntime runtime_;
-  const Kernels* circuits_;
   std::map<std::uint32_t, SharedTable> tables_;  ///< by their numbers on the other side
 };
 

@@ -3,15 +3,10 @@
 // Independent jobs, or the batches of one program, over the ranks of an MPI program. MPI is not part of the CMake
 // target: link MPI::MPI_CXX too.
 
-#include <mpi.h>
-
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <functional>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <sstream>
@@ -21,6 +16,8 @@
 #include <typeinfo>
 #include <utility>
 #include <vector>
+
+#include <mpi.h>
 
 #include "tfhepp2/interop/message.hpp"
 #include "tfhepp2/interop/mpi_helpers.hpp"
@@ -136,7 +133,7 @@ class Cluster {
     agree_on<SpreadCall>();
     const SharedRuntime runtime = step([&] { return Access::runtime(evaluator); });
     const Backend& backend = runtime->backend();
-    const MpiMember own{backend.key_id, backend.set, backend.threads};
+    const MpiMember own{backend.key_id, backend.set, runtime->threads};
     std::vector<MpiMember> members = step([&] { return std::vector<MpiMember>(static_cast<std::size_t>(size_)); });
     check_mpi(MPI_Allgather(&own, sizeof own, MPI_BYTE, members.data(), sizeof own, MPI_BYTE, communicator_));
     // Once the last step has begun, the others wait for the root, so all that can fail before comes in this one.
@@ -150,7 +147,7 @@ class Cluster {
       if (is_root()) {
         helpers.emplace(communicator_, *runtime, members, runtime_.allows_threads(), spare);
       } else {
-        server.emplace(runtime, circuit_kernels<P>());
+        server.emplace(runtime);
       }
     });
     step([&] {

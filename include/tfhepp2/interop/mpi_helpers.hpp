@@ -191,12 +191,14 @@ class MpiHelpers : public Helpers {
     }
   }
 
-  /// A CMUX takes less time than its selector does to travel.
+  /// A CMUX takes less time than its selector does to travel, and a kernel cannot travel.
   static bool is_worth_sending(const Work& work) {
+    bool is_worth = false;
     for (std::size_t i = 0; i < work.size(); ++i) {
-      if (work.node(i).rotates() || work.node(i).kind == Kind::pack) return true;
+      if (work.node(i).has_kernel()) return false;
+      is_worth = is_worth || work.node(i).rotates() || work.node(i).kind == Kind::pack;
     }
-    return false;
+    return is_worth;
   }
 
   Runtime* runtime_;

@@ -2,10 +2,6 @@
 
 // The 64-byte header of every file; docs/file-format.md is the reference.
 
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/sha.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -15,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/error.hpp"
 
@@ -100,7 +97,7 @@ constexpr bool is_secret(ObjectType type) {
          type == ObjectType::key_share;
 }
 
-inline std::string type_name(ObjectType type) {
+[[gnu::cold]] inline std::string type_name(ObjectType type) {
   switch (type) {
     case ObjectType::client_key: return "a client key";
     case ObjectType::server_key: return "a server key";
@@ -151,28 +148,31 @@ class Fingerprinter {
   /// Every number counts as an IEEE double, so that the type of a struct's member does not matter.
   template <class... Numbers>
   Fingerprinter& numbers(Numbers... values) {
-    for (const double value : {static_cast<double>(values)...}) {
-      std::array<std::uint8_t, 8> bytes{};
-      put_little_endian(bytes.data(), std::bit_cast<std::uint64_t>(value));
-      hash_.Update(bytes.data(), bytes.size());
-    }
+    for (const double value : {static_cast<double>(values)...}) add(value);
     return *this;
   }
 
   Fingerprinter& text(std::string_view text) {
     numbers(text.size());
-    hash_.Update(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
+    bytes_ += text;
     return *this;
   }
 
-  Fingerprint finish() {
+  [[nodiscard, gnu::cold]] Fingerprint finish() const {
+    const Checksum digest =
+        sha256([&](Sink sink) { sink({reinterpret_cast<const std::uint8_t*>(bytes_.data()), bytes_.size()}); });
     Fingerprint fingerprint{};
-    hash_.TruncatedFinal(fingerprint.data(), fingerprint.size());
+    std::copy_n(digest.begin(), fingerprint.size(), fingerprint.begin());
     return fingerprint;
   }
 
  private:
-  CryptoPP::SHA256 hash_;
+  [[gnu::noinline]] void add(double value) {
+    bytes_.append(8, 0);
+    put_little_endian(reinterpret_cast<std::uint8_t*>(&bytes_[bytes_.size() - 8]), std::bit_cast<std::uint64_t>(value));
+  }
+
+  std::string bytes_;
 };
 
 struct Header {
@@ -185,7 +185,11 @@ struct Header {
   KeyId key_id{};
   std::uint64_t payload_size = 0;
 
-  [[nodiscard]] Bytes encode() const {
+  static Checksum checksum_of(std::span<const std::uint8_t> bytes) {
+    return sha256([&](Sink sink) { sink(bytes.first(checked_size)); });
+  }
+
+  [[nodiscard, gnu::cold]] Bytes encode() const {
     Bytes bytes{};
     std::copy(magic.begin(), magic.end(), bytes.begin());
     put_little_endian(&bytes[8], format_version);
@@ -193,12 +197,12 @@ struct Header {
     std::copy(fingerprint.begin(), fingerprint.end(), &bytes[16]);
     std::copy(key_id.begin(), key_id.end(), &bytes[32]);
     put_little_endian(&bytes[48], payload_size);
-    CryptoPP::SHA256().CalculateTruncatedDigest(&bytes[checked_size], 8, bytes.data(), checked_size);
+    std::copy_n(checksum_of(bytes).begin(), 8, &bytes[checked_size]);
     return bytes;
   }
 
   /// `bytes` is what the input had of a header, which may be too little.
-  static Header decode(std::span<const std::uint8_t> bytes) {
+  [[gnu::cold]] static Header decode(std::span<const std::uint8_t> bytes) {
     const auto start = bytes.first(std::min(magic.size(), bytes.size()));
     if (!std::equal(start.begin(), start.end(), magic.begin())) {
       throw CorruptFileError("not a tfhepp2 file");
@@ -209,7 +213,7 @@ struct Header {
       throw VersionError("the file has format version " + std::to_string(version) +
                          ", and this library reads version " + std::to_string(format_version));
     }
-    if (!CryptoPP::SHA256().VerifyTruncatedDigest(&bytes[checked_size], 8, bytes.data(), checked_size)) {
+    if (!std::equal(bytes.begin() + checked_size, bytes.end(), checksum_of(bytes).begin())) {
       throw CorruptFileError("the header is damaged: its checksum is wrong");
     }
     Header header;

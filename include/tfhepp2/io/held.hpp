@@ -1,10 +1,9 @@
 #pragma once
 
 // `save` goes over its object several times, since the header holds the length. It first gathers what to save, without
-// copying a sample: references to plain data, and handles of encrypted values.
+// copying a sample: pointers to plain data, and handles of encrypted values.
 
 #include <concepts>
-#include <cstdint>
 #include <optional>
 #include <ranges>
 #include <tuple>
@@ -13,15 +12,6 @@
 #include "tfhepp2/io/list.hpp"
 
 namespace tfhepp2::detail {
-
-template <class T>
-struct Borrowed {
-  const T* object;
-};
-template <class T>
-inline constexpr bool is_borrowed = false;
-template <class T>
-inline constexpr bool is_borrowed<Borrowed<T>> = true;
 
 /// What is kept of an object that has a `ciphertext()`. Whatever that has to compute is computed here, once.
 template <class T>
@@ -35,7 +25,7 @@ template <bool Stays, class T>
 auto held_form(const T& object) {
   if constexpr (std::same_as<T, Stored<T>>) {
     if constexpr (Stays) {
-      return Borrowed<T>{&object};
+      return &object;
     } else {
       return object;
     }
@@ -56,8 +46,8 @@ auto held_form(const T& object) {
 /// The one client key that an object, or all its parts, were made under. Throws `KeyMismatchError` if there are two.
 template <class T>
 std::optional<KeyId> common_key_id(const T& object, std::optional<KeyId> known = std::nullopt) {
-  if constexpr (is_borrowed<T>) {
-    known = common_key_id(*object.object, known);
+  if constexpr (std::is_pointer_v<T>) {
+    known = common_key_id(*object, known);
   } else if constexpr (requires { object.key_id(); }) {
     known = shared_key(known.value_or(keyless_id), object.key_id());
   } else if constexpr (HasCiphertext<T>) {
@@ -68,24 +58,6 @@ std::optional<KeyId> common_key_id(const T& object, std::optional<KeyId> known =
     for (const auto& element : object) known = common_key_id(element, known);
   }
   return known;
-}
-
-/// Writes the payload of the S that a held form stands for. One element at a time becomes plain data.
-template <class S, class Held>
-void write_held(Writer& writer, const Held& held) {
-  if constexpr (std::same_as<Held, S>) {
-    Serializer<S>::write(writer, held);
-  } else if constexpr (is_borrowed<Held>) {
-    Serializer<S>::write(writer, *held.object);
-  } else if constexpr (HasCiphertext<Held>) {
-    if constexpr (requires { Serializer<S>::count(writer); }) {
-      if (writer.only_counts()) return Serializer<S>::count(writer);
-    }
-    Serializer<S>::write(writer, held.ciphertext());
-  } else {
-    Serializer<S>::write(writer, held,
-                         []<class Element>(Writer& to, const auto& element) { write_held<Element>(to, element); });
-  }
 }
 
 }  // namespace tfhepp2::detail

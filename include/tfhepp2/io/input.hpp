@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <exception>
 #include <ios>
 #include <span>
 #include <streambuf>
 #include <string>
+#include <vector>
 
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/error.hpp"
@@ -71,19 +71,20 @@ class Input {
 
   void replay(std::span<std::uint8_t> bytes) {
     while (!bytes.empty()) {
-      const auto chunk = recorded_.front().span().subspan(replayed_);
+      const auto chunk = recorded_[chunk_].span().subspan(replayed_);
       const std::size_t size = std::min(chunk.size(), bytes.size());
       std::copy_n(chunk.begin(), size, bytes.begin());
       bytes = bytes.subspan(size);
       replayed_ = size < chunk.size() ? replayed_ + size : 0;
-      if (replayed_ == 0) recorded_.pop_front();
+      if (replayed_ == 0) recorded_[chunk_++] = SecretBuffer<std::uint8_t>(0);  // frees it
     }
   }
 
   std::streambuf* buffer_;
   Mode mode_ = Mode::direct;
   std::streampos mark_ = nowhere;
-  std::deque<SecretBuffer<std::uint8_t>> recorded_;
+  std::vector<SecretBuffer<std::uint8_t>> recorded_;
+  std::size_t chunk_ = 0;
   std::size_t replayed_ = 0;
 };
 

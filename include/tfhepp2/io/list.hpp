@@ -93,6 +93,19 @@ auto map_list(const Elements& elements, const Function& function) {
   return results;
 }
 
+template <class T>
+concept ListOrTuple = List<T> || Tuple<T>;
+
+/// `map_list` or `map_tuple`, whichever takes it.
+template <ListOrTuple Whole, class Function>
+auto map_each(const Whole& whole, const Function& function) {
+  if constexpr (Tuple<Whole>) {
+    return map_tuple(whole, function);
+  } else {
+    return map_list(whole, function);
+  }
+}
+
 /// The vector of `function(index)` for each index below `count`.
 template <class Function>
 auto map_indices(std::size_t count, const Function& function) {
@@ -102,19 +115,25 @@ auto map_indices(std::size_t count, const Function& function) {
   return results;
 }
 
-/// Writes the payload of an element that is given as it is stored.
-struct WriteStored {
-  template <class T>
-  void operator()(Writer& writer, const std::type_identity_t<T>& element) const {
-    Serializer<T>::write(writer, element);
+/// Writes the payload of an S, given as itself or in the form of held.hpp. One element at a time becomes plain data.
+template <class S, class Held>
+void write_held(Writer& writer, const Held& held) {
+  if constexpr (std::is_pointer_v<Held>) {
+    Serializer<S>::write(writer, *held);
+  } else if constexpr (HasCiphertext<Held>) {
+    if constexpr (requires { Serializer<S>::count(writer); }) {
+      if (writer.only_counts()) return Serializer<S>::count(writer);
+    }
+    Serializer<S>::write(writer, held.ciphertext());
+  } else {
+    Serializer<S>::write(writer, held);
   }
-};
+}
 
-/// An element is a section whose tag is its type, T. `write` gives the payload from what stands for the element.
-template <class T, class Given, class Write>
-void write_element(Writer& writer, const Given& element, const Write& write) {
-  writer.section(static_cast<std::uint32_t>(Serializer<T>::type),
-                 [&](Writer& to) { write.template operator()<T>(to, element); });
+/// An element is a section whose tag is its type, T.
+template <class T, class Held>
+void write_element(Writer& writer, const Held& element) {
+  writer.section(static_cast<std::uint32_t>(Serializer<T>::type), [&](Writer& to) { write_held<T>(to, element); });
 }
 
 template <class T>
@@ -134,9 +153,9 @@ struct Serializer<std::vector<T>> {
   static constexpr bool secret = Serializer<T>::secret;
   static Fingerprint fingerprint() { return Serializer<T>::fingerprint(); }
 
-  template <class Given, class Write = WriteStored>
-  static void write(Writer& writer, const std::vector<Given>& list, const Write& write_payload = {}) {
-    for (const Given& element : list) write_element<T>(writer, element, write_payload);
+  template <class Held>
+  static void write(Writer& writer, const std::vector<Held>& list) {
+    for (const Held& element : list) write_element<T>(writer, element);
   }
 
   static std::vector<T> read(Reader& reader) {
@@ -169,11 +188,11 @@ struct Serializer<Whole> {
     return first;
   }
 
-  template <class Given, class Write = WriteStored>
-  static void write(Writer& writer, const Given& whole, const Write& write_payload = {}) {
+  template <class Held>
+  static void write(Writer& writer, const Held& whole) {
     writer.number(static_cast<std::uint32_t>(count));
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      (write_element<Part<I>>(writer, std::get<I>(whole), write_payload), ...);
+      (write_element<Part<I>>(writer, std::get<I>(whole)), ...);
     }(std::make_index_sequence<count>{});
   }
 

@@ -26,7 +26,8 @@ namespace detail {
 
 /// What is particular to the type that is being loaded.
 struct Loader {
-  AcceptedTypes types;
+  ObjectType type;
+  ObjectType seeded_type;
   Fingerprint fingerprint;
   bool secret;
   FunctionRef<void(Reader&, ObjectType)> read_payload;
@@ -39,7 +40,8 @@ template <class T, class From>
 T load_from(From& from, const LoadOptions& options) {
   std::optional<T> object;
   const auto read = [&](Reader& reader, ObjectType found) { object.emplace(read_as<T>(reader, found)); };
-  read_from(from, {accepted_types<T>(), Serializer<T>::fingerprint(), Serializer<T>::secret, read}, options);
+  read_from(from, {Serializer<T>::type, seeded_type<T>, Serializer<T>::fingerprint(), Serializer<T>::secret, read},
+            options);
   return std::move(*object);  // NOLINT(*-unchecked-optional-access): it has one, or reading threw
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <system_error>
 
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/os/file_error.hpp"
 #include "tfhepp2/io/input.hpp"
 
@@ -15,7 +16,7 @@ namespace tfhepp2::detail {
 TFHEPP2_RARE inline Header read_header(Input& input, const Loader& loader, const LoadOptions& options) {
   Header::Bytes bytes{};
   const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
-  loader.types.require(header.type);
+  require_object_type(header.type, loader.type, loader.seeded_type);
   if (header.fingerprint != loader.fingerprint) {
     throw WrongParametersError("found " + type_name(header.type) + " that was made with other parameters");
   }
@@ -26,17 +27,31 @@ TFHEPP2_RARE inline Header read_header(Input& input, const Loader& loader, const
   return header;
 }
 
+/// One pass over a payload and the checksum after it.
+TFHEPP2_RARE inline void read_checked(Input& input, const Header& header, const LoadOptions& options,
+                                      FunctionRef<void(Reader&)> read) {
+  const Checksum digest = sha256([&](Sink hash) {
+    hash(header.encode());
+    const auto source = [&](std::span<std::uint8_t> bytes) {
+      input.read(bytes);
+      hash(bytes);
+    };
+    Reader reader(header, source, options.max_bytes);
+    read(reader);
+    if (!reader.at_end()) throw CorruptFileError("the payload is too long for " + type_name(header.type));
+  });
+  Checksum checksum{};
+  input.read(checksum);
+  if (!same_checksum(checksum, digest)) throw CorruptFileError("the data is damaged: its checksum is wrong");
+}
+
 TFHEPP2_RARE inline void read_object(Input& input, const Loader& loader, const LoadOptions& options) {
   const Header header = read_header(input, loader, options);
-  const ByteSource source = [&](std::span<std::uint8_t> bytes) { input.read(bytes); };
   input.mark(header.payload_size);
-  Reader check(header, source, options.max_bytes);
-  check.skip();
-  check.verify_checksum();
+  read_checked(input, header, options, [](Reader& reader) { reader.skip(); });
   input.rewind();
-  Reader reader(header, source, options.max_bytes);
-  loader.read_payload(reader, header.type);
-  reader.verify_checksum();  // again, since a file can change between the passes
+  // The checksum is verified again, since a file can change between the passes.
+  read_checked(input, header, options, [&](Reader& reader) { loader.read_payload(reader, header.type); });
 }
 
 /// Rethrows the error in flight, with `prefix` before its message if it is of one of these types.

@@ -6,29 +6,25 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/os/old_file.hpp"
 #include "tfhepp2/io/header.hpp"
-#include "tfhepp2/io/payload.hpp"
 
 namespace tfhepp2::detail {
 
-/// Whether the file is the bytes that went into `hash`.
-TFHEPP2_RARE inline bool has_contents(os::ReadAt read, CryptoPP::SHA256& hash) {
-  SecretBuffer<std::uint8_t> chunk(4096);
-  CryptoPP::SHA256 own;
-  std::uint64_t offset = 0;
-  while (const std::size_t size = read(offset, chunk.span())) {
-    own.Update(chunk.data(), size);
-    offset += size;
-  }
-  Checksum digest{};
-  own.Final(digest.data());
-  return hash.Verify(digest.data());
+TFHEPP2_RARE inline Checksum digest_of_file(os::ReadAt read) {
+  return sha256([&](Sink hash) {
+    SecretBuffer<std::uint8_t> chunk(4096);
+    std::uint64_t offset = 0;
+    while (const std::size_t size = read(offset, chunk.span())) {
+      hash(chunk.span().first(size));
+      offset += size;
+    }
+  });
 }
 
 /// Whether the payload in [first, end) is a secret, or a list or a tuple with one in it.

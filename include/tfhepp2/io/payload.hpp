@@ -1,10 +1,6 @@
 #pragma once
 
-// What a type's serializer writes to and reads from. Both sides hash all that passes.
-
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/sha.h>
+// What a type's serializer writes to and reads from.
 
 #include <algorithm>
 #include <array>
@@ -19,19 +15,15 @@
 #include "tfhepp2/base/buffer.hpp"
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/io/header.hpp"
 
 namespace tfhepp2::detail {
 
-using Checksum = std::array<std::uint8_t, CryptoPP::SHA256::DIGESTSIZE>;
-using Sink = std::function<void(std::span<const std::uint8_t>)>;
-/// Fills the whole span, or throws.
-using ByteSource = std::function<void(std::span<std::uint8_t>)>;
-
 class Writer {
  public:
   /// A writer without a sink only counts.
-  explicit Writer(Sink sink = {}) : sink_(std::move(sink)) {}
+  explicit Writer(std::function<void(std::span<const std::uint8_t>)> sink = {}) : sink_(std::move(sink)) {}
 
   template <class T, std::size_t Extent>
   void words(std::span<T, Extent> words) {
@@ -42,10 +34,7 @@ class Writer {
       }
     } else {
       size_ += words.size_bytes();
-      if (!sink_) return;
-      const std::span bytes(reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes());
-      hash_.Update(bytes.data(), bytes.size());
-      sink_(bytes);
+      if (sink_) sink_({reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes()});
     }
   }
 
@@ -57,8 +46,7 @@ class Writer {
   }
 
   /// A tag, a length, and what `write(writer)` writes.
-  template <class Write>
-  void section(std::uint32_t tag, const Write& write) {
+  [[gnu::noinline]] void section(std::uint32_t tag, FunctionRef<void(Writer&)> write) {
     Writer counter;
     write(counter);
     number(tag);
@@ -72,36 +60,27 @@ class Writer {
   [[nodiscard]] bool only_counts() const { return !sink_; }
   void count(std::uint64_t bytes) { size_ += bytes; }
 
-  void write_checksum() {
-    Checksum checksum{};
-    hash_.Final(checksum.data());
-    sink_(checksum);
-  }
-
  private:
-  Sink sink_;
-  CryptoPP::SHA256 hash_;
+  std::function<void(std::span<const std::uint8_t>)> sink_;
   std::uint64_t size_ = 0;
 };
 
-/// Reads a payload and the checksum after it, and never reads past them.
+/// Reads a payload, and never reads past it.
 class Reader {
  public:
-  Reader(const Header& header, ByteSource source, std::uint64_t max_bytes)
-      : header_(header), source_(std::move(source)), left_(header.payload_size), max_bytes_(max_bytes) {
-    const auto bytes = header.encode();
-    hash_.Update(bytes.data(), bytes.size());
-  }
+  /// `source` fills a whole span, or throws. It must outlive the reader.
+  Reader(const Header& header, FunctionRef<void(std::span<std::uint8_t>)> source, std::uint64_t max_bytes)
+      : header_(header), source_(source), left_(header.payload_size), max_bytes_(max_bytes) {}
 
   [[nodiscard]] const KeyId& key_id() const { return header_.key_id; }
 
   /// Call this before allocating room for `bytes` of the payload.
-  void require(std::uint64_t bytes) const {
+  [[gnu::noinline]] void require(std::uint64_t bytes) const {
     if (bytes > left_) throw CorruptFileError("the payload is too short for " + type_name(header_.type));
   }
 
   /// Call this before expanding a part of the payload into `bytes` of memory.
-  void allow_expansion(std::uint64_t bytes) {
+  [[gnu::noinline]] void allow_expansion(std::uint64_t bytes) {
     if (bytes > max_bytes_ - expanded_) {
       throw SizeLimitError("the file expands to more than LoadOptions::max_bytes, which is " +
                            std::to_string(max_bytes_));
@@ -111,11 +90,7 @@ class Reader {
 
   template <class T, std::size_t Extent>
   void words(std::span<T, Extent> words) {
-    require(words.size_bytes());
-    const std::span bytes(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
-    source_(bytes);
-    hash_.Update(bytes.data(), bytes.size());
-    left_ -= bytes.size();
+    read_bytes({reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes()});
     swap_if_big_endian(words);
     if constexpr (requires { T::modulus; }) {
       if (std::any_of(words.begin(), words.end(), [](T word) { return word.value >= T::modulus; }))
@@ -133,8 +108,7 @@ class Reader {
   [[nodiscard]] bool at_end() const { return left_ == 0; }
 
   /// Calls `read(tag)` for the next section, and skips it if that returns false.
-  template <class Read>
-  void section(const Read& read) {
+  [[gnu::noinline]] void section(FunctionRef<bool(std::uint32_t)> read) {
     const auto tag = number<std::uint32_t>();
     const auto size = number<std::uint64_t>();
     require(size);
@@ -144,9 +118,8 @@ class Reader {
     left_ = after;
   }
 
-  /// The same for each section up to the end of the payload.
-  template <class Read>
-  void sections(const Read& read) {
+  /// Calls `section` for each one up to the end of the payload.
+  void sections(FunctionRef<bool(std::uint32_t)> read) {
     while (!at_end()) section(read);
   }
 
@@ -157,20 +130,18 @@ class Reader {
     wipe(chunk.data(), chunk.size());
   }
 
-  void verify_checksum() {
-    if (left_ != 0) throw CorruptFileError("the payload is too long for " + type_name(header_.type));
-    Checksum checksum{};
-    source_(checksum);
-    if (!hash_.Verify(checksum.data())) throw CorruptFileError("the data is damaged: its checksum is wrong");
+ private:
+  [[gnu::noinline]] void read_bytes(std::span<std::uint8_t> bytes) {
+    require(bytes.size());
+    source_(bytes);
+    left_ -= bytes.size();
   }
 
- private:
   Header header_;
-  ByteSource source_;
+  FunctionRef<void(std::span<std::uint8_t>)> source_;
   std::uint64_t left_;
   std::uint64_t max_bytes_;
   std::uint64_t expanded_ = 0;
-  CryptoPP::SHA256 hash_;
 };
 
 /// How T is saved. A specialisation has `type`, `secret`, `fingerprint()`, `write(writer, object)` and `read(reader)`.
@@ -186,27 +157,21 @@ struct Serializer {
 template <class T>
 concept LoadsFromSeeded = requires { typename Serializer<T>::Seeded; };
 
-/// The types of object that load as one type: its own, and its seeded form's if it has one.
-struct AcceptedTypes {
-  ObjectType own;
-  ObjectType seeded;
-
-  /// Throws `WrongTypeError` on any other.
-  [[gnu::noinline]] void require(ObjectType found) const {
-    if (found != own && found != seeded)
-      throw WrongTypeError("expected " + type_name(own) + ", found " + type_name(found));
-  }
-};
-
+/// The other type of object that loads as a T: that of its seeded form, or else its own.
 template <class T>
-constexpr AcceptedTypes accepted_types() {
-  if constexpr (LoadsFromSeeded<T>) return {Serializer<T>::type, Serializer<typename Serializer<T>::Seeded>::type};
-  return {Serializer<T>::type, Serializer<T>::type};
+inline constexpr ObjectType seeded_type = Serializer<T>::type;
+template <LoadsFromSeeded T>
+inline constexpr ObjectType seeded_type<T> = Serializer<typename Serializer<T>::Seeded>::type;
+
+/// Throws `WrongTypeError` unless `found` is one of the two.
+[[gnu::noinline]] inline void require_object_type(ObjectType found, ObjectType own, ObjectType seeded) {
+  if (found != own && found != seeded)
+    throw WrongTypeError("expected " + type_name(own) + ", found " + type_name(found));
 }
 
 template <class T>
 T read_as(Reader& reader, ObjectType found) {
-  accepted_types<T>().require(found);
+  require_object_type(found, Serializer<T>::type, seeded_type<T>);
   if constexpr (LoadsFromSeeded<T>) {
     if (found != Serializer<T>::type) {
       reader.allow_expansion(Serializer<T>::expanded_bytes);

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/function_ref.hpp"
 #include "tfhepp2/io/header.hpp"
@@ -25,18 +26,18 @@ struct SaveOptions {
 namespace detail {
 
 /// Writes a whole object, from its header to its checksum.
-using WriteObject = FunctionRef<void(const Sink&)>;
+using WriteObject = FunctionRef<void(Sink)>;
 
 TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret,
                                const SaveOptions& options);
 TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject write, bool secret, const SaveOptions& options);
 
 /// `header` gets its size from the payload.
-TFHEPP2_COMPILED void write_object(const Sink& sink, Header header, FunctionRef<void(Writer&)> write_payload);
+TFHEPP2_COMPILED void write_object(Sink sink, Header header, FunctionRef<void(Writer&)> write_payload);
 
 /// For what `held_form` gave of a T.
 template <class T, class Held>
-void write_whole(const Sink& sink, const Held& held) {
+void write_whole(Sink sink, const Held& held) {
   using S = Serializer<Stored<T>>;
   write_object(sink, {S::type, S::fingerprint(), common_key_id(held).value_or(KeyId{})},
                [&](Writer& writer) { write_held<Stored<T>>(writer, held); });
@@ -46,18 +47,13 @@ template <class Target, class T>
 void save_to(Target& target, const T& object, bool secret, const SaveOptions& options) {
   // A pending value runs first, so that a long or stopped run holds no file open.
   const auto held = held_form<true>(object);
-  write_to(target, [&](const Sink& sink) { write_whole<T>(sink, held); }, secret, options);
+  write_to(target, [&](Sink sink) { write_whole<T>(sink, held); }, secret, options);
 }
 
 /// SHA-256 over the files of some objects, end to end.
 template <class... Objects>
 Checksum digest_of(const Objects&... objects) {
-  CryptoPP::SHA256 hash;
-  const Sink sink = [&](std::span<const std::uint8_t> bytes) { hash.Update(bytes.data(), bytes.size()); };
-  (write_whole<Objects>(sink, held_form<true>(objects)), ...);
-  Checksum digest{};
-  hash.Final(digest.data());
-  return digest;
+  return sha256([&](Sink sink) { (write_whole<Objects>(sink, held_form<true>(objects)), ...); });
 }
 
 }  // namespace detail

@@ -12,6 +12,10 @@
 #include "tfhepp2/base/os.hpp"
 #include "tfhepp2/io/old_contents.hpp"
 
+#ifndef _WIN32
+#include "tfhepp2/base/os/posix_file.hpp"
+#endif
+
 namespace tfhepp2::detail {
 
 TFHEPP2_RARE TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, WriteObject write, bool secret,
@@ -19,14 +23,15 @@ TFHEPP2_RARE TFHEPP2_COMPILED void write_to(const std::filesystem::path& path, W
   os::require_no_zero_byte(path);
   [[maybe_unused]] const os::PipeSignalBlock block;
   os::AtomicFile file(path, secret);
-  CryptoPP::SHA256 hash;
-  write([&](std::span<const std::uint8_t> bytes) {
-    if (secret) hash.Update(bytes.data(), bytes.size());
-    file.write(bytes);
+  const Checksum digest = sha256([&](Sink hash) {
+    write([&](std::span<const std::uint8_t> bytes) {
+      if (secret) hash(bytes);
+      file.write(bytes);
+    });
   });
   file.commit([&](std::uint64_t size, os::ReadAt read) {
     if (options.replace || size == 0) return;
-    if (secret && !has_contents(read, hash)) os::fail_to_replace(path, "it has other contents");
+    if (secret && !same_checksum(digest_of_file(read), digest)) os::fail_to_replace(path, "it has other contents");
     if (!secret && holds_secret(read, size)) os::fail_to_replace(path, "it holds a secret key");
   });
 }
@@ -64,17 +69,20 @@ TFHEPP2_RARE TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject wr
   checked([&] { stream.flush(); });
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED void write_object(const Sink& sink, Header header,
-                                                FunctionRef<void(Writer&)> write_payload) {
+TFHEPP2_RARE TFHEPP2_COMPILED void write_object(Sink sink, Header header, FunctionRef<void(Writer&)> write_payload) {
   require_real(header.key_id, "hides nothing, and cannot be saved");
   Writer counter;
   write_payload(counter);
   header.payload_size = counter.size();
-  const Header::Bytes bytes = header.encode();
-  Writer writer(sink);
-  writer.words(std::span(bytes));
-  write_payload(writer);
-  writer.write_checksum();
+  sink(sha256([&](Sink hash) {
+    Writer writer([&](std::span<const std::uint8_t> bytes) {
+      hash(bytes);
+      sink(bytes);
+    });
+    const Header::Bytes bytes = header.encode();
+    writer.words(std::span(bytes));
+    write_payload(writer);
+  }));
 }
 
 }  // namespace tfhepp2::detail

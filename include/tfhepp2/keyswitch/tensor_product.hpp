@@ -22,91 +22,74 @@ namespace detail {
 constexpr std::size_t pair_count(std::size_t rank) { return rank * (rank + 1) / 2; }
 constexpr std::size_t pair_index(std::size_t u, std::size_t v) { return pair_count(std::max(u, v)) + std::min(u, v); }
 
-/// `compute` writes 2^Bits times the product of polynomial u of one sample and polynomial v of the other, modulo 1, for
-/// each u and then each v. The words are rounded to 64 bits at most, and lifted to signed numbers.
-template <class Backend, class Ring, unsigned Bits>
-struct TensorTerms {
-  static_assert(always_false<Backend>,
-                "a tensor product is by backend::Fft or backend::Karatsuba, or by backend::Limbs");
-};
-
 inline constexpr auto lift_word = [](auto word) {
   return static_cast<Uint128>(static_cast<std::int64_t>(rescale<std::uint64_t>(word)));
 };
 
-template <class Ring, unsigned Bits>
-struct TensorTerms<backend::Karatsuba, Ring, Bits> {
-  using Word = Uint128;
-  static constexpr std::size_t n = Ring::degree;
-  static constexpr std::size_t size = Trlwe<Ring>::word_count;
-
-  static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd /*simd*/, Workspace& workspace) {
-    const auto words = workspace.borrow<Word>(2 * size + 4 * n);
-    std::transform(a.words().begin(), a.words().end(), words.data(),
-                   [&](auto word) { return lift_word(word) << Bits; });
-    std::transform(b.words().begin(), b.words().end(), words.data() + size, lift_word);
-    for (std::size_t u = 0; u < size; u += n) {
-      for (std::size_t v = 0; v < size; v += n, terms += n) {
-        karatsuba(terms, words.data() + u, words.data() + size + v, n, words.data() + 2 * size);
-      }
+/// Writes 2^Bits times the product of polynomial u of one sample and polynomial v of the other, modulo 1, for each u
+/// and then each v. The words are rounded to 64 bits at most, and lifted to signed numbers.
+template <unsigned Bits, class Ring>
+void tensor_terms(backend::Karatsuba /*method*/, Uint128* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b,
+                  Simd /*simd*/, Workspace& workspace) {
+  constexpr std::size_t n = Ring::degree;
+  constexpr std::size_t size = Trlwe<Ring>::word_count;
+  const auto words = workspace.borrow<Uint128>(2 * size + 4 * n);
+  std::transform(a.words().begin(), a.words().end(), words.data(), [&](auto word) { return lift_word(word) << Bits; });
+  std::transform(b.words().begin(), b.words().end(), words.data() + size, lift_word);
+  for (std::size_t u = 0; u < size; u += n) {
+    for (std::size_t v = 0; v < size; v += n, terms += n) {
+      karatsuba(terms, words.data() + u, words.data() + size + v, n, words.data() + 2 * size);
     }
   }
-};
+}
 
 /// The same terms as Karatsuba's. Three digits of 22 bits hold a lifted word of a, and b makes the matrix.
-template <class Ring, unsigned Bits>
-struct TensorTerms<backend::Limbs, Ring, Bits> {
-  using Word = Uint128;
+template <unsigned Bits, class Ring>
+void tensor_terms(backend::Limbs /*method*/, Uint128* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd,
+                  Workspace& workspace) {
   using G = Gadget<22, 3>;
-  static constexpr std::size_t n = Ring::degree;
-
-  static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd, Workspace& workspace) {
-    LimbEngine<n, G, 1, Ring::rank + 1, true> engine(simd, workspace);
-    const auto matrix = workspace.borrow<double>(engine.size);
-    const auto words = workspace.borrow<Word>(n);
-    const auto shifted = [&](const Trlwe<Ring>& sample, std::size_t polynomial, unsigned shift) {
-      for (std::size_t i = 0; i < n; ++i) words[i] = lift_word(sample.words()[polynomial * n + i]) << shift;
-      return words.data();
-    };
-    for (std::size_t v = 0; v <= Ring::rank; ++v) {
-      for (unsigned level = 0; level < G::levels; ++level)
-        engine.set_entry(matrix.data(), level, v, shifted(b, v, Bits + G::base_bits * (G::levels - 1 - level)));
-    }
-    std::fill_n(terms, (Ring::rank + 1) * Trlwe<Ring>::word_count, Word{});
-    for (std::size_t u = 0; u <= Ring::rank; ++u)
-      engine.add_product(terms + u * Trlwe<Ring>::word_count, shifted(a, u, 128 - G::base_bits * G::levels),
-                         matrix.data(), {});
+  constexpr std::size_t n = Ring::degree;
+  LimbEngine<n, G, 1, Ring::rank + 1, true> engine(simd, workspace);
+  const auto matrix = workspace.borrow<double>(engine.size);
+  const auto words = workspace.borrow<Uint128>(n);
+  const auto shifted = [&](const Trlwe<Ring>& sample, std::size_t polynomial, unsigned shift) {
+    for (std::size_t i = 0; i < n; ++i) words[i] = lift_word(sample.words()[polynomial * n + i]) << shift;
+    return words.data();
+  };
+  for (std::size_t v = 0; v <= Ring::rank; ++v) {
+    for (unsigned level = 0; level < G::levels; ++level)
+      engine.set_entry(matrix.data(), level, v, shifted(b, v, Bits + G::base_bits * (G::levels - 1 - level)));
   }
-};
+  std::fill_n(terms, (Ring::rank + 1) * Trlwe<Ring>::word_count, Uint128{});
+  for (std::size_t u = 0; u <= Ring::rank; ++u)
+    engine.add_product(terms + u * Trlwe<Ring>::word_count, shifted(a, u, 128 - G::base_bits * G::levels),
+                       matrix.data(), {});
+}
 
-template <class Ring, unsigned Bits>
-struct TensorTerms<backend::Fft, Ring, Bits> {
-  using Word = std::uint64_t;
-  static constexpr std::size_t n = Ring::degree;
-  static constexpr std::size_t size = Trlwe<Ring>::word_count;
+template <unsigned Bits, class Ring>
+void tensor_terms(backend::Fft /*method*/, std::uint64_t* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd,
+                  Workspace& workspace) {
+  constexpr std::size_t n = Ring::degree;
+  constexpr std::size_t size = Trlwe<Ring>::word_count;
   using Shape = MatrixShape<n, 1, Ring::rank + 1>;
-
-  static void compute(Word* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd, Workspace& workspace) {
-    const DefaultFloatingPoint environment;
-    const auto doubles = workspace.borrow<double>(Shape::size + Shape::scratch_size + n);
-    double* scratch = doubles.data() + Shape::size;
-    double* reals = scratch + Shape::scratch_size;
-    for (std::size_t v = 0; v <= Ring::rank; ++v) {
-      std::transform(b.words().data() + v * n, b.words().data() + (v + 1) * n, terms,
-                     [](auto word) { return rescale<Word>(word); });
-      dispatch(simd, [&](auto path) {
-        transform_entry<Shape>(path, doubles.data(), 0, v, terms, exp2(Bits - 64.0), scratch);
-      });
-    }
-    std::fill_n(terms, (Ring::rank + 1) * size, Word{});
-    for (std::size_t u = 0; u <= Ring::rank; ++u) {
-      std::transform(a.words().data() + u * n, a.words().data() + (u + 1) * n, reals,
-                     [](auto word) { return to_real(word); });
-      dispatch(simd,
-               [&](auto path) { add_plain_product<Shape>(path, terms + u * size, reals, doubles.data(), scratch); });
-    }
+  const DefaultFloatingPoint environment;
+  const auto doubles = workspace.borrow<double>(Shape::size + Shape::scratch_size + n);
+  double* scratch = doubles.data() + Shape::size;
+  double* reals = scratch + Shape::scratch_size;
+  for (std::size_t v = 0; v <= Ring::rank; ++v) {
+    std::transform(b.words().data() + v * n, b.words().data() + (v + 1) * n, terms,
+                   [](auto word) { return rescale<std::uint64_t>(word); });
+    dispatch(simd,
+             [&](auto path) { transform_entry<Shape>(path, doubles.data(), 0, v, terms, exp2(Bits - 64.0), scratch); });
   }
-};
+  std::fill_n(terms, (Ring::rank + 1) * size, std::uint64_t{});
+  for (std::size_t u = 0; u <= Ring::rank; ++u) {
+    std::transform(a.words().data() + u * n, a.words().data() + (u + 1) * n, reals,
+                   [](auto word) { return to_real(word); });
+    dispatch(simd,
+             [&](auto path) { add_plain_product<Shape>(path, terms + u * size, reals, doubles.data(), scratch); });
+  }
+}
 
 }  // namespace detail
 
@@ -201,7 +184,10 @@ template <unsigned Bits, class Backend = void, class Ring, class G>
 void tensor_product(detail::Batch<Trlwe<Ring>> out, const RelinearizationKey<Ring, G>& key,
                     detail::Batch<const Trlwe<Ring>> a, detail::Batch<const Trlwe<Ring>> b, Workspace& workspace) {
   using Method = std::conditional_t<std::is_void_v<Backend>, detail::TensorBackend<Ring>, Backend>;
-  using Terms = detail::TensorTerms<Method, Ring, Bits>;
+  static_assert(std::is_same_v<Method, backend::Fft> || std::is_same_v<Method, backend::Karatsuba> ||
+                    std::is_same_v<Method, backend::Limbs>,
+                "a tensor product is by backend::Fft or backend::Karatsuba, or by backend::Limbs");
+  using Word = std::conditional_t<Method::exact, Uint128, std::uint64_t>;
   using Torus = typename Ring::Torus;
   constexpr noise_model::RingNoise fresh{noise_model::fresh(ring_shape<Ring>.lwe)};
   static_assert(Bits >= 1, "a tensor product needs at least one message bit");
@@ -213,9 +199,9 @@ void tensor_product(detail::Batch<Trlwe<Ring>> out, const RelinearizationKey<Rin
   detail::require_matching("tensor_product", out, a);
   detail::require_matching("tensor_product", out, b);
   detail::for_each_item(out.size(), workspace, [&](std::size_t item, Workspace& own) {
-    const auto terms = own.borrow<typename Terms::Word>((k + 1) * (k + 1) * n);
+    const auto terms = own.borrow<Word>((k + 1) * (k + 1) * n);
     const auto quadratic = own.borrow<Torus>(detail::pair_count(k) * n);
-    Terms::compute(terms.data(), a[item], b[item], key.simd(), own);
+    detail::tensor_terms<Bits>(Method{}, terms.data(), a[item], b[item], key.simd(), own);
     for (std::size_t v = 0; v <= k; ++v) {
       for (std::size_t u = 0; u <= v; ++u) {
         // A mask times a body is a mask of the result, and two masks go with S_u S_v.

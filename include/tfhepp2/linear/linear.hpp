@@ -16,7 +16,6 @@
 #include <utility>
 
 #include "tfhepp2/integer/ranges.hpp"
-#include "tfhepp2/linear/linear_masking.hpp"
 #include "tfhepp2/linear/linear_reading.hpp"
 
 namespace tfhepp2 {
@@ -31,8 +30,8 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
  public:
   Encrypted() = default;
 
-  [[nodiscard]] bool empty() const noexcept { return !contents_.rotated.value; }
-  [[nodiscard]] const KeyId& key_id() const { return backend_of(contents_.rotated).key_id; }
+  [[nodiscard]] bool empty() const noexcept { return !contents_.handle.value; }
+  [[nodiscard]] const KeyId& key_id() const { return backend_of(contents_.handle).key_id; }
 
   /// Public bounds on its value.
   [[nodiscard]] std::int64_t low() const { return bounds().range.low; }
@@ -43,18 +42,18 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
 
   /// By how much its decryption may differ from the same computation in the clear, but for the set's failure rate. It
   /// is 0 unless the value is approximate.
-  [[nodiscard]] double error() const { return bounds().error(backend_of(contents_.rotated).model); }
+  [[nodiscard]] double error() const { return bounds().error(backend_of(contents_.handle).model); }
 
   /// `lookup_approximate` applies its function to a number in the range that is at most this far from the exact value.
   [[nodiscard]] double lookup_error() const {
-    return detail::Reading(backend_of(contents_.rotated).model, bounds()).error + bounds().misread;
+    return detail::Reading(backend_of(contents_.handle).model, bounds()).error + bounds().misread;
   }
 
   /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs. Each call masks the
   /// sample anew, and throws `RangeError` or `MissingKeyError` if its noise leaves no room for that.
   [[nodiscard]] Stored ciphertext() const {
     Trlwe<Ring> masked = sample();
-    detail::mask_linear<P>(backend_of(contents_.rotated), bounds(), masked, 1);
+    detail::mask_linear<P>(backend_of(contents_.handle), bounds(), masked, 1);
     return stored(masked, key_id());
   }
 
@@ -62,24 +61,28 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
   friend detail::Access;
 
   explicit Encrypted(detail::LinearValue value) : contents_(std::move(value)) {}
-  Encrypted(const detail::SharedRuntime& runtime, std::int64_t value)
-      : contents_(linear_constant(runtime, value, Bits)) {}
+  Encrypted(const detail::SharedRuntime& runtime, std::int64_t value) {
+    Tlwe<Extracted<Ring>> sample;
+    sample.body() = detail::linear_point(value, Bits);
+    contents_ = {detail::linear_handle(runtime, sample), {Bits, {value, value}}};
+  }
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
     const auto& data = given.data();
     const auto own =
         detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model);
-    contents_ = linear_sample(runtime, data.slots.extract(0).words(), own);
+    contents_ = {detail::linear_handle(runtime, data.slots.extract(0)), own, own.deviation};
   }
 
   [[nodiscard]] const detail::LinearBounds& bounds() const {
-    backend_of(contents_.rotated);
+    backend_of(contents_.handle);
     return contents_.bounds;
   }
 
   [[nodiscard]] Trlwe<Ring> sample() const {
     using Whole = Tlwe<Extracted<Ring>>;
     Trlwe<Ring> result;
-    detail::unextract(result, Whole::from_words(linear_words(contents_, Whole::word_count)));
+    detail::unextract(result, detail::read_sample<Whole>(backend_of(contents_.handle),
+                                                         settled_blocks(contents_.handle)[0].sample.get()));
     return result;
   }
 
@@ -147,7 +150,7 @@ auto linear_lookup(const LinearValue& x, LinearFunction function) {
   } else {
     static_assert(std::same_as<Out, bool> || is_small<Out>,
                   "a table on a Linear gives a Linear, a bool or a Small: write lookup<Linear<Bits>>(x, f)");
-    return Access::construct<Encrypted<Out, P>>(linear_block_table(x, function, value_type<Out>));
+    return Access::construct<Encrypted<Out, P>>(linear_block_table(x, function, word_type<Out>));
   }
 }
 
@@ -222,7 +225,8 @@ auto dot(const R& values, const W& weights) {
 template <std::ranges::input_range M, detail::LinearList R>
   requires detail::ClearRange<std::ranges::range_value_t<M>>
 auto matrix_product(const M& matrix, const R& vector) {
-  return detail::map_list(matrix, [&](const auto& row) { return dot(vector, row); });
+  return detail::as_one_program(
+      [&] { return detail::map_list(matrix, [&](const auto& row) { return dot(vector, row); }); });
 }
 
 /// Applies a callable exactly. It is called on every `std::int64_t` of the range, and its result is rounded. `Out` is a
@@ -264,7 +268,7 @@ Encrypted<To, P> cast(const Encrypted<Linear<Bits>, P>& x) {
   } else {
     static_assert(ClearInteger<To>,
                   "a Linear converts to an integer type or to a narrower Linear; lookup gives a bool");
-    return Access::construct<Encrypted<To, P>>(linear_to_blocks(Access::contents(x), value_type<To>));
+    return Access::construct<Encrypted<To, P>>(linear_to_blocks(Access::contents(x), word_type<To>));
   }
 }
 
@@ -273,14 +277,14 @@ Encrypted<To, P> cast(const Encrypted<Linear<Bits>, P>& x) {
 template <class To, detail::Integral T, class P>
   requires detail::is_linear<To>
 Encrypted<To, P> cast(const Encrypted<T, P>& x) {
-  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, false));
+  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::Access::handle(x), To::bits, false));
 }
 
 /// From an integer or a flag to a `Linear` of any width, which is approximate.
 template <class To, detail::Integral T, class P>
   requires detail::is_linear<To>
 Encrypted<To, P> approximate(const Encrypted<T, P>& x) {
-  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::number_of(x, {}), To::bits, true));
+  return detail::Access::construct<Encrypted<To, P>>(linear_from_blocks(detail::Access::handle(x), To::bits, true));
 }
 
 }  // namespace tfhepp2

@@ -9,24 +9,9 @@
 
 namespace tfhepp2::detail {
 
-/// How one rotation reads a value: times `factor`, with the middle of its range at a quarter turn.
-struct Reading {
-  /// Throws `RangeError` if the value is too noisy for any.
-  TFHEPP2_COMPILED Reading(const Model& model, const LinearBounds& bounds);
-
-  /// The value for which an entry of the table stands.
-  [[nodiscard]] TFHEPP2_COMPILED std::int64_t value_at(std::size_t entry) const;
-
-  LinearRange range;
-  std::size_t entries;
-  std::uint64_t factor = 1;
-  double scale = 0;  ///< the turns for each unit of the value
-  double error = 0;  ///< by how many units the value that is read may differ from the one that is held
-};
-
 using LinearFunction = FunctionRef<double(std::int64_t)>;
 
-/// A table on such a reading, whose entries are values of so many bits. The result is approximate. Throws `RangeError`
+/// A table on a `Reading`, whose entries are values of so many bits. The result is approximate. Throws `RangeError`
 /// if an entry is not finite, or does not fit.
 TFHEPP2_COMPILED LinearValue approximate_table(const LinearValue& x, LinearFunction function, unsigned bits);
 
@@ -41,13 +26,13 @@ inline constexpr std::size_t most_table_changes = 32;
 /// finite, does not fit, or would not be exact.
 TFHEPP2_COMPILED LinearValue linear_table(const LinearValue& x, LinearFunction function, unsigned bits);
 /// A table whose entries are a `bool` or a `Small`. Throws as `linear_table` does.
-TFHEPP2_COMPILED Handle linear_block_table(const LinearValue& x, LinearFunction function, ValueType type);
+TFHEPP2_COMPILED Handle linear_block_table(const LinearValue& x, LinearFunction function, WordType type);
 
 /// Whether a value is at least so many of its steps, for a rotation to each three or four bits of its range.
 TFHEPP2_COMPILED Handle linear_at_least(const LinearValue& x, std::int64_t steps);
 
 /// The value as an integer, wrapped to a type, for about two rotations a bit of its range.
-TFHEPP2_COMPILED Handle linear_to_blocks(const LinearValue& x, ValueType type);
+TFHEPP2_COMPILED Handle linear_to_blocks(const LinearValue& x, WordType type);
 
 }  // namespace tfhepp2::detail
 

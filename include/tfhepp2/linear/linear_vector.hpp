@@ -1,8 +1,8 @@
 #pragma once
 
-// Products of an encrypted `LinearVector` with clear weights. They take no bootstrap, and run at once on any evaluator.
+// Products of an encrypted `LinearVector` with clear weights. They take no bootstrap.
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/backend/packed_product.hpp"
 #include "tfhepp2/linear/linear.hpp"
-#include "tfhepp2/linear/packed_product.hpp"
 
 namespace tfhepp2 {
 
@@ -22,32 +22,41 @@ namespace detail {
 
 template <class Ring>
 struct LinearVectorValue {
-  SharedRuntime runtime;
-  std::shared_ptr<const std::vector<Trlwe<Ring>>> samples;
+  Handle handle;  ///< ring samples
   std::size_t size = 0;
   LinearBounds bounds = {};
   unsigned kept_bits = 64;  ///< of a word in a file; the bounds allow for that
 
-  [[nodiscard]] const Backend& backend() const {
-    if (!runtime) throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind");
-    return backend_of(*runtime);
-  }
-
   /// The sum of each element from `first` on times its weight. Throws `RangeError` as `linear_sum` does.
-  [[nodiscard]] LinearValue dot(std::size_t first, std::span<const std::int64_t> weights) const {
+  [[nodiscard]] LinearValue dot(std::size_t first, std::vector<std::int64_t> weights) const {
     const DefaultFloatingPoint environment;
+    const Model& model = backend_of(handle).model;
     RangeSum range;
     double norm = 0;
-    Tlwe<Extracted<Ring>> sum;
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      range.add(bounds.range, weights[i]);
-      norm += std::abs(static_cast<double>(weights[i]));
-      add_extracted(sum, (*samples)[(first + i) / Ring::degree], (first + i) % Ring::degree, weights[i]);
+    for (const std::int64_t weight : weights) {
+      range.add(bounds.range, weight);
+      norm += std::abs(static_cast<double>(weight));
     }
     const LinearBounds own{bounds.bits, range.checked(bounds.bits), norm * bounds.deviation, norm * bounds.misread,
                            bounds.is_approximate};
-    require_quiet(own, backend().model);
-    return linear_sample(runtime, sum.words(), own);
+    require_quiet(own, model);
+    const std::size_t count = weights.size();
+    const auto run = [first, factors = std::move(weights)](const Backend& backend, const Work& work,
+                                                           Workspace& /*workspace*/) {
+      for (std::size_t step = 0; step < work.size(); ++step) {
+        Tlwe<Extracted<Ring>> sum;
+        Trlwe<Ring> sample;
+        for (std::size_t i = first; i < first + factors.size(); ++i) {
+          if (i == first || i % Ring::degree == 0)
+            sample = read_sample<Trlwe<Ring>>(backend, &work.source(step, i / Ring::degree));
+          add_extracted(sum, sample, i % Ring::degree, factors[i - first]);
+        }
+        write_sample(backend, *work.output(step), sum);
+      }
+    };
+    const SharedTable table = kernel_table({run}, sum_price * static_cast<double>(count));
+    const Attributes kernel = kernel_attributes({.kind = Kind::kernel, .from = Sort::list}, {table}, false, 8 * count);
+    return {record(op::kernel, {&handle, 1}, linear_type, kernel), own, own.deviation};
   }
 };
 
@@ -62,25 +71,25 @@ class Encrypted<LinearVector<Bits>, P> {
  public:
   Encrypted() = default;
 
-  [[nodiscard]] const KeyId& key_id() const { return contents_.backend().key_id; }
-  [[nodiscard]] std::size_t size() const noexcept { return contents_.runtime ? contents_.size : 0; }
+  [[nodiscard]] const KeyId& key_id() const { return backend_of(contents_.handle).key_id; }
+  [[nodiscard]] std::size_t size() const noexcept { return contents_.handle.value ? contents_.size : 0; }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
 
   /// As for a `Linear`, for every element.
   [[nodiscard]] bool is_approximate() const { return contents_.bounds.is_approximate; }
-  [[nodiscard]] double error() const { return contents_.bounds.error(contents_.backend().model); }
+  [[nodiscard]] double error() const { return contents_.bounds.error(backend_of(contents_.handle).model); }
 
   /// Throws `RangeError` unless `index < size()`.
   [[nodiscard]] Encrypted<Linear<Bits>, P> operator[](std::size_t index) const {
     detail::require_index("element", index, size());
-    return detail::Access::construct<Encrypted<Linear<Bits>, P>>(contents_.dot(index, std::array{std::int64_t{1}}));
+    return detail::Access::construct<Encrypted<Linear<Bits>, P>>(contents_.dot(index, {1}));
   }
 
   /// The vector as plain data, which `save` also uses. The words of a product keep only the bits above its noise.
   /// It is masked as a `Linear` is.
   [[nodiscard]] Stored ciphertext() const {
     return stored(key_id(), [&](Trlwe<Ring> sample) {
-      detail::mask_linear<P>(contents_.backend(), contents_.bounds, sample, Ring::degree);
+      detail::mask_linear<P>(backend_of(contents_.handle), contents_.bounds, sample, Ring::degree);
       return sample;
     });
   }
@@ -91,15 +100,19 @@ class Encrypted<LinearVector<Bits>, P> {
   explicit Encrypted(detail::LinearVectorValue<Ring> value) : contents_(std::move(value)) {}
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
     const auto& data = given.data();
-    contents_ = {
-        runtime,
-        std::make_shared<const std::vector<Trlwe<Ring>>>(data.slots.samples().begin(), data.slots.samples().end()),
-        data.size, detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model)};
+    const auto block = [&](std::size_t i) {
+      return detail::Block{adopt(backend_of(*runtime), detail::Sort::list, data.slots.samples()[i]), 1,
+                           detail::unrated};
+    };
+    contents_ = {make_settled(runtime, detail::WordType::of_samples(data.slots.samples().size()), block), data.size,
+                 detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model)};
   }
 
   [[nodiscard]] Stored stored(const KeyId& key, const auto& prepare) const {
     detail::RoundedSlots<Ring> slots(contents_.kept_bits);
-    for (const Trlwe<Ring>& sample : *contents_.samples) slots.append(prepare(sample), Ring::degree);
+    for (const detail::Block& block : settled_blocks(contents_.handle))
+      slots.append(prepare(detail::read_sample<Trlwe<Ring>>(backend_of(contents_.handle), block.sample.get())),
+                   Ring::degree);
     return Stored(typename Stored::Data{key, contents_.size, contents_.bounds.state(),
                                         detail::LinearRange::of_bits(Bits), std::move(slots)});
   }
@@ -113,6 +126,8 @@ class Encrypted<LinearVector<Bits>, P> {
 
 namespace detail {
 
+inline constexpr std::int64_t most_packed_weight = std::int64_t{1} << 24U;
+
 /// Throws `RangeError` on one that is too large.
 template <ClearInteger T>
 std::int32_t packed_weight(const T& weight) {
@@ -122,19 +137,57 @@ std::int32_t packed_weight(const T& weight) {
   return static_cast<std::int32_t>(value);
 }
 
+/// A matrix, whose rows `read(row, weights)` gives. It throws on a weight above `most_packed_weight`.
+struct MatrixRows {
+  std::size_t count;
+  FunctionRef<void(std::size_t, std::span<std::int32_t>)> read;
+};
+
 template <unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> rows_times(const MatrixRows& rows, const Encrypted<LinearVector<Bits>, P>& vector,
                                             bool is_approximate) {
-  const auto& in = Access::contents(vector);
-  const Backend& backend = in.backend();
-  if (in.size == 0) throw SizeError("matrix_product: the vector is empty");
-  PackedProduct<P> product(backend, *in.samples, in.size, rows);
-  auto samples = std::make_shared<const std::vector<Trlwe<typename P::Ring>>>(product.compute());
+  using Product = PackedProduct<P>;
+  using Ring = typename P::Ring;
   const DefaultFloatingPoint environment;
-  const LinearBounds bounds = product.bounds(in.bounds, is_approximate);
+  const auto& [handle, size, in, kept_bits] = Access::contents(vector);
+  const Backend& backend = backend_of(handle);
+  if (size == 0) throw SizeError("matrix_product: the vector is empty");
+  backend.require_trace();
+  LeanVector<std::int32_t> weights(rows.count * size);
+  RangeSum range;   // that holds the range of every row, and zero
+  double norm = 0;  // the largest 1-norm of a row
+  for (std::size_t number = 0; number < rows.count; ++number) {
+    const std::span row(&weights[number * size], size);
+    rows.read(number, row);
+    std::int64_t total = 0;
+    std::int64_t positive = 0;
+    for (const std::int32_t weight : row) {
+      total += weight;
+      positive += std::max(weight, 0);
+    }
+    RangeSum own;
+    own.add(in.range, positive);
+    own.add(in.range, total - positive);
+    range = {std::min(range.low, own.low), std::max(range.high, own.high)};
+    norm = std::max(norm, static_cast<double>(2 * positive - total));
+  }
+  // A coefficient has the noise of all the rows of its polynomial. The FFT errs in proportion to their 2-norm, which is
+  // at most their 1-norm.
+  const double all = norm * static_cast<double>(Ring::degree) / static_cast<double>(Product::stride(size));
+  constexpr double arithmetic = (1 + mask_gain(ring_shape<Ring>.lwe)) / 12 * fft_error(ring_shape<Ring>);
+  const double deviation = all * in.deviation + std::sqrt(square(all) * arithmetic + Product::rounding.variance);
+  const LinearBounds bounds{Bits, range.checked(Bits), deviation, norm * in.misread,
+                            is_approximate || in.is_approximate};
   require_quiet(bounds, backend.model, "matrix_product_approximate");
-  return Access::construct<Encrypted<LinearVector<Bits>, P>>(LinearVectorValue<typename P::Ring>{
-      in.runtime, std::move(samples), rows.count, bounds, PackedProduct<P>::rounding.bits});
+
+  const Attributes kernels =
+      kernel_attributes({.kind = Kind::kernel, .from = Sort::list, .to = Sort::list},
+                        Product::kernels(std::make_shared<const Product>(std::move(weights), size)), false,
+                        sizeof(std::int32_t) * rows.count * size);
+  const Handle product =
+      record(op::kernel, {&handle, 1}, WordType::of_samples(divide_up(rows.count, Ring::degree)), kernels);
+  return Access::construct<Encrypted<LinearVector<Bits>, P>>(
+      LinearVectorValue<Ring>{product, rows.count, bounds, Product::rounding.bits});
 }
 
 template <class M>

@@ -63,9 +63,7 @@ struct QuantisedLayers {
   [[nodiscard]] TFHEPP2_COMPILED std::vector<std::int64_t> predict(std::vector<std::int64_t> codes) const;
 
   /// The same on fresh samples of this deviation, as one program. A hidden layer makes the scores approximate.
-  [[nodiscard]] TFHEPP2_COMPILED std::vector<LinearValue> write(const SharedRuntime& runtime,
-                                                                std::span<const std::span<const std::uint64_t>> samples,
-                                                                double fresh) const;
+  [[nodiscard]] TFHEPP2_COMPILED std::vector<LinearValue> write(std::span<const Handle> samples, double fresh) const;
 
   [[nodiscard]] TFHEPP2_COMPILED NetworkErrors errors(const Model& model, double fresh) const;
 

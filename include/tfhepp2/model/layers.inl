@@ -39,8 +39,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> QuantisedLayers::predict
   return codes;
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
-    const SharedRuntime& runtime, std::span<const std::span<const std::uint64_t>> samples, double fresh) const {
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(std::span<const Handle> samples,
+                                                                              double fresh) const {
   const DefaultFloatingPoint environment;
   const LinearBounds bounds{32,
                             {-(input_limit << input_shift), input_limit << input_shift},
@@ -49,9 +49,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
                             units.size() > 1,
                             units.size() > 1 ? 0 : input_shift};
   std::vector<LinearValue> values =
-      map_list(samples, [&](std::span<const std::uint64_t> words) { return linear_sample(runtime, words, bounds); });
-  const ScopedCall call(values[0].rotated, nullptr, nullptr);
-  for (LinearValue& value : values) value.rotated = call.enter(value.rotated);
+      map_list(samples, [&](const Handle& sample) { return LinearValue{sample, bounds, fresh}; });
 
   for (std::size_t layer = 0; layer < units.size(); ++layer) {
     std::vector<LinearValue> next;
@@ -77,8 +75,6 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<LinearValue> QuantisedLayers::write(
     }
     values = std::move(next);
   }
-  for (LinearValue& value : values) value.rotated = call.leave(value.rotated);
-  call.finish();
   return values;
 }
 
@@ -112,30 +108,30 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
   const DefaultFloatingPoint environment;
   NetworkErrors worst;
   if (units.size() < 2) return worst;
-  struct Stage {
+  struct UnitNoise {
     double slope = 0;
     double reading = 0;  ///< deviations, in units of the sum
     double own = 0;
     double shift = 0;  ///< what rounding to an entry may add
     std::size_t group = 0;
   };
-  std::vector<std::vector<Stage>> stages(units.size());
+  std::vector<std::vector<UnitNoise>> noises(units.size());
   for (std::size_t layer = 0; layer < units.size(); ++layer) {
     std::map<std::vector<std::int64_t>, std::size_t> groups;
     for (const Unit& unit : units[layer]) {
       const LinearBounds bounds = sum_bounds(model, fresh, layer, unit);
-      Stage& stage =
-          stages[layer].emplace_back(Stage{.own = bounds.deviation * linear32_turn, .shift = bounds.misread});
+      UnitNoise& noise =
+          noises[layer].emplace_back(UnitNoise{.own = bounds.deviation * linear32_turn, .shift = bounds.misread});
       if (layer + 1 == units.size()) continue;
       const Reading reading(model, bounds);
       const double entry_width = 0.5 / static_cast<double>(reading.entries) / reading.scale;
       for (std::size_t entry = 1; entry < reading.entries; ++entry)
-        stage.slope = std::max(stage.slope, std::abs(activate(layer, unit, reading.value_at(entry)) -
+        noise.slope = std::max(noise.slope, std::abs(activate(layer, unit, reading.value_at(entry)) -
                                                      activate(layer, unit, reading.value_at(entry - 1))) /
                                                 entry_width);
-      stage.reading = std::sqrt(model.switches) / reading.scale;
-      stage.shift += entry_width + 1;
-      stage.group =
+      noise.reading = std::sqrt(model.switches) / reading.scale;
+      noise.shift += entry_width + 1;
+      noise.group =
           groups
               .try_emplace(map_list(unit.weights, [](std::int64_t weight) { return std::abs(weight); }), groups.size())
               .first->second;
@@ -153,13 +149,13 @@ TFHEPP2_RARE TFHEPP2_COMPILED NetworkErrors QuantisedLayers::errors(const Model&
       std::vector<double> sources(gains.size() + 1);  // the readings by group, and last the noise of the sums
       for (std::size_t i = 0; i < gains.size(); ++i) {
         if (gains[i] == 0) continue;
-        const Stage& stage = stages[layer][i];
-        sources[stage.group] += gains[i] * stage.reading;
-        sources.back() += gains[i] * stage.own;
-        shift += gains[i] * stage.shift;
+        const UnitNoise& noise = noises[layer][i];
+        sources[noise.group] += gains[i] * noise.reading;
+        sources.back() += gains[i] * noise.own;
+        shift += gains[i] * noise.shift;
         for (std::size_t j = 0; layer > 0 && j < earlier.size(); ++j)
           earlier[j] +=
-              gains[i] * std::abs(static_cast<double>(units[layer][i].weights[j])) * stages[layer - 1][j].slope;
+              gains[i] * std::abs(static_cast<double>(units[layer][i].weights[j])) * noises[layer - 1][j].slope;
       }
       for (const double size : sources) {
         mean += 0.8 * size;

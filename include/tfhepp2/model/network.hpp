@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -79,9 +78,9 @@ class Network {
                                                                            const ModelInput<P>& input) const {
     using namespace detail;
     const auto samples = input_samples(input, description_, server.key_id());
-    const auto words =
-        map_list(samples, [](const auto& sample) { return std::span<const std::uint64_t>(sample.words()); });
-    const auto scores = layers_->write(Access::runtime(server), words, fresh_deviation<P>());
+    const auto handles =
+        map_list(samples, [&](const auto& sample) { return linear_handle(Access::runtime(server), sample); });
+    const auto scores = as_one_program([&] { return layers_->write(handles, fresh_deviation<P>()); });
     return map_list(scores,
                     [](const LinearValue& score) { return Access::construct<Encrypted<Linear<32>, P>>(score); });
   }
@@ -116,11 +115,14 @@ class LinearModel : public Network {
   template <class P>
   [[nodiscard]] std::vector<Encrypted<bool, P>> classify(const Evaluator<P>& server, const ModelInput<P>& input) const {
     using namespace detail;
+    Deferral deferral;
     const auto scores = evaluate(server, input);
-    return map_indices(scores.size(), [&](std::size_t i) {
+    auto flags = map_indices(scores.size(), [&](std::size_t i) {
       const std::int64_t bound = codes_of(description()).scores[i].least_positive();
       return Access::construct<Encrypted<bool, P>>(linear_at_least(Access::contents(scores[i]), bound));
     });
+    deferral.finish();
+    return flags;
   }
 };
 

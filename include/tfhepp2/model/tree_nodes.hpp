@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tfhepp2/base/compiled.hpp"
-#include "tfhepp2/runtime/handles.hpp"
+#include "tfhepp2/ir/operation.hpp"
 
 namespace tfhepp2::detail {
 
@@ -31,11 +31,14 @@ struct Forest {
 
   /// The scores in the clear.
   [[nodiscard]] TFHEPP2_COMPILED std::vector<std::int64_t> sums(std::span<const std::int64_t> ranks) const;
-
-  /// The same as values of 64 bits, from the digits of all ranks, end to end.
-  [[nodiscard]] TFHEPP2_COMPILED LeanVector<Handle> write(const Handle& ranks) const;
 };
 
+namespace op {
+
+/// The scores as integers of 64 bits, from the digits of all ranks, end to end. Its data is a shared `Forest`.
+extern const Definition forest;
+
+}  // namespace op
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED

@@ -11,15 +11,15 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/integer/clear_lists.hpp"
-#include "tfhepp2/integer/columns.hpp"
-#include "tfhepp2/integer/diagrams.hpp"
-#include "tfhepp2/integer/integer_recording.hpp"
-#include "tfhepp2/integer/nibbles.hpp"
+#include "tfhepp2/lower/diagrams/indexing.hpp"
+#include "tfhepp2/lower/digits/columns.hpp"
+#include "tfhepp2/lower/digits/nibbles.hpp"
+#include "tfhepp2/lower/tables/clear_lists.hpp"
 
 namespace tfhepp2::detail {
 
@@ -36,18 +36,15 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<std::int64_t> Forest::sums(std::span<c
 
 class ForestWriter {
  public:
-  TFHEPP2_RARE ForestWriter(const Forest& forest, const IntegerRecording& recording, std::span<const Wire> digits)
-      : forest_(&forest),
-        builder_(recording.graph()),
-        diagram_(recording.graph()),
-        selectors_(forest.largest_ranks.size()) {
+  TFHEPP2_RARE ForestWriter(const Forest& forest, Builder& builder, std::span<const Wire> digits)
+      : forest_(&forest), builder_(&builder), diagram_(builder.graph()), selectors_(forest.largest_ranks.size()) {
     for (const std::uint32_t largest : forest.largest_ranks) {
       Numeral& rank = ranks_.push_back({{}, {static_cast<unsigned>(std::bit_width(largest)), false}});
       for (std::size_t i = 0; i < rank.shape.digits(); ++i)
         rank.digits.push_back(digits[i].within(0, (1 << rank.shape.digit_bits(i)) - 1));
       digits = digits.subspan(rank.digits.size());
     }
-    by_diagrams_ = recording.has_diagrams() && diagrams_pay();
+    by_diagrams_ = builder.diagrams();
   }
 
   TFHEPP2_RARE LeanVector<Numeral> scores() {
@@ -55,11 +52,11 @@ class ForestWriter {
     for (const Forest::Tree& tree : forest_->trees) largest[tree.output] += largest_leaf(tree);
     LeanVector<Columns> sums;
     for (std::size_t i = 0; i < largest.size(); ++i) {
-      Columns& sum = sums.push_back({builder_, WideInteger::of(largest[i]).shape().bits});
-      add_numeral(builder_, sum, Numeral::constant(WideInteger::of(forest_->bases[i]), {sum.bits(), false}));
+      Columns& sum = sums.push_back({*builder_, WideInteger::of(largest[i]).shape().bits});
+      add_numeral(*builder_, sum, Numeral::constant(WideInteger::of(forest_->bases[i]), {sum.bits(), false}));
     }
     // A rule of thumb on cost, not a bound: Head Start pays once a column has about 20 digits.
-    const bool is_wide = forest_->trees.size() >= 20 * sums.size() && supports_head_start(builder_.model());
+    const bool is_wide = forest_->trees.size() >= 20 * sums.size() && supports_head_start(builder_->model());
     for (const Forest::Tree& tree : forest_->trees) {
       const IntegerShape shape = WideInteger::of(largest_leaf(tree)).shape();
       const Numeral leaf = by_diagrams_ && fits_diagram(tree)
@@ -68,7 +65,7 @@ class ForestWriter {
       for (std::size_t i = 0; i < leaf.digits.size(); ++i) sums[tree.output].add(i, leaf.digits[i]);
     }
     LeanVector<Numeral> results;
-    for (Columns& sum : sums) results.push_back(resize(builder_, std::move(sum).numeral(), {64, true}));
+    for (Columns& sum : sums) results.push_back(resize(*builder_, std::move(sum).numeral(), {64, true}));
     return results;
   }
 
@@ -87,27 +84,6 @@ class ForestWriter {
     if (node.first_child == 0) return leaf(node.number);
     const auto below = fold_tree(tree, node.first_child, leaf, split);
     return split(node, below, fold_tree(tree, node.first_child + 1, leaf, split));
-  }
-
-  /// By tables, a split takes about a rotation for its flag and one for eight digits. By a diagram it takes a CMUX for
-  /// each bit, beside the selectors and a rotation for each digit of a tree.
-  [[nodiscard]] TFHEPP2_RARE bool diagrams_pay() const {
-    double saving = 0;
-    for (const Numeral& rank : ranks_)
-      saving -=
-          selectors_price(diagram_.model(), rank.shape.bits) - static_cast<double>(divide_up(rank.digits.size(), 2));
-    for (const Forest::Tree& tree : forest_->trees) {
-      if (!fits_diagram(tree)) continue;
-      const std::size_t digits = WideInteger::of(largest_leaf(tree)).shape().digits();
-      saving -= static_cast<double>(digits);
-      for (const Forest::Branch& node : tree.nodes) {
-        if (node.first_child == 0) continue;
-        const unsigned bits = ranks_[node.feature].shape.bits;
-        saving +=
-            (bits > 4 ? 1 : 0) + static_cast<double>(divide_up(digits, 8)) - bits * cmux_price * diagram_.model().price;
-      }
-    }
-    return saving > 0;
   }
 
   /// Whether its longest chain of CMUXes can be read. A selector serves at most once on each level.
@@ -140,18 +116,18 @@ class ForestWriter {
   [[nodiscard]] TFHEPP2_RARE Wire reaches(const Numeral& rank, std::uint32_t number) {
     const auto constant = static_cast<int>(number);
     if (rank.shape.bits > 8)
-      return compare(builder_, rank, Numeral::constant(WideInteger::of(number), rank.shape), {0, 1, 1});
+      return compare(*builder_, rank, Numeral::constant(WideInteger::of(number), rank.shape), if_at_least);
     LeanVector<Wire> digits = rank.digits;
     digits.resize(4);
-    if (rank.shape.bits <= 4) return nibble_at_least(builder_, digits, constant);
-    return builder_.lookup(byte_at_least(builder_, digits, constant), [](int value) { return value >= 2; });
+    if (rank.shape.bits <= 4) return nibble_at_least(*builder_, digits, constant);
+    return builder_->lookup(byte_at_least(*builder_, digits, constant), [](int value) { return value >= 2; });
   }
 
   TFHEPP2_RARE Numeral by_tables(const Forest::Tree& tree, IntegerShape shape) {
     const auto split = [&](const Forest::Branch& node, const Numeral& below, const Numeral& above) {
-      Numeral chosen = select(builder_, reaches(ranks_[node.feature], node.number), above, below);
+      Numeral chosen = select(*builder_, reaches(ranks_[node.feature], node.number), above, below);
       for (Wire& digit : chosen.digits) {
-        if (!builder_.model().moves) digit = builder_.clean(digit);  // tables read both candidates
+        if (!builder_->moves()) digit = builder_->clean(digit);  // tables read both candidates
       }
       return chosen;
     };
@@ -160,21 +136,16 @@ class ForestWriter {
   }
 
   const Forest* forest_;
-  Builder builder_;
+  Builder* builder_;
   Diagram diagram_;
   LeanVector<Numeral> ranks_;
   LeanVector<LeanVector<Wire>> selectors_;  ///< by feature, once they are needed
   bool by_diagrams_ = false;
 };
 
-TFHEPP2_RARE TFHEPP2_COMPILED LeanVector<Handle> Forest::write(const Handle& ranks) const {
-  const IntegerRecording recording(std::array{IntegerOperand{&ranks, {}}});
-  LeanVector<ValueType> types;
-  types.assign(bases.size(), value_type<std::int64_t>);
-  LeanVector<Handle> scores =
-      recording.make_numbers(joined(ForestWriter(*this, recording, recording.read(ranks)).scores()).digits, types);
-  recording.finish();
-  return scores;
-}
+TFHEPP2_DEFINITION op::forest{
+    .name = "forest", .lower = [](Builder& builder, Numerals in, const Op& op) {
+      return ForestWriter(*op.get<std::shared_ptr<const Forest>>(), builder, in[0].digits).scores();
+    }};
 
 }  // namespace tfhepp2::detail

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "tfhepp2/base/owned.hpp"
@@ -46,7 +47,7 @@ class TreeEnsemble {
   template <detail::NumberList Row = std::vector<double>>
   [[nodiscard]] std::vector<double> predict(const Row& row) const {
     const detail::ModelCodes& codes = detail::codes_of(description_);
-    return codes.decode(forest_->sums(codes.encode(detail::doubles_of(row))));
+    return codes.decode((*forest_)->sums(codes.encode(detail::doubles_of(row))));
   }
 
   /// By how much rounding the leaves may have changed a score.
@@ -65,16 +66,19 @@ class TreeEnsemble {
     const auto samples = input_samples(input, description_, server.key_id());
     const SharedRuntime& runtime = Access::runtime(server);
     const Backend& backend = backend_of(*runtime);
-    backend.allow_circuits(circuit_kernels<P>());
-    const Handle ranks = make_settled(runtime, samples.size(), [&](std::size_t i) {
+    const Handle ranks = make_settled(runtime, WordType::of_samples(samples.size()), [&](std::size_t i) {
       return Block{adopt(backend, Sort::block, samples[i], ordinary_unit), 3, 1};
     });
-    return map_list(forest_->write(ranks),
+    const Forest& forest = **forest_;
+    std::size_t nodes = 0;
+    for (const Forest::Tree& tree : forest.trees) nodes += 4 * tree.nodes.size();
+    const std::vector types(forest.bases.size(), word_type<std::int64_t>);
+    return map_list(record(op::forest, {&ranks, 1}, types, {.data = attach_shared(*forest_, nodes)}),
                     [](const Handle& score) { return Access::construct<Encrypted<std::int64_t, P>>(score); });
   }
 
  private:
-  detail::Owned<detail::Forest> forest_;
+  detail::Owned<std::shared_ptr<const detail::Forest>> forest_;
   double rounding_error_ = 0;
   ModelDescription description_ = detail::Access::construct<ModelDescription>(detail::ModelCodes{});
 };

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -47,6 +48,8 @@ TFHEPP2_RARE inline std::vector<std::size_t> reached_nodes(const DecisionTree& t
 
 TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, const std::vector<DecisionTree>& trees,
                                                          const std::vector<double>& bases, unsigned leaf_bits) {
+  const auto forest = std::make_shared<detail::Forest>();
+  *forest_ = forest;
   using namespace detail;
   const DefaultFloatingPoint environment;
   if (features > most_model_features || bases.empty() || bases.size() > most_model_outputs)
@@ -82,7 +85,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, c
     std::sort(feature.thresholds.begin(), feature.thresholds.end());
     feature.thresholds.erase(std::unique(feature.thresholds.begin(), feature.thresholds.end()),
                              feature.thresholds.end());
-    forest_->largest_ranks.push_back(static_cast<std::uint32_t>(feature.thresholds.size()));
+    forest->largest_ranks.push_back(static_cast<std::uint32_t>(feature.thresholds.size()));
   }
 
   // The scores share their offset, so what their bases differ by must fit beside the leaves: in 2^40 steps.
@@ -97,10 +100,10 @@ TFHEPP2_RARE TFHEPP2_COMPILED TreeEnsemble::TreeEnsemble(std::size_t features, c
     error = std::max(error, std::abs(rounded * step - value));
     return static_cast<std::int64_t>(rounded);
   };
-  for (std::size_t i = 0; i < bases.size(); ++i) forest_->bases.push_back(steps(lowest[i] - *offset, errors[i]));
+  for (std::size_t i = 0; i < bases.size(); ++i) forest->bases.push_back(steps(lowest[i] - *offset, errors[i]));
 
   for (std::size_t number = 0; number < trees.size(); ++number) {
-    Forest::Tree& own = forest_->trees.emplace_back(Forest::Tree{.output = trees[number].output});
+    Forest::Tree& own = forest->trees.emplace_back(Forest::Tree{.output = trees[number].output});
     double error = 0;
     std::uint32_t children = 1;  // they come in the order of their parents
     for (const std::size_t i : orders[number]) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -9,17 +10,51 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/base/compiled.hpp"
-#include "tfhepp2/integer/integer_operand.hpp"
+#include "tfhepp2/io/list.hpp"
+#include "tfhepp2/lower/digits/numeral.hpp"
 #include "tfhepp2/runtime/encrypted.hpp"
 
 namespace tfhepp2 {
 
 namespace detail {
 
-/// The bits of an integer, the least significant first, and the integer of at least one and at most all of its bits.
-TFHEPP2_COMPILED std::vector<Handle> split_into_bits(const IntegerOperand& x);
-TFHEPP2_COMPILED Handle join_bits(const std::vector<Handle>& bits, const ValueType& type);
+namespace op {
+
+/// The bits of an integer, the least significant first.
+inline constexpr Definition split_bits{
+    .name = "split_bits",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& /*op*/) {
+          Numeral bits;
+          for (const Wire& digit : in[0].digits) {
+            for (const Wire& bit :
+                 builder.lookups(digit, [](int value) { return value % 2; }, [](int value) { return value / 2; }))
+              bits.digits.push_back(bit);
+          }
+          return LeanVector{bits};
+        },
+    .is_searched = false};
+
+/// The integer of at least one and at most all of its bits.
+inline constexpr Definition join_bits{
+    .name = "join_bits",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const auto bit = [&](std::size_t i) {
+            const bool is_there = i < in.size() || (op.shape().is_signed && i < op.shape().bits);
+            return is_there ? in[std::min(i, in.size() - 1)].digits[0] : Wire{};
+          };
+          Numeral number;
+          for (std::size_t i = 0; i < op.shape().bits; i += 2) {
+            const Wire digit = bit(i) + 2 * bit(i + 1);
+            number.digits.push_back(builder.readable(digit) ? digit
+                                                            : builder.clean(bit(i)) + 2 * builder.clean(bit(i + 1)));
+          }
+          return LeanVector{number};
+        },
+    .is_searched = false};
+
+}  // namespace op
 
 template <class P>
 std::vector<Handle> handles_of(const std::vector<Encrypted<bool, P>>& bits) {
@@ -44,8 +79,8 @@ class Bus {
   /// Takes a rotation for each two bits.
   template <detail::ClearInteger T>
   Bus(const Encrypted<T, P>& integer)
-      : bits_(detail::encrypted_bits<P>(detail::split_into_bits(
-            detail::IntegerOperand::of(detail::Access::handle(integer), detail::value_type<T>)))) {}
+      : bits_(detail::encrypted_bits<P>(record(detail::op::split_bits, {&detail::Access::handle(integer), 1},
+                                               std::vector(detail::integer_shape<T>.bits, detail::flag_type)))) {}
   template <class T>
   Bus(const Symbol<T>& symbol) : Bus(Encrypted<T, P>(symbol)) {}
   // NOLINTEND(*-explicit-*)
@@ -63,7 +98,8 @@ class Bus {
     if constexpr (std::same_as<T, bool>) {
       return bits_[0];
     } else {
-      return detail::Access::construct<Encrypted<T, P>>(detail::join_bits(detail::handles_of(bits_), type));
+      return detail::Access::construct<Encrypted<T, P>>(
+          record(detail::op::join_bits, detail::handles_of(bits_), type.word()));
     }
   }
 
@@ -76,7 +112,3 @@ template <class P>
 using Signals = std::map<std::string, Bus<P>, std::less<>>;
 
 }  // namespace tfhepp2
-
-#ifndef TFHEPP2_PRECOMPILED
-#include "tfhepp2/netlist/bus.inl"
-#endif

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/lower/gates/truth.hpp"
 #include "tfhepp2/netlist/draft.hpp"
-#include "tfhepp2/netlist/truth.hpp"
 
 namespace tfhepp2::detail {
 

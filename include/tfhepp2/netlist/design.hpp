@@ -3,11 +3,10 @@
 // What a reader makes of a file.
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "tfhepp2/netlist/logic.hpp"
+#include "tfhepp2/lower/gates/logic.hpp"
 
 namespace tfhepp2 {
 

@@ -9,19 +9,19 @@
 #include <fstream>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/base/exclusive.hpp"
 #include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/base/os/file_error.hpp"
-#include "tfhepp2/netlist/cell_writer.hpp"
-#include "tfhepp2/netlist/mapper.hpp"
+#include "tfhepp2/lower/digits/numeral.hpp"
+#include "tfhepp2/lower/gates/cell_writer.hpp"
+#include "tfhepp2/lower/gates/mapper.hpp"
 #include "tfhepp2/netlist/read.hpp"
-#include "tfhepp2/runtime/recording.hpp"
 
 namespace tfhepp2 {
 
@@ -39,18 +39,27 @@ class MappedDesign {
   std::unordered_map<std::string, std::size_t> input_ports;
 
   TFHEPP2_RARE const Cells& cells(const GridLimits& limits) {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& [known, mapped] : mappings_) {
+    const auto mappings = mappings_.lock();
+    for (const auto& [known, mapped] : *mappings) {
       if (known == limits) return mapped;
     }
-    return mappings_.emplace_back(limits, Mapper(design.logic, limits).map()).second;
+    return mappings->emplace_back(limits, Mapper(design.logic, limits).map()).second;
   }
 
  private:
-  std::mutex mutex_;
-  std::list<std::pair<GridLimits, Cells>> mappings_;
+  Exclusive<std::list<std::pair<GridLimits, Cells>>> mappings_;
 };
 
+namespace op {
+
+/// Its data is a shared `MappedDesign`.
+inline constexpr Definition netlist = raw_definition("netlist", [](Builder& builder, Numerals in, const Op& op) {
+  MappedDesign& mapped = *op.get<std::shared_ptr<MappedDesign>>();
+  const Cells& cells = mapped.cells(GridLimits(builder.model()));
+  return LeanVector{Numeral{write_cells(builder.graph(), mapped.design.logic, cells, joined(in).digits), {}}};
+});
+
+}  // namespace op
 }  // namespace detail
 
 TFHEPP2_RARE TFHEPP2_COMPILED Netlist Netlist::parse(std::string_view contents, std::string_view name) {
@@ -101,15 +110,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<detail::Handle> Netlist::write(
   require_size("the inputs of the netlist", bits.size(), input_bits());
   require_size("the latches of the netlist, which step() takes as its state", state.size(), latches());
   bits.insert(bits.end(), state.begin(), state.end());
-  const Cells& cells = (*mapped_)->cells(GridLimits(backend_of(*runtime).model));
-
-  const Recording recording(runtime, bits.size(), [&](std::size_t i) -> const Handle& { return bits[i]; });
-  CellWriter writer(recording.graph(), design().logic.size(),
-                    map_list(bits, [&](const Handle& bit) { return Wire(recording.read(bit)[0]); }));
-  for (const Cell& cell : cells) writer.write(cell);
-  auto results = map_list(design().logic.outputs, [&](Literal output) { return recording.make(writer.bit(output)); });
-  recording.finish();
-  return results;
+  const std::size_t nodes = (*mapped_)->cells(GridLimits(backend_of(*runtime).model)).size();
+  return record(op::netlist, bits, std::vector(design().logic.outputs.size(), flag_type),
+                {.data = attach_shared(*mapped_, nodes)}, runtime);
 }
 
 }  // namespace tfhepp2

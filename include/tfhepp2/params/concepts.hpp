@@ -4,9 +4,7 @@
 // The concepts only ask for members; the traits in `detail` refuse bad values, each with a message of its own.
 
 #include <bit>
-#include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
 
 #include "tfhepp2/base/math.hpp"

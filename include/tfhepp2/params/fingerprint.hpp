@@ -53,14 +53,14 @@ void add_params(Fingerprinter& hash) {
 
 /// The fingerprint of a list of LWE, ring, gadget and rotation structs.
 template <class... Parts>
-Fingerprint fingerprint_of() {
+[[gnu::cold]] Fingerprint fingerprint_of() {
   Fingerprinter hash;
   (add_params<Parts>(hash), ...);
   return hash.finish();
 }
 
 template <class P>
-Fingerprint set_fingerprint() {
+[[gnu::cold]] Fingerprint set_fingerprint() {
   constexpr SetShape set = set_shape<P>;
   Fingerprinter hash;
   add_params<P>(hash);

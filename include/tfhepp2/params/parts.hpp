@@ -2,7 +2,6 @@
 
 // Ready-made parts of parameter structs. For a gadget or an encoding, any struct with the same members serves as well.
 
-#include <cstddef>
 #include <type_traits>
 
 #include "tfhepp2/params/shapes.hpp"

@@ -86,7 +86,7 @@ constexpr double shared_by_rotations(const RotationShape& shape) {
   const Terms terms = blind_rotation_terms(shape);
   const auto degree = static_cast<double>(shape.ring.degree);
   const double steps = static_cast<double>(shape.lwe.dimension) / shape.unfolding;
-  // Both start with the noise of one encryption of zero, and once in 2N with the same digits; see `Whitener`.
+  // Both start with the noise of one encryption of zero, and once in 2N with the same digits; see `whiten`.
   const double start =
       exp2(2.0 * shape.gadget.base_bits) * fresh(shape.ring.lwe) + terms.total() / steps / (2 * degree);
 

@@ -22,25 +22,24 @@ constexpr double rotation_product(const RotationShape& shape, double message_squ
          (narrows_accumulator(shape) ? narrowing_variance(shape) : 0);
 }
 
-/// The sums of subsets of a tag's `key_numbers`, as far as a secret can reach.
-template <class Tag>
-struct SubsetSums {
-  static constexpr int most = gaussian_reach(widest_gaussian);
+/// As far as a coefficient of a secret can reach.
+inline constexpr int widest_sum = gaussian_reach(widest_gaussian);
 
-  /// For each sum from `-most` up, the first subset that has it, as a bit for each number, or -1.
-  static constexpr std::array<int, 2 * most + 1> subsets = [] {
-    constexpr auto numbers = Tag::key_numbers;
-    std::array<int, 2 * most + 1> first{};
-    first.fill(-1);
-    for (unsigned subset = 0; subset >> numbers.size() == 0; ++subset) {
-      int sum = 0;
-      for (std::size_t i = 0; i < numbers.size(); ++i) sum += (subset >> i & 1U) != 0 ? numbers[i] : 0;
-      const auto place = static_cast<unsigned>(sum + most);
-      if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
-    }
-    return first;
-  }();
-};
+/// For each sum from `-widest_sum` up, the first subset of a tag's `key_numbers` that has it, as a bit for each number,
+/// or -1.
+template <class Tag>
+inline constexpr auto subset_sums = [] {
+  constexpr auto numbers = Tag::key_numbers;
+  std::array<int, 2 * widest_sum + 1> first{};
+  first.fill(-1);
+  for (unsigned subset = 0; subset >> numbers.size() == 0; ++subset) {
+    int sum = 0;
+    for (std::size_t i = 0; i < numbers.size(); ++i) sum += (subset >> i & 1U) != 0 ? numbers[i] : 0;
+    const auto place = static_cast<unsigned>(sum + widest_sum);
+    if (place < first.size() && first[place] < 0) first[place] = static_cast<int>(subset);
+  }
+  return first;
+}();
 
 }  // namespace detail
 
@@ -110,14 +109,14 @@ struct Ginx {
   static constexpr std::size_t key_count(const RotationShape& shape) { return shape.lwe.dimension * sizeof...(U); }
 
   static constexpr double variance(const RotationShape& shape) {
-    using Sums = detail::SubsetSums<Ginx>;
+    const auto& subsets = detail::subset_sums<Ginx>;
     double ones = 0;
     double total = 0;
-    for (std::size_t i = 0; i < Sums::subsets.size(); ++i) {
-      if (Sums::subsets[i] < 0) continue;
-      const double weight = detail::secret_weight(shape.lwe.secret, static_cast<int>(i) - Sums::most);
+    for (std::size_t i = 0; i < subsets.size(); ++i) {
+      if (subsets[i] < 0) continue;
+      const double weight = detail::secret_weight(shape.lwe.secret, static_cast<int>(i) - detail::widest_sum);
       total += weight;
-      ones += weight * std::popcount(static_cast<unsigned>(Sums::subsets[i]));
+      ones += weight * std::popcount(static_cast<unsigned>(subsets[i]));
     }
     return static_cast<double>(key_count(shape)) * detail::rotation_product(shape, ones / total / sizeof...(U));
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <string_view>
 #include <type_traits>
 
 #include "tfhepp2/params/concepts.hpp"

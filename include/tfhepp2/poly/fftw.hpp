@@ -70,11 +70,48 @@ class FftwPlans {
   std::map<std::size_t, Pair> pairs_;
 };
 
-/// The negacyclic transform as a fold to N/2 complex numbers, a twist and FFTW's cyclic transform. Arrays are N
+/// The negacyclic transform is a fold to N/2 complex numbers, a twist and FFTW's cyclic transform. Its arrays are N
 /// doubles, aligned to a cache line.
-template <std::size_t N>
-class FftwTransform {
+template <class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
+class Engine<backend::Fftw, Torus, N, G, Inputs, Columns> {
+  static constexpr std::size_t rows = Inputs * G::levels;
+
  public:
+  using Element = double;
+  static constexpr std::size_t size = rows * Columns * N;
+
+  Engine(Simd /*simd*/, Workspace& workspace) : scratch_(workspace.borrow<double>((rows + 2) * N)) {}
+
+  void set_entry(double* matrix, std::size_t row, std::size_t column, const Torus* polynomial) {
+    double* entry = matrix + (column * rows + row) * N;
+    for (std::size_t i = 0; i < N; ++i) entry[i] = to_real(polynomial[i]) * 2 / N;
+    forward(entry, entry, scratch_.data());
+  }
+
+  template <class Word>
+  void add_product(Word* out, const Word* in, const double* matrix, Upcoming /*upcoming*/) {
+    double* sum = scratch_.data() + N;
+    double* spectra = sum + N;
+    decompose_polynomials<G, N>(spectra, std::span(in, Inputs * N),
+                                [](auto digit) { return static_cast<double>(digit); });
+    for (std::size_t row = 0; row < rows; ++row) forward(spectra + row * N, spectra + row * N, scratch_.data());
+    for (std::size_t column = 0; column < Columns; ++column, out += N) {
+      std::fill_n(sum, N, 0.0);
+      for (const double* digits = spectra; digits != spectra + rows * N; digits += N, matrix += N) {
+        for (std::size_t j = 0; j < N; j += 2) {
+          sum[j] += digits[j] * matrix[j] - digits[j + 1] * matrix[j + 1];
+          sum[j + 1] += digits[j] * matrix[j + 1] + digits[j + 1] * matrix[j];
+        }
+      }
+      inverse(sum, scratch_.data());
+      for (std::size_t i = 0; i < N; ++i) {
+        const double fraction = sum[i] - static_cast<double>(static_cast<std::int64_t>(sum[i]));
+        out[i] += rescale<Word>(static_cast<std::uint64_t>(static_cast<std::int64_t>(fraction * 0x1p63)) << 1U);
+      }
+    }
+  }
+
+ private:
   /// `spectrum` becomes the transform of `reals`, which may be the same array. `scratch` is clobbered.
   void forward(double* spectrum, const double* reals, double* scratch) const {
     for (std::size_t j = 0; j < N / 2; ++j) {
@@ -95,54 +132,9 @@ class FftwTransform {
     }
   }
 
- private:
+  DefaultFloatingPoint environment_;
   const Roots<N>* roots_ = &Roots<N>::get();
   FftwPlans::Pair plans_ = FftwPlans::get().of(N);
-};
-
-template <class Torus, std::size_t N, class G, std::size_t Inputs, std::size_t Columns>
-class Engine<backend::Fftw, Torus, N, G, Inputs, Columns> {
-  static constexpr std::size_t rows = Inputs * G::levels;
-
- public:
-  using Element = double;
-  static constexpr std::size_t size = rows * Columns * N;
-
-  Engine(Simd /*simd*/, Workspace& workspace) : scratch_(workspace.borrow<double>((rows + 2) * N)) {}
-
-  void set_entry(double* matrix, std::size_t row, std::size_t column, const Torus* polynomial) {
-    double* entry = matrix + (column * rows + row) * N;
-    for (std::size_t i = 0; i < N; ++i) entry[i] = to_real(polynomial[i]) * 2 / N;
-    transform_.forward(entry, entry, scratch_.data());
-  }
-
-  template <class Word>
-  void add_product(Word* out, const Word* in, const double* matrix, Upcoming /*upcoming*/) {
-    double* sum = scratch_.data() + N;
-    double* spectra = sum + N;
-    decompose_polynomials<G, N>(spectra, std::span(in, Inputs * N),
-                                [](auto digit) { return static_cast<double>(digit); });
-    for (std::size_t row = 0; row < rows; ++row)
-      transform_.forward(spectra + row * N, spectra + row * N, scratch_.data());
-    for (std::size_t column = 0; column < Columns; ++column, out += N) {
-      std::fill_n(sum, N, 0.0);
-      for (const double* digits = spectra; digits != spectra + rows * N; digits += N, matrix += N) {
-        for (std::size_t j = 0; j < N; j += 2) {
-          sum[j] += digits[j] * matrix[j] - digits[j + 1] * matrix[j + 1];
-          sum[j + 1] += digits[j] * matrix[j + 1] + digits[j + 1] * matrix[j];
-        }
-      }
-      transform_.inverse(sum, scratch_.data());
-      for (std::size_t i = 0; i < N; ++i) {
-        const double fraction = sum[i] - static_cast<double>(static_cast<std::int64_t>(sum[i]));
-        out[i] += rescale<Word>(static_cast<std::uint64_t>(static_cast<std::int64_t>(fraction * 0x1p63)) << 1U);
-      }
-    }
-  }
-
- private:
-  DefaultFloatingPoint environment_;
-  FftwTransform<N> transform_;
   Workspace::Loan<double> scratch_;
 };
 

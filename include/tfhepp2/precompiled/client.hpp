@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
 
 #include "tfhepp2/params/sets/fast_integers.hpp"
 #include "tfhepp2/params/sets/gates.hpp"

@@ -3,12 +3,11 @@
 // What tfhepp2::precompiled holds of a server, in the manner of client.hpp.
 
 #include <cstddef>
+#include <memory>
 #include <span>
-#include <vector>
 
-#include "tfhepp2/integer/table_methods.hpp"
+#include "tfhepp2/backend/masking.hpp"
 #include "tfhepp2/precompiled/client.hpp"
-#include "tfhepp2/runtime/masking.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// For a set whose key switch is by a table.
@@ -24,12 +23,11 @@
                                        detail::Batch<const RotationInput<P>>, Workspace&);                           \
   prefix template void detail::mask_blocks<P>(const detail::CpuBackend<P>&, std::span<Tlwe<RestingLwe<P>>>,          \
                                               std::span<const double>);                                              \
-  prefix template class detail::CpuBackend<P>;
+  prefix template std::unique_ptr<const detail::Backend> detail::make_backend(const detail::Setting&,                \
+                                                                              const ServerKey<P>&);
 
 /// For a set that takes integers, and has a `CircuitSet`.
 #define TFHEPP2_INTEGER_INSTANCES(prefix, P)                                                                          \
-  prefix template struct detail::TableJudgeOf<P>;                                                                     \
-  prefix template struct detail::CircuitKernels<P>;                                                                   \
   prefix template void detail::rotate_each<0>(const RotationKey<P::CircuitSet>&, std::size_t,                         \
                                               detail::InputOf<P::CircuitSet>, detail::LoadAccumulator<P::CircuitSet>, \
                                               detail::FinishAccumulator<P::CircuitSet>, Workspace&);

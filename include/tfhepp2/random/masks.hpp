@@ -3,10 +3,6 @@
 // The generators that expand a public seed into the masks of a key. Each row has its own stream, which is the same on
 // every machine and SIMD path; docs/file-format.md defines them.
 
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/shake.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -14,6 +10,7 @@
 #include <optional>
 #include <span>
 
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/modular.hpp"
 #include "tfhepp2/params/shapes.hpp"
@@ -36,7 +33,7 @@ class MaskExpander<Masks::aes> {
 
   template <class T, std::size_t Extent>
   void fill(std::span<T, Extent> words, std::uint64_t row, Upcoming upcoming = {}) const {
-    cipher_.write_row(std::as_writable_bytes(words), row, simd_, upcoming);
+    cipher_.write(std::as_writable_bytes(words), row, 0, simd_, upcoming);
     swap_if_big_endian(words);
   }
 
@@ -54,10 +51,7 @@ class MaskExpander<Masks::shake256> {
   void fill(std::span<T, Extent> words, std::uint64_t row, Upcoming /*upcoming*/ = {}) const {
     std::array<std::uint8_t, 8> number{};
     put_little_endian(number.data(), row);
-    CryptoPP::SHAKE256 shake;
-    shake.Update(seed_.data(), seed_.size());
-    shake.Update(number.data(), number.size());
-    shake.TruncatedFinal(reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes());
+    shake256({reinterpret_cast<std::uint8_t*>(words.data()), words.size_bytes()}, {seed_, number});
     swap_if_big_endian(words);
   }
 

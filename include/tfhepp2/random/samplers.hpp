@@ -71,18 +71,19 @@ void add_bounded_noise(std::span<typename P::Torus> words, Stream& stream) {
   });
 }
 
-/// No coefficient of a secret lies outside [least, most].
-template <class Secret>
-struct SecretRange {
-  static constexpr std::int32_t most =
-      Secret::shape.kind == SecretKind::gaussian ? gaussian_reach(sqrt(Secret::shape.variance)) : 1;
-  static constexpr std::int32_t least = Secret::shape.is_binary() ? 0 : -most;
-};
+/// No coefficient of a secret lies above this, or below `least_coefficient`.
+constexpr std::int32_t most_coefficient(const SecretShape& shape) {
+  return shape.kind == SecretKind::gaussian ? gaussian_reach(sqrt(shape.variance)) : 1;
+}
+
+constexpr std::int32_t least_coefficient(const SecretShape& shape) {
+  return shape.is_binary() ? 0 : -most_coefficient(shape);
+}
 
 /// 2^63 times the probability that a discrete Gaussian exceeds each size.
 template <class Secret>
 inline constexpr auto gaussian_tails = [] {
-  constexpr auto most = static_cast<std::size_t>(SecretRange<Secret>::most);
+  constexpr auto most = static_cast<std::size_t>(most_coefficient(Secret::shape));
   std::array<double, most + 1> beyond{};
   for (std::size_t size = most; size > 0; --size) {
     const double exponent = square(static_cast<double>(size)) / (2 * Secret::shape.variance);

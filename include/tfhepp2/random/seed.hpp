@@ -1,14 +1,11 @@
 #pragma once
 
-#include "tfhepp2/base/cryptopp.hpp"
-
-#include <cryptopp/shake.h>
-
 #include <array>
 #include <cstdint>
 #include <string_view>
 
 #include "tfhepp2/base/buffer.hpp"
+#include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/endian.hpp"
 
 namespace tfhepp2 {
@@ -31,12 +28,8 @@ class SecretSeed {
   [[nodiscard]] SecretSeed derive(std::string_view label, std::uint64_t index = 0) const {
     std::array<std::uint8_t, 8> counter{};
     put_little_endian(counter.data(), index);
-    CryptoPP::SHAKE256 shake;
-    shake.Update(bytes().data(), bytes().size());
-    shake.Update(counter.data(), counter.size());
-    shake.Update(reinterpret_cast<const std::uint8_t*>(label.data()), label.size());
     SecretSeed child;
-    shake.TruncatedFinal(child.bytes().data(), child.bytes().size());
+    shake256(child.bytes(), {bytes(), counter, {reinterpret_cast<const std::uint8_t*>(label.data()), label.size()}});
     return child;
   }
 

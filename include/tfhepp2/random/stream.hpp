@@ -53,8 +53,7 @@ class Stream {
     next_block_ += blocks.size() / 16;
   }
 
-  /// As much as the bitsliced cipher makes at a time.
-  std::array<std::byte, sizeof(sliced_aes::State)> batch_{};
+  std::array<std::byte, KeyStream::batch_bytes> batch_{};
   KeyStream cipher_;
   std::uint64_t index_;
   std::uint64_t next_block_ = 0;

@@ -1,29 +1,27 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/backend/ciphertexts.hpp"
+#include "tfhepp2/backend/masking.hpp"
+#include "tfhepp2/backend/setting.hpp"
 #include "tfhepp2/io/held.hpp"
-#include "tfhepp2/runtime/handles.hpp"
-#include "tfhepp2/runtime/masking.hpp"
+#include "tfhepp2/lower/blocks.hpp"
 #include "tfhepp2/runtime/mistakes.hpp"
 #include "tfhepp2/runtime/no_branching.hpp"
-#include "tfhepp2/runtime/sample_words.hpp"
-#include "tfhepp2/runtime/setting.hpp"
-#include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/runtime/record.hpp"
 #include "tfhepp2/scheme/linear.hpp"
 
 namespace tfhepp2 {
 
-/// What the function of `evaluate` or `elementwise` gets in place of an `Encrypted<T, P>`. It has the same operations,
-/// which are deferred until that call ends. Using it after that, or after a move, throws `EmptyError`.
+/// What the function of `evaluate` or `elementwise` gets in place of an `Encrypted<T, P>`. It is the same value, with
+/// the same operations, but its type names no set.
 template <class T>
 class Symbol : public detail::isolated::NoBranching<T> {
  private:
@@ -36,60 +34,50 @@ class Symbol : public detail::isolated::NoBranching<T> {
 
 namespace detail {
 
-/// The blocks of some leaves as they are, end to end, under a key that they are under or that they do not need.
+/// The blocks of some leaves, end to end. Their key joins `key_id`.
+inline BlockList blocks_under(KeyId& key_id, std::span<const Handle> leaves) {
+  for (const Handle& leaf : leaves) key_id = shared_key(key_id, backend_of(leaf).key_id);
+  BlockList blocks;
+  for (const Handle& leaf : leaves) {
+    const BlockList& own = settled_blocks(leaf);
+    blocks.append(own.begin(), own.end());
+  }
+  return blocks;
+}
+
+/// The leaves of a T as they are, under a key that they are under or that they do not need.
 template <class T, class P>
 Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
-  constexpr Phase unit = unit_of(room_bits<T, P>);
-  for (const Handle& leaf : leaves) key_id = shared_key(key_id, backend_of(leaf).key_id);
-  std::vector<Phase> phases;
-  std::vector<Tlwe<RestingLwe<P>>> samples;
-  for (const Handle& leaf : leaves) {
-    for (const Block& block : settled_blocks(leaf)) {
-      if (is_simulated(key_id)) {
-        phases.push_back(block.sample ? block.sample->clear : block.largest * unit);
-      } else if (block.sample) {
-        load_words(samples.emplace_back(), block.sample->bytes.data());
-      } else {
-        samples.emplace_back().body() = to_torus<typename RestingLwe<P>::Torus>(block.largest * unit);
-      }
-    }
-  }
-  if (is_simulated(key_id)) return Access::construct<Ciphertext<T, P>>(std::move(phases), key_id);
-  return {key_id, std::move(samples)};
+  const BlockList blocks = blocks_under(key_id, leaves);
+  return to_ciphertext<T, P>(key_id, blocks);
 }
 
-/// The leaves of a T at rest, as they leave the server: masked, unless they are simulated or belong to no key.
+/// The same as they leave the server.
 template <class T, class P>
 Ciphertext<T, P> masked_ciphertext(std::span<const Handle> leaves) {
-  Ciphertext<T, P> plain = ciphertext_of<T, P>(leaves, keyless_id);
-  const auto real = std::ranges::find_if(leaves, [](const Handle& leaf) { return !backend_of(leaf).simulated(); });
-  if (real == leaves.end()) return plain;
-  const DefaultFloatingPoint environment;
-  const std::vector<ValueType> types = value_types<T>();
-  std::vector<double> room;
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    for (const Block& block : settled_blocks(leaves[i])) room.push_back(square(types[i].norm()) - square(block.norm));
-  }
-  std::vector<Tlwe<RestingLwe<P>>> blocks(plain.blocks().begin(), plain.blocks().end());
-  mask_blocks<P>(CpuBackend<P>::of(backend_of(*real)), blocks, room);
-  return {plain.key_id(), std::move(blocks)};
+  KeyId key_id = keyless_id;
+  const BlockList blocks = blocks_under(key_id, leaves);
+  return masked(backend_of(*runtime_of(leaves)), to_ciphertext<T, P>(key_id, blocks), blocks);
 }
 
-/// A leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
-template <class T, class P>
-Handle resting_handle(const Encrypted<T, P>& leaf) {
-  static_assert(!is_addend<T>, "a file holds an Addend only as it was encrypted: cast it to its integer type first");
-  if constexpr (is_small<T>) {
-    return reduced_small(Access::handle(leaf), T::bits);
-  } else {
-    return Access::handle(leaf);
-  }
-}
-
+/// Each leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
 template <class Values>
-std::vector<Handle> resting_leaves(const Values& values) {
-  std::vector<Handle> leaves;
-  for_each_leaf(values, [&](const auto& leaf) { leaves.push_back(resting_handle(leaf)); });
+Handles resting_leaves(const Values& values) {
+  Handles leaves;
+  {
+    Deferral deferral;  // a view may compute its elements
+    for_each_leaf(values, [&]<class T, class P>(const Encrypted<T, P>& leaf) {
+      static_assert(!is_addend<T>,
+                    "a file holds an Addend only as it was encrypted: cast it to its integer type first");
+      leaves.push_back(Access::handle(leaf));
+    });
+    deferral.finish();
+  }
+  Deferral deferral(are_settled(leaves));
+  for (Handle& leaf : leaves) {
+    if (type_of(leaf).kind == WordType::small) leaf = record(op::reduce, {&leaf, 1}, type_of(leaf));
+  }
+  deferral.finish();
   return leaves;
 }
 
@@ -97,7 +85,7 @@ template <class T, class P>
   requires(!AnyLinear<T>)
 struct AtRest<Encrypted<T, P>> {
   static Encrypted<T, P> of(Encrypted<T, P> value) {
-    for_each_leaf(value, [](auto& leaf) { settled_blocks(Access::handle(leaf) = resting_handle(leaf)); });
+    for_each_leaf(value, [](auto& leaf) { settled_blocks(Access::handle(leaf) = resting_leaves(leaf)[0]); });
     return value;
   }
 
@@ -149,8 +137,8 @@ class Encrypted : public detail::isolated::NoBranching<T> {
  public:
   Encrypted() = default;
 
-  /// Lets a function on `Encrypted` values be called inside `evaluate`. The value expires with the symbol. Throws
-  /// `KeyMismatchError` if that is of another set.
+  /// Lets a function on `Encrypted` values be called inside `evaluate`. Throws `KeyMismatchError` if the
+  /// symbol is of another set.
   Encrypted(const Symbol<T>& symbol) : handle_(detail::Access::handle(symbol)) {  // NOLINT(*-explicit-*)
     if (!backend_of(handle_).is_keyless && backend_of(handle_).set != detail::set_identity<P>())
       throw KeyMismatchError("values of different parameter sets were mixed");
@@ -163,7 +151,7 @@ class Encrypted : public detail::isolated::NoBranching<T> {
   /// values is bootstrapped first, so that every `Ciphertext` of a type has the same bounds on its range and noise.
   /// Each call masks the samples anew, so that they do not show how the value was computed.
   [[nodiscard]] Ciphertext<T, P> ciphertext() const {
-    return detail::masked_ciphertext<T, P>(std::array{detail::resting_handle(*this)});
+    return detail::masked_ciphertext<T, P>(detail::resting_leaves(*this));
   }
 
  private:

@@ -2,16 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
-#include <vector>
 
+#include "tfhepp2/backend/cpu/calibration.hpp"
 #include "tfhepp2/io/list.hpp"
-#include "tfhepp2/runtime/calibration.hpp"
-#include "tfhepp2/runtime/cpu_circuits.hpp"
-#include "tfhepp2/runtime/operands.hpp"
-#include "tfhepp2/runtime/storing.hpp"
+#include "tfhepp2/runtime/packing.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -28,8 +25,7 @@ struct GateBatch;
 template <class P>
 SharedRuntime make_runtime(const ServerKey<P>& key, const EvaluatorOptions& options) {
   const Setting setting = setting_of(key, options);
-  if (is_simulated(key.key_id())) return make_runtime(make_simulator(setting), options.deferred);
-  return make_runtime(std::make_unique<const CpuBackend<P>>(setting, key), options.deferred);
+  return make_runtime(make_backend(setting, key), setting, options);
 }
 
 }  // namespace detail
@@ -39,10 +35,9 @@ SharedRuntime make_runtime(const ServerKey<P>& key, const EvaluatorOptions& opti
 /// An eager evaluator runs each operation at once. A deferred one records them, and runs all that is pending as one
 /// program when the samples of a pending value are needed, or on `run`. Errors of use are thrown by the operation.
 ///
-/// The gates and `lookup` write into the caller's outputs, and on an eager evaluator they allocate nothing once warm.
-/// Each argument is one value, or a contiguous range for a batch, which is faster per item and uses the evaluator's
-/// threads. An output may be any of its own inputs. Bad arguments throw `SizeError`, `EmptyError` or `KeyMismatchError`
-/// before any output is written.
+/// The gates and `lookup` write into the caller's outputs. Each argument is one value, or a contiguous range for a
+/// batch, which is faster per item and uses the evaluator's threads. An output may be any of its own inputs. Bad
+/// arguments throw `SizeError`, `EmptyError` or `KeyMismatchError` before any output is written.
 template <class P>
 class Evaluator {
   using Batch = detail::GateBatch<P>;
@@ -51,16 +46,18 @@ class Evaluator {
 
  public:
   /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
-  explicit Evaluator(const ServerKey<P>& key) : runtime_(detail::make_runtime(key, {})) {}
-  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options)
-      : runtime_(detail::make_runtime(key, options)) {
-    // A deferred program may use the optional keys unasked. An eager one is spared compiling their kernels.
-    backend().allow_circuits(detail::circuit_kernels<P>());
-  }
+  explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
+      : runtime_(detail::make_runtime(key, options)) {}
+
+  /// An evaluator for one request. It shares the other's expanded keys, and at most its threads, but has its own
+  /// pending program, progress, stop and count. An operation on values of both belongs to this one. Throws `SimdError`
+  /// on another path than the other's.
+  Evaluator(const Evaluator& other, const EvaluatorOptions& options)
+      : runtime_(make_runtime(*other.runtime(), options)) {}
 
   [[nodiscard]] const KeyId& key_id() const { return backend().key_id; }
   [[nodiscard]] Simd simd() const { return backend().simd; }
-  [[nodiscard]] std::size_t threads() const { return backend().threads; }
+  [[nodiscard]] std::size_t threads() const { return threads_of(*runtime()); }
   /// The optional keys that it has.
   [[nodiscard]] Keys keys() const { return backend().keys; }
   /// How many bootstraps this evaluator, its copies and their values have done. Each blind rotation counts as one.
@@ -71,18 +68,20 @@ class Evaluator {
     return detail::CpuBackend<P>::of(backend()).key();
   }
 
-  /// What `run` would take now. It runs nothing of the program. The first call times a few bootstraps.
-  [[nodiscard]] Cost cost() const {
-    return pending_cost(*runtime(), [&] { return detail::calibrate<P>(backend()); });
+  /// What `run` would take now, or what it would on so many threads. It runs nothing of the program. The first call
+  /// times a few bootstraps. Throws `RangeError` on zero threads.
+  [[nodiscard]] Cost cost(std::optional<std::size_t> threads = std::nullopt) const {
+    if (threads == 0U) throw RangeError("a cost needs at least one thread");
+    return pending_cost(runtime(), threads, [&] { return detail::calibrate<P>(backend()); });
   }
 
   /// Computes every pending value that the program still holds. If the run is stopped, it throws `CancelledError`. What
   /// a stopped or failed run did not finish stays pending, and the next run goes on from there.
-  void run(const RunOptions& options) const { run_pending(*runtime(), &options); }
-  void run() const { run_pending(*runtime(), nullptr); }
+  void run(const RunOptions& options) const { run_pending(runtime(), &options); }
+  void run() const { run_pending(runtime(), nullptr); }
 
   /// Sets the options of every later run that has none of its own: each operation of an eager evaluator, and each run
-  /// that a result sets off. An eager operation that was stopped goes on where it was if it is the next to be called.
+  /// that a result sets off. An eager operation that was stopped goes on where it was if it is called again next.
   void watch(const RunOptions& options) const { detail::watch(*runtime(), options); }
 
   /// Makes plain data computable: an `Encrypted<T, P>`, or a pair, a tuple or an array of those if T is one. Throws
@@ -90,12 +89,12 @@ class Evaluator {
   template <class T>
   [[nodiscard]] auto bind(const Ciphertext<T, P>& ciphertext) const {
     using namespace detail;
-    const Backend& own = backend();
-    shared_key(ciphertext.key_id(), own.key_id);
-    // A constant of no key has samples, which become phases under the identifier of a simulated key.
-    if (ciphertext.key_id() == keyless_id && own.simulated())
-      return bind_blocks(Ciphertext<T, P>(own.key_id, {ciphertext.blocks().begin(), ciphertext.blocks().end()}));
-    return bind_blocks(ciphertext);
+    shared_key(ciphertext.key_id(), key_id());
+    return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
+      return make_settled(runtime_, type.word(), [&](std::size_t i) {
+        return Block{adopt_block(backend(), ciphertext, first + i), static_cast<int>(type.largest(i)), type.norm()};
+      });
+    });
   }
   template <detail::AnyLinear T>
   [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
@@ -105,6 +104,20 @@ class Evaluator {
   template <class T>
   [[nodiscard]] auto bind(const SeededCiphertext<T, P>& ciphertext) const {
     return bind(ciphertext.expand());
+  }
+
+  /// Makes a value of another evaluator this one's too, for no copy, so that operations on it alone belong here. If it
+  /// is pending there, it is computed first.
+  template <class T>
+    requires(!detail::AnyLinear<T>)
+  [[nodiscard]] Encrypted<T, P> bind(Encrypted<T, P> value) const {
+    detail::for_each_leaf(value, [&](auto& leaf) {
+      detail::Handle& handle = detail::Access::handle(leaf);
+      if (handle.runtime == runtime_of({&handle, 1}, runtime())) return;
+      settled_blocks(handle);
+      handle.runtime = runtime_;
+    });
+    return value;
   }
 
   /// The same for each value of a list. Every value then takes a whole `Ciphertext` of memory, so check the `size()` of
@@ -154,7 +167,8 @@ class Evaluator {
   [[nodiscard]] auto pack(const Values& values) const {
     using T = detail::ClearForm<std::ranges::range_value_t<Values>>;
     return detail::Access::construct<PackedList<T, P>>(
-        key_id(), detail::pack_values<P>(backend(), values, detail::PackedRounding<P>::value));
+        key_id(), detail::pack_leaves<P>(runtime(), detail::resting_leaves(values), detail::SlotNoise::readable,
+                                         detail::PackedRounding<P>::value));
   }
 
   /// Makes a range of values, or just one, small in a way that `bind` can undo. On `params::Integers` that takes a
@@ -211,23 +225,6 @@ class Evaluator {
 
  private:
   friend detail::Access;
-
-  template <class T>
-  [[nodiscard]] auto bind_blocks(const Ciphertext<T, P>& ciphertext) const {
-    using namespace detail;
-    const Backend& own = backend();
-    return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
-      return make_settled(runtime_, type.blocks(), [&](std::size_t i) {
-        Block block{own.make_sample(Sort::block), static_cast<int>(type.largest(i)), type.norm()};
-        if (own.simulated()) {
-          block.sample->clear = Access::phases(ciphertext)[first + i];
-        } else {
-          store_words(*block.sample, ciphertext.blocks()[first + i]);
-        }
-        return block;
-      });
-    });
-  }
 
   template <class T>
   static auto as_span(T& one_or_many) {

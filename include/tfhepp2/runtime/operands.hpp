@@ -1,10 +1,11 @@
 #pragma once
 
-// What the operations' templates know of their arguments, each an `Encrypted`, a `Symbol` or something clear.
+// From the arguments of an operation's template to `record`, and back. Each is an `Encrypted`, a `Symbol` or clear.
 
+#include <array>
 #include <concepts>
 #include <cstddef>
-#include <tuple>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -109,7 +110,7 @@ SecretForm<T, P> from_leaves(FunctionRef<Handle(const ValueType&, std::size_t)> 
 template <class P, class T>
 SecretForm<T, P> constant_form(const SharedRuntime& runtime, const T& value) {
   return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
-    return make_settled(runtime, type.blocks(),
+    return make_settled(runtime, type.word(),
                         [&](std::size_t i) { return Block{{}, static_cast<int>(message_of(value, first + i)), 0}; });
   });
 }
@@ -123,28 +124,61 @@ const SharedRuntime& keyless_runtime() {
   return runtime;
 }
 
-/// The handle of an operand. One that is clear becomes a constant T beside `other`, which is not empty.
-template <class T, class A>
-Handle handle_beside(const Handle& other, const A& operand) {
-  if constexpr (IsSecret<Base<A>>) {
-    return Access::handle(operand);
+/// The runtime of the first secret operand. Throws `EmptyError` if that is empty.
+template <class First, class... Rest>
+const SharedRuntime& first_runtime(const First& first, const Rest&... rest) {
+  if constexpr (IsSecret<Base<First>>) {
+    return runtime_of({&Access::handle(first), 1});
   } else {
-    Symbol<T> symbol = constant_form<void>(other.runtime, static_cast<T>(operand));
-    Handle constant = std::move(Access::handle(symbol));
-    constant.scope = other.scope;
-    return constant;
+    return first_runtime(rest...);
   }
 }
 
-/// The handle of the first secret operand. Throws `EmptyError` if it is empty.
-template <class First, class... Rest>
-const Handle& first_secret(const First& first, const Rest&... rest) {
-  if constexpr (IsSecret<Base<First>>) {
-    backend_of(Access::handle(first));
-    return Access::handle(first);
+/// The handle of an operand. One that is clear becomes a constant T.
+template <class T, class A>
+Handle handle_as(const A& operand, const SharedRuntime& runtime = {}) {
+  if constexpr (IsSecret<Base<A>>) {
+    return Access::handle(operand);
   } else {
-    return first_secret(rest...);
+    Symbol<T> constant = constant_form<void>(runtime, static_cast<T>(operand));
+    return std::move(Access::handle(constant));
   }
+}
+
+/// The same for a number, which keeps its exact value: in the shape `beside` if it fits, and otherwise in its own.
+inline Handle exact_operand(const WideInteger& value, IntegerShape beside) {
+  return clear_operand(value, WordType::of(beside.bits > 0 && value.wrapped(beside) == value ? beside : value.shape()));
+}
+
+template <class A>
+Handle number_of(const A& operand, [[maybe_unused]] IntegerShape beside = {}) {
+  if constexpr (IsSecret<Base<A>>) {
+    return Access::handle(operand);
+  } else if constexpr (std::is_same_v<A, bool> || is_small<A>) {
+    return clear_operand(WideInteger::of(static_cast<unsigned>(operand)), WordType::of(numeral_shape<A>));
+  } else {
+    return exact_operand(exact(operand), beside);
+  }
+}
+
+/// Records an operation with one result, of the type T, beside which its clear operands stand.
+template <class T, class... Operands>
+auto apply(const Definition& definition, const Attributes& attributes, const Operands&... operands) {
+  const std::array in{number_of(operands, numeral_shape<T>)...};
+  return result_like<T, Base<Operands>...>(record(definition, in, word_type<T>, attributes));
+}
+
+/// Records one with two results, which are like these operands.
+template <class T, class U, class... Operands>
+auto record_pair(const Definition& definition, std::span<const Handle> in, const Attributes& attributes = {}) {
+  Handles out = record(definition, in, std::array{word_type<T>, word_type<U>}, attributes);
+  return std::pair{result_like<T, Operands...>(std::move(out[0])), result_like<U, Operands...>(std::move(out[1]))};
+}
+
+/// Says that an operand which was given as an rvalue is likely to die unread.
+template <class A>
+void spare_temporary([[maybe_unused]] const std::remove_reference_t<A>& operand) {
+  if constexpr (IsSecret<A>) spare(Access::handle(operand));  // and so it is neither a reference nor a constant
 }
 
 }  // namespace tfhepp2::detail

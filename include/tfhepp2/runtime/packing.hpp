@@ -1,20 +1,17 @@
 #pragma once
 
-// The way back: results are packed into ring samples by the trace, and those are switched to a small modulus.
+// Lists. Results are packed into ring samples by the trace, and those are switched to a small modulus. A stored list is
+// quiet enough for a bootstrap to read it again.
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
-#include <ranges>
-#include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "tfhepp2/io/list.hpp"
-#include "tfhepp2/runtime/cpu_backend.hpp"
-#include "tfhepp2/runtime/encrypted.hpp"
+#include "tfhepp2/runtime/operands.hpp"
 #include "tfhepp2/scheme/ring_lists.hpp"
 
 namespace tfhepp2::detail {
@@ -46,85 +43,78 @@ struct EncryptedValue<std::array<T, Size>> {
   using Type = std::array<ClearForm<T>, Size>;
 };
 
-/// Calls `visit(ciphertext)` for each leaf of some values, within the bounds of its type.
-template <class P, class Values, class Visit>
-void for_each_ciphertext(const Backend& backend, const Values& values, const Visit& visit) {
-  for_each_leaf(values, [&]<class T>(const Encrypted<T, P>& leaf) {
-    visit(ciphertext_of<T, P>(std::array{resting_handle(leaf)}, backend.key_id));
+/// The slots of each of some leaves.
+inline Handles slots_of(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise) {
+  return map_list(leaves, [&](const Handle& leaf) {
+    const WordType slots = WordType::of_samples(divide_up(type_of(leaf).blocks(), 2));
+    return record(op::to_slots, {&leaf, 1}, {&slots, 1}, {static_cast<int>(noise)}, runtime)[0];
   });
 }
 
-/// Calls `visit(slot)` for each slot of some real values: a block, plus four times the next of its leaf if there is
-/// one.
-template <class P, class Values, class Visit>
-void for_each_slot(const Backend& backend, const Values& values, const Visit& visit) {
-  for_each_ciphertext<P>(backend, values, [&](const auto& ciphertext) {
-    const std::span<const Tlwe<RestingLwe<P>>> blocks = ciphertext.blocks();
-    for (std::size_t i = 0; i < blocks.size(); i += 2) {
-      Tlwe<RestingLwe<P>> slot = blocks[i];
-      if (i + 1 < blocks.size()) slot.add_scaled(blocks[i + 1], 4);
-      visit(std::move(slot));
-    }
-  });
-}
-
-/// `pack_values` on the simulator. Its secrets are zero, so the phase of each slot goes straight into a body.
-template <class P, class Values>
-RoundedSlots<typename P::Ring> pack_phases(const Backend& backend, const Values& values, unsigned bits) {
+/// Those in ring samples, masked and then rounded. The rounding takes all the room that the noise leaves, and so is
+/// their flooding.
+template <class P>
+RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise,
+                                           const Rounding& rounding) {
   using Ring = typename P::Ring;
-  std::vector<Phase> phases;
-  for_each_ciphertext<P>(backend, values, [&](const auto& ciphertext) {
-    const std::vector<Phase>& blocks = Access::phases(ciphertext);
-    for (std::size_t i = 0; i < blocks.size(); i += 2)
-      phases.push_back(reduced(blocks[i] + (i + 1 < blocks.size() ? 4 * blocks[i + 1] : 0)));
-  });
-  RoundedSlots<Ring> slots(bits);
-  for (std::size_t first = 0; first < phases.size(); first += Ring::degree) {
-    const std::size_t count = std::min<std::size_t>(Ring::degree, phases.size() - first);
-    Trlwe<Ring> sample;
-    for (std::size_t i = 0; i < count; ++i)
-      sample.body()[i * RoundedSlots<Ring>::stride(count)] = to_torus<typename Ring::Torus>(phases[first + i]);
-    slots.append(sample, count);
+  const Backend& backend = backend_of(*runtime);
+  backend.require_trace();
+  require_zeros_within<P>(backend, rounding.variance / passing_ratio);
+  Deferral deferral(are_settled(leaves));
+  Handles parts = slots_of(runtime, leaves, noise);
+  std::size_t count = 0;
+  for (const Handle& part : parts) count += type_of(part).blocks();
+  const WordType type = WordType::of_samples(divide_up(count, Ring::degree));
+  const Handle lists = record(op::pack, parts, {&type, 1}, {}, runtime)[0];
+  parts.clear();  // or the run would keep every slot
+  deferral.finish();
+  RoundedSlots<Ring> slots(rounding.bits);
+  for (const Block& block : settled_blocks(lists)) {
+    auto sample = read_sample<Trlwe<Ring>>(backend, block.sample.get());
+    mask_list<P>(backend, sample);
+    slots.append(sample, std::min<std::size_t>(count, Ring::degree));
+    count -= std::min<std::size_t>(count, Ring::degree);
   }
   return slots;
 }
 
-/// The slots of some values in ring samples, masked and then rounded. The rounding takes all the room that the noise
-/// leaves, and so is their flooding. Slots wait until they fill a ring sample for each thread, which bounds the memory.
-template <class P, class Values>
-RoundedSlots<typename P::Ring> pack_values(const Backend& backend, const Values& values, const Rounding& rounding) {
-  using Ring = typename P::Ring;
-  using Slot = Tlwe<RestingLwe<P>>;
-  constexpr std::size_t n = Ring::degree;
-  backend.require_trace();
-  if (backend.simulated()) return pack_phases<P>(backend, values, rounding.bits);
-  const auto& key = CpuBackend<P>::of(backend).trace_key();
-  const ZeroSource<Ring>& zeros = CpuBackend<P>::of(backend).zeros();
-  const DefaultFloatingPoint environment;
-  zeros.require_within(rounding.variance / passing_ratio);
-  Random random;
-  RoundedSlots<Ring> slots(rounding.bits);
-  std::vector<Slot> pending;
-  const auto flush = [&] {
-    std::vector<Trlwe<Ring>> packed(divide_up(pending.size(), n));
-    const auto group = [&](std::size_t i) {
-      return std::span<const Slot>(pending).subspan(i * n, std::min(n, pending.size() - i * n));
-    };
-    backend.pool().with_workspace([&](Workspace& workspace) {
-      for_each_item(packed.size(), workspace, [&](std::size_t i, Workspace& own) {
-        pack(packed[i], key, group(i), own);
-        packed[i] += zeros.draw(random);
-      });
-    });
-    for (std::size_t i = 0; i < packed.size(); ++i) slots.append(packed[i], group(i).size());
-    pending.clear();
+template <class T, class P, class Values>
+StoredList<T, P> store_values(const SharedRuntime& runtime, const Values& values) {
+  // In a set without integers every slot is one block, and so has no more noise than a flag already.
+  constexpr SlotNoise noise =
+      StoredRounding<P>::refreshes && takes_integers<P> ? SlotNoise::refreshed : SlotNoise::quiet;
+  return Access::construct<StoredList<T, P>>(
+      backend_of(*runtime).key_id, pack_leaves<P>(runtime, resting_leaves(values), noise, StoredRounding<P>::value));
+}
+
+/// So many values, from samples with as much noise as the set's tables take. `slot(i)` gives each in turn, and holds
+/// `Shared` blocks: 1 as in a `Ciphertext`, or 2 as in a packed list. With `first`, they go through that kernel.
+template <class T, class P, std::size_t Shared, class Slot>
+auto values_from_slots(const SharedRuntime& runtime, std::size_t count, const Slot& slot,
+                       const Attributes& first = {}) {
+  static_assert(!is_addend<T>, "an Addend cannot be bootstrapped into a list: cast it to its integer type first");
+  const Backend& backend = backend_of(*runtime);
+  std::size_t next = 0;
+  const auto block = [&](std::size_t) {
+    constexpr int largest = (1 << table_bits<P>)-1;
+    return Block{adopt(backend, Sort::block, slot(next++), backend.model.unit()), largest, backend.model.max_norm};
   };
-  for_each_slot<P>(backend, values, [&](Slot slot) {
-    pending.push_back(std::move(slot));
-    if (pending.size() == backend.threads * n) flush();
-  });
-  flush();
-  return slots;
+  const auto leaf = [&](const ValueType& type, std::size_t) {
+    const WordType word = WordType::of_samples(divide_up(type.blocks(), Shared));
+    Handle slots = make_settled(runtime, word, block);
+    if (first.data) slots = record(op::kernel, {&slots, 1}, word, first);
+    Handle value = record(op::from_slots, {&slots, 1}, type.word(), {static_cast<int>(Shared)});
+    spare(value);  // a request may need few values of a long list
+    return value;
+  };
+  return as_one_program([&] { return map_indices(count, [&](std::size_t) { return from_leaves<T, P>(leaf); }); });
+}
+
+template <class T, class P>
+auto bind_stored(const SharedRuntime& runtime, const StoredList<T, P>& list, std::size_t first, std::size_t count) {
+  require_same_key(list.key_id(), backend_of(*runtime).key_id);
+  return values_from_slots<T, P, 2>(
+      runtime, count, [&](std::size_t i) { return Access::slots(list).extract(first * packed_slots<T> + i); });
 }
 
 }  // namespace tfhepp2::detail

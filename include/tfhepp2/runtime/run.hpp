@@ -2,7 +2,6 @@
 
 // One run of a plan: threads take batches from its schedule until it is finished, is stopped or fails.
 
-#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
@@ -12,10 +11,10 @@
 #include <span>
 #include <utility>
 
+#include "tfhepp2/backend/backend.hpp"
+#include "tfhepp2/backend/options.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/graph/schedule.hpp"
-#include "tfhepp2/runtime/backend.hpp"
-#include "tfhepp2/runtime/options.hpp"
 
 namespace tfhepp2::detail {
 
@@ -37,7 +36,8 @@ class Helpers {
 
 /// What a run takes from its evaluator.
 struct RunContext {
-  const RunOptions* options;
+  const RunOptions* options;  ///< or null
+  std::size_t threads;
   Helpers* helpers;
   std::atomic<std::uint64_t>* rotations;
 };
@@ -46,10 +46,10 @@ class Run {
  public:
   using Steps = LeanVector<std::uint32_t>;
 
-  /// The back end whose progress function this thread is in, if any. Its program is locked meanwhile.
-  static inline thread_local const Backend* reporting = nullptr;
+  /// The counter of the evaluator whose progress function this thread is in, if any. Its job is locked meanwhile.
+  static inline thread_local const void* reporting = nullptr;
 
-  /// `all` has the graph, the plan and the salt, and `schedule` is started.
+  /// `all` has the graph and the plan, and `schedule` is started.
   Run(const Backend& backend, const Work& all, Schedule& schedule, std::span<SampleRef> samples,
       const RunContext& context)
       : backend_(&backend), all_(all), schedule_(&schedule), samples_(samples), context_(context) {
@@ -62,7 +62,7 @@ class Run {
     batch.clear();
     while (!failure_ && !schedule_->is_finished()) {
       try {
-        if (context_.options->stop.stop_requested())
+        if (context_.options != nullptr && context_.options->stop.stop_requested())
           throw CancelledError("the run was stopped; what it did not finish is still pending");
         schedule_->take(batch, threads);
         for_each_output(batch, [&](SampleRef& sample, Sort sort) { sample = backend_->make_sample(sort); });
@@ -77,15 +77,12 @@ class Run {
   }
 
   [[nodiscard]] Work work(std::span<const std::uint32_t> batch) const {
-    return {all_.graph, all_.plan, batch, samples_, all_.salt};
+    return {all_.graph, all_.plan, batch, samples_};
   }
 
   [[gnu::noinline]] void finish(const Steps& batch) {
     const std::scoped_lock lock(mutex_);
-    schedule_->finish(batch, [&](std::uint32_t source) {
-      // An input that others hold costs nothing to keep, and a stopped run that is repeated knows it again by that.
-      if (all_.graph->sources()[source].node != none || samples_[source].is_only_owner()) samples_[source] = {};
-    });
+    schedule_->finish(batch, [&](std::uint32_t source) { samples_[source] = nullptr; });
     std::uint64_t rotations = 0;
     for (const std::uint32_t step : batch) rotations += schedule_->node(step).rotates() ? 1 : 0;
     done_ += rotations;
@@ -115,8 +112,8 @@ class Run {
   }
 
   /// The loop of one thread.
-  [[gnu::noinline]] void serve(Steps& batch, Workspace& workspace) {
-    while (take(batch, 1, true)) {
+  [[gnu::noinline]] void serve(Workspace& workspace) {
+    for (Steps batch; take(batch, 1, true);) {
       try {
         compute(batch, workspace);
       } catch (...) {
@@ -147,8 +144,8 @@ class Run {
   }
 
   void report() {
-    if (!context_.options->progress) return;
-    const Backend* const outer = std::exchange(reporting, backend_);
+    if (context_.options == nullptr || !context_.options->progress) return;
+    const void* const outer = std::exchange(reporting, context_.rotations);
     try {
       context_.options->progress(done_, schedule_->rotations());
     } catch (...) {
@@ -163,7 +160,9 @@ class Run {
     std::size_t count = 0;
     for (std::uint32_t& step : steps) {
       const Node& node = schedule_->node(step);
-      if (node.kind == first.kind && node.from == first.from && node.to == first.to) std::swap(step, steps[count++]);
+      const bool has_same_kernel = !node.has_kernel() || node.table == first.table;
+      if (node.kind == first.kind && node.from == first.from && node.to == first.to && has_same_kernel)
+        std::swap(step, steps[count++]);
     }
     return count;
   }

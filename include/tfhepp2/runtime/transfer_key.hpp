@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/graph/price.hpp"
 #include "tfhepp2/keyswitch/ring_key_switch.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
@@ -98,14 +100,19 @@ class TransferKey {
   [[nodiscard]] auto bind_slots(const Evaluator<To>& server, std::size_t count,
                                 detail::FunctionRef<Sample(std::size_t)> slot) const {
     detail::require_same_key(server.key_id(), to_);
+    using namespace detail;
     Workspace workspace;
-    const Key key(key_, workspace, server.simd());
-    return detail::values_from_slots<T, To, Shared>(detail::Access::runtime(server), count, [&](std::size_t i) {
-      const Sample old = slot(i);
+    const auto run = [key = std::make_shared<const Key>(key_, workspace, server.simd())](
+                         const Backend& backend, const Work& work, Workspace& own) {
       Tlwe<RestingLwe<To>> switched;
-      key_switch(switched, key, old, workspace);
-      return switched;
-    });
+      for (std::size_t i = 0; i < work.size(); ++i) {
+        key_switch(switched, *key, read_sample<Sample>(backend, &work.source(i, 0)), own);
+        store_words(*work.output(i), switched);
+      }
+    };
+    const Attributes switches =
+        kernel_attributes({.kind = Kind::kernel}, {kernel_table({run}, pack_price(0) / 6)}, true);
+    return values_from_slots<T, To, Shared>(Access::runtime(server), count, slot, switches);
   }
 
   KeyId from_;

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -102,11 +101,9 @@ class ClientKey {
   /// a pair or a tuple gives one of its kind.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
-    if constexpr (detail::List<T>) {
+    if constexpr (detail::ListOrTuple<T>) {
       detail::refuse_string<T>();
-      return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
-    } else if constexpr (detail::Tuple<T>) {
-      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
+      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random); });
     } else if constexpr (detail::AnyLinear<T>) {
       return detail::Access::construct<Ciphertext<T, P>>(key_id_, value, ring_key_, random);
     } else if constexpr (detail::is_table<T>) {
@@ -131,11 +128,9 @@ class ClientKey {
   /// `encrypt`.
   template <class T>
   [[nodiscard]] auto encrypt_seeded(const T& value, Random& random) const {
-    if constexpr (detail::List<T>) {
+    if constexpr (detail::ListOrTuple<T>) {
       detail::refuse_string<T>();
-      return detail::map_list(value, [&](const auto& element) { return encrypt_seeded(element, random); });
-    } else if constexpr (detail::Tuple<T>) {
-      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt_seeded(part, random); });
+      return detail::map_each(value, [&](const auto& part) { return this->encrypt_seeded(part, random); });
     } else {
       const auto point = [&](std::size_t i) { return detail::block_point<P>(value, i); };
       return detail::Access::construct<SeededCiphertext<T, P>>(
@@ -194,19 +189,10 @@ class ClientKey {
     return decrypt(ciphertext.expand());
   }
 
-  /// The same for each value of a list.
-  template <detail::List Values>
+  /// Decrypts each value of a list, or each part of a pair or a tuple, such as `divmod` and `evaluate` give.
+  template <detail::ListOrTuple Values>
   [[nodiscard]] auto decrypt(const Values& values) const {
-    return detail::map_list(values, [&](const auto& value) { return decrypt(value); });
-  }
-  /// The same for each part of a pair or a tuple, such as `divmod` and `evaluate` give.
-  template <class A, class B>
-  [[nodiscard]] auto decrypt(const std::pair<A, B>& parts) const {
-    return detail::map_tuple(parts, [&](const auto& part) { return this->decrypt(part); });
-  }
-  template <class... Parts>
-  [[nodiscard]] auto decrypt(const std::tuple<Parts...>& parts) const {
-    return detail::map_tuple(parts, [&](const auto& part) { return this->decrypt(part); });
+    return detail::map_each(values, [&](const auto& value) { return this->decrypt(value); });
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const CompactList<T, P>& list) const {
@@ -238,11 +224,8 @@ class ClientKey {
   /// secret key, with coefficients that the server knows. A few thousand such numbers give the key by least squares.
   template <class Secret>
   [[nodiscard]] auto decrypt_approximate(const Secret& value) const {
-    const auto each = [&](const auto& part) { return this->decrypt_approximate(part); };
-    if constexpr (detail::List<Secret>) {
-      return detail::map_list(value, each);
-    } else if constexpr (detail::Tuple<Secret>) {
-      return detail::map_tuple(value, each);
+    if constexpr (detail::ListOrTuple<Secret>) {
+      return detail::map_each(value, [&](const auto& part) { return this->decrypt_approximate(part); });
     } else {
       return decrypt(value);
     }

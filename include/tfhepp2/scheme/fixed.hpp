@@ -80,7 +80,7 @@ struct Dyadic {
   }
 };
 
-inline std::string fixed_name(unsigned integer_bits, unsigned fraction_bits) {
+[[gnu::cold]] inline std::string fixed_name(unsigned integer_bits, unsigned fraction_bits) {
   return "Fixed<" + std::to_string(integer_bits) + ", " + std::to_string(fraction_bits) + ">";
 }
 

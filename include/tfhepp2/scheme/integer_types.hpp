@@ -55,7 +55,7 @@ constexpr T wrap_to(const WideInteger& value) {
   }
 }
 
-inline std::string shape_name(IntegerShape shape) {
+[[gnu::cold]] inline std::string shape_name(IntegerShape shape) {
   return (shape.is_signed ? "Int<" : "UInt<") + std::to_string(shape.bits) + ">";
 }
 

@@ -63,6 +63,8 @@ struct LinearRange {
                        std::to_string(high));
     return wrap_to<std::int64_t>(number);
   }
+
+  friend bool operator==(const LinearRange&, const LinearRange&) = default;
 };
 
 template <unsigned Bits>

@@ -2,10 +2,7 @@
 
 // Public-key encryption: a message, added to an encryption of zero from core/zero_source.hpp.
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <ranges>
 #include <span>
 #include <string>
@@ -67,11 +64,9 @@ class PublicKey {
   /// Encrypts a value into an ordinary `Ciphertext`, or a range, a pair or a tuple of them part by part.
   template <class T>
   [[nodiscard]] auto encrypt(const T& value, Random& random) const {
-    if constexpr (detail::List<T>) {
+    if constexpr (detail::ListOrTuple<T>) {
       detail::refuse_string<T>();
-      return detail::map_list(value, [&](const auto& element) { return encrypt(element, random); });
-    } else if constexpr (detail::Tuple<T>) {
-      return detail::map_tuple(value, [&](const auto& part) { return this->encrypt(part, random); });
+      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random); });
     } else {
       return encrypt_compact(value, random).expand(0);
     }
@@ -116,11 +111,8 @@ class PublicKey {
 
   template <class Inputs>
   [[nodiscard]] auto expanded(const Inputs& inputs) const {
-    const auto each = [&](const auto& part) { return this->expanded(part); };
-    if constexpr (detail::List<Inputs>) {
-      return detail::map_list(inputs, each);
-    } else if constexpr (detail::Tuple<Inputs>) {
-      return detail::map_tuple(inputs, each);
+    if constexpr (detail::ListOrTuple<Inputs>) {
+      return detail::map_each(inputs, [&](const auto& part) { return this->expanded(part); });
     } else {
       detail::shared_key(inputs.key_id(), key_id_);
       if constexpr (requires { inputs.expand(0); }) {
@@ -137,11 +129,8 @@ class PublicKey {
 
   template <class Inputs>
   [[nodiscard]] Inputs plus_zeros(const Inputs& inputs, detail::FunctionRef<Tlwe<RestingLwe<P>>()> next_zero) const {
-    const auto each = [&](const auto& part) { return this->plus_zeros(part, next_zero); };
-    if constexpr (detail::List<Inputs>) {
-      return detail::map_list(inputs, each);
-    } else if constexpr (detail::Tuple<Inputs>) {
-      return detail::map_tuple(inputs, each);
+    if constexpr (detail::ListOrTuple<Inputs>) {
+      return detail::map_each(inputs, [&](const auto& part) { return this->plus_zeros(part, next_zero); });
     } else {
       return {key_id_, detail::map_list(inputs.blocks(), [&](const auto& block) { return block + next_zero(); })};
     }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/scheme/access.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/optional_keys.hpp"
@@ -65,18 +67,29 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
   static ServerKey<P> read(Reader& reader);
 
  private:
-  /// Returns whether the set has such a key.
+  static void require_first(bool repeated) {
+    if (repeated) throw CorruptFileError("the server key repeats a section");
+  }
+
   template <class Key>
   static bool read_once(Reader& reader, std::optional<Key>& key) {
-    if (key) throw CorruptFileError("the server key repeats a section");
+    require_first(key.has_value());
+    key.emplace(read_part<Key>(reader));
+    return true;
+  }
+
+  /// Returns whether the set has such a key.
+  template <class Key>
+  TFHEPP2_RARE static bool read_once(Reader& reader, std::shared_ptr<const Key>& key) {
+    require_first(key != nullptr);
     if constexpr (requires { key->back; }) {  // `CircuitKeys::Seeded`, whose section has five parts
-      key = Key{read_part<decltype(key->rotation)>(reader), read_part<decltype(key->embedding)>(reader),
-                read_part<decltype(key->mask_rows)>(reader), read_part<decltype(key->into)>(reader),
-                read_part<decltype(key->back)>(reader)};
+      key = shared(Key{read_part<decltype(Key::rotation)>(reader), read_part<decltype(Key::embedding)>(reader),
+                       read_part<decltype(Key::mask_rows)>(reader), read_part<decltype(Key::into)>(reader),
+                       read_part<decltype(Key::back)>(reader)});
     } else if constexpr (!std::is_same_v<Key, NoKey>) {
-      key = read_part<Key>(reader);
+      key = shared(read_part<Key>(reader));
     }
-    return key.has_value();
+    return key != nullptr;
   }
 };
 
@@ -101,26 +114,24 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
 }
 
 template <class P>
-ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
+TFHEPP2_RARE ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
   std::optional<Rotation> rotation;
   std::optional<KeySwitch> key_switch;
-  std::optional<typename TraceOf<P>::Key::Seeded> trace;
-  std::optional<typename CircuitOf<P>::Key::Seeded> circuit;
-  std::optional<typename CircuitOf<P>::Loop::Seeded> loop;
-  std::optional<SeededZeros<typename P::Ring>> zeros;
-  std::optional<typename CircuitOf<P>::Zeros::Seeded> circuit_zeros;
+  SeededFurtherKeys<P> further;
   reader.sections([&](std::uint32_t tag) {
-    return (tag == rotation_tag && read_once(reader, rotation)) ||
-           (tag == key_switch_tag && read_once(reader, key_switch)) || (tag == trace_tag && read_once(reader, trace)) ||
-           (tag == circuit_tag && read_once(reader, circuit)) || (tag == loop_tag && read_once(reader, loop)) ||
-           (tag == zeros_tag && read_once(reader, zeros)) ||
-           (tag == circuit_zeros_tag && read_once(reader, circuit_zeros));
+    switch (tag) {
+      case rotation_tag: return read_once(reader, rotation);
+      case key_switch_tag: return read_once(reader, key_switch);
+      case trace_tag: return read_once(reader, further.trace);
+      case circuit_tag: return read_once(reader, further.circuit);
+      case loop_tag: return read_once(reader, further.loop);
+      case zeros_tag: return read_once(reader, further.zeros);
+      case circuit_zeros_tag: return read_once(reader, further.circuit_zeros);
+      default: return false;  // of a later release
+    }
   });
   if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
-  const auto kept = [](auto& key) { return key ? shared(std::move(*key)) : nullptr; };
-  return {reader.key_id(),
-          {std::move(*rotation), std::move(*key_switch)},
-          {kept(trace), kept(circuit), kept(loop), kept(zeros), kept(circuit_zeros)}};
+  return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, std::move(further)};
 }
 
 }  // namespace tfhepp2

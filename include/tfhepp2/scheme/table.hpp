@@ -3,7 +3,6 @@
 // `Table` and `EncryptedTable` on one block, where they are a test vector. On integers they take a tree or a packed
 // table, which need the layers above this one, so integer/table.hpp specialises both for a `WideInput`.
 
-#include <algorithm>
 #include <concepts>
 #include <functional>
 #include <type_traits>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "tfhepp2/bootstrap/test_vector.hpp"
+#include "tfhepp2/lower/tables/block_table.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
 #include "tfhepp2/scheme/values.hpp"
 
@@ -43,20 +43,6 @@ std::vector<unsigned> table_entries(Function& function) {
   }
   return entries;
 }
-
-/// A table on one block, as a graph takes it.
-struct BlockTable {
-  SharedTable node;
-  int largest = 0;  ///< of its entries
-
-  /// The number of entries is a power of two. A block may hold more than their bits, which count for nothing.
-  static BlockTable of(const std::vector<unsigned>& entries, unsigned table_bits) {
-    TableData table{.shift = unit_of(table_bits) / 2};
-    for (std::size_t m = 0; m >> table_bits == 0; ++m)
-      table.entries.push_back(static_cast<Phase>(entries[m % entries.size()]) * unit_of(table_bits));
-    return {share(std::move(table)), static_cast<int>(*std::max_element(entries.begin(), entries.end()))};
-  }
-};
 
 /// Without this, a program that lacks the specialisations would get a table on the first block alone.
 template <class In, class Out>

@@ -8,9 +8,11 @@
 #include <numbers>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <vector>
 
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/ir/operation.hpp"
 #include "tfhepp2/params/set.hpp"
 #include "tfhepp2/scheme/fixed.hpp"
 #include "tfhepp2/scheme/integer_types.hpp"
@@ -79,7 +81,16 @@ struct ValueType {
   [[nodiscard]] constexpr bool is_addend() const {
     return kind == ValueKind::unsigned_addend || kind == ValueKind::signed_addend;
   }
-  [[nodiscard]] constexpr std::size_t blocks() const { return kind == ValueKind::small ? 1 : shape().digits(); }
+  /// As a program has it.
+  [[nodiscard]] constexpr WordType word() const {
+    if (kind == ValueKind::boolean) return flag_type;
+    return {kind == ValueKind::small ? WordType::small
+            : is_addend()            ? WordType::addend
+                                     : WordType::integer,
+            shape().is_signed, bits};
+  }
+
+  [[nodiscard]] constexpr std::size_t blocks() const { return word().blocks(); }
 
   /// At rest, block i holds at most this, and has at most `norm()` times a bootstrap's deviation.
   [[nodiscard]] constexpr unsigned largest(std::size_t i) const {
@@ -126,6 +137,9 @@ inline constexpr ValueType value_type<Text<Capacity>>{ValueKind::text, 8 * Capac
 template <class T>
 inline constexpr ValueType value_type<Addend<T>>{
     integer_shape<T>.is_signed ? ValueKind::signed_addend : ValueKind::unsigned_addend, integer_shape<T>.bits};
+
+template <class T>
+inline constexpr WordType word_type = value_type<T>.word();
 
 /// The bits that the blocks of a T have room for, under their padding bit.
 template <class T, class P>

@@ -45,8 +45,12 @@ inline bool is_supported(Simd path) {
 
 namespace detail {
 
+[[noreturn, gnu::cold]] inline void fail_unsupported(Simd path) {
+  throw SimdError("this CPU cannot run the SIMD path '" + std::string(to_string(path)) + "'");
+}
+
 inline Simd require_supported(Simd path) {
-  if (!is_supported(path)) throw SimdError("this CPU cannot run the SIMD path '" + std::string(to_string(path)) + "'");
+  if (!is_supported(path)) fail_unsupported(path);
   return path;
 }
 

@@ -9,13 +9,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "tfhepp2/container/structure.hpp"
-#include "tfhepp2/text/text_nodes.hpp"
+#include "tfhepp2/text/definitions.hpp"
 
 namespace tfhepp2 {
 
@@ -32,8 +31,6 @@ concept AnyText = SecretText<A> || std::convertible_to<const A&, std::string_vie
 template <class A, class B>
 concept TextOperands = AnyText<A> && AnyText<B> && (SecretText<A> || SecretText<B>);
 
-constexpr ValueType text_type(std::size_t capacity) { return {ValueKind::text, 8 * static_cast<unsigned>(capacity)}; }
-
 template <class A>
 std::size_t capacity_of([[maybe_unused]] const A& text) {
   if constexpr (SecretText<A>) {
@@ -45,53 +42,44 @@ std::size_t capacity_of([[maybe_unused]] const A& text) {
   }
 }
 
-/// A text with at least this capacity. One that is clear becomes a constant beside `other`.
+/// A text with at least this capacity.
 template <class A>
-Leaf text_leaf(const A& text, const Handle& other, std::size_t least = 1) {
-  const ValueType type = text_type(std::max(capacity_of(text), least));
+Handle text_leaf(const A& text, std::size_t least) {
+  const WordType type = WordType::of({8 * static_cast<unsigned>(std::max(capacity_of(text), least)), false});
   if constexpr (SecretText<A>) {
-    Leaf own{Access::handle(text), value_type<ValueOf<A>>};
-    if (type == own.type) return own;
-    return {apply_operation(std::array{own.number()}, type.shape(), {&type, 1}, pad_text)[0], type};
+    const int missing = static_cast<int>(type.bits - word_type<ValueOf<A>>.bits);
+    return missing == 0 ? Access::handle(text) : record(op::slice, {&Access::handle(text), 1}, type, {-missing});
   } else {
     std::string bytes(std::string_view{text});
     require_no_padding(bytes);
     bytes.resize(type.bits / 8);
-    return constant_leaf(other, type, [&](std::size_t i) { return text_digit(bytes, i); });
+    return make_settled(nullptr, type,
+                        [&](std::size_t i) { return Block{{}, static_cast<int>(text_digit(bytes, i)), 0}; });
   }
 }
 
 /// Two texts, which have one capacity if they `are_aligned`.
 template <class A, class B>
-std::array<Leaf, 2> text_leaves(const A& a, const B& b, bool are_aligned) {
+std::array<Handle, 2> text_leaves(const A& a, const B& b, bool are_aligned) {
   const std::size_t longer = std::max(capacity_of(a), capacity_of(b));
   if (longer > most_clear_text)
     throw SizeError("a clear text has at most " + std::to_string(most_clear_text) + " bytes, not " +
                     std::to_string(longer));
-  const Handle& first = first_secret(a, b);
-  return {text_leaf(a, first, are_aligned ? longer : 1), text_leaf(b, first, are_aligned ? longer : 1)};
+  return {text_leaf(a, are_aligned ? longer : 1), text_leaf(b, are_aligned ? longer : 1)};
 }
 
+/// Texts are ordered by their bytes, as `std::string` is.
 template <class A, class B>
-auto compare_texts(const A& a, const B& b, const Outcomes& outcomes) {
-  const std::array<Leaf, 2> both = text_leaves(a, b, true);
-  return result_like<bool, A, B>(compare_leaves({both.data(), 1}, {&both[1], 1}, outcomes));
-}
-
-/// An operation on a text, a pattern and a clear number of the first result's type, or a byte if that is a flag.
-template <class A, class B>
-LeanVector<Handle> match_texts(Operation operation, const A& text, const B& pattern, std::span<const ValueType> results,
-                               std::size_t number = 0) {
-  const std::array<Leaf, 2> both = text_leaves(text, pattern, false);
-  const IntegerShape shape = results[0] == value_type<bool> ? IntegerShape{8, false} : results[0].shape();
-  const std::array operands{both[0].number(), both[1].number(),
-                            IntegerOperand{nullptr, shape, false, WideInteger::of(number)}};
-  return apply_operation(operands, shape, results, operation);
-}
+  requires TextOperands<A, B>
+struct Comparison<A, B> {
+  static auto of(const A& a, const B& b, const Outcomes& outcomes) {
+    return result_like<bool, A, B>(record(op::compare, text_leaves(a, b, true), flag_type, {outcomes.number()}));
+  }
+};
 
 template <class A, class B>
-auto test_texts(Operation operation, const A& text, const B& pattern, unsigned char byte = 0) {
-  return result_like<bool, A, B>(match_texts(operation, text, pattern, {&value_type<bool>, 1}, byte)[0]);
+auto test_texts(const Definition& definition, const A& text, const B& pattern, unsigned char byte = 0) {
+  return result_like<bool, A, B>(record(definition, text_leaves(text, pattern, false), flag_type, {byte}));
 }
 
 /// Throws `RangeError` on a pattern that ends in an escape.
@@ -104,79 +92,47 @@ inline void require_whole_escapes(std::string_view pattern, char escape) {
 
 }  // namespace detail
 
-// Texts are ordered by their bytes, as `std::string` is.
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator==(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {0, 1, 0});
-}
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator!=(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {1, 0, 1});
-}
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator<(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {1, 0, 0});
-}
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator<=(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {1, 1, 0});
-}
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator>(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {0, 0, 1});
-}
-template <class A, class B>
-  requires detail::TextOperands<A, B>
-auto operator>=(const A& a, const B& b) {
-  return detail::compare_texts(a, b, {0, 1, 1});
-}
-
 /// Gives a text a larger capacity, for no bootstrap.
 template <class To, detail::SecretText A>
 auto cast(const A& text) {
   using namespace detail;
   static_assert(is_text<To> && blocks_of<To> >= blocks_of<ValueOf<A>>,
                 "a Text is never cut: cast it to one of at least its capacity");
-  return result_like<To, A>(text_leaf(text, {}, To::capacity).handle);
+  return result_like<To, A>(text_leaf(text, To::capacity));
 }
 
 /// The number of bytes before the padding. Throws `RangeError` if the capacity does not fit in `Result`.
 template <detail::ClearInteger Result = std::uint32_t, detail::SecretText A>
 auto length(const A& text) {
   detail::require_position<Result>("length", detail::capacity_of(text));
-  return detail::apply_numerals<Result, Result>(detail::text_length, text);
+  return detail::apply<Result>(detail::op::text_length, {}, text);
 }
 
 /// These change the letters of ASCII, and no other byte.
 template <detail::SecretText A>
 A to_lower(const A& text) {
-  return detail::apply_numerals<detail::ValueOf<A>, detail::ValueOf<A>>(detail::text_to_lower, text);
+  return detail::apply<detail::ValueOf<A>>(detail::op::change_case, {1}, text);
 }
 template <detail::SecretText A>
 A to_upper(const A& text) {
-  return detail::apply_numerals<detail::ValueOf<A>, detail::ValueOf<A>>(detail::text_to_upper, text);
+  return detail::apply<detail::ValueOf<A>>(detail::op::change_case, {0}, text);
 }
 
 /// Every text starts with the empty one, ends with it and contains it.
 template <class A, class B>
   requires detail::TextOperands<A, B>
 auto starts_with(const A& text, const B& prefix) {
-  return detail::test_texts(detail::text_starts_with, text, prefix);
+  return detail::test_texts(detail::op::starts_with, text, prefix);
 }
 template <class A, class B>
   requires detail::TextOperands<A, B>
 auto ends_with(const A& text, const B& suffix) {
-  return detail::test_texts(detail::text_ends_with, text, suffix);
+  return detail::test_texts(detail::op::ends_with, text, suffix);
 }
 template <class A, class B>
   requires detail::TextOperands<A, B>
 auto contains(const A& text, const B& part) {
-  return detail::test_texts(detail::text_contains, text, part);
+  return detail::test_texts(detail::op::contains, text, part);
 }
 
 /// The byte at which `part` first stands, or else the capacity of the text; and whether it stands anywhere. Throws
@@ -186,9 +142,8 @@ template <detail::ClearInteger Result = std::uint32_t, class A, class B>
 auto find(const A& text, const B& part) {
   using namespace detail;
   require_position<Result>("find", capacity_of(text));
-  const LeanVector<Handle> results =
-      match_texts(text_find, text, part, std::array{value_type<Result>, value_type<bool>}, capacity_of(text));
-  return std::pair{result_like<Result, A, B>(results[0]), result_like<bool, A, B>(results[1])};
+  return record_pair<Result, bool, A, B>(op::find, text_leaves(text, part, false),
+                                         {static_cast<int>(capacity_of(text))});
 }
 
 /// SQL's LIKE: in the pattern, `%` stands for any number of bytes and `_` for one. The byte after an `escape` stands
@@ -197,7 +152,7 @@ template <class A, class B>
   requires detail::TextOperands<A, B>
 auto like(const A& text, const B& pattern, char escape = '\0') {
   if constexpr (!detail::SecretText<B>) detail::require_whole_escapes(pattern, escape);
-  return detail::test_texts(detail::text_like, text, pattern, static_cast<unsigned char>(escape));
+  return detail::test_texts(detail::op::like, text, pattern, static_cast<unsigned char>(escape));
 }
 
 }  // namespace tfhepp2

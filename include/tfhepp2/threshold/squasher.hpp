@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/graph/price.hpp"
 #include "tfhepp2/io/save.hpp"
 #include "tfhepp2/runtime/evaluator.hpp"
 #include "tfhepp2/threshold/squashed_list.hpp"
@@ -58,14 +59,21 @@ class Squasher {
     });
   }
 
-  /// Takes a range of results, or just one, and runs what is pending. Its products are exact, so equal samples give
-  /// equal lists on every machine, under the same keys. Throws `KeyMismatchError` on a value of another key.
+  /// Takes a range of results, or just one, and computes those that are pending. Its products are exact, so equal
+  /// samples give equal lists on every machine, under the same keys. Throws `KeyMismatchError` on a value of another
+  /// key.
   template <class Values>
   [[nodiscard]] auto squash(const Values& values) const {
     using namespace detail;
     if constexpr (List<Values>) {
+      const Handles leaves = resting_leaves(values);
+      Deferral deferral(are_settled(leaves));
+      const Handles parts = slots_of(Access::runtime(server_), leaves, SlotNoise::quiet);
+      deferral.finish();
       std::vector<Tlwe<RestingLwe<P>>> slots;
-      for_each_slot<P>(backend(), values, [&](Tlwe<RestingLwe<P>> slot) { slots.push_back(std::move(slot)); });
+      for (const Handle& leaf : parts) {
+        for (const Block& block : settled_blocks(leaf)) slots.push_back(to_sample<P>(block));
+      }
       mask(slots);
       return Access::construct<SquashedList<ClearForm<std::ranges::range_value_t<Values>>, P>>(
           server_.key_id(), committee_, bootstrap(slots));
@@ -91,14 +99,30 @@ class Squasher {
   /// A slot has a 2-norm of at most 5, as in a packed list, and the ring reads it at least as finely as the set's own
   /// does. So this fails no more often than a table of the set.
   [[nodiscard]] std::vector<Tlwe<detail::SquashedLwe>> bootstrap(const std::vector<Tlwe<RestingLwe<P>>>& slots) const {
-    const auto identity = make_test_vector<params::SquashingRing, table_bits<P>>(encode<Uint128, table_bits<P>>);
-    std::vector<Tlwe<typename P::Lwe>> switched(slots.size());
-    std::vector<Tlwe<detail::SquashedLwe>> squashed(slots.size());
-    backend().pool().with_workspace([&](Workspace& workspace) {
-      key_switch(switched, server_.bootstrap_key().key_switch, slots, workspace, set_shape<P>.compensation);
-      functional_bootstrap<Squashing>(squashed, *rotation_, switched, identity, workspace);
+    using namespace detail;
+    const auto run = [key = rotation_](const Backend& backend, const Work& work, Workspace& workspace) {
+      const auto identity = make_test_vector<params::SquashingRing, table_bits<P>>(encode<Uint128, table_bits<P>>);
+      std::vector<Tlwe<typename P::Lwe>> switched(work.size());
+      std::vector<Tlwe<SquashedLwe>> squashed(work.size());
+      switch_operands(std::span(switched), CpuBackend<P>::of(backend).key().key_switch, work, workspace,
+                      set_shape<P>.compensation);
+      functional_bootstrap<Squashing>(squashed, *key, switched, identity, workspace);
+      for (std::size_t i = 0; i < work.size(); ++i) {
+        work.output(i)->bytes.resize(bytes_of<Tlwe<SquashedLwe>>);
+        store_words(*work.output(i), squashed[i]);
+      }
+    };
+    const WordType type = WordType::of_samples(slots.size());
+    const Handle in = make_settled(Access::runtime(server_), type, [&](std::size_t i) {
+      return Block{adopt(backend(), Sort::block, slots[i]), 15, unrated};
     });
-    return squashed;
+    const Node node{.kind = Kind::rotating_kernel, .to = Sort::foreign, .log2_failure = backend().model.log2_failure};
+    Deferral apart(true);
+    const Handle out =
+        record(op::kernel, {&in, 1}, type, kernel_attributes(node, {kernel_table({run}, squash_price)}, true));
+    apart.finish();
+    return map_list(settled_blocks(out),
+                    [&](const Block& block) { return read_sample<Tlwe<SquashedLwe>>(backend(), block.sample.get()); });
   }
 
   Evaluator<P> server_;

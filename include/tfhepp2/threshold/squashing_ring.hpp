@@ -4,7 +4,6 @@
 // El Kazdadi, Meyre, Orfila, Rotaru, Smart, Tap and Walter, "Noah's Ark: Efficient Threshold-FHE Using Noise
 // Flooding").
 
-#include <algorithm>
 #include <cstddef>
 
 #include "tfhepp2/params/list_noise.hpp"

@@ -41,7 +41,7 @@ TFHEPP2_RARE inline std::string mount_field(std::istream& line) {
   return field;
 }
 
-inline bool names_cpu(const std::string& controllers) {
+TFHEPP2_RARE inline bool names_cpu(const std::string& controllers) {
   return ("," + controllers + ",").find(",cpu,") != std::string::npos;
 }
 

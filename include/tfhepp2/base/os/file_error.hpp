@@ -9,24 +9,25 @@
 namespace tfhepp2::detail::os {
 
 /// In UTF-8, which every path has. On Windows, not every path has a form in the narrow encoding.
-inline std::string name_of(const std::filesystem::path& path) {
+[[gnu::cold]] inline std::string name_of(const std::filesystem::path& path) {
   const std::u8string text = path.u8string();
   return {text.begin(), text.end()};
 }
 
-inline std::string in_quotes(const std::filesystem::path& path) { return "'" + name_of(path) + "'"; }
+[[gnu::cold]] inline std::string in_quotes(const std::filesystem::path& path) { return "'" + name_of(path) + "'"; }
 
-[[noreturn]] inline void fail_on_file(const char* verb, const std::filesystem::path& path, const std::string& reason) {
+[[noreturn, gnu::cold]] inline void fail_on_file(const char* verb, const std::filesystem::path& path,
+                                                 const std::string& reason) {
   throw IoError(std::string("cannot ") + verb + " " + in_quotes(path) + ": " + reason);
 }
 
-[[noreturn]] inline void fail_to_replace(const std::filesystem::path& path, const std::string& reason) {
+[[noreturn, gnu::cold]] inline void fail_to_replace(const std::filesystem::path& path, const std::string& reason) {
   throw FileExistsError("will not replace " + in_quotes(path) + " without {.replace = true}: " + reason);
 }
 
 /// Every function that takes a path calls this first. The system would cut the path at a zero byte, and so take
 /// another file.
-inline void require_no_zero_byte(const std::filesystem::path& path) {
+[[gnu::cold]] inline void require_no_zero_byte(const std::filesystem::path& path) {
   const std::string name = name_of(path);
   if (const std::size_t zero = name.find('\0'); zero != std::string::npos)
     throw IoError("a path has a zero byte after '" + name.substr(0, zero) + "'");

@@ -12,7 +12,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <system_error>
 
 #include "tfhepp2/base/error.hpp"

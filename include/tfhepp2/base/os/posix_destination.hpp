@@ -11,6 +11,7 @@
 #include <string>
 #include <system_error>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/os/file_error.hpp"
 
 namespace tfhepp2::detail::os {
@@ -36,7 +37,7 @@ struct Destination {
   std::optional<int> own_descriptor;
 
   /// Throws `IoError` where the system would not follow the path, or on a link that a stranger may have planted.
-  explicit Destination(const std::filesystem::path& given) : path(given) {
+  TFHEPP2_RARE explicit Destination(const std::filesystem::path& given) : path(given) {
     if (FileStatus found{}; ::stat(given.c_str(), &found) == 0) {
       status = found;
     } else if (errno != ENOENT) {
@@ -64,7 +65,7 @@ struct Destination {
   }
 
   /// A descriptor's link reads as the name that its file once had, which is nothing to follow.
-  bool find_descriptor() {
+  TFHEPP2_RARE bool find_descriptor() {
     std::error_code ignored;
     const std::string folder = std::filesystem::canonical(folder_of(path), ignored).string();
     is_descriptor = status && folder.ends_with("/fd") && (folder == "/dev/fd" || folder.starts_with("/proc/"));

@@ -17,6 +17,7 @@
 #include <system_error>
 #include <utility>
 
+#include "tfhepp2/base/compiled.hpp"
 #include "tfhepp2/base/os/old_file.hpp"
 #include "tfhepp2/base/os/posix_access.hpp"
 #include "tfhepp2/base/os/posix_destination.hpp"
@@ -30,7 +31,8 @@ class AtomicFile {
  public:
   /// A secret file has the mode 0600 from its first byte. Any other gets the access rights of the file that it
   /// replaces.
-  AtomicFile(const std::filesystem::path& path, bool secret) : name_(path), target_(path), secret_(secret) {
+  TFHEPP2_RARE AtomicFile(const std::filesystem::path& path, bool secret)
+      : name_(path), target_(path), secret_(secret) {
     if (target_.is_descriptor || (target_.status && !S_ISREG(target_.status->st_mode))) {
       open_in_place();
     } else {
@@ -59,7 +61,7 @@ class AtomicFile {
   }
 
   /// If a file is there, `check` is called on it first, and may throw to keep it.
-  void commit(CheckOldFile check) {
+  TFHEPP2_RARE void commit(CheckOldFile check) {
     if (!temporary_.empty() && ::fsync(file_.number) != 0) fail_on_file("write", name_);
     // Closing may report a failed write. The copy is for setting the access rights.
     const Descriptor copy(::fcntl(file_.number, F_DUPFD_CLOEXEC, 0));
@@ -85,7 +87,7 @@ class AtomicFile {
   };
 
   /// Renames the temporary file unless the target exists, in one step.
-  [[nodiscard]] bool take_free_name() {
+  TFHEPP2_RARE [[nodiscard]] bool take_free_name() {
     const char* target = target_.path.c_str();
 #if defined(__linux__) && defined(RENAME_NOREPLACE)
     if (::renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target, RENAME_NOREPLACE) == 0) return true;
@@ -105,7 +107,7 @@ class AtomicFile {
 
   /// Checks the target and renames the temporary file over it, under a lock that keeps other saves from coming between
   /// the two. Returns false if one of them came first.
-  [[nodiscard]] bool replace(int file, CheckOldFile check) const {
+  TFHEPP2_RARE [[nodiscard]] bool replace(int file, CheckOldFile check) const {
     const char* target = target_.path.c_str();
     const Descriptor old(::open(target, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY));
     const int open_error = old.number < 0 ? errno : 0;
@@ -129,7 +131,7 @@ class AtomicFile {
     return true;
   }
 
-  void open_in_place() {
+  TFHEPP2_RARE void open_in_place() {
     // Opening a pipe waits for its reader, so its owner is checked first, and again once it cannot be swapped.
     const bool must_own = secret_ && !target_.own_descriptor;
     if (must_own && target_.status) require_trusted_owner(*target_.status);
@@ -151,7 +153,7 @@ class AtomicFile {
       fail_on_file("write a secret to", name_, "it belongs to another user");
   }
 
-  void open_temporary() {
+  TFHEPP2_RARE void open_temporary() {
     const mode_t mode = secret_ || target_.status ? 0600 : 0666;
     static std::atomic<std::uint64_t> serial{0};
     do {

@@ -59,7 +59,7 @@ class LoweringSearch {
  public:
   LoweringSearch(const Model& model, const Aim& aim, const Form& form, Lowering lower)
       : model_(&model), aim_(aim), form_(&form), lower_(lower) {
-    attempt({});
+    attempt({}, SIZE_MAX);
   }
 
   /// Tries the other values of a knob, or for a window its neighbours. Returns whether any was better.
@@ -72,7 +72,9 @@ class LoweringSearch {
       Choices choices = chosen_;
       choices[which].value = value;
       try {
-        better = attempt(choices) || better;
+        // Tables in place of a diagram or of moves may take a thousand times its rotations, so they are given up early.
+        const auto patience = 256 + 4 * static_cast<std::size_t>(price(best_->graph, best_->plan));
+        better = attempt(choices, knob == Knob::diagrams || knob == Knob::moves ? patience : SIZE_MAX) || better;
       } catch (const Unreadable&) {  // NOLINT(*-empty-catch): this way needs cleaner operands than the first one did
       }
       if (better && to_the_first_better) break;
@@ -84,19 +86,19 @@ class LoweringSearch {
 
  private:
   [[nodiscard]] static std::uint64_t name_of(const Choices& choices) {
-    static_assert(knob_count <= 8, "each knob has a byte of the name");
+    static_assert(knob_count <= 12, "each knob has five bits of the name");
     std::uint64_t name = 0;
-    for (const Choice& choice : choices) name = name << 8U | static_cast<std::uint8_t>(choice.value);
+    for (const Choice& choice : choices) name = name << 5U | static_cast<std::uint8_t>(choice.value + 1);
     return name;
   }
 
-  TFHEPP2_RARE [[gnu::noinline]] bool attempt(const Choices& choices) {
+  TFHEPP2_RARE [[gnu::noinline]] bool attempt(const Choices& choices, std::size_t patience) {
     for (const std::uint64_t name : tried_) {
       if (name == name_of(choices)) return false;
     }
     auto recipe = std::make_shared<Recipe>(Recipe{Graph(*model_)});
     for (const Source& input : form_->inputs) recipe->graph.input(input);
-    Builder builder(recipe->graph, aim_.threads, choices);
+    Builder builder(recipe->graph, aim_.threads, choices, patience);
     recipe->results = lower_(builder, form_->wires);
     tried_.push_back(name_of(best_ ? choices : builder.choices()));
     std::size_t noisy = 0;
@@ -143,69 +145,9 @@ TFHEPP2_RARE [[gnu::noinline]] inline std::shared_ptr<const Recipe> choose_lower
     }
   }
   while (is_large && search.turn_knob(Knob::window, true)) continue;
+  // A program takes the nodes in the order of their writing, which may be the one that holds the fewest samples.
+  std::ranges::sort(search.best()->plan.steps, {}, &Step::node);
   return search.best();
 }
-
-/// The recipes that were chosen so far, and the operands for which there is none.
-class Recipes {
- public:
-  /// As `choose_lowering`. `name` tells the operation from every other, and may be empty if it is not to be kept.
-  [[gnu::noinline]] std::shared_ptr<const Recipe> find(const Model& model, const Aim& aim,
-                                                       std::span<const std::uint64_t> name, const Form& form,
-                                                       Lowering lower) {
-    if (name.empty() || form.wires.size() > most_recipe_operands) return choose_lowering(model, aim, form, lower);
-    if (size_ > most_size) *this = {};
-    Entry& entry = entry_for(aim, name, form);
-    if (entry.recipe) return entry.recipe;
-    if (entry.is_unreadable) throw Unreadable();
-    try {
-      entry.recipe = choose_lowering(model, aim, form, lower);
-    } catch (const Unreadable&) {
-      entry.is_unreadable = true;
-      throw;
-    }
-    size_ += node_size * entry.recipe->graph.nodes().size() + table_size * entry.recipe->graph.tables().size();
-    return entry.recipe;
-  }
-
- private:
-  // In words of 8 bytes. All is forgotten at 16 MB, by a rough size for a node with its operands and for a table.
-  static constexpr std::size_t most_size = std::size_t{1} << 21U;
-  static constexpr std::size_t node_size = 16;
-  static constexpr std::size_t table_size = 32;
-
-  struct Entry {
-    LeanVector<std::uint64_t> key;
-    std::shared_ptr<const Recipe> recipe;
-    bool is_unreadable = false;
-  };
-
-  /// The entry for this operation on these operands, which is empty if it is new.
-  Entry& entry_for(const Aim& aim, std::span<const std::uint64_t> name, const Form& form) {
-    key_.clear();
-    key_.append(name.data(), name.data() + name.size());
-    key_.push_back(2 * aim.threads + (aim.is_lazy ? 1 : 0));
-    form.describe(key_);
-    std::uint64_t hash = 0;
-    for (const std::uint64_t word : key_) hash = hash_in(hash, word);
-    // The entry comes first, so that running out of memory leaves no number in the index without one.
-    const auto next = static_cast<std::uint32_t>(entries_.size());
-    entries_.push_back({});
-    const std::uint32_t number =
-        index_.find_or_add(hash, next, [&](std::uint32_t i) { return entries_[i].key == key_; });
-    if (number == next) {
-      entries_.back().key = key_;
-      size_ += key_.size();
-    } else {
-      entries_.pop_back();
-    }
-    return entries_[number];
-  }
-
-  LeanVector<Entry> entries_;
-  HashIndex index_;
-  LeanVector<std::uint64_t> key_;
-  std::size_t size_ = 0;
-};
 
 }  // namespace tfhepp2::detail

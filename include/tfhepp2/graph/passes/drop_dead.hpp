@@ -3,7 +3,6 @@
 // The pass that finds the nodes that the results need. Like the other passes that run for each operation, it is an
 // object only so that it can keep its memory.
 
-#include <cstddef>
 #include <cstdint>
 
 #include "tfhepp2/base/lean_vector.hpp"
@@ -20,8 +19,7 @@ class DropDead {
     first_outputs_.assign(graph.nodes().size(), none);
     path_.clear();
     const auto need = [&](std::uint32_t source) {
-      const std::uint32_t computed = graph.computed_as(source);
-      const std::uint32_t number = graph.sources()[computed].node;
+      const std::uint32_t number = graph.sources()[source].node;
       if (number == none || is_known(source)) return;
       const Node& node = graph.nodes()[number];
       if (first_outputs_[number] == none) {
@@ -29,7 +27,7 @@ class DropDead {
         for (std::uint32_t i = 0; i < node.outputs; ++i) plan.sources.push_back(none);
         path_.push_back({number, 0});
       }
-      plan.sources[first_outputs_[number] + computed - node.first_source] = source;
+      plan.sources[first_outputs_[number] + source - node.first_source] = source;
     };
     for (const std::uint32_t result : plan.results) {
       need(result);

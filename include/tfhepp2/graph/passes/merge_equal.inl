@@ -6,6 +6,7 @@
 // correlated terms that they are.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -25,11 +26,10 @@ TFHEPP2_COMPILED std::uint64_t Graph::hash(const Operand& operand) const {
 TFHEPP2_COMPILED std::uint32_t Graph::number(const SharedTable& table) {
   const auto next = static_cast<std::uint32_t>(tables_.size());
   tables_.push_back(table);
-  const std::uint32_t found = table_index_.find_or_add(table->hash(), next, [&](std::uint32_t other) {
-    return tables_[other] == table || static_cast<const TableData&>(*tables_[other]) == *table;
-  });
+  const std::uint32_t found = table_index_.find_or_add(
+      table->hash(), next, [&](std::uint32_t other) { return is_same_table(tables_[other], table); });
   if (found == next) {
-    table_bytes_ += sizeof(Phase) * table->entries.size() + table->hidden.size();
+    table_bytes_ += table->bytes();
   } else {
     tables_.pop_back();
   }
@@ -40,7 +40,8 @@ TFHEPP2_COMPILED std::uint32_t Graph::add(Node node, std::span<const Wire> opera
                                           FunctionRef<bool(std::uint32_t, std::uint32_t)> apart) {
   const auto next = static_cast<std::uint32_t>(nodes_.size());
   const std::size_t first_term = terms_.size();
-  add_apart(node, operands);
+  append(node, operands);
+  if (node.is_apart) return nodes_.back().first_source;
   node = nodes_.back();
   std::uint64_t key = hash_in(node.table, static_cast<std::uint64_t>(node.kind));
   for (const Operand& operand : this->operands(node)) key = hash_in(key, hash(operand));

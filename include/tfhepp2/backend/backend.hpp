@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "tfhepp2/backend/sample.hpp"
+#include "tfhepp2/base/workspace_pool.hpp"
+#include "tfhepp2/graph/plan.hpp"
+#include "tfhepp2/scheme/optional_keys.hpp"
+
+namespace tfhepp2::detail {
+
+/// Some steps of a plan, whose inputs are there and whose outputs have their memory.
+struct Work {
+  const Graph* graph;
+  const Plan* plan;
+  std::span<const std::uint32_t> steps;
+  std::span<const SampleRef> samples;  ///< by source
+
+  [[nodiscard]] std::size_t size() const { return steps.size(); }
+  [[nodiscard]] const Step& step(std::size_t i) const { return plan->steps[steps[i]]; }
+  [[nodiscard]] const Node& node(std::size_t i) const { return graph->nodes()[step(i).node]; }
+  [[nodiscard]] const NodeTable& table(std::size_t i) const { return *graph->tables()[step(i).table]; }
+  [[nodiscard]] const Operand& operand(std::size_t i, std::size_t which = 0) const {
+    return graph->operands(node(i))[which];
+  }
+  /// Of an operand that is one source.
+  [[nodiscard]] Sample& source(std::size_t i, std::size_t which) const {
+    return *samples[graph->terms(operand(i, which))[0].source];
+  }
+  /// What a CMUX adds to its first or second operand.
+  [[nodiscard]] std::span<const Phase> clear_polynomial(std::size_t i, std::size_t which) const {
+    const std::size_t length = table(i).entries.size() / (node(i).operands == 1 ? 1 : 2);
+    return {table(i).entries.data() + which * length, length};
+  }
+  /// Word `which` of the table of a sum.
+  [[nodiscard]] std::uint64_t factor(std::size_t i, std::size_t which) const { return table(i).word(which); }
+
+  /// Null if nothing needs it.
+  [[nodiscard]] Sample* output(std::size_t i, std::size_t which = 0) const {
+    const std::uint32_t source = plan->outputs(step(i))[which];
+    return source == none ? nullptr : samples[source].get();
+  }
+};
+
+class Backend;
+
+/// What computes nodes with a key or data of its own. A program compiles it only if it can write such nodes.
+struct Kernel {
+  std::function<void(const Backend&, const Work&, Workspace&)> run;
+};
+
+/// The table of such a node, whose step takes `price` rotations of the set.
+inline SharedTable kernel_table(Kernel kernel, double price) {
+  return share({.kernel = std::make_shared<const Kernel>(std::move(kernel)), .price = price});
+}
+
+/// What a back end was made for.
+struct Setting {
+  Model model;
+  KeyId key_id;
+  Fingerprint set;
+  Keys keys;
+  bool has_trace;
+  Simd simd;
+  std::size_t threads;
+  std::uint64_t circuit_key_bytes = 0;  ///< of the optional keys, once they are expanded
+  /// Whether it is the simulator that holds the constants of no key; see `keyless_runtime`.
+  bool is_keyless = false;
+};
+
+/// What computes samples. Threads may share it.
+class Backend : public Setting {
+ public:
+  /// Throws `RangeError` on a thread count that `Workspace` refuses.
+  explicit Backend(const Setting& setting) : Setting(setting), pool_(threads) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// The steps are of one kind, and have the same sorts and kernel.
+  virtual void run(const Work& work, Workspace& workspace) const = 0;
+  /// The linear combination, of samples by source.
+  virtual void combine(Sample& out, const Wire& wire, std::span<const SampleRef> samples) const = 0;
+
+  [[nodiscard]] bool simulated() const { return is_keyless || is_simulated(key_id); }
+  [[nodiscard]] WorkspacePool& pool() const { return pool_; }
+
+  /// How many of so many threads are worth starting.
+  [[nodiscard]] std::size_t team(std::size_t wanted) const { return simulated() ? 1 : wanted; }
+
+  /// A sample of zeros.
+  [[nodiscard]] SampleRef make_sample(Sort sort) const {
+    const std::size_t points = sort == Sort::vector ? box_count
+                               : sort == Sort::ring ? model.circuit.degree
+                               : sort == Sort::list ? model.degree
+                                                    : 1;
+    return std::make_shared<Sample>(sort, simulated() ? points * sizeof(std::uint64_t) : model.bytes(sort));
+  }
+
+  /// What a block of the back end of no key holds.
+  static Block as_constant(Sample& sample, Phase unit) {
+    return {nullptr, phase_of(sample.words<std::uint64_t>()[0]) / unit, 0};
+  }
+
+  /// The bytes of the keys that a plan needs, and that are not expanded yet.
+  [[nodiscard]] std::uint64_t bytes_to_prepare(const Graph& graph, const Plan& plan) const {
+    const auto needs_keys = [&](const Step& step) { return graph.nodes()[step.node].needs_circuit_set(); };
+    return circuit_key_bytes > 0 && !is_prepared_ && std::ranges::any_of(plan.steps, needs_keys) ? circuit_key_bytes
+                                                                                                 : 0;
+  }
+
+  /// Expands those, on all threads.
+  void prepare(const Graph& graph, const Plan& plan) const {
+    if (bytes_to_prepare(graph, plan) == 0) return;
+    expand_circuit_keys();
+    is_prepared_ = true;
+  }
+
+  void require_circuits(const char* what) const {
+    if (!contains(keys, Keys::large_tables))
+      throw MissingKeyError(std::string(what) + " needs a server key made by server_key(Keys::large_tables)");
+  }
+
+  void require_trace() const {
+    if (!has_trace)
+      throw MissingKeyError("tables on integers and packed lists need a server key from ClientKey::server_key()");
+  }
+
+ private:
+  virtual void expand_circuit_keys() const {}
+
+  mutable WorkspacePool pool_;
+  mutable std::atomic<bool> is_prepared_ = false;
+};
+
+}  // namespace tfhepp2::detail

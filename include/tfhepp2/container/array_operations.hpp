@@ -1,0 +1,38 @@
+#pragma once
+
+// The operations of `Array`, whatever its types. Each throws as `record` does, and `MissingKeyError` unless the
+// evaluator has the keys of the circuit set.
+
+#include <cstddef>
+#include <span>
+
+#include "tfhepp2/runtime/record.hpp"
+
+namespace tfhepp2::detail {
+
+/// All that is clear of an array.
+struct ArrayForm {
+  WordType element;
+  std::size_t size = 0;
+  double wear = 0;
+
+  friend bool operator==(const ArrayForm&, const ArrayForm&) = default;
+};
+
+/// The blocks of its value are ring samples, or zero.
+struct ArrayState : ArrayForm {
+  Handle handle = {};
+};
+
+/// Throws as `ArrayShape::require_sound` does.
+TFHEPP2_COMPILED ArrayState pack_array(WordType element, std::span<const Handle> values);
+TFHEPP2_COMPILED Handles unpack_array(const ArrayState& array);
+
+TFHEPP2_COMPILED Handle read_array(const ArrayState& array, const Handle& index);
+TFHEPP2_COMPILED ArrayState write_array(ArrayState array, const Handle& index, const Handle& value);
+
+}  // namespace tfhepp2::detail
+
+#ifndef TFHEPP2_PRECOMPILED
+#include "tfhepp2/container/array_operations.inl"
+#endif

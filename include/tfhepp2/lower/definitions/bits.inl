@@ -1,0 +1,118 @@
+// The operations that move, combine or count bits.
+
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "tfhepp2/lower/definitions/integer_passes.hpp"
+#include "tfhepp2/lower/digits/shifts.hpp"
+
+namespace tfhepp2::detail {
+
+TFHEPP2_DEFINITION op::slice{
+    .name = "slice",
+    .meaning = [](const Op& op, ClearOperands in) { return ClearResults{in[0].shifted(-op.number)}; },
+    .bound = [](const Op& op, Bounds in) { return op.number == 0 ? in[0] : unbounded; },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          if (op.number < 0) return LeanVector{detail::slice(builder, in[0], op.number, op.shape())};
+          // Digits that do not change keep their noise, for their readers to judge.
+          const auto first = static_cast<unsigned>(op.number);
+          const std::size_t whole =
+              first % 2 == 0 && first <= in[0].shape.bits ? std::min(in[0].shape.bits - first, op.shape().bits) / 2 : 0;
+          const auto kept = static_cast<unsigned>(2 * whole);
+          Numeral result{{}, op.shape()};
+          for (std::size_t i = 0; i < whole; ++i) result.digits.push_back(in[0].digits[first / 2 + i]);
+          if (kept == result.shape.bits) return LeanVector{result};
+          return LeanVector{result, detail::slice(builder, in[0], first + kept, {result.shape.bits - kept, false})};
+        },
+    .is_searched = false};
+
+TFHEPP2_DEFINITION op::complement{
+    .name = "complement",
+    .meaning = [](const Op& /*op*/, ClearOperands in) { return ClearResults{WideInteger::of(-1) - in[0]}; },
+    .lower = [](Builder& /*builder*/, Numerals in, const Op& /*op*/) { return LeanVector{detail::complement(in[0])}; },
+    .is_searched = false};
+
+template <class Function>
+constexpr Definition bitwise_definition(const char* name, std::uint64_t (*bound)(const Op&, Bounds)) {
+  return {.name = name,
+          .meaning = [](const Op& /*op*/, ClearOperands in) { return ClearResults{in[0].bitwise(in[1], Function{})}; },
+          .bound = bound,
+          .lower = [](Builder& builder, Numerals in,
+                      const Op& op) { return LeanVector{bitwise(builder, in[0], in[1], op.shape(), Function{})}; },
+          .rotations = 0.5,
+          .passes = integer_passes};
+}
+
+/// No bit is set above those of both operands.
+inline std::uint64_t bound_of_either(const Op& /*op*/, Bounds in) {
+  const std::uint64_t both = in[0] | in[1];
+  return both == 0 ? 0 : unbounded >> std::countl_zero(both);
+}
+
+TFHEPP2_DEFINITION op::bit_and =
+    bitwise_definition<std::bit_and<>>("and", [](const Op& /*op*/, Bounds in) { return std::min(in[0], in[1]); });
+TFHEPP2_DEFINITION op::bit_or = bitwise_definition<std::bit_or<>>("or", bound_of_either);
+TFHEPP2_DEFINITION op::bit_xor = bitwise_definition<std::bit_xor<>>("xor", bound_of_either);
+
+TFHEPP2_DEFINITION op::shift{
+    .name = "shift",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          constexpr int past_all = WideInteger::width;
+          const int distance = in[1].wrapped({9, false}) == in[1] ? static_cast<int>(in[1].word(0)) : past_all;
+          return ClearResults{in[0].shifted(op.number == 1 ? distance : -distance)};
+        },
+    .bound = [](const Op& op, Bounds in) { return op.number == 1 ? unbounded : in[0]; },
+    .lower = [](Builder& builder, Numerals in,
+                const Op& op) { return LeanVector{detail::shift(builder, in[0], in[1], op.shape(), op.number == 1)}; }};
+
+TFHEPP2_DEFINITION op::rotate{
+    .name = "rotate",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          const auto width = static_cast<int>(op.shape().bits);
+          const WideInteger rest = in[1] - in[1] / WideInteger::of(width) * WideInteger::of(width);
+          const int left = floor_modulo((op.number == 1 ? 1 : -1) * static_cast<int>(rest.word(0)), width);
+          const WideInteger bits = in[0].wrapped({op.shape().bits, false});
+          return ClearResults{bits.shifted(left) + bits.shifted(left - width)};
+        },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return LeanVector{detail::rotate(builder, in[0], in[1], op.shape(), op.number == 1)};
+        }};
+
+inline std::uint64_t bound_of_count(const Op& op, Bounds /*in*/) { return op.shape().bits; }
+
+TFHEPP2_DEFINITION op::popcount{
+    .name = "popcount",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          unsigned count = 0;
+          for (unsigned i = 0; i < op.shape().bits; ++i) count += in[0].bit(i);
+          return ClearResults{WideInteger::of(count)};
+        },
+    .bound = bound_of_count,
+    .lower = [](Builder& builder, Numerals in, const Op& /*op*/) { return LeanVector{count_ones(builder, in[0])}; },
+    .rotations = 1};
+
+TFHEPP2_DEFINITION op::count_zeros{
+    .name = "count_zeros",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          const unsigned bits = op.shape().bits;
+          unsigned count = 0;
+          while (count < bits && in[0].bit(op.number == 1 ? bits - 1 - count : count) == 0) ++count;
+          return ClearResults{WideInteger::of(count)};
+        },
+    .bound = bound_of_count,
+    .lower = [](Builder& builder, Numerals in,
+                const Op& op) { return LeanVector{detail::count_zeros(builder, in[0], op.number == 1)}; },
+    .rotations = 1};
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,162 @@
+// The definitions that lower/blocks.hpp declares, which is included first.
+
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/ir/rewriter.hpp"
+#include "tfhepp2/lower/digits/numeral.hpp"
+#include "tfhepp2/lower/tables/block_tables.hpp"
+
+namespace tfhepp2::detail {
+
+/// It takes no bootstrap until its noise would pass the set's `max_norm`. Then the noisier operand is refreshed first.
+inline Wire add_small(Graph& graph, Wire x, Wire y, unsigned bits, bool subtract) {
+  const Model& model = graph.model();
+  const int mask = (1 << bits) - 1;
+  const int whole_turn = 2 << model.table_bits;
+  for (;;) {
+    // x - y is x + (K - y), for a multiple K of 2^bits that y cannot exceed.
+    const Wire sum = x + (subtract ? -1 * y + ((y.high + mask) & ~mask) : y);
+    if (sum.is_constant()) return Wire::constant(sum.low & mask, model.unit());
+    // Clearing the padding bit of a sum that overflows adds one bootstrap's noise before the next table sees it.
+    if (std::sqrt(graph.noise(sum)) + (sum.high >> model.table_bits != 0 ? 1 : 0) <= model.max_norm + 1e-9)
+      return sum.high < whole_turn ? sum : sum.wrapping(0, whole_turn - 1);
+    Wire& noisier = graph.noise(x) >= graph.noise(y) ? x : y;
+    noisier = reduced_block(graph, noisier, bits);
+  }
+}
+
+inline ClearResults clear_identity(const Op& /*op*/, ClearOperands in) { return {in[0]}; }
+
+TFHEPP2_DEFINITION op::small_sum{
+    .name = "small_sum",
+    .meaning = [](const Op& op,
+                  ClearOperands in) { return ClearResults{op.number == 1 ? in[0] - in[1] : in[0] + in[1]}; },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return only(add_small(builder.graph(), in[0].digits[0], in[1].digits[0], op.shape().bits, op.number == 1));
+        },
+    .is_raw = true,
+    .is_searched = false};
+
+TFHEPP2_DEFINITION op::reduce{
+    .name = "reduce",
+    .meaning = clear_identity,
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const Wire& block = in[0].digits[0];
+          const bool is_reduced = block.high >> op.shape().bits == 0 && builder.is_clean(block);
+          return only(is_reduced ? block : reduced_block(builder.graph(), block, op.shape().bits));
+        },
+    .is_raw = true,
+    .is_searched = false};
+
+TFHEPP2_DEFINITION op::block_table{
+    .name = "block_table",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return only(write_block_table(builder.graph(), op.get<BlockTable>(), in[0].digits[0]));
+        },
+    .is_raw = true,
+    .is_searched = false};
+
+/// The pass that gives a word back its own slots, if they are as quiet as they must be.
+TFHEPP2_RARE inline void keep_slots(Rewriter& r) {
+  r.rewrite([&](const Op& op) {
+    if (!op.is(op::to_slots) || op.number != static_cast<int>(SlotNoise::readable)) return WordIds{};
+    const Op maker = r.old().maker(op.operands[0]);
+    return maker.is(op::from_slots) && maker.number == 2 ? WordIds{r(maker.operands[0])} : WordIds{};
+  });
+}
+
+inline constexpr std::array slot_passes{Pass{"keep_slots", 0, keep_slots}};
+
+TFHEPP2_DEFINITION op::to_slots{
+    .name = "to_slots",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const bool refreshes = op.number == static_cast<int>(SlotNoise::refreshed);
+          const bool cleans = op.operand_type(0).kind == WordType::integer && !refreshes;
+          const LeanVector<Wire> blocks = cleans ? clean_digits(builder, in[0]).digits : in[0].digits;
+          Numeral slots;
+          for (std::size_t i = 0; i < blocks.size(); i += 2) {
+            const Wire upper = i + 1 < blocks.size() ? blocks[i + 1] : Wire{};
+            const auto join = [](int high, int low) { return 4 * high + low; };
+            Wire& slot =
+                slots.digits.push_back(refreshes ? builder.lookup(upper, blocks[i], join) : blocks[i] + 4 * upper);
+            if (refreshes && builder.noise(slot) > 2 + 1e-9) slot = builder.clean(slot);  // the table was folded away
+          }
+          return LeanVector{slots};
+        },
+    .is_raw = true,
+    .is_searched = false,
+    .passes = slot_passes,
+    .may_skip_operands = true};
+
+TFHEPP2_DEFINITION op::from_slots{
+    .name = "from_slots",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const Model& model = builder.model();
+          const WordType type = op.results[0];
+          const auto shared = static_cast<std::size_t>(op.number);
+          Numeral result;
+          for (std::size_t i = 0; i < type.blocks(); ++i) {
+            const unsigned largest =
+                (1U << (type.kind == WordType::small ? type.bits : type.shape().digit_bits(i))) - 1;
+            TableData table{.shift = model.unit() / 2};
+            for (unsigned slot = 0; slot >> model.table_bits == 0; ++slot)
+              table.entries.push_back(static_cast<Phase>(slot >> 2 * (i % shared) & largest) * model.unit());
+            result.digits.push_back(
+                builder.graph().apply(share(std::move(table)), in[0].digits[i / shared], 0, static_cast<int>(largest)));
+          }
+          return LeanVector{result};
+        },
+    .is_raw = true,
+    .is_searched = false};
+
+TFHEPP2_DEFINITION op::pack{
+    .name = "pack",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& /*op*/) {
+          const LeanVector<Wire> slots = joined(in).digits;
+          Numeral lists;
+          for (std::span<const Wire> rest = slots; !rest.empty();) {
+            const auto own = rest.first(std::min(rest.size(), builder.model().degree));
+            rest = rest.subspan(own.size());
+            lists.digits.push_back(Wire::anywhere(builder.graph().add({.kind = Kind::pack, .to = Sort::list}, own)));
+          }
+          return LeanVector{lists};
+        },
+    .is_raw = true,
+    .is_searched = false};
+
+TFHEPP2_DEFINITION op::kernel{.name = "kernel",
+                              .lower =
+                                  [](Builder& builder, Numerals in, const Op& op) {
+                                    const auto& [prototype, tables] = op.get<KernelNodes>();
+                                    const LeanVector<Wire> blocks = joined(in).digits;
+                                    Numeral outputs;
+                                    for (std::size_t i = 0; i < (op.number == 1 ? blocks.size() : tables.size()); ++i) {
+                                      const SharedTable& table = tables[op.number == 1 ? 0 : i];
+                                      Node node = prototype;
+                                      node.table = builder.graph().number(table);
+                                      const std::span<const Wire> all = blocks;
+                                      const std::uint32_t first =
+                                          builder.graph().add(node, op.number == 1 ? all.subspan(i, 1) : all);
+                                      for (std::uint32_t j = 0; j < table->outputs; ++j)
+                                        outputs.digits.push_back(Wire::anywhere(first + j));
+                                    }
+                                    return LeanVector{outputs};
+                                  },
+                              .is_raw = true,
+                              .is_searched = false};
+
+}  // namespace tfhepp2::detail

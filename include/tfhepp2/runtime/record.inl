@@ -1,0 +1,231 @@
+#pragma once
+
+// The definitions of record.hpp, which is included first.
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/backend/clear.hpp"
+#include "tfhepp2/runtime/runtime.hpp"
+
+namespace tfhepp2::detail {
+
+TFHEPP2_RARE TFHEPP2_COMPILED SharedRuntime make_runtime(std::unique_ptr<const Backend> backend, const Setting& setting,
+                                                         const EvaluatorOptions& options) {
+  if (!backend) backend = std::make_unique<const ClearBackend>(setting);
+  return std::make_shared<Runtime>(std::make_shared<Core>(std::move(backend)), options, setting.is_keyless ? 0 : 1);
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED const SharedRuntime& make_keyless(const Model& model, const Fingerprint& set) {
+  const Setting setting{model, keyless_id, set, Keys::none, true, Simd::portable, 1, 0, true};
+  return *new SharedRuntime(make_runtime(nullptr, setting, {}));  // NOLINT(*-owning-memory): static values may need it
+}
+
+TFHEPP2_COMPILED SharedRuntime make_runtime(const Runtime& other, const EvaluatorOptions& options) {
+  if (options.threads == 0U) throw RangeError("an evaluator needs at least one thread");
+  if (options.simd.value_or(other.backend().simd) != other.backend().simd)
+    throw SimdError("an evaluator that shares another's keys has the same SIMD path");
+  EvaluatorOptions own = options;
+  own.threads = options.threads.value_or(other.threads);
+  return std::make_shared<Runtime>(other.core, own, other.rank + 1);
+}
+
+TFHEPP2_COMPILED const Backend& backend_of(const Runtime& runtime) { return runtime.backend(); }
+TFHEPP2_COMPILED std::size_t threads_of(const Runtime& runtime) { return runtime.threads; }
+TFHEPP2_COMPILED std::uint64_t rotations_of(const Runtime& runtime) { return runtime.rotations; }
+
+TFHEPP2_COMPILED void run_pending(const SharedRuntime& runtime, const RunOptions* options) {
+  const Deferral deferral;
+  runtime->run(*runtime->lock(Deferral::job_of(runtime)), Demand::stopped, true, options);
+}
+
+TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, std::optional<std::size_t> threads,
+                                   FunctionRef<Timing()> calibrate) {
+  const Deferral deferral;
+  return runtime->cost(*runtime->lock(Deferral::job_of(runtime)), threads, calibrate);
+}
+
+TFHEPP2_COMPILED void watch(Runtime& runtime, const RunOptions& options) {
+  auto shared = std::make_shared<const RunOptions>(options);
+  runtime.watching.lock()->swap(shared);
+}
+
+TFHEPP2_COMPILED WordType type_of(const Handle& handle) {
+  if (!handle.value)
+    throw EmptyError("an empty Encrypted was used; get one from Evaluator::bind or Evaluator::constant");
+  return handle.value->type;
+}
+
+TFHEPP2_COMPILED const Backend& backend_of(const Handle& handle) {
+  type_of(handle);
+  return handle.runtime->backend();
+}
+
+/// For a value that is pending in a job which is locked.
+inline void require_present(const Value& value, const Job& job) {
+  if (value.generation != job.generation)
+    throw Error(
+        "this value is lost: it was pending on an evaluator that another thread was using when the process forked");
+}
+
+TFHEPP2_COMPILED const BlockList& settled_blocks(const Handle& handle) {
+  type_of(handle);
+  const Value& value = *handle.value;
+  if (!value.pending.load(std::memory_order_acquire)) return value.blocks;
+  const auto job = handle.runtime->lock(*value.job);
+  // Another thread may make the value spare between the look at its demand and the run.
+  while (value.pending.load(std::memory_order_acquire)) {
+    require_present(value, *job);
+    handle.runtime->run(*job, value.demand);
+  }
+  return value.blocks;
+}
+
+TFHEPP2_COMPILED const SharedRuntime& runtime_of(std::span<const Handle> operands, const SharedRuntime& own) {
+  const SharedRuntime* chosen = &own;
+  for (const Handle& operand : operands) {
+    type_of(operand);
+    if (!own && operand.runtime && (!*chosen || operand.runtime->rank > (*chosen)->rank)) chosen = &operand.runtime;
+  }
+  const Backend& backend = (*chosen)->backend();
+  for (const Handle& operand : operands) {
+    if (!operand.runtime || &operand.runtime->backend() == &backend || operand.runtime->backend().is_keyless) continue;
+    require_same_key(operand.runtime->backend().key_id, backend.key_id);
+    if (operand.runtime->backend().set != backend.set)
+      throw KeyMismatchError("values of different parameter sets were mixed");
+  }
+  return *chosen;
+}
+
+TFHEPP2_COMPILED Handle make_settled(const SharedRuntime& runtime, WordType type,
+                                     FunctionRef<Block(std::size_t)> block) {
+  Handle handle{runtime, std::make_shared<Value>()};
+  handle.value->type = type;
+  handle.value->blocks.reserve(type.blocks());
+  for (std::size_t i = 0; i < type.blocks(); ++i) handle.value->blocks.push_back(block(i));
+  return handle;
+}
+
+TFHEPP2_COMPILED Handle clear_operand(const WideInteger& value, WordType type) {
+  return make_settled(nullptr, type, [&](std::size_t i) {
+    return Block{nullptr, static_cast<int>(value.bits(2 * i, type.shape().digit_bits(i))), 0};
+  });
+}
+
+TFHEPP2_COMPILED void spare(const Handle& handle) {
+  // Its job holds it too.
+  if (handle.value && handle.value.use_count() == 2 && handle.value->pending) handle.value->demand = Demand::spare;
+}
+
+TFHEPP2_COMPILED Handles record(const Definition& definition, std::span<const Handle> operands,
+                                std::span<const WordType> results, const Attributes& attributes,
+                                const SharedRuntime& runtime) {
+  const SharedRuntime& own = runtime_of(operands, runtime);
+  if (!definition.is_raw && !own->model().takes_integers) throw RangeError("integers need a set like params::Integers");
+  if (results.empty()) return {};
+  Deferral deferral;
+  Exclusive<Job>& job = Deferral::job_of(own);
+  for (const Handle& operand : operands) {
+    if (operand.value->job != &job) settled_blocks(operand);
+  }
+  Handles values;
+  values.reserve(results.size());
+  for (const WordType& type : results) {
+    Value& value = *values.emplace_back(Handle{own, std::make_shared<Value>()}).value;
+    value.type = type;
+    value.job = &job;
+  }
+  {
+    const auto locked = own->lock(job);
+    for (const Handle& operand : operands) {
+      if (operand.value->pending) require_present(*operand.value, *locked);
+    }
+    if (locked->is_overgrown(own->model())) own->run(*locked, Demand::stopped, false);
+    locked->record(definition, operands, values, attributes);
+  }
+  deferral.finish();
+  return values;
+}
+
+TFHEPP2_COMPILED Handle record(const Definition& definition, std::span<const Handle> operands, WordType result,
+                               const Attributes& attributes) {
+  return std::move(record(definition, operands, {&result, 1}, attributes)[0]);
+}
+
+TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definition& definition, WordType result,
+                                   std::size_t count, std::size_t arity, FunctionRef<const Handle&(std::size_t)> in,
+                                   FunctionRef<Handle&(std::size_t)> out,
+                                   FunctionRef<Attributes(std::size_t)> attributes) {
+  Deferral deferral;
+  Handles results;
+  LeanVector<std::uint64_t> calls;
+  for (std::size_t item = 0; item < count; ++item) {
+    const Attributes own = attributes(item);
+    std::uint64_t call = hash_in(reinterpret_cast<std::uintptr_t>(&definition), own.data ? own.data->hash : 0);
+    call = hash_in(hash_in(call, static_cast<unsigned>(own.number)), reinterpret_cast<std::uintptr_t>(&out(item)));
+    LeanVector<Handle, 3> operands;
+    for (std::size_t i = item * arity; i < (item + 1) * arity; ++i) {
+      const Value* value = operands.push_back(in(i)).value.get();
+      call = hash_in(call, &in(i) == &out(item) ? 0 : reinterpret_cast<std::uintptr_t>(value));
+    }
+    Value* const old = out(item).value.get();
+    const bool repeats = old != nullptr && old->pending && old->call == call;
+    results.push_back(repeats ? out(item) : record(definition, operands, {&result, 1}, own, runtime)[0]);
+    calls.push_back(repeats ? 0 : call);
+  }
+  for (std::size_t item = 0; item < count; ++item) out(item) = std::move(results[item]);
+  try {
+    deferral.finish();
+  } catch (...) {
+    for (std::size_t item = 0; item < count; ++item)
+      out(item).value->call = calls[item] != 0 ? calls[item] : out(item).value->call;
+    throw;
+  }
+  for (std::size_t item = 0; item < count; ++item) {
+    if (calls[item] == 0) settled_blocks(out(item));
+  }
+}
+
+TFHEPP2_COMPILED bool are_settled(std::span<const Handle> values) {
+  return std::ranges::none_of(values, [](const Handle& handle) { return handle.value && handle.value->pending; });
+}
+
+/// A job that a runtime has lent. That is the one that was used last, so an operation that was stopped and is
+/// repeated finds its work again.
+struct Deferral::Loan {
+  explicit Loan(SharedRuntime lender) : runtime(std::move(lender)), lease(runtime->eager_jobs) {}
+
+  SharedRuntime runtime;
+  Pool<Exclusive<Job>>::Lease lease;
+  std::unique_ptr<Loan> next;
+};
+
+TFHEPP2_COMPILED Deferral::Deferral(bool is_apart) : is_apart_(is_apart) {
+  if (outermost == nullptr) outermost = this;
+}
+
+TFHEPP2_COMPILED Deferral::~Deferral() {
+  if (outermost == this) outermost = nullptr;
+}
+
+TFHEPP2_COMPILED void Deferral::finish() {
+  if (outermost == this) outermost = nullptr;
+  for (Loan* loan = loans_.get(); loan != nullptr; loan = loan->next.get())
+    loan->runtime->run(*loan->runtime->lock(loan->lease.get()), Demand::spare);
+}
+
+TFHEPP2_COMPILED Exclusive<Job>& Deferral::job_of(const SharedRuntime& runtime) {
+  if (runtime->is_deferred && !outermost->is_apart_) return runtime->deferred_job;
+  std::unique_ptr<Loan>* loan = &outermost->loans_;
+  while (*loan && (*loan)->runtime != runtime) loan = &(*loan)->next;
+  if (!*loan) *loan = std::make_unique<Loan>(runtime);
+  return (*loan)->lease.get();
+}
+
+}  // namespace tfhepp2::detail
