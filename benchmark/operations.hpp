@@ -26,6 +26,7 @@ std::vector<T> words(std::uint64_t seed, std::size_t count, std::size_t bits = 8
   return result;
 }
 
+/// Its inputs are digits alone, as an earlier computation leaves them.
 template <class P = Integers>
 struct Server {
   explicit Server(Keys keys = Keys::none, const EvaluatorOptions& options = {.threads = 1})
@@ -33,12 +34,12 @@ struct Server {
 
   template <class T>
   [[nodiscard]] Encrypted<T, P> in(const T& value) const {
-    return evaluator.bind(client.encrypt(value));
+    return evaluator.bind(client.encrypt(value, {.digits_alone = true}));
   }
 
   template <class T>
   [[nodiscard]] std::vector<Encrypted<T, P>> in_each(const std::vector<T>& values) const {
-    return evaluator.bind(client.encrypt(values));
+    return evaluator.bind(client.encrypt(values, {.digits_alone = true}));
   }
 
   /// Times `operation`, and gives its last result to `is_right` afterwards.

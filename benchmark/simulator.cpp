@@ -55,14 +55,18 @@ void chain_of_integers(benchmark::State& state, std::size_t steps, bool deferred
   });
 }
 
+/// A shift register with a feedback that is not linear, so that its gates do not cancel.
+template <class Bit>
+std::vector<Bit> shifted(std::vector<Bit> bits, std::size_t gates) {
+  for (std::size_t i = 0; i < gates / 2; ++i)
+    bits[i % 31] = bits[i % 31] != static_cast<Bit>(Bit(bits[(i + 7) % 31]) | Bit(bits[(i + 30) % 31]));
+  return bits;
+}
+
 void chain_of_gates(benchmark::State& state, std::size_t steps, bool deferred) {
   const Simulator s({.threads = 1, .deferred = deferred});
-  s.time(state, [&] {
-    const auto one = s.in(true);
-    auto bit = s.in(false);
-    for (std::size_t i = 0; i < steps; ++i) bit ^= one;
-    return s.client.decrypt(bit) == (steps % 2 == 1);
-  });
+  const auto start = detail::map_indices(31, [](std::size_t i) { return (first_operand >> i) % 2 == 1; });
+  s.time(state, [&] { return s.client.decrypt(shifted(s.in(start), steps)) == shifted(start, steps); });
 }
 
 /// One fused sum, whose recipe is too large to keep and is chosen among a dozen.
@@ -94,7 +98,7 @@ void makespan(benchmark::State& state, std::size_t rows, bool deferred) {
     total += select((ages[i] >= bounds[0]) & (ages[i] <= bounds[1]), salaries[i], 0U);
   Cost cost;
   for ([[maybe_unused]] auto iteration : state)
-    cost = pending_cost(detail::Access::runtime(s.evaluator), {},
+    cost = pending_cost(detail::Access::runtime(s.evaluator), detail::Demand::stopped, {},
                         [] { return detail::Timing{.single = 1, .further = 1}; });
   const double bound = std::max(static_cast<double>(cost.rotations) / 64, static_cast<double>(cost.depth));
   check(state, cost.seconds >= bound);

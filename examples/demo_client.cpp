@@ -13,7 +13,7 @@
 namespace {
 
 using namespace tfhepp2;
-using P = params::Integers;
+using P = params::Standard;
 using std::filesystem::path;
 
 constexpr std::string_view usage =

@@ -13,7 +13,7 @@
 namespace {
 
 using namespace tfhepp2;
-using P = params::Integers;
+using P = params::Standard;
 
 void serve(const example::Arguments& arguments) {
   if (arguments.size() != 1) throw example::UsageError("expected one folder");

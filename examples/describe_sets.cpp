@@ -41,6 +41,7 @@ template <class Visit>
 void for_each_set(const Visit& visit) {
   visit("Gates", params::Gates{});
   visit("Integers", params::Integers{});
+  visit("Standard", params::Standard{});
   visit("Table1", params::Table1{});
   visit("Table2", params::Table2{});
   visit("Table3", params::Table3{});
@@ -76,6 +77,7 @@ void for_each_set(const Visit& visit) {
   for_each_fhew_set(visit);
   visit("insecure::TinyGates", params::insecure::TinyGates{});
   visit("insecure::TinyIntegers", params::insecure::TinyIntegers{});
+  visit("insecure::TinyStandard", params::insecure::TinyStandard{});
 }
 
 std::string gadget_text(const GadgetShape& gadget) {

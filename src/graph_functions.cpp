@@ -13,5 +13,6 @@
 #include "tfhepp2/io/save.inl"
 #include "tfhepp2/lower/blocks.hpp"
 #include "tfhepp2/lower/definitions/blocks.inl"
+#include "tfhepp2/lower/definitions/uploads.inl"
 #include "tfhepp2/runtime/record.hpp"
 #include "tfhepp2/runtime/record.inl"

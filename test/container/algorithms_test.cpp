@@ -187,9 +187,9 @@ TEST_CASE("what an empty range gives serves under any key", "[algorithms]") {
     CHECK(s.client.decrypt(loaded) == 7);
     CHECK(s.out(s.evaluator.bind(loaded) * three) == 21);
     CHECK(s.client.decrypt(std::pair{seven * three, select(all_of(nothing), three, zero)}) == std::pair{21U, 3U});
-    CHECK(s.out(evaluate([](auto a, auto b) { return a + b; }, seven, three)) == 10);
+    CHECK(s.out(evaluate([](const auto& a, const auto& b) { return a + b; }, seven, three)) == 10);
     CHECK(s.client.decrypt(s.evaluator.pack(std::vector{seven, three})) == std::vector{7U, 3U});
-    CHECK(s.out(evaluate([&](auto a) { return a + three; }, seven)) == 10);
+    CHECK(s.out(evaluate([&](const auto& a) { return a + three; }, seven)) == 10);
     if (seed != simulated) {
       const auto both = test::from_bytes<std::vector<Ciphertext<std::uint32_t, test::Tiny>>>(
           test::bytes_of(std::vector{seven, three}));

@@ -36,13 +36,18 @@ template <class T>
 void use(const SeededCiphertext<T, P>& ciphertext) {
   static_cast<void>(ciphertext.expand());
 }
-template <class T>
-void use(const CompactList<T, P>& list) {
+template <class T, class Set>
+void use(const CompactList<T, Set>& list) {
   if (!list.empty()) static_cast<void>(list.expand(list.size() - 1));
 }
 template <class T>
 void use(const PackedList<T, P>& list) {
   if (list.key_id() == client().key_id() && client().decrypt(list).size() != list.size()) std::abort();
+}
+template <class T>
+void use(const PackedList<T, params::insecure::TinyStandard>& list) {
+  static const auto asker = test::golden_asker();
+  if (list.key_id() == asker.key_id() && asker.decrypt(list).size() != list.size()) std::abort();
 }
 template <class T>
 void use(const ArrayCiphertext<T, P>& array) {

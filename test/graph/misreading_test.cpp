@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "support/strayed_recipe.hpp"
+#include "tfhepp2/backend/clear.hpp"
 #include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/ir/program.hpp"
 #include "tfhepp2/lower/digits/nibbles.hpp"
+#include "tfhepp2/lower/ladders/reading.hpp"
 #include "tfhepp2/lower/tables/clear_lists.hpp"
 #include "tfhepp2/lower/tables/wide_table.hpp"
 
@@ -181,7 +183,16 @@ std::string_view name_of(Kind kind) {
     // Their inputs have no noise that a graph knows. The tests of `Linear` and of squashing measure it on real keys.
     case Kind::sum:
     case Kind::kernel:
-    case Kind::rotating_kernel: break;
+    case Kind::rotating_kernel:
+    // These take no rotation. The rotations that read their ladders have a test below.
+    case Kind::page:
+    case Kind::digits:
+    case Kind::bit_selectors:
+    case Kind::word_selector:
+    case Kind::choice:
+    case Kind::clear_choice:
+    case Kind::polynomial:
+    case Kind::merge: break;
   }
   return {};
 }
@@ -217,6 +228,46 @@ TEST_CASE("an entry that strays past its writer's margin is misread") {
     INFO(lowered.name);
     if (lowered.entry_margin != 0) CHECK_FALSE(lowered.is_right(lowered.recipe(), lowered.entry_margin + 2));
   }
+}
+
+/// The digits that are read from the ladder of x, if rung k strays by so much, downwards where `strays` has bit k.
+unsigned read_with_strays(unsigned x, unsigned bits, Phase stray, unsigned strays) {
+  const Model model = test::default_model();
+  Graph graph(model);
+  const std::uint32_t ladder = graph.add({Kind::polynomial, Sort::list, Sort::list}, std::array{Wire{}});
+  const LeanVector<Wire> digits = read_ladder(graph, Wire::anywhere(ladder), 1, bits);
+  std::vector<Phase> phases(graph.sources().size());
+  for (const Node& node : graph.nodes().subspan(1)) {
+    const TableData& table = *graph.tables()[node.table];
+    std::int64_t in = graph.operands(node)[0].offset;
+    for (const Term& term : graph.terms(node)) in += std::int64_t{term.weight} * phases[term.source];
+    for (std::uint32_t j = 0; j < node.outputs; ++j) {
+      const auto k = static_cast<unsigned>(node.rotates() ? 0 : table.entries[j]);
+      phases[node.first_source + j] =
+          node.rotates()
+              ? ClearBackend::look_up(table, reduced(in), j)
+              : reduced((std::int64_t{x} << (turn_bits - 1 - k)) + ((strays >> k) % 2 == 1 ? -stray : stray));
+    }
+  }
+  unsigned value = 0;
+  for (std::size_t i = 0; i < digits.size(); ++i)
+    value += static_cast<unsigned>(phases[digits[i].terms[0].source] / ordinary_unit) << 2 * i;
+  return value;
+}
+
+TEST_CASE("a ladder is read right while its rungs keep to their margin, and no further") {
+  const unsigned bits = GENERATE(1U, 7U, 8U);
+  const auto margin = static_cast<Phase>(by_rotation(test::default_model(), bits).margin * turn);
+  const auto is_right = [&](Phase stray) {
+    for (unsigned x = 0; x >> bits == 0; ++x) {
+      for (const unsigned strays : {0x00U, 0xffU, 0x33U, 0xccU}) {
+        if (read_with_strays(x, bits, stray, strays) != x) return false;
+      }
+    }
+    return true;
+  };
+  CHECK(is_right(margin - 1));
+  CHECK_FALSE(is_right(margin + 1));
 }
 
 TEST_CASE("each kind of rotation misreads a block that is too noisy for it") {

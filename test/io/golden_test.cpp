@@ -40,7 +40,8 @@ T golden(const std::string& name) {
 
 /// The words of these depend on how a server masks its results, and on the rounding of its FFT.
 bool is_computed(const std::string& name) {
-  return std::set<std::string>{"packed_list", "stored_list", "squashed_list", "partial_decryption", "linear_in_steps"}
+  return std::set<std::string>{"packed_list",        "stored_list",     "squashed_list",
+                               "partial_decryption", "linear_in_steps", "ladder_list"}
       .contains(name);
 }
 
@@ -169,6 +170,21 @@ TEST_CASE("the named sets keep their numbers") {
   golden_bytes("integers_seeded.bin", test::bytes_of(client.encrypt_seeded(std::uint32_t{1600}, random)));
   CHECK(golden<ClientKey<Integers>>("integers_client_key")
             .decrypt(golden<Ciphertext<std::uint32_t, Integers>>("integers_seeded")) == 1600);
+}
+
+TEST_CASE("the golden request is answered, and the golden reply decrypts") {
+  using Tiny = params::insecure::TinyStandard;
+  const auto client = test::golden_asker();
+  const Evaluator request(golden<ServerKey<Tiny>>("ladder_server_key"), {.deferred = true});
+  const auto rows = request.bind(golden<CompactList<std::pair<Int<5>, bool>, Tiny>>("bit_list"));
+  CHECK(client.decrypt(request.pack(select(rows[0].second, rows[0].first, rows[1].first)))[0] == -11);
+  CHECK(request.bootstrap_count() == 0);
+  CHECK(client.decrypt(golden<PackedList<Int<5>, Tiny>>("ladder_list"))[0] == -4);
+  const Evaluator small(golden<ServerKey<Tiny>>("request_key"), {.deferred = true});
+  const auto fresh = small.bind(golden<Ciphertext<Int<5>, Tiny>>("fresh_ciphertext"));
+  CHECK(client.decrypt(small.pack(fresh * fresh))[0] == 9);
+  const std::string standard = fingerprints<params::Standard, params::Standard::CircuitSet>();
+  CHECK((golden_bytes("standard.sum", standard) == standard));
 }
 
 }  // namespace

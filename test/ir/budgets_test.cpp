@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Budgets, "a median of many narrows down its candidates") {
   const std::size_t count = GENERATE(64U, 65U, 200U);
   auto rows = detail::map_indices(count, [&](std::size_t i) { return Row(Int<5>::wrap(inputs.word<int>()), i); });
   const auto secret = evaluator.bind(client.encrypt(rows));
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return static_cast<int>(row.first); });
+  std::ranges::sort(rows, {}, [](const Row& row) { return std::pair{static_cast<int>(row.first), row.second}; });
   CHECK(client.decrypt(median(secret, &Row::first)) == rows[(count - 1) / 2]);
 }
 

@@ -1,10 +1,12 @@
 // Each pass on words, by the program that it prints.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "support/catch.hpp"
 #include "support/pass_check.hpp"
@@ -45,11 +47,21 @@ TEST_CASE_METHOD(Passes, "constants are folded, equal operations merged, and dea
     return first | (a ^ 42);
   };
   CHECK(after("simplify", program) == R"(
-w0: u32 = input
-w1: u32 = constant 42
-w2: u32 = xor w0 w1
+w0: u32 = constant 42
+w1: u32 = input
+w2: u32 = xor w1 w0
 w3: u32 = or w2 w2
 return w3
+)");
+}
+
+TEST_CASE_METHOD(Passes, "a long sum of fresh inputs becomes a tree") {
+  const auto total = [&](std::size_t terms) { return sum(evaluator.bind(client.encrypt(std::vector(terms, 1U)))); };
+  CHECK(after("split_sums", [&] { return total(32); }).empty());
+  const std::string text = after("split_sums", [&] { return total(33); });
+  CHECK(text.substr(text.find("w68:")) == R"(w68: u32 = sum w65
+w69: u32 = sum w66 + w67 + w68
+return w69
 )");
 }
 
@@ -160,21 +172,21 @@ w5: flag = compare<4> w4 w2
 return w3 w5
 )");
   CHECK(s.after("share_comparisons", each(s.a, 4)) == R"(
-w0: u32 = input
-w1: u32 = constant 20
+w0: u32 = constant 20
+w1: u32 = input
 w2: u32 = constant 37
 w3: u32 = constant 54
 w4: u32 = constant 71
-w5: flag, w6: flag, w7: flag, w8: flag = compare_each w0 w1 w2 w3 w4
+w5: flag, w6: flag, w7: flag, w8: flag = compare_each w1 w0 w2 w3 w4
 return w5 w6 w7 w8
 )");
 }
 
 TEST_CASE_METHOD(Passes, "a word is as narrow as its bound") {
   CHECK(after("narrow", [&] { return (a & 255) * 3; }) == R"(
-w0: u32 = input
-w1: u32 = constant 255
-w2: u32 = and w0 w1
+w0: u32 = constant 255
+w1: u32 = input
+w2: u32 = and w1 w0
 w3: u8 = slice w2
 w4: u32 = slice w3
 w5: u32 = sum 3 w4

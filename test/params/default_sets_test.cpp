@@ -11,18 +11,18 @@ namespace {
 using namespace tfhepp2;
 
 TEMPLATE_TEST_CASE("a default set works at full size", "", params::Gates, params::Integers, params::FastGates,
-                   params::FastIntegers) {
+                   params::FastIntegers, params::Standard) {
   test::check_full_size<TestType>();
 }
 
 TEMPLATE_TEST_CASE("a default set has its modelled noise at full size", "", params::Gates, params::Integers,
-                   params::FastGates, params::FastIntegers) {
+                   params::FastGates, params::FastIntegers AND_IN_FULL(params::Standard)) {
   const auto noise = test::bootstrap_noise<TestType>(2, 2500);
   CHECK_NOISE(noise, noise::bootstrap<TestType>);
 }
 
 TEMPLATE_TEST_CASE("a default set's two switches have their modelled noise, to 3%", "", params::Integers,
-                   params::FastIntegers AND_IN_FULL(params::Gates, params::FastGates)) {
+                   params::FastIntegers, params::Standard AND_IN_FULL(params::Gates, params::FastGates)) {
   using From = Extracted<typename TestType::Ring>;
   using To = typename TestType::Lwe;
   using Key = typename BootstrapKey<TestType>::KeySwitch;

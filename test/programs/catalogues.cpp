@@ -27,7 +27,7 @@ Catalogue catalogue_of(std::string set) {
 }  // namespace
 
 const std::vector<Catalogue>& catalogues() {
-  static const std::vector all{catalogue_of<params::insecure::TinyIntegers>("params::insecure::TinyIntegers"),
+  static const std::vector all{catalogue_of<params::insecure::TinyStandard>("params::insecure::TinyStandard"),
                                catalogue_of<params::Integers>("params::Integers"),
                                catalogue_of<params::FastIntegers>("params::FastIntegers")};
   return all;

@@ -53,7 +53,9 @@ inline Setting setting_for(Mode mode, std::uint64_t seed) {
           .threads = dice.among(threads),
           .deferred = dice.chance(0.65),
           .smoothie = dice.chance(0.9),
-          .head_start = dice.chance(0.9)};
+          .head_start = dice.chance(0.9),
+          .is_request = set != 1 && dice.chance(0.25),
+          .has_forms = set != 1 && dice.chance(0.4)};
 }
 
 class Generator {

@@ -78,7 +78,10 @@ inline std::string spell(const Program& program) {
        << (setting.key == 0 ? "simulated" : "the key of Seed{" + std::to_string(setting.key) + "}")
        << (setting.large_tables ? ", Keys::large_tables" : "") << ", {.threads = " << setting.threads
        << ", .smoothie = " << setting.smoothie << ", .head_start = " << setting.head_start
-       << ", .deferred = " << setting.deferred << "}\n";
+       << ", .deferred = " << setting.deferred
+       << (setting.is_request  ? "}, as a request\n"
+           : setting.has_forms ? "}\n"
+                               : "}, on digits alone\n");
   for (const Step& step : program.steps) {
     if (step.kind == Step::check) {
       text << "  s.client.decrypt(" << spell(step.name) << ");\n";

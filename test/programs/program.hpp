@@ -131,7 +131,7 @@ struct Catalogue {
   }
 };
 
-/// Those of `TinyIntegers`, `Integers` and `FastIntegers`, which have the same rows.
+/// Those of `TinyStandard`, `Integers` and `FastIntegers`, which have the same rows.
 const std::vector<Catalogue>& catalogues();
 
 struct Setting {
@@ -142,6 +142,8 @@ struct Setting {
   bool deferred = false;
   bool smoothie = true;
   bool head_start = true;
+  bool is_request = false;  ///< whether inputs come by `encrypt_compact`, and results go by `pack`
+  bool has_forms = false;   ///< whether other inputs are more than digits
 
   friend bool operator==(const Setting&, const Setting&) = default;
 };

@@ -62,7 +62,7 @@ template <class T, class P>
 const Type* secret_type() {
   const auto decrypt = [](Machine& machine, const Secret& secret) {
     Numbers numbers;
-    Codec<T>::write(numbers, static_cast<Session<P>&>(machine).client.decrypt(typed<T, P>(secret)));
+    Codec<T>::write(numbers, static_cast<Session<P>&>(machine).out(typed<T, P>(secret)));
     return numbers;
   };
   static const Type type{Codec<T>::name(), Codec<T>::leaves(), decrypt};

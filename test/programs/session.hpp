@@ -26,17 +26,34 @@ class Session : public Machine {
                {.threads = setting.threads,
                 .smoothie = setting.smoothie,
                 .head_start = setting.head_start,
-                .deferred = setting.deferred}) {
+                .deferred = setting.deferred}),
+        is_request_(setting.is_request),
+        has_forms_(setting.has_forms) {
     tfhepp2::detail::Access::runtime(server)->observer = test::check_pass;
   }
 
   template <class T>
   auto in(const T& value) {
-    return server.bind(client.encrypt(value, random));
+    if constexpr (!tfhepp2::detail::AnyLinear<T>) {
+      if (is_request_) return server.bind(client.encrypt_compact(value, random)).front();
+    }
+    return server.bind(client.encrypt(value, random, {.digits_alone = !has_forms_}));
   }
   template <class T>
   auto in(const std::vector<T>& values) {
     return server.bind(client.encrypt_array(values, random));
+  }
+
+  template <class T>
+  T out(const tfhepp2::Encrypted<T, P>& value) const {
+    if constexpr (!tfhepp2::detail::AnyLinear<T> && !tfhepp2::detail::is_addend<T>) {
+      if (is_request_) return client.decrypt(server.pack(value))[0];
+    }
+    return client.decrypt(value);
+  }
+  template <class T>
+  std::vector<T> out(const tfhepp2::Array<T, P>& array) const {
+    return client.decrypt(array);
   }
 
   /// Stops the next run that gets past so many eighths of its rotations.
@@ -48,7 +65,7 @@ class Session : public Machine {
   }
 
   /// Asking the cost times a key of the set's size, which only the tiny one does quickly.
-  static constexpr bool has_quick_cost = std::same_as<P, tfhepp2::params::insecure::TinyIntegers>;
+  static constexpr bool has_quick_cost = std::same_as<P, tfhepp2::params::insecure::TinyStandard>;
 
   void ask_cost() const {
     if constexpr (has_quick_cost) static_cast<void>(server.cost());
@@ -79,6 +96,8 @@ class Session : public Machine {
     [[nodiscard]] bool stop_requested() const { return *flag; }
   };
 
+  bool is_request_;
+  bool has_forms_;
   std::atomic<bool> is_stopped_ = false;
 };
 

@@ -54,6 +54,8 @@ class Shrinker {
     try_setting(&Setting::deferred, plain.deferred);
     try_setting(&Setting::smoothie, plain.smoothie);
     try_setting(&Setting::head_start, plain.head_start);
+    try_setting(&Setting::is_request, plain.is_request);
+    try_setting(&Setting::has_forms, plain.has_forms);
     const auto needs_keys = [](const Step& step) {
       return step.kind == Step::call && step.operation->traits.needs_keys;
     };

@@ -91,6 +91,24 @@ void run_integers_and_aes() {
     throw Error("wrong result");
 }
 
+void run_request() {
+  using P = params::insecure::TinyStandard;
+  using Row = std::pair<Int<5>, bool>;
+  Random random(hidden(Seed{9}));
+  VALGRIND_DISABLE_ERROR_REPORTING;  // a capped secret is drawn again if it is too heavy
+  const auto client = ClientKey<P>::generate(random);
+  VALGRIND_ENABLE_ERROR_REPORTING;
+  published(client.key_id());
+  const auto upload = client.encrypt_compact(Row{hidden(Int<5>(-11)), hidden(true)}, random);
+  // An uploaded page of ladders has the form of a reply.
+  Trlwe<P::Ring> ladders;
+  detail::UploadPage(detail::Access::contents(upload)->pages()[0]).expand(1, ladders.mask(), ladders.body());
+  detail::RoundedSlots<P::Ring> page(32);
+  page.append(ladders, P::Ring::degree);
+  const Row row = detail::read_reply<Row>(page, 1, client.ring_key())[0];
+  if (published(row.first) != -11 || !published(row.second)) throw Error("wrong result");
+}
+
 void run_shared_ring_key() {
   Random random(hidden(Seed{8}));
   const auto client = ClientKey<SharedRing>::generate(random);
@@ -129,6 +147,7 @@ std::int32_t run_all() {
   run_capped_secret<secret::Capped<secret::Ternary>>();
   run_integers_and_aes();
   run_shared_ring_key();
+  run_request();
   run_committee();
   return run_client<GaussianNoise>();
 }

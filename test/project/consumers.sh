@@ -34,7 +34,7 @@ consume() {
 
 run_readme() {
   consume readme -DCMAKE_CXX_FLAGS=-O2
-  [[ $(built/readme) == *rotations*$'\n'1600 ]]
+  [[ $(built/readme) == 1600$'\n'0 ]]
 }
 
 # Only the default sets need the optimiser, which is most of the time of a build.

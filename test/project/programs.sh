@@ -10,7 +10,7 @@ source "$(dirname "$0")/expect.sh"
 
 expect 2 "X must be a whole number from 0 to 15, not '19'" demo_client encrypt client.key . 40 1 0 19 7
 expect 1 "cannot open .*server.key" demo_server .
-expect 0 "server key is 41 MB" demo_client encrypt client.key . 40 1 0 13 7
+expect 0 "server key is 43 MB" demo_client encrypt client.key . 40 1 0 13 7
 expect 1 "TFHEPP2_SIMD is 'sse'" env TFHEPP2_SIMD=sse demo_server .
 expect 0 "evaluated" env TFHEPP2_SIMD=portable demo_server .
 expect 0 "2\) = 1600 .*AND b = 0 .*NAND b = 1 .* OR b = 1 .*XOR b = 1 .*: b\) = 1 .*16 = 4 .*16 = 1 .*path: portable .*per bootstrap" \

@@ -36,6 +36,14 @@ TEST_CASE("the cost has the rotations of the run, its depth and its failure, and
   CHECK(s.cost([&] { CHECK(s.out(total) == 13); }) == 30);
 }
 
+TEST_CASE("the failure of a reply counts its slots beside the rotations") {
+  using P = params::Integers;
+  Session<P> s(test::simulated, {.threads = 1, .deferred = true});
+  const auto a = s.in(3U);
+  CHECK(s.evaluator.cost(a).log2_failure == Approx(log2_failure<P> + std::log2(8)));
+  CHECK(s.evaluator.cost(a + s.in(4U)).log2_failure == Approx(log2_failure<P> + std::log2(16 + 8)));
+}
+
 TEST_CASE("a cost prints readably") {
   const auto text = [](const Cost& cost) { return (std::ostringstream() << cost).str(); };
   CHECK(text({}) == "no rotations");
@@ -104,7 +112,7 @@ TEST_CASE("the cost can be asked for other threads, and has the keys that are fi
   Session<params::Integers> s(test::simulated, {.threads = 1, .deferred = true}, Keys::large_tables);
   const auto seconds = [&](std::size_t threads, double byte) {
     const auto timing = [&] { return detail::Timing{1.6, 1, byte}; };
-    return pending_cost(detail::Access::runtime(s.evaluator), threads, timing);
+    return pending_cost(detail::Access::runtime(s.evaluator), detail::Demand::stopped, threads, timing);
   };
   const auto sum = s.in(1U) + s.in(2U);
   CHECK(seconds(64, 1).depth < seconds(1, 1).depth);

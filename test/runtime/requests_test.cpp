@@ -99,7 +99,8 @@ TEST_CASE("eager and deferred code are the same code") {
   Session s(test::simulated, {.threads = 1, .deferred = GENERATE(false, true)});
   const auto a = s.in(5U);
   auto sum = a + 1;
-  CHECK(s.out(std::move(sum) * 2) == 12);
+  const auto twice = std::move(sum) * 2;
+  CHECK(s.out(twice) == 12);
   CHECK(s.out(sum) == 6);  // NOLINT(*-use-after-move)
 
   Encrypted<unsigned, Tiny> kept;

@@ -49,6 +49,12 @@ inline tfhepp2::ClientKey<Golden> golden_client() {
   return tfhepp2::ClientKey<Golden>::generate(random);
 }
 
+/// The client of the files of a request.
+inline auto golden_asker() {
+  auto random = seeded_random(1);
+  return tfhepp2::ClientKey<tfhepp2::params::insecure::TinyStandard>::generate(random);
+}
+
 /// Calls `visit(name, object)` for each. Add new ones at the end.
 template <class Visit>
 void for_each_saved_type(const Visit& visit) {
@@ -138,6 +144,18 @@ void for_each_saved_type(const Visit& visit) {
   visit("masking_server_key", server_key);
   const LinearModel line({{{2}}, {1}}, std::vector<std::vector<double>>{{-1}, {3}});
   visit("linear_in_steps", line.evaluate(evaluator, line.description().encrypt(client, {2.0}, random))[0].ciphertext());
+
+  const auto asker = golden_asker();
+  const auto ladder_key = asker.server_key(random);
+  const Evaluator request(ladder_key, {.threads = 1, .deferred = true});
+  const auto upload =
+      asker.encrypt_compact(std::array{std::pair{Int<5>(-11), true}, std::pair{Int<5>(7), false}}, random);
+  const auto rows = request.bind(upload);
+  visit("ladder_server_key", ladder_key);
+  visit("bit_list", upload);
+  visit("ladder_list", request.pack(rows[0].first + rows[1].first));
+  visit("request_key", asker.server_key(tfhepp2::Keys::requests, random));
+  visit("fresh_ciphertext", asker.encrypt(Int<5>(3), random));
 }
 
 }  // namespace test

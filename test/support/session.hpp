@@ -39,9 +39,10 @@ struct Session {
         client(seed == simulated ? tfhepp2::ClientKey<P>::simulated() : tfhepp2::ClientKey<P>::generate(random)),
         evaluator(client.server_key(keys, random), options) {}
 
+  /// As digits alone, as an earlier computation leaves a value.
   template <class T>
   tfhepp2::Encrypted<T, P> in(const T& value) {
-    return evaluator.bind(client.encrypt(value, random));
+    return evaluator.bind(client.encrypt(value, random, {.digits_alone = true}));
   }
   template <class T>
   [[nodiscard]] T out(const tfhepp2::Encrypted<T, P>& value) const {

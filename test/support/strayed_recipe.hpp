@@ -4,6 +4,7 @@
 // model allows. The simulator has no noise of its own, so this is what shows that the margins are where the plan
 // thinks.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -94,6 +95,7 @@ class StrayedRecipe {
   [[nodiscard]] WideInteger run(std::span<const WideInteger> values, std::uint64_t strays,
                                 Phase entry_margin = 0) const {
     using namespace tfhepp2::detail;
+    for (const SampleRef& sample : samples_) std::ranges::fill(sample->bytes, std::byte{});  // as a run gives them
     std::size_t input = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       for (std::size_t j = 0; j < operands_[i].digits(); ++j)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -11,8 +12,9 @@
 #include <utility>
 
 #include "tfhepp2/backend/sample.hpp"
+#include "tfhepp2/base/exclusive.hpp"
 #include "tfhepp2/base/workspace_pool.hpp"
-#include "tfhepp2/graph/plan.hpp"
+#include "tfhepp2/graph/cost.hpp"
 #include "tfhepp2/scheme/optional_keys.hpp"
 
 namespace tfhepp2::detail {
@@ -98,11 +100,23 @@ class Backend : public Setting {
 
   /// A sample of zeros.
   [[nodiscard]] SampleRef make_sample(Sort sort) const {
-    const std::size_t points = sort == Sort::vector ? box_count
-                               : sort == Sort::ring ? model.circuit.degree
-                               : sort == Sort::list ? model.degree
-                                                    : 1;
+    const std::size_t points = sort == Sort::vector                       ? box_count
+                               : sort == Sort::ring                       ? model.circuit.degree
+                               : sort == Sort::list                       ? model.degree
+                               : sort == Sort::lean || sort == Sort::fine ? 2
+                                                                          : 1;
     return std::make_shared<Sample>(sort, simulated() ? points * sizeof(std::uint64_t) : model.bytes(sort));
+  }
+
+  /// An output of a node. It is zero, unless that is a ladder or a selector on real samples.
+  [[nodiscard]] SampleRef make_output(const Node& node) const {
+    SampleRef spare = is_recycled(node) ? spares_of(node).lock()->take() : nullptr;
+    return spare ? spare : make_sample(node.to);
+  }
+
+  /// Takes back one that the run is done with.
+  void release(const Node& node, SampleRef output) const {
+    if (is_recycled(node)) spares_of(node).lock()->give(std::move(output));
   }
 
   /// What a block of the back end of no key holds.
@@ -117,11 +131,19 @@ class Backend : public Setting {
                                                                                                  : 0;
   }
 
-  /// Expands those, on all threads.
+  /// Expands those, on all threads. Throws `MissingKeyError` if the plan needs more than `Keys::requests`, and there is
+  /// no more.
   void prepare(const Graph& graph, const Plan& plan) const {
+    if (!model.rotates && keys_of(graph, plan) != Keys::requests) fail_to_rotate();
     if (bytes_to_prepare(graph, plan) == 0) return;
     expand_circuit_keys();
     is_prepared_ = true;
+  }
+
+  [[noreturn]] static void fail_to_rotate() {
+    throw MissingKeyError(
+        "this takes rotations, which a server key of Keys::requests cannot do; cost(results).keys names the keys that "
+        "a program needs");
   }
 
   void require_circuits(const char* what) const {
@@ -137,7 +159,15 @@ class Backend : public Setting {
  private:
   virtual void expand_circuit_keys() const {}
 
+  [[nodiscard]] bool is_recycled(const Node& node) const {
+    return node.is_leveled() && node.to != Sort::block && !simulated();
+  }
+  [[nodiscard]] Exclusive<SpareSamples>& spares_of(const Node& node) const {
+    return spares_[node.to == Sort::list ? 0 : node.to == Sort::lean ? 1 : 2];
+  }
+
   mutable WorkspacePool pool_;
+  mutable std::array<Exclusive<SpareSamples>, 3> spares_;
   mutable std::atomic<bool> is_prepared_ = false;
 };
 

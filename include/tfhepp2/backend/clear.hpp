@@ -9,6 +9,7 @@
 #include <span>
 
 #include "tfhepp2/backend/backend.hpp"
+#include "tfhepp2/backend/clear_ladders.hpp"
 #include "tfhepp2/base/compiled.hpp"
 
 namespace tfhepp2::detail {
@@ -78,9 +79,7 @@ class ClearBackend : public Backend {
     add_up(sum, work.graph->terms(work.operand(i, chosen)), work.samples);
     const std::span<const Phase> clear = work.clear_polynomial(i, chosen);
     for (std::size_t j = 0; j < clear.size(); ++j) sum[j] += point_of(clear[j]);
-    const auto shift = static_cast<std::size_t>(chosen == 0 ? work.table(i).shift : 0);
-    for (std::size_t j = 0; j < out.size(); ++j)  // X^N = -1, and N is a power of two
-      out[(j + shift) & (out.size() - 1)] = ((j + shift) & out.size()) == 0 ? sum[j] : 0 - sum[j];
+    add_turned(out, sum, chosen == 0 ? work.table(i).shift : 0, 1);
   }
 
   /// Gives each output that is needed its point.
@@ -118,6 +117,14 @@ class ClearBackend : public Backend {
       case Kind::sum:
         for (std::size_t j = 0; j < node.operands; ++j) sum += work.factor(i, j) * read(work, i, j);
         return give(work, i, [&](auto) { return sum + work.factor(i, node.operands); });
+      case Kind::page:
+      case Kind::digits:
+      case Kind::bit_selectors:
+      case Kind::word_selector:
+      case Kind::choice:
+      case Kind::clear_choice:
+      case Kind::polynomial:
+      case Kind::merge: return ClearLadders(work, i).run();
       case Kind::rotating_kernel:
       case Kind::kernel: return;  // `run` has taken these
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "tfhepp2/base/forms.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
@@ -31,6 +33,22 @@ struct Sample {
 
 using SampleRef = std::shared_ptr<Sample>;
 
+/// Samples that nothing holds any more. A step on ladders takes less time than the system does to map and clear the
+/// memory of a new one.
+class SpareSamples {
+ public:
+  /// Null if there is none.
+  SampleRef take() { return count_ > 0 ? std::move(samples_[--count_]) : nullptr; }
+
+  void give(SampleRef sample) {
+    if (sample.use_count() == 1 && count_ < samples_.size()) samples_[count_++] = std::move(sample);
+  }
+
+ private:
+  std::array<SampleRef, 256> samples_;  ///< as selectors of the real sets, at most 48 MB
+  std::size_t count_ = 0;
+};
+
 /// One sample of a value, with public bounds on what it holds.
 struct Block {
   SampleRef sample;  ///< a constant has none
@@ -38,6 +56,9 @@ struct Block {
   int largest = 0;
   double norm = 0;  ///< as in a `Source`
 };
+
+/// A sample whose phases the graph knows nothing of.
+inline Block whole_block(SampleRef sample) { return {std::move(sample), turn / ordinary_unit, unrated}; }
 
 using BlockList = LeanVector<Block, 1>;
 

@@ -12,6 +12,7 @@
 #include "tfhepp2/backend/backend.hpp"
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/scheme/phases.hpp"
+#include "tfhepp2/scheme/uploads.hpp"
 
 namespace tfhepp2::detail {
 
@@ -55,7 +56,17 @@ SampleRef adopt(const Backend& backend, Sort sort, const Entity& given, Phase un
   return sample;
 }
 
-/// The inverse. Without a sample it is zero.
+/// `Kind::page`, for samples with masks of so many words.
+inline void expand_page(const Work& work, std::size_t step, std::size_t mask) {
+  for (std::size_t which = 0; which < 2; ++which) {
+    if (Sample* out = work.output(step, which)) {
+      const std::span<std::uint64_t> words = out->words<std::uint64_t>();
+      UploadPage(work.source(step, 0).bytes).expand(which, words.first(mask), words.subspan(mask));
+    }
+  }
+}
+
+/// The inverse of `adopt`. Without a sample it is zero.
 template <class Entity>
 Entity read_sample(const Backend& backend, Sample* sample) {
   Entity entity;

@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "tfhepp2/backend/backend.hpp"
+#include "tfhepp2/backend/cpu/ladders.hpp"
 #include "tfhepp2/backend/options.hpp"
 #include "tfhepp2/keyswitch/table_packing.hpp"
 #include "tfhepp2/params/cost_model.hpp"
@@ -51,6 +52,11 @@ constexpr Model model_of(const EvaluatorOptions& options) {
     model.circuit.price = cost_model::of<C>.batch_time / cost_model::of<P>.batch_time;
   }
   model.sample_bytes[static_cast<std::size_t>(Sort::list)] = model.bytes(Sort::vector);
+  if constexpr (HasLadders<P>) {
+    model.sample_bytes[static_cast<std::size_t>(Sort::lean)] = selector_bytes<typename P::Ring, LeanGadget>;
+    model.sample_bytes[static_cast<std::size_t>(Sort::fine)] = selector_bytes<typename P::Ring, FineGadget>;
+    model.ladders = LadderKeys<typename P::Ring>::model(log2_table_limit(log2_failure<P>));
+  }
   return model;
 }
 
@@ -63,10 +69,14 @@ const Fingerprint& set_identity() {
 /// Throws `SimdError` on a path that this CPU lacks.
 template <class P>
 Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
-  const bool has_trace = HasTrace<P> && (is_simulated(key.key_id()) || Access::further_keys(key).trace);
   Model model = model_of<P>(options);
+  model.rotates = key.keys() != Keys::requests;
+  // With no key to rotate, a program is still recorded as for the default one. Only its plan tells what it needs.
+  const bool has_trace =
+      HasTrace<P> && (is_simulated(key.key_id()) || !model.rotates || Access::further_keys(key).trace);
   model.moves = model.moves && has_trace;
   model.has_diagrams = takes_integers<P> && contains(key.keys(), Keys::large_tables) && model.circuit.degree > 0;
+  if (!is_simulated(key.key_id()) && !Access::further_keys(key).ladders) model.ladders = {};
   Setting setting{.model = model,
                   .key_id = key.key_id(),
                   .set = set_identity<P>(),

@@ -19,4 +19,4 @@
 #define TFHEPP2_RARE [[gnu::cold]]
 #endif
 
-#define TFHEPP2_DEFINITION TFHEPP2_COMPILED constinit const Definition
+#define TFHEPP2_DEFINITION TFHEPP2_COMPILED constexpr Definition

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
+#include <memory>
 #include <new>
+#include <type_traits>
 
 namespace tfhepp2::detail {
 
@@ -57,8 +60,14 @@ class LeanVector {
 
   /// The elements are not the vector's own.
   [[gnu::noinline]] void append(const T* first, const T* last) {
-    reserve(size_ + static_cast<std::size_t>(last - first));
-    for (; first != last; ++first, ++size_) new (data_ + size_) T(*first);
+    const auto count = static_cast<std::size_t>(last - first);
+    reserve(size_ + count);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      if (count > 0) std::memcpy(static_cast<void*>(data_ + size_), static_cast<const void*>(first), count * sizeof(T));
+      size_ += static_cast<std::uint32_t>(count);
+    } else {
+      for (; first != last; ++first, ++size_) new (data_ + size_) T(*first);
+    }
   }
 
   void reserve(std::size_t count) {
@@ -68,17 +77,23 @@ class LeanVector {
   [[gnu::noinline]] void resize(std::size_t count) {
     reserve(count);
     truncate(count);
+    if constexpr (std::is_scalar_v<T>) {  // a loop would store the size again for each byte of a sample
+      std::memset(data_ + size_, 0, (count - size_) * sizeof(T));
+      size_ = static_cast<std::uint32_t>(count);
+    }
     for (; size_ < count; ++size_) new (data_ + size_) T();
   }
 
   [[gnu::noinline]] void assign(std::size_t count, const T& value) {
     clear();
     reserve(count);
-    for (; size_ < count; ++size_) new (data_ + size_) T(value);
+    std::uninitialized_fill_n(data_, count, value);
+    size_ = static_cast<std::uint32_t>(count);
   }
 
   /// Keeps the first `count` elements, and the memory.
   void truncate(std::size_t count) {
+    if (std::is_trivially_destructible_v<T> && size_ > count) size_ = static_cast<std::uint32_t>(count);
     while (size_ > count) pop_back();
   }
   void clear() { truncate(0); }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tfhepp2/container/ranked.hpp"
 #include "tfhepp2/graph/ring_layout.hpp"
 #include "tfhepp2/io/list.hpp"
 
@@ -88,7 +89,27 @@ TFHEPP2_RARE inline Handle overtakes(const Handles& earlier, const Handles& late
                         ranking.descending ? if_above : if_below);
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Ranking& ranking) {
+/// What `network` gives for some records. A few of them may be ranked with no rotation instead; see ranked.hpp.
+TFHEPP2_RARE inline std::vector<Handles> rank_records(std::vector<Handles> records, const Ranking& ranking,
+                                                      FunctionRef<std::vector<Handles>(std::vector<Handles>)> network) {
+  // Past this many, their noise is too much for any selectors.
+  constexpr std::size_t most_records = 32;
+  if (records.size() < 3 || records.size() > most_records || ranking.key_size == 0 ||
+      !backend_of(*runtime_of(records[0])).model.ladders.is_present)
+    return network(std::move(records));
+  std::vector<Handles> first = network(records);
+  Handles operands;
+  for (const Handles& leaves : first) operands.insert(operands.end(), leaves.begin(), leaves.end());
+  const std::vector<WordType> types = map_list(operands, type_of);
+  for (const Handles& leaves : records) operands.insert(operands.end(), leaves.begin(), leaves.end());
+  const std::size_t leaves = records[0].size();
+  const Handles results =
+      record(op::ranked, operands, types, {.data = attach(RankedShape{leaves, ranking.key_size, ranking.descending})});
+  for (std::size_t i = 0; i < results.size(); ++i) first[i / leaves][i % leaves] = results[i];
+  return first;
+}
+
+TFHEPP2_RARE inline Handles tournament(std::vector<Handles> records, const Ranking& ranking) {
   for (std::size_t gap = 1; gap < records.size() && ranking.key_size > 0; gap *= 2) {
     for (std::size_t i = 0; i + gap < records.size(); i += 2 * gap) {
       const Handles later = std::move(records[i + gap]);
@@ -96,6 +117,11 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records,
     }
   }
   return std::move(records[0]);
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Ranking& ranking) {
+  const auto network = [&](std::vector<Handles> all) { return std::vector(1, tournament(std::move(all), ranking)); };
+  return rank_records(std::move(records), ranking, network)[0];
 }
 
 /// Batcher's odd-even merge sort, for runs of any lengths (Knuth, "The Art of Computer Programming", 5.3.4). Of each
@@ -157,7 +183,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Han
     records.resize(std::min(records.size(), count));
     return records;
   }
-  return MergeNetwork(ranking, count).sorted(records);
+  const auto network = [&](std::vector<Handles> all) { return MergeNetwork(ranking, count).sorted(all); };
+  return rank_records(std::move(records), ranking, network);
 }
 
 /// For each bit of a key, a network takes about 0.7 rotations for each of its comparisons. Narrowing down the

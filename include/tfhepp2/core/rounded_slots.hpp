@@ -28,8 +28,11 @@ class RoundedSlots {
   explicit RoundedSlots(unsigned bits) : dropped_(bits_of<Torus> - bits) {}
 
   /// Reads what `write` wrote, which must be a multiple of `unit` slots, in words of `least_bits` or more.
-  RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits) {
-    const unsigned bits = reader.number<std::uint8_t>();
+  RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits)
+      : RoundedSlots(reader, unit, least_bits, reader.number<std::uint8_t>()) {}
+
+  /// The same once its first byte is read.
+  RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits, unsigned bits) {
     if (bits < least_bits || bits > bits_of<Torus>)
       throw CorruptFileError("a list has words of " + std::to_string(bits) + " bits");
     dropped_ = bits_of<Torus> - bits;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/graph/keys.hpp"
 #include "tfhepp2/graph/plan.hpp"
 
 namespace tfhepp2 {
@@ -20,10 +21,12 @@ struct Cost {
   double seconds = 0;
   /// The most memory that the results and what leads to them take at once. Keys and inputs are not counted.
   std::uint64_t bytes = 0;
-  /// log2 of a bound on the probability that any rotation of the program fails.
+  /// log2 of a bound on the probability that any rotation of the program fails, or that its reply is misread.
   double log2_failure = -std::numeric_limits<double>::infinity();
   /// The rotations of the part that a very long program has run by itself. Every field counts that part too.
   std::uint64_t already_run = 0;
+  /// The least that `ClientKey::server_key` must be given for this plan.
+  Keys keys = Keys::requests;
 };
 
 /// Prints one line, such as "252 rotations, 21 deep, 690 ms, 2.3 MB, fails with probability 2^-120".
@@ -37,6 +40,9 @@ struct Timing {
   double further = 1;  ///< for each more
   double byte = 0;     ///< of all threads, to expand a byte of a key
 };
+
+/// The keys that the steps of a plan use.
+TFHEPP2_COMPILED Keys keys_of(const Graph& graph, const Plan& plan);
 
 /// That of two programs in a row.
 TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& second);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <ostream>
 #include <string>
@@ -24,7 +25,7 @@ TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan
   double sum = 0;
   for (const Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];
-    if (!node.rotates()) continue;
+    if (!node.can_fail()) continue;
     const double own = node.log2_failure;
     if (own > largest) {
       sum *= std::exp2(largest - own);
@@ -35,22 +36,36 @@ TFHEPP2_RARE inline double log2_any_failure(const Graph& graph, const Plan& plan
   return sum == 0 ? largest : std::min(largest + std::log2(sum), 0.0);
 }
 
+TFHEPP2_RARE TFHEPP2_COMPILED Keys keys_of(const Graph& graph, const Plan& plan) {
+  Keys keys = Keys::requests;
+  for (const Step& step : plan.steps) {
+    const Node& node = graph.nodes()[step.node];
+    if (node.is_leveled() || node.kind == Kind::sum) continue;
+    const bool is_own_table = node.kind == Kind::table && graph.model().circuit.shares_key;
+    const bool loops = node.rotates() && node.from != Sort::block && node.to != Sort::block && !is_own_table;
+    keys = keys | (!node.needs_circuit_set() ? Keys::none : loops ? Keys::aes : Keys::large_tables);
+  }
+  return keys;
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& second) {
   const auto [less, more] = std::minmax(first.log2_failure, second.log2_failure);
-  const bool both_rotate = first.rotations > 0 && second.rotations > 0;
+  const bool both_can_fail = less > std::numeric_limits<float>::lowest();
   return {.rotations = first.rotations + second.rotations,
           .depth = first.depth + second.depth,
           .seconds = first.seconds + second.seconds,
           .bytes = std::max(first.bytes, second.bytes),
-          .log2_failure = both_rotate ? std::min(more + std::log2(1 + std::exp2(less - more)), 0.0) : more,
-          .already_run = first.already_run + second.already_run};
+          .log2_failure = both_can_fail ? std::min(more + std::log2(1 + std::exp2(less - more)), 0.0) : more,
+          .already_run = first.already_run + second.already_run,
+          .keys = first.keys | second.keys};
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads,
                                            const Timing& timing) {
   Schedule schedule;
   schedule.start(graph, plan, threads);
-  Cost cost{.rotations = schedule.rotations(), .log2_failure = log2_any_failure(graph, plan)};
+  Cost cost{
+      .rotations = schedule.rotations(), .log2_failure = log2_any_failure(graph, plan), .keys = keys_of(graph, plan)};
   LeanVector<std::uint32_t> before(plan.steps.size());
   for (std::uint32_t step = 0; step < plan.steps.size(); ++step) {
     const std::uint32_t depth = before[step] + (schedule.node(step).rotates() ? 1 : 0);
@@ -81,7 +96,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan,
 
 TFHEPP2_RARE TFHEPP2_COMPILED std::ostream& operator<<(std::ostream& out, const Cost& cost) {
   using namespace detail;
-  if (cost.rotations == 0) return out << "no rotations";
+  if (cost.rotations == 0 && cost.log2_failure == Cost{}.log2_failure) return out << "no rotations";
   const DefaultFloatingPoint environment;
   const std::string done = cost.already_run > 0 ? " (" + count_text(cost.already_run) + " have run)" : "";
   return out << count_text(cost.rotations) + (cost.rotations == 1 ? " rotation" : " rotations") + done + ", " +

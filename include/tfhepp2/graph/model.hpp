@@ -8,6 +8,7 @@
 
 #include "tfhepp2/base/math.hpp"
 #include "tfhepp2/graph/node.hpp"
+#include "tfhepp2/params/ladder_noise.hpp"
 #include "tfhepp2/params/noise_model.hpp"
 
 namespace tfhepp2::detail {
@@ -45,6 +46,19 @@ struct CircuitModel {
   }
 };
 
+/// The norm of a block from the bits of an upload, as of one under a public key.
+inline constexpr double uploaded_norm = 1.0 / 32;
+
+/// What a graph knows of programs without rotations.
+struct LadderModel {
+  bool is_present = false;  ///< whether the set has them, and the server key their keys
+  SelectorNoise lean = {};
+  SelectorNoise fine = {};
+  double fresh_bias = 0;  ///< a bound on the error of an uploaded rung
+  double reply = 0;       ///< the variance that merging, masking and rounding add
+  double log2_limit = 0;  ///< on the failure of each rung
+};
+
 /// All that a graph knows of its parameter set and its evaluator's options.
 struct Model {
   unsigned table_bits = 0;
@@ -64,6 +78,9 @@ struct Model {
   CircuitModel circuit = {};
 
   bool has_diagrams = false;  ///< whether the keys of that set are there, and its selectors can be read
+  LadderModel ladders = {};
+  bool rotates = true;  ///< whether the server key has more than `Keys::requests`
+
   bool smoothie = true;
   bool head_start = true;
 

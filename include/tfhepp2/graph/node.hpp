@@ -24,15 +24,19 @@ enum class Sort : std::uint8_t {
   selector,  ///< a bit as a TRGSW sample of that set
   ring,      ///< a ring sample of that set
   list,      ///< a ring sample of the set itself, whose coefficients are slots
+  page,      ///< a page of an upload, as an `UploadPage` reads it. It sizes itself
+  lean,      ///< a selector from an upload, as a transformed TRGSW sample of the set
+  fine,      ///< one with a finer gadget
   foreign    ///< what a `Kernel` gives under a key of its own, and sizes itself
 };
-inline constexpr std::size_t sort_count = 7;
+inline constexpr std::size_t sort_count = 10;
 
 constexpr bool is_of_circuit_set(Sort sort) { return sort >= Sort::entry && sort <= Sort::ring; }
 
 inline constexpr std::uint32_t box_count = 16;
 
 /// What a node does. Those up to `selector` take one rotation, by their first operand, and the others none.
+/// Those from `page` on are *leveled*.
 enum class Kind : std::uint8_t {
   /// Rotates a test vector, whose entries cover half a turn evenly. Output j reads it j / outputs of the way further
   /// on.
@@ -58,7 +62,24 @@ enum class Kind : std::uint8_t {
   /// The sum of each operand times a factor of 64 bits, and of a constant. The table's words are those, in that order.
   sum,
   /// The table's `Kernel`.
-  kernel
+  kernel,
+  /// The two ring samples of a page of an upload: its bits and its ladders.
+  page,
+  /// The table's entries are coefficients of a list. Each output is a block, with the sum of `shift` of them times the
+  /// table's `unit`, times 1, 2, 4 and so on.
+  digits,
+  /// The selectors of some bits of a page's group `shift`. The table's entries are their places in the group.
+  bit_selectors,
+  /// That of the polynomial of the piece from coefficient `shift` on, whose width is the table's entry.
+  word_selector,
+  /// The second ladder, plus a selector times the step from it to the first.
+  choice,
+  /// The same for two ladders that have no masks.
+  clear_choice,
+  /// The sum of each ladder times X^e f, for the table's pairs of entries e and f, and of its words, `shift` apart.
+  polynomial,
+  /// Ladders into a page of a reply. The table's entries are their widths, which never rise.
+  merge
 };
 
 /// Where the digits that trees and packed tables give stand. Their noise matters 16 times less there than in a block.
@@ -134,16 +155,21 @@ struct Node {
   Sort from = Sort::block;
   Sort to = Sort::block;
   std::uint32_t table = none;
-  float log2_failure = 0;  ///< a bound on the probability that it misreads its input
-  bool is_apart = false;   ///< whether it must have noise of its own, and so is merged with no other
+  /// A bound on the probability that it misreads its input, or that the client misreads its output.
+  float log2_failure = 0;
+  bool is_apart = false;  ///< whether it must have noise of its own, and so is merged with no other
   std::uint32_t first_operand = 0;
   std::uint32_t operands = 0;
   std::uint32_t first_source = 0;  ///< its outputs are the sources from this one on
   std::uint32_t outputs = 0;
 
   [[nodiscard]] bool rotates() const { return kind <= Kind::selector; }
+  [[nodiscard]] bool can_fail() const {
+    return rotates() || kind == Kind::merge || (kind == Kind::pack && to == Sort::list);
+  }
   [[nodiscard]] bool has_kernel() const { return kind == Kind::kernel || kind == Kind::rotating_kernel; }
   [[nodiscard]] bool needs_circuit_set() const { return is_of_circuit_set(from) || is_of_circuit_set(to); }
+  [[nodiscard]] bool is_leveled() const { return kind >= Kind::page; }
   [[nodiscard]] Sort sort_of_operand(std::size_t which) const {
     if (kind == Kind::rotate && which == 1) return Sort::vector;
     return kind == Kind::cmux && which == 2 ? Sort::selector : from;

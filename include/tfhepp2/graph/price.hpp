@@ -16,6 +16,12 @@ inline constexpr double multi_value_price = 0.004;  ///< of each output
 inline constexpr double sum_price = 0.0001;         ///< of each operand
 inline constexpr double squash_price = 30;
 
+/// These were measured on `params::FastIntegers`: a step of the trace with the keys of ladders, and for each level of a
+/// selector's gadget, making its rows and a product by it.
+inline constexpr double ladder_step_price = 0.009;
+inline constexpr double selector_level_price = 0.015;
+inline constexpr double choice_level_price = 0.004;
+
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
 
@@ -34,6 +40,21 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
     case Kind::sum: return sum_price * node.operands;
     case Kind::rotating_kernel:
     case Kind::kernel: return graph.tables()[step.table]->price;
+    case Kind::page: return 0.01;
+    case Kind::digits: return 0.002 * step.outputs;
+    case Kind::bit_selectors:
+    case Kind::word_selector: {
+      // Five steps isolate a group. Splitting it takes five for one bit, and one for each further one.
+      const double steps = node.kind == Kind::word_selector ? 5 : 9 + step.outputs;
+      return (node.to == Sort::lean ? 2 : 3) * (ladder_step_price * steps + selector_level_price * step.outputs);
+    }
+    case Kind::choice:
+    case Kind::clear_choice: {
+      const Node& selector = graph.nodes()[graph.sources()[graph.terms(node).back().source].node];
+      return choice_level_price * (selector.to == Sort::lean ? 2.5 : 3.5);
+    }
+    case Kind::polynomial: return 0.0005 * (1 + node.operands);
+    case Kind::merge: return ladder_step_price * (node.operands - 1);
     case Kind::packed: {
       // A transform and a CMUX for each selector, and a CMUX for each polynomial of the table.
       const double polynomials = std::ldexp(step.outputs, static_cast<int>(node.operands)) / 2048;

@@ -85,6 +85,8 @@ class Schedule {
       const bool rotates = node(step).rotates();
       if (!crowded && !batch.empty() && !states_[step].taken && rotates != node(batch[0]).rotates()) break;
       if (rotates && !states_[step].taken) share = std::min(share, affordable_batch(step));
+      // Steps on ladders share no key. One by one they follow the plan's order, and so hold few selectors.
+      if (node(step).is_leveled() && node(step).to != Sort::block && !states_[step].taken) share = 1;
       if (quarters >= 4 * share * threads) break;
       std::pop_heap(queue.begin(), queue.end());
       queue.pop_back();

@@ -37,8 +37,8 @@ inline const Definition& operation_for(const Backend& backend, const Attributes&
   return op::wide_table;
 }
 inline const Attributes& attributes_of(const Attributes& attributes) {
-  return attributes;
-}  // NOLINT(*-ref-from-parameter)
+  return attributes;  // NOLINT(*-ref-from-parameter): callers use it within their statement
+}
 
 /// The input of a table: one integer, or a pair of them.
 template <class In>

@@ -107,7 +107,7 @@ class BatchServer {
       wanted +=
           static_cast<std::size_t>(std::ranges::count(batch->steps.emplace_back(read_step(in, samples)).wanted, true));
     const Handle inputs = make_settled(runtime_, WordType::of_samples(samples.size()),
-                                       [&](std::size_t i) { return Block{samples[i], turn / ordinary_unit, unrated}; });
+                                       [&](std::size_t i) { return whole_block(samples[i]); });
     static constexpr Definition definition = raw_definition("batch", write);
     const Handle outputs =
         record(definition, {&inputs, 1}, WordType::of_samples(wanted), {.data = attach_shared(batch, count)});

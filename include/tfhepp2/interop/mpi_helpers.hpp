@@ -195,7 +195,7 @@ class MpiHelpers : public Helpers {
   static bool is_worth_sending(const Work& work) {
     bool is_worth = false;
     for (std::size_t i = 0; i < work.size(); ++i) {
-      if (work.node(i).has_kernel()) return false;
+      if (work.node(i).has_kernel() || work.node(i).is_leveled()) return false;
       is_worth = is_worth || work.node(i).rotates() || work.node(i).kind == Kind::pack;
     }
     return is_worth;

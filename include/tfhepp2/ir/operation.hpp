@@ -136,6 +136,7 @@ using Bounds = std::span<const std::uint64_t>;
 class Rewriter;
 class Builder;
 struct Numeral;
+struct LadderRules;
 
 struct Pass {
   const char* name;
@@ -160,12 +161,16 @@ struct Definition {
   bool is_searched = true;
   /// The fewest rotations that it usually takes for a digit of its result, which a table must beat to replace it.
   float rotations = 0;
+  /// Whether it is `op::gate`. A pass that asked by that name would make every program compile the mapper.
+  bool is_gate = false;
   /// About how many nodes it writes, if that grows faster than its blocks.
   std::size_t (*nodes)(const Op&) = nullptr;
   /// The passes that a program with this operation gains by.
   std::span<const Pass> passes = {};
   /// Whether a pass may find that it needs no operand computed.
   bool may_skip_operands = false;
+  /// How it is written without rotations.
+  const LadderRules* ladders = nullptr;
 };
 
 /// That of an operation on samples as they are, which has one way to be written.

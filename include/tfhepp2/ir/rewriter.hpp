@@ -21,6 +21,7 @@ namespace tfhepp2::detail {
 struct Abilities {
   bool moves = false;     ///< an index can choose among blocks
   bool diagrams = false;  ///< bits can become selectors
+  bool ladders = false;   ///< the program will be written without rotations
 };
 
 /// Sees each change: the name of the pass, and the program before and after it.

@@ -93,6 +93,21 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     pack(out, key, in, workspace);
   }
 
+  /// Of the coefficients at the multiples of N / 2^level, it keeps the even ones and clears the odd ones.
+  void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
+    for (Torus& word : sample.words()) word = halve(word);
+    detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
+  }
+
+  /// The same, but the odd ones become the even ones of another sample, which it changes.
+  void join(Trlwe<Ring>& even, Trlwe<Ring>& odd, unsigned level, Workspace& workspace) const {
+    // This step negates the monomial that shifts the odd sample, so one image of even - odd serves both.
+    multiply_by_monomial(odd, static_cast<std::int64_t>(n >> level));
+    even -= odd;
+    step(even, level, workspace);
+    even += odd;
+  }
+
  private:
   friend void detail::interleave<Ring, G>(Trlwe<Ring>&, const TraceKey&, std::size_t, std::size_t,
                                           detail::LoadSample<Ring>, Workspace&);
@@ -111,24 +126,15 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     return (word + (word >> 1U & 1U)) >> 1U | (word << 7U & half);
   }
 
-  void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
-    for (Torus& word : sample.words()) word = halve(word);
-    detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
-  }
-
   /// Runs the first `level` steps on every `stride`-th sample from `first` on, and interleaves them.
   void merge(Trlwe<Ring>& out, const Inputs& in, std::size_t first, std::size_t stride, unsigned level,
              Workspace& workspace) const {
     if (level == in.level) return in.load(out, first);
     merge(out, in, first, 2 * stride, level - 1, workspace);
     if (in.count <= first + stride) return step(out, level, workspace);
-    // This step negates the monomial that shifts the odd samples, so one image of even - odd serves both.
     const auto odd = workspace.borrow<Trlwe<Ring>>();
     merge(odd[0], in, first + stride, 2 * stride, level - 1, workspace);
-    multiply_by_monomial(odd[0], static_cast<std::int64_t>(n >> level));
-    out -= odd[0];
-    step(out, level, workspace);
-    out += odd[0];
+    join(out, odd[0], level, workspace);
   }
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/graph/bit_layout.hpp"
 #include "tfhepp2/lower/tables/block_table.hpp"
 
 namespace tfhepp2::detail {
@@ -24,6 +25,11 @@ inline Attributes kernel_attributes(const Node& node, LeanVector<SharedTable> ta
                                     std::size_t bytes = 0) {
   const Measures measures{.hash = tables.empty() ? 0 : tables[0]->hash(), .bytes = bytes};
   return {reads_each ? 1 : 0, attach(KernelNodes{node, std::move(tables)}, measures)};
+}
+
+/// For `op::from_bits`: twice the address in the first page, plus 1 if the field is cut into bytes.
+inline Attributes field_attributes(const BitField& field) {
+  return {static_cast<int>(2 * field.address) + (field.piece == field.bits ? 0 : 1)};
 }
 
 /// How quiet the slots of a word must be.
@@ -46,6 +52,8 @@ extern const Definition block_table;
 extern const Definition to_slots;
 /// A word from slots that a table can read. Its number is the blocks in a slot, 1 or 2.
 extern const Definition from_slots;
+/// A leaf from the pages of an upload that it lies in. It has `field_attributes`.
+extern const Definition from_bits;
 /// The slots of all operands, end to end, in the coefficients of lists.
 extern const Definition pack;
 
@@ -57,4 +65,5 @@ extern const Definition kernel;
 
 #ifndef TFHEPP2_PRECOMPILED
 #include "tfhepp2/lower/definitions/blocks.inl"
+#include "tfhepp2/lower/definitions/uploads.inl"
 #endif

@@ -59,7 +59,7 @@ class Recipes {
                                   op.operands.size(),
                                   op.results.size()};
     const auto add = [&](WordType type) {
-      key.push_back(std::uint64_t{type.bits} << 8U | type.kind << 1U | type.is_signed);
+      key.push_back(std::uint64_t{type.bits} << 8U | unsigned{type.kind} << 1U | (type.is_signed ? 1U : 0U));
     };
     for (const WordType& type : op.results) add(type);
     for (std::size_t i = 0; i < op.operands.size(); ++i) add(op.operand_type(i));

@@ -10,6 +10,7 @@
 #include "tfhepp2/params/sets/gates.hpp"
 #include "tfhepp2/params/sets/insecure/tiny.hpp"
 #include "tfhepp2/params/sets/integers.hpp"
+#include "tfhepp2/params/sets/standard.hpp"
 #include "tfhepp2/scheme/client_key.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -32,6 +33,8 @@ namespace tfhepp2 {
 TFHEPP2_CLIENT_INSTANCES(extern, params::Gates)
 TFHEPP2_CLIENT_INSTANCES(extern, params::Integers)
 TFHEPP2_CLIENT_INSTANCES(extern, params::FastIntegers)
+TFHEPP2_CLIENT_INSTANCES(extern, params::Standard)
 TFHEPP2_CLIENT_INSTANCES(extern, params::insecure::TinyIntegers)
+TFHEPP2_CLIENT_INSTANCES(extern, params::insecure::TinyStandard)
 }  // namespace tfhepp2
 #endif

@@ -3,11 +3,11 @@
 // What tfhepp2::precompiled holds of a server, in the manner of client.hpp.
 
 #include <cstddef>
-#include <memory>
+#include <optional>
 #include <span>
 
-#include "tfhepp2/backend/masking.hpp"
 #include "tfhepp2/precompiled/client.hpp"
+#include "tfhepp2/runtime/evaluator.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// For a set whose key switch is by a table.
@@ -23,8 +23,15 @@
                                        detail::Batch<const RotationInput<P>>, Workspace&);                           \
   prefix template void detail::mask_blocks<P>(const detail::CpuBackend<P>&, std::span<Tlwe<RestingLwe<P>>>,          \
                                               std::span<const double>);                                              \
-  prefix template std::unique_ptr<const detail::Backend> detail::make_backend(const detail::Setting&,                \
-                                                                              const ServerKey<P>&);
+  prefix template detail::Timing detail::calibrate<P>(const detail::Backend&);                                       \
+  prefix template detail::RoundedSlots<P::Ring> detail::pack_leaves<P>(                                              \
+      const detail::SharedRuntime&, const detail::Handles&, detail::SlotNoise, const detail::Rounding&);             \
+  prefix template detail::SharedRuntime detail::make_runtime(const ServerKey<P>&, const EvaluatorOptions&);
+
+/// For a set that answers requests without rotations.
+#define TFHEPP2_LADDER_INSTANCE(prefix, P)                                              \
+  prefix template std::optional<detail::RoundedSlots<P::Ring>> detail::pack_ladders<P>( \
+      const detail::SharedRuntime&, const detail::Handles&, const detail::BitLayout&);
 
 /// For a set that takes integers, and has a `CircuitSet`.
 #define TFHEPP2_INTEGER_INSTANCES(prefix, P)                                                                          \
@@ -44,6 +51,14 @@ TFHEPP2_SWITCH_INSTANCE(extern, params::insecure::TinyIntegers)
 TFHEPP2_SERVER_INSTANCES(extern, params::insecure::TinyIntegers)
 TFHEPP2_INTEGER_INSTANCES(extern, params::insecure::TinyIntegers)
 TFHEPP2_SERVER_INSTANCES(extern, params::FastIntegers)
+TFHEPP2_LADDER_INSTANCE(extern, params::FastIntegers)
 TFHEPP2_INTEGER_INSTANCES(extern, params::FastIntegers)
+TFHEPP2_SWITCH_INSTANCE(extern, params::Standard)
+TFHEPP2_SERVER_INSTANCES(extern, params::Standard)
+TFHEPP2_LADDER_INSTANCE(extern, params::Standard)
+TFHEPP2_INTEGER_INSTANCES(extern, params::Standard)
+TFHEPP2_SWITCH_INSTANCE(extern, params::insecure::TinyStandard)
+TFHEPP2_SERVER_INSTANCES(extern, params::insecure::TinyStandard)
+TFHEPP2_LADDER_INSTANCE(extern, params::insecure::TinyStandard)
 }  // namespace tfhepp2
 #endif

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -17,6 +19,7 @@
 #include "tfhepp2/runtime/no_branching.hpp"
 #include "tfhepp2/runtime/record.hpp"
 #include "tfhepp2/scheme/linear.hpp"
+#include "tfhepp2/scheme/replies.hpp"
 
 namespace tfhepp2 {
 
@@ -60,25 +63,49 @@ Ciphertext<T, P> masked_ciphertext(std::span<const Handle> leaves) {
   return masked(backend_of(*runtime_of(leaves)), to_ciphertext<T, P>(key_id, blocks), blocks);
 }
 
-/// Each leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
+/// A T from the ladders of its leaves, unless digits are the faster way.
+template <class T, class Ring>
+std::optional<T> decrypt_leaves(std::span<const Handle> leaves, const KeyId& key_id, const TrlweKey<Ring>& key) {
+  for (const Handle& leaf : leaves) shared_key(key_id, backend_of(leaf).key_id);
+  const LeanVector<SharedPaged> ladders = ladders_of(leaves);
+  if (ladders.empty()) return std::nullopt;
+  const Backend& backend = backend_of(*runtime_of(leaves));
+  RingCipher<Ring> cipher(key);
+  return from_ladders<T>([&](std::uint8_t* messages, const ValueType& type, std::size_t leaf) {
+    const auto& [pages, field] = *ladders[leaf];
+    SecretBuffer<std::uint64_t> phases(pages.size() * Ring::degree);
+    for (std::size_t i = 0; i < pages.size(); ++i)
+      cipher.phase(phases.data() + i * Ring::degree, read_sample<Trlwe<Ring>>(backend, pages[i].get()).words().data());
+    read_rungs(messages, type, field, Ring::degree, phases.data());
+  });
+}
+
+/// Those of values that are to leave the server.
 template <class Values>
-Handles resting_leaves(const Values& values) {
+Handles leaves_of(const Values& values) {
   Handles leaves;
-  {
-    Deferral deferral;  // a view may compute its elements
-    for_each_leaf(values, [&]<class T, class P>(const Encrypted<T, P>& leaf) {
-      static_assert(!is_addend<T>,
-                    "a file holds an Addend only as it was encrypted: cast it to its integer type first");
-      leaves.push_back(Access::handle(leaf));
-    });
-    deferral.finish();
-  }
+  Deferral deferral;  // a view may compute its elements
+  for_each_leaf(values, [&]<class T, class P>(const Encrypted<T, P>& leaf) {
+    static_assert(!is_addend<T>, "a file holds an Addend only as it was encrypted: cast it to its integer type first");
+    leaves.push_back(Access::handle(leaf));
+  });
+  deferral.finish();
+  return leaves;
+}
+
+/// Each leaf within the bounds of its type. A sum of `Small` values is bootstrapped for that.
+inline Handles at_rest(Handles leaves) {
   Deferral deferral(are_settled(leaves));
   for (Handle& leaf : leaves) {
     if (type_of(leaf).kind == WordType::small) leaf = record(op::reduce, {&leaf, 1}, type_of(leaf));
   }
   deferral.finish();
   return leaves;
+}
+
+template <class Values>
+Handles resting_leaves(const Values& values) {
+  return at_rest(leaves_of(values));
 }
 
 template <class T, class P>
@@ -164,6 +191,10 @@ class Encrypted : public detail::isolated::NoBranching<T> {
     return detail::ciphertext_of<T, P>({&handle_, 1}, client);
   }
 
+  [[nodiscard]] std::optional<T> decrypt_ladders(const KeyId& client, const TrlweKey<typename P::Ring>& key) const {
+    return detail::decrypt_leaves<T>({&handle_, 1}, client, key);
+  }
+
   detail::Handle handle_;
 };
 
@@ -180,8 +211,14 @@ class Encrypted<T, P> : public detail::Fields<T, P> {
  private:
   friend detail::Access;
 
-  [[nodiscard]] Ciphertext<T, P> unreduced(const KeyId& client) const {
-    return detail::ciphertext_of<T, P>(detail::resting_leaves(*this), client);
+  // No member of the struct has the name of these parameters.
+  [[nodiscard]] Ciphertext<T, P> unreduced(const KeyId& tfhepp2_id) const {
+    return detail::ciphertext_of<T, P>(detail::resting_leaves(*this), tfhepp2_id);
+  }
+
+  [[nodiscard]] std::optional<T> decrypt_ladders(const KeyId& tfhepp2_id,
+                                                 const TrlweKey<typename P::Ring>& tfhepp2_key) const {
+    return detail::decrypt_leaves<T>(detail::leaves_of(*this), tfhepp2_id, tfhepp2_key);
   }
 };
 

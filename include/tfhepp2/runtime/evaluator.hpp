@@ -8,7 +8,7 @@
 
 #include "tfhepp2/backend/cpu/calibration.hpp"
 #include "tfhepp2/io/list.hpp"
-#include "tfhepp2/runtime/packing.hpp"
+#include "tfhepp2/runtime/requests.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -58,7 +58,6 @@ class Evaluator {
   [[nodiscard]] const KeyId& key_id() const { return backend().key_id; }
   [[nodiscard]] Simd simd() const { return backend().simd; }
   [[nodiscard]] std::size_t threads() const { return threads_of(*runtime()); }
-  /// The optional keys that it has.
   [[nodiscard]] Keys keys() const { return backend().keys; }
   /// How many bootstraps this evaluator, its copies and their values have done. Each blind rotation counts as one.
   [[nodiscard]] std::uint64_t bootstrap_count() const { return rotations_of(*runtime()); }
@@ -72,7 +71,19 @@ class Evaluator {
   /// times a few bootstraps. Throws `RangeError` on zero threads.
   [[nodiscard]] Cost cost(std::optional<std::size_t> threads = std::nullopt) const {
     if (threads == 0U) throw RangeError("a cost needs at least one thread");
-    return pending_cost(runtime(), threads, [&] { return detail::calibrate<P>(backend()); });
+    return pending_cost(runtime(), detail::Demand::stopped, threads, [&] { return detail::calibrate<P>(backend()); });
+  }
+
+  /// What `pack` would take on a range of results, or on just one.
+  template <class Results>
+    requires(detail::ListOrTuple<Results> || detail::HasCiphertext<Results>)
+  [[nodiscard]] Cost cost(const Results& results) const {
+    if constexpr (detail::List<Results>) {
+      return detail::packing_cost<detail::ClearForm<std::ranges::range_value_t<Results>>>(
+          runtime(), detail::leaves_of(results), [&] { return detail::calibrate<P>(backend()); });
+    } else {
+      return cost(std::span(&results, 1));
+    }
   }
 
   /// Computes every pending value that the program still holds. If the run is stopped, it throws `CancelledError`. What
@@ -88,13 +99,8 @@ class Evaluator {
   /// `KeyMismatchError` if it is of another client key.
   template <class T>
   [[nodiscard]] auto bind(const Ciphertext<T, P>& ciphertext) const {
-    using namespace detail;
-    shared_key(ciphertext.key_id(), key_id());
-    return from_leaves<T, P>([&](const ValueType& type, std::size_t first) {
-      return make_settled(runtime_, type.word(), [&](std::size_t i) {
-        return Block{adopt_block(backend(), ciphertext, first + i), static_cast<int>(type.largest(i)), type.norm()};
-      });
-    });
+    detail::shared_key(ciphertext.key_id(), key_id());
+    return detail::bind_blocks(runtime_, ciphertext);
   }
   template <detail::AnyLinear T>
   [[nodiscard]] Encrypted<T, P> bind(const Ciphertext<T, P>& ciphertext) const {
@@ -134,6 +140,9 @@ class Evaluator {
   template <class T>
   [[nodiscard]] auto bind(const CompactList<T, P>& list) const {
     detail::require_same_key(list.key_id(), key_id());
+    if constexpr (detail::HasLadders<P>) {
+      if (const auto& bits = detail::Access::contents(list)) return detail::bind_upload<T, P>(runtime(), *bits);
+    }
     return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
   }
 
@@ -154,7 +163,9 @@ class Evaluator {
     return detail::Access::construct<Array<T, P>>(runtime(), ciphertext);
   }
 
-  /// Makes a range of results, or just one, small for the way back to the client. It adds `noise::packed_list<P>`.
+  /// Makes a range of results, or just one, small for the way back to the client. If they are pending, and come from
+  /// fresh inputs, this may take no bootstrap, and then leaves all that is pending so.
+  /// Otherwise it adds `noise::packed_list<P>`.
   template <class T>
   [[nodiscard]] PackedList<T, P> pack(const Encrypted<T, P>& value) const {
     return pack(std::span(&value, 1));
@@ -166,9 +177,7 @@ class Evaluator {
   template <detail::List Values>
   [[nodiscard]] auto pack(const Values& values) const {
     using T = detail::ClearForm<std::ranges::range_value_t<Values>>;
-    return detail::Access::construct<PackedList<T, P>>(
-        key_id(), detail::pack_leaves<P>(runtime(), detail::resting_leaves(values), detail::SlotNoise::readable,
-                                         detail::PackedRounding<P>::value));
+    return detail::pack_values<T, P>(runtime(), detail::resting_leaves(values));
   }
 
   /// Makes a range of values, or just one, small in a way that `bind` can undo. On `params::Integers` that takes a

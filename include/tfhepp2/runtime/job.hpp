@@ -7,10 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <optional>
 #include <span>
 
 #include "tfhepp2/base/floating_point.hpp"
-#include "tfhepp2/runtime/sweep.hpp"
+#include "tfhepp2/runtime/reply.hpp"
 
 namespace tfhepp2::detail {
 
@@ -39,6 +40,7 @@ class Job {
 
   [[nodiscard]] bool is_overgrown(const Model& model) {
     State& s = state_;
+    if (!model.rotates) return false;  // then no run could shorten it
     if (s.nodes >= most_pending_nodes && s.program.bytes() >= most_pending_bytes) return true;
     if (s.program.data_bytes() >= most_orphaned_bytes) return true;
     // Each count comes after a quarter more inputs, so that all of them together take linear time.
@@ -76,10 +78,92 @@ class Job {
     drop_dead();
   }
 
-  /// Plans as a run of all that is held would. It changes nothing that a run could tell.
-  [[gnu::noinline]] Cost cost(const Planning& planning, const Backend& backend, FunctionRef<Timing()> timing) {
+  /// Computes the ladders of some values that are settled or pending here, unless digits are the better way to them.
+  /// They stay as they are.
+  [[gnu::noinline]] std::optional<Reply> reply(std::span<const Value* const> values, const BitLayout& layout,
+                                               const Planning& planning, const Backend& backend,
+                                               const RunContext& context) {
     const DefaultFloatingPoint environment;
-    find_roots(Demand::stopped);
+    State& s = state_;
+    Stage stage(*planning.model);
+    Reply reply;
+    const std::optional<Cone> cone = plan_reply(stage, reply, values, layout, planning);
+    if (!cone) return std::nullopt;
+    stage.run(backend, context);
+    for (const Stage::Result& result : stage.results)
+      reply.pages.push_back(stage.blocks_of(result, &backend)[0].sample);
+    s.repeats.resize(s.program.words());
+    for (const WordId word : cone->computed)
+      s.repeats[word] = static_cast<std::uint8_t>(std::min(s.repeats[word] + 1, 255));
+    if (s.program.words() >= s.next_dropping) {
+      drop_dead();
+      s.next_dropping = 2 * s.program.words();
+    }
+    return reply;
+  }
+
+  /// What that would take.
+  TFHEPP2_RARE std::optional<Cost> reply_cost(std::span<const Value* const> values, const BitLayout& layout,
+                                              const Planning& planning, FunctionRef<Timing()> timing) {
+    const DefaultFloatingPoint environment;
+    Stage stage(*planning.model);
+    Reply reply;
+    if (!plan_reply(stage, reply, values, layout, planning)) return std::nullopt;
+    return cost_of(stage.graph(), stage.plan(), planning.threads, timing());
+  }
+
+  /// The same for decrypting, with a result for each value or for none. As a run does, it computes all else that is
+  /// held too, since that is likely to be decrypted next, and to share work with these.
+  TFHEPP2_RARE LeanVector<SharedPaged> ladders(std::span<const Handle> asked, const Planning& planning,
+                                               const Backend& backend, const RunContext& context) {
+    LeanVector<SharedPaged> results;
+    LeanVector<Value*> values;
+    for (const Handle& handle : asked) {
+      if (!results.push_back(handle.value->pending ? handle.value->ladders : nullptr))
+        values.push_back(handle.value.get());
+    }
+    if (values.empty()) return results;
+    const std::size_t own_count = values.size();
+    const auto is_bound = [&](const Value* value) {
+      return value->pending && state_.program.maker(value->word).is(op::from_bits);
+    };
+    const bool takes_bound = std::ranges::any_of(values, is_bound);
+    weed();
+    const LeanVector<ValueRef> held = state_.pending;  // since a reply may weed them
+    for (const ValueRef& value : held) {
+      const bool is_next = is_bound(value.get()) ? takes_bound : value->demand == Demand::any;
+      if (is_next && value->type.kind != WordType::samples && !value->ladders) values.push_back(value.get());
+    }
+    const auto layout_of_values = [&] {
+      LeanVector<BitField> fields;
+      for (const Value* value : values) fields.push_back(field_of_integer(value->type.bits));
+      return BitLayout(std::move(fields), 1);
+    };
+    const auto compute = [&] {
+      return reply({values.data(), values.size()}, layout_of_values(), planning, backend, context);
+    };
+    std::optional<Reply> computed = compute();
+    if (!computed && !planning.model->rotates) {  // no run could do better
+      values.truncate(own_count);
+      computed = compute();
+    }
+    if (!computed) return {};
+    const BitLayout layout = layout_of_values();
+    SharedPaged* result = results.begin();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const SharedPaged own = paged(computed->pages, layout[i], planning.model->degree);
+      if (values[i]->pending) values[i]->ladders = own;
+      result = std::find(result, results.end(), nullptr);
+      if (result != results.end()) *result = own;
+    }
+    return results;
+  }
+
+  /// Plans as a run would. It changes nothing that a run could tell.
+  [[gnu::noinline]] Cost cost(Demand demand, const Planning& planning, const Backend& backend,
+                              FunctionRef<Timing()> timing) {
+    const DefaultFloatingPoint environment;
+    find_roots(demand);
     Cost total = ran_;  // its seconds are its work in rotations
     total.already_run = total.rotations;
     if (total.rotations > 0) {
@@ -112,7 +196,9 @@ class Job {
     int next_input = 0;
     /// Whether a run ended early, so that new operations may equal those whose results it left.
     bool may_repeat = false;
-    std::size_t next_weeding = 1024;  ///< the size of `pending` at which those that are not held go
+    std::size_t next_weeding = 1024;   ///< the size of `pending` at which those that are not held go
+    std::size_t next_dropping = 0;     ///< the words at which a reply drops those that are dead
+    LeanVector<std::uint8_t> repeats;  ///< for some first words: the replies that have computed them
 
     std::size_t nodes = 0;
     std::size_t input_blocks = 0;
@@ -120,6 +206,17 @@ class Job {
 
     Sweep sweep;
   };
+
+  std::optional<Cone> plan_reply(Stage& stage, Reply& reply, std::span<const Value* const> values,
+                                 const BitLayout& layout, const Planning& planning) const {
+    try {
+      Cone cone(state_.program, state_.knowledge, values, state_.repeats);
+      reply.rooms = cone.write(stage, layout, planning);
+      return cone;
+    } catch (const NeedsRotations&) {
+      return std::nullopt;
+    }
+  }
 
   /// Those of the facts from `first` on that nothing else holds.
   static std::uint64_t bytes_of_facts(const Knowledge& knowledge, std::size_t first, const Model& model) {
@@ -195,6 +292,7 @@ class Job {
       const Value* known = state_.sweep.value_of(value->word);
       if (known == nullptr) continue;
       value->blocks = known->blocks;
+      value->ladders = nullptr;
       value->pending.store(false, std::memory_order_release);
     }
   }
@@ -209,6 +307,7 @@ class Job {
     s.knowledge.stages.clear();
     s.knowledge.facts.clear();
     s.inputs.clear();
+    s.repeats.clear();
     s.next_input = 0;
     s.may_repeat = false;
     s.nodes = s.input_blocks = 0;
@@ -228,9 +327,14 @@ class Job {
     s.program.outputs.clear();
     for (const ValueRef& value : s.pending) s.program.outputs.push_back(value->word);
     if (keeps_known) for_each_known([&](WordId& word) { s.program.outputs.push_back(word); });
+    LeanVector<std::uint8_t> repeats(s.repeats.size());
     Rewriter rewriter(s.program);
     simplify(rewriter);
 
+    for (WordId word = 0; word < repeats.size(); ++word) {
+      if (const WordId renamed = rewriter.committed(word); renamed < repeats.size()) repeats[renamed] = s.repeats[word];
+    }
+    s.repeats = std::move(repeats);
     for (const ValueRef& value : s.pending) value->word = rewriter.committed(value->word);
     for_each_known([&](WordId& word) { word = rewriter.committed(word); });
     erase_if(s.knowledge.facts, [](const Knowledge::Fact& fact) { return fact.word == none || !fact.value; });

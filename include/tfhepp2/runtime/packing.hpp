@@ -51,7 +51,19 @@ inline Handles slots_of(const SharedRuntime& runtime, const Handles& leaves, Slo
   });
 }
 
-/// Those in ring samples, masked and then rounded. The rounding takes all the room that the noise leaves, and so is
+inline std::size_t count_slots(const Handles& leaves) {
+  std::size_t count = 0;
+  for (const Handle& leaf : leaves) count += divide_up(type_of(leaf).blocks(), 2);
+  return count;
+}
+
+/// All of them in ring samples. Nothing holds the slots, or a run would keep each.
+inline Handle lists_of(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise) {
+  const WordType type = WordType::of_samples(divide_up(count_slots(leaves), backend_of(*runtime).model.degree));
+  return record(op::pack, slots_of(runtime, leaves, noise), {&type, 1}, {}, runtime)[0];
+}
+
+/// Those, masked and then rounded. The rounding takes all the room that the noise leaves, and so is
 /// their flooding.
 template <class P>
 RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise,
@@ -61,13 +73,9 @@ RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const H
   backend.require_trace();
   require_zeros_within<P>(backend, rounding.variance / passing_ratio);
   Deferral deferral(are_settled(leaves));
-  Handles parts = slots_of(runtime, leaves, noise);
-  std::size_t count = 0;
-  for (const Handle& part : parts) count += type_of(part).blocks();
-  const WordType type = WordType::of_samples(divide_up(count, Ring::degree));
-  const Handle lists = record(op::pack, parts, {&type, 1}, {}, runtime)[0];
-  parts.clear();  // or the run would keep every slot
+  const Handle lists = lists_of(runtime, leaves, noise);
   deferral.finish();
+  std::size_t count = count_slots(leaves);
   RoundedSlots<Ring> slots(rounding.bits);
   for (const Block& block : settled_blocks(lists)) {
     auto sample = read_sample<Trlwe<Ring>>(backend, block.sample.get());

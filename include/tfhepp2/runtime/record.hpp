@@ -11,6 +11,7 @@
 #include "tfhepp2/backend/backend.hpp"
 #include "tfhepp2/backend/options.hpp"
 #include "tfhepp2/base/compiled.hpp"
+#include "tfhepp2/graph/bit_layout.hpp"
 #include "tfhepp2/graph/cost.hpp"
 #include "tfhepp2/runtime/value.hpp"
 
@@ -30,8 +31,15 @@ TFHEPP2_COMPILED std::uint64_t rotations_of(const Runtime& runtime);
 
 /// Without `options`, it takes those that the runtime is watched with.
 TFHEPP2_COMPILED void run_pending(const SharedRuntime& runtime, const RunOptions* options);
-TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, std::optional<std::size_t> threads,
+TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, Demand demand, std::optional<std::size_t> threads,
                                    FunctionRef<Timing()> calibrate);
+/// The leaves of a layout as ladders, if they are pending in one program that is faster so. They stay pending.
+TFHEPP2_COMPILED std::optional<Reply> run_reply(std::span<const Handle> leaves, const BitLayout& layout);
+/// What that would take.
+TFHEPP2_COMPILED std::optional<Cost> reply_cost(std::span<const Handle> leaves, const BitLayout& layout,
+                                                FunctionRef<Timing()> calibrate);
+/// The same for decrypting: the ladders of each leaf, or of none.
+TFHEPP2_COMPILED LeanVector<SharedPaged> ladders_of(std::span<const Handle> leaves);
 TFHEPP2_COMPILED void watch(Runtime& runtime, const RunOptions& options);
 
 /// Each of these throws `EmptyError` on a handle that is empty.

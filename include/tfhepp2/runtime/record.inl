@@ -45,10 +45,10 @@ TFHEPP2_COMPILED void run_pending(const SharedRuntime& runtime, const RunOptions
   runtime->run(*runtime->lock(Deferral::job_of(runtime)), Demand::stopped, true, options);
 }
 
-TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, std::optional<std::size_t> threads,
+TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, Demand demand, std::optional<std::size_t> threads,
                                    FunctionRef<Timing()> calibrate) {
   const Deferral deferral;
-  return runtime->cost(*runtime->lock(Deferral::job_of(runtime)), threads, calibrate);
+  return runtime->cost(*runtime->lock(Deferral::job_of(runtime)), demand, threads, calibrate);
 }
 
 TFHEPP2_COMPILED void watch(Runtime& runtime, const RunOptions& options) {
@@ -85,6 +85,54 @@ TFHEPP2_COMPILED const BlockList& settled_blocks(const Handle& handle) {
     handle.runtime->run(*job, value.demand);
   }
   return value.blocks;
+}
+
+/// Calls `compute` if some leaves may gain by ladders, and all that are pending are so in one job that can have them.
+TFHEPP2_RARE inline void with_ladders(std::span<const Handle> leaves,
+                                      FunctionRef<void(Runtime&, Job&, const Planning&, const RunContext&)> compute) {
+  if (leaves.empty()) return;
+  Runtime& runtime = *runtime_of(leaves);
+  if (are_settled(leaves) && runtime.model().rotates) return;
+  if (!runtime.is_deferred || !runtime.model().ladders.is_present) return;
+  const auto job = runtime.lock(runtime.deferred_job);
+  for (const Handle& leaf : leaves) {
+    if (!leaf.value->pending) continue;
+    if (leaf.value->job != &runtime.deferred_job) return;
+    require_present(*leaf.value, *job);
+  }
+  runtime.with_ladders(
+      [&](const Planning& planning, const RunContext& context) { compute(runtime, *job, planning, context); });
+}
+
+inline LeanVector<const Value*> values_of(std::span<const Handle> handles) {
+  LeanVector<const Value*> values;
+  for (const Handle& handle : handles) values.push_back(handle.value.get());
+  return values;
+}
+
+TFHEPP2_COMPILED std::optional<Reply> run_reply(std::span<const Handle> leaves, const BitLayout& layout) {
+  std::optional<Reply> reply;
+  with_ladders(leaves, [&](const Runtime& runtime, Job& job, const Planning& planning, const RunContext& context) {
+    reply = job.reply(values_of(leaves), layout, planning, runtime.backend(), context);
+  });
+  return reply;
+}
+
+TFHEPP2_COMPILED std::optional<Cost> reply_cost(std::span<const Handle> leaves, const BitLayout& layout,
+                                                FunctionRef<Timing()> calibrate) {
+  std::optional<Cost> cost;
+  with_ladders(leaves, [&](const Runtime& runtime, Job& job, const Planning& planning, const RunContext&) {
+    cost = job.reply_cost(values_of(leaves), layout, planning, [&] { return runtime.timing(calibrate); });
+  });
+  return cost;
+}
+
+TFHEPP2_COMPILED LeanVector<SharedPaged> ladders_of(std::span<const Handle> leaves) {
+  LeanVector<SharedPaged> ladders;
+  with_ladders(leaves, [&](const Runtime& runtime, Job& job, const Planning& planning, const RunContext& context) {
+    ladders = job.ladders(leaves, planning, runtime.backend(), context);
+  });
+  return ladders;
 }
 
 TFHEPP2_COMPILED const SharedRuntime& runtime_of(std::span<const Handle> operands, const SharedRuntime& own) {

@@ -65,7 +65,7 @@ class Run {
         if (context_.options != nullptr && context_.options->stop.stop_requested())
           throw CancelledError("the run was stopped; what it did not finish is still pending");
         schedule_->take(batch, threads);
-        for_each_output(batch, [&](SampleRef& sample, Sort sort) { sample = backend_->make_sample(sort); });
+        for_each_output(batch, [&](SampleRef& sample, const Node& node) { sample = backend_->make_output(node); });
         if (!batch.empty() || !wait) return !batch.empty();
         changed_.wait(lock);
       } catch (...) {
@@ -82,7 +82,11 @@ class Run {
 
   [[gnu::noinline]] void finish(const Steps& batch) {
     const std::scoped_lock lock(mutex_);
-    schedule_->finish(batch, [&](std::uint32_t source) { samples_[source] = nullptr; });
+    schedule_->finish(batch, [&](std::uint32_t source) {
+      SampleRef sample = std::move(samples_[source]);
+      const std::uint32_t maker = all_.graph->sources()[source].node;
+      if (maker != none) backend_->release(all_.graph->nodes()[maker], std::move(sample));
+    });
     std::uint64_t rotations = 0;
     for (const std::uint32_t step : batch) rotations += schedule_->node(step).rotates() ? 1 : 0;
     done_ += rotations;
@@ -129,17 +133,17 @@ class Run {
   }
 
  private:
-  void for_each_output(const Steps& batch, FunctionRef<void(SampleRef&, Sort)> visit) {
+  void for_each_output(const Steps& batch, FunctionRef<void(SampleRef&, const Node&)> visit) {
     for (const std::uint32_t step : batch) {
       for (const std::uint32_t source : all_.plan->outputs(all_.plan->steps[step])) {
-        if (source != none) visit(samples_[source], schedule_->node(step).to);
+        if (source != none) visit(samples_[source], schedule_->node(step));
       }
     }
   }
 
   [[gnu::noinline]] void end(const Steps& unfinished) {
     if (!failure_) failure_ = std::current_exception();
-    for_each_output(unfinished, [](SampleRef& sample, Sort /*sort*/) { sample = {}; });
+    for_each_output(unfinished, [](SampleRef& sample, const Node& /*node*/) { sample = {}; });
     changed_.notify_all();
   }
 

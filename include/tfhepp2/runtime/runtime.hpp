@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -75,11 +76,20 @@ class Runtime {
             {options != nullptr ? options : watched.get(), threads, helpers(), &rotations});
   }
 
-  Cost cost(Job& job, std::optional<std::size_t> other_threads, FunctionRef<Timing()> calibrate) {
-    return job.cost(planning(other_threads), backend(), [&] {
-      const auto timing = core->timing.lock();
-      return *timing ? **timing : timing->emplace(calibrate());
-    });
+  /// `compute(planning, context)` for ladders alone, whose steps are too short for other machines to help.
+  template <class Compute>
+  auto with_ladders(const Compute& compute) {
+    const std::shared_ptr<const RunOptions> watched = *watching.lock();
+    return compute(planning(threads), RunContext{watched.get(), threads, nullptr, &rotations});
+  }
+
+  Timing timing(FunctionRef<Timing()> calibrate) const {
+    const auto timing = core->timing.lock();
+    return *timing ? **timing : timing->emplace(calibrate());
+  }
+
+  Cost cost(Job& job, Demand demand, std::optional<std::size_t> other_threads, FunctionRef<Timing()> calibrate) {
+    return job.cost(demand, planning(other_threads), backend(), [&] { return timing(calibrate); });
   }
 
   /// From now on, runs that this thread starts have these helpers, or none.

@@ -19,6 +19,7 @@
 #include "tfhepp2/lower/lowering.hpp"
 #include "tfhepp2/runtime/run.hpp"
 #include "tfhepp2/runtime/value.hpp"
+#include "tfhepp2/scheme/uploads.hpp"
 
 namespace tfhepp2::detail {
 
@@ -42,40 +43,65 @@ class Stage {
   LeanVector<Result> results;
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] Graph& graph() { return graph_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// Optimises a piece, lowers it and plans it. Its input i is `inputs[i]`, and its output i is the word `words[i]`.
+  /// The inputs after those are `given` in the graph.
   ///
   /// Few rotations suit few threads, and few layers many. So it is written for ever more threads, and the form that
   /// takes the least time on those at hand is kept. More threads only add forms to choose from.
   [[gnu::noinline]] void write(Program& piece, std::span<const Value* const> inputs, std::span<const WordId> words,
-                               const Planning& planning) {
+                               const Planning& planning, std::span<const LeanVector<Wire>> given = {}) {
     optimise(piece, {planning.model->moves, planning.model->has_diagrams}, planning.observer);
     const std::size_t threads = planning.threads;
     std::size_t searched = 0;
     for (std::size_t i = 0; i < piece.size(); ++i)
       searched += !piece[i].operands.empty() && piece[i].definition->is_searched ? 1 : 0;
-    // The search of a single operation makes this choice itself.
-    lower(piece, inputs, words, *planning.recipes, [&](std::size_t) { return searched == 1 ? threads : 1; });
-    if (searched < 2 || threads < 3) return;  // no form with fewer layers has less than twice the rotations
+    const auto lower_into = [&](Stage& stage, FunctionRef<std::size_t(std::size_t)> share) {
+      const auto input = [&](int number) {
+        const auto i = static_cast<std::size_t>(number);
+        return i < inputs.size() ? stage.import(*inputs[i]) : given[i - inputs.size()];
+      };
+      LeanVector<Numeral> outputs = ProgramLowering(piece, stage.graph_, *planning.recipes).write(input, share);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        stage.results.push_back({words[i], std::move(outputs[i].digits)});
+      stage.write_plan();
+    };
+    const auto alone = [](std::size_t) { return std::size_t{1}; };
+    // No form with fewer layers has less than twice the rotations.
+    if (searched == 0 || threads < 3) return lower_into(*this, alone);
 
-    // A rotation takes 1.6 times as long alone as in a batch. Measured times would make the plan differ from run to
-    // run.
-    constexpr Timing timing{.single = 1.6, .further = 1};
-    double least = cost_of(graph_, plan_, threads, timing).seconds;
+    const Stage start = given.empty() ? Stage(*planning.model) : *this;
+    lower_into(*this, alone);
+    double least = time(threads);
     const double bound = price(graph_, plan_) / static_cast<double>(threads);
     LeanVector<std::uint32_t> tried;
     tried.assign(piece.size(), 1);
-    for (std::size_t aim = 4; aim <= 2 * threads && least > 1.1 * bound; aim *= 4) {
+    for (std::size_t aim = 2; aim <= 2 * threads && least > 1.03 * bound; aim *= 2) {
       LeanVector<std::uint32_t> shares = share_threads(piece, aim);
       if (shares == tried) continue;
       tried = std::move(shares);
-      Stage other(*planning.model);
-      other.lower(piece, inputs, words, *planning.recipes, [&](std::size_t i) { return std::size_t{tried[i]}; });
-      const double time = cost_of(other.graph_, other.plan_, threads, timing).seconds;
-      if (time < least) *this = std::move(other);
-      least = std::min(least, time);
+      Stage other = start;
+      lower_into(other, [&](std::size_t i) { return std::size_t{tried[i]}; });
+      const double own = other.time(threads);
+      if (own < least) *this = std::move(other);
+      least = std::min(least, own);
     }
+  }
+
+  /// That of its plan, in rotations of a batch. One takes 1.6 times as long alone. Measured times would make the choice
+  /// of a plan differ from run to run.
+  [[nodiscard]] double time(std::size_t threads) const {
+    return cost_of(graph_, plan_, threads, {.single = 1.6, .further = 1}).seconds;
+  }
+
+  /// The wires of a settled value.
+  LeanVector<Wire> import(const Value& value) {
+    LeanVector<Wire> wires;
+    wires.reserve(value.blocks.size());
+    for (const Block& block : value.blocks) wires.push_back(import(block));
+    return wires;
   }
 
   /// Finds the steps that the results still need.
@@ -144,28 +170,18 @@ class Stage {
   }
 
  private:
-  void lower(const Program& piece, std::span<const Value* const> inputs, std::span<const WordId> words,
-             Recipes& recipes, FunctionRef<std::size_t(std::size_t)> threads) {
-    const auto input = [&](int number) {
-      LeanVector<Wire> wires;
-      const BlockList& blocks = inputs[static_cast<std::size_t>(number)]->blocks;
-      wires.reserve(blocks.size());
-      for (const Block& block : blocks) wires.push_back(import(block));
-      return wires;
-    };
-    LeanVector<Numeral> outputs = ProgramLowering(piece, graph_, recipes).write(input, threads);
-    for (std::size_t i = 0; i < outputs.size(); ++i) results.push_back({words[i], std::move(outputs[i].digits)});
-    write_plan();
-  }
-
   /// The wire of a settled block. A sample that is read again is the same source, so that its noise counts as shared.
   Wire import(const Block& block) {
     const Phase unit = graph_.model().unit();
     if (!block.sample) return Wire::constant(block.largest, unit);
     const auto next = static_cast<std::uint32_t>(graph_.sources().size());
-    const std::uint32_t source =
-        sources_.find_or_add(hash_in(0, reinterpret_cast<std::uintptr_t>(block.sample.get())), next,
-                             [&](std::uint32_t other) { return samples_[other] == block.sample; });
+    // Each `bind` of one ciphertext has a copy of its pages.
+    const bool is_page = block.sample->sort == Sort::page;
+    const std::uint64_t hash = is_page ? hash_in(block.sample->salt(), UploadPage(block.sample->bytes).number())
+                                       : hash_in(0, reinterpret_cast<std::uintptr_t>(block.sample.get()));
+    const std::uint32_t source = sources_.find_or_add(hash, next, [&](std::uint32_t i) {
+      return samples_[i] == block.sample || (is_page && samples_[i] && samples_[i]->bytes == block.sample->bytes);
+    });
     if (source == next) {
       samples_.resize(graph_.input(block.norm));
       graph_.add_salt(samples_.push_back(block.sample)->salt());

@@ -11,7 +11,7 @@
 #include <span>
 #include <utility>
 
-#include "tfhepp2/runtime/stage.hpp"
+#include "tfhepp2/runtime/leveled.hpp"
 
 namespace tfhepp2::detail {
 
@@ -72,7 +72,7 @@ class Sweep {
     for (std::size_t next = 0; cut_piece(next);) {
       if (spare_.empty()) spare_.emplace_back(*planning.model);
       std::list<Stage> stage = std::exchange(spare_, {});
-      stage.front().write(piece_, inputs_, words_, planning);
+      write_fastest(stage.front(), piece_, inputs_, words_, planning);
       knowledge.stages.splice(knowledge.stages.begin(), stage);
       forget(first_own, next);
       finish(knowledge.stages.begin(), compute);
@@ -117,10 +117,11 @@ class Sweep {
   }
 
   /// Lets go of the facts from `first` on that no operation from `next` on reads. One that others hold costs nothing to
-  /// keep, and an operation that is repeated after a stop knows its operands again by it.
+  /// keep, and an operation that is repeated after a stop knows its operands again by it. A reply may still need a
+  /// fresh one.
   void forget(std::size_t first, std::size_t next) {
     for (auto& [word, value] : std::span(knowledge_->facts).subspan(first)) {
-      if (last_[word] <= next && value.use_count() == 1) value = nullptr;
+      if (last_[word] <= next && value.use_count() == 1 && !is_fresh_or_clear(*value)) value = nullptr;
     }
   }
 

@@ -43,6 +43,12 @@ struct Access {
     return ciphertext.decrypt_under(ring_key);
   }
 
+  /// Decrypts an `Encrypted` from ladders, if that is faster than from digits.
+  template <class AnyEncrypted, class Key>
+  static auto decrypt_ladders(const AnyEncrypted& value, const KeyId& key_id, const Key& ring_key) {
+    return value.decrypt_ladders(key_id, ring_key);
+  }
+
   // These only read.
 
   /// The seeded samples of an `EncryptedAesKey`.
@@ -102,8 +108,8 @@ struct Access {
     return value.handle_;
   }
 
-  /// The data of an encrypted `Linear` or `LinearVector`, a `ModelDescription`, a `ModelInput`, or a type of
-  /// threshold/. That of a `KeyShare` is a secret.
+  /// The data of an encrypted `Linear` or `LinearVector`, a `ModelDescription`, a `ModelInput`, a list, or a type of
+  /// threshold/, and the `Upload` of a `Ciphertext`. That of a `KeyShare` is a secret.
   template <class Owner>
   static auto& contents(Owner& owner) {
     return owner.contents_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,8 +15,9 @@
 #include "tfhepp2/core/tlwe.hpp"
 #include "tfhepp2/io/header.hpp"
 #include "tfhepp2/scheme/access.hpp"
+#include "tfhepp2/scheme/ladder_keys.hpp"
 #include "tfhepp2/scheme/phases.hpp"
-#include "tfhepp2/scheme/values.hpp"
+#include "tfhepp2/scheme/uploads.hpp"
 
 namespace tfhepp2 {
 
@@ -50,7 +52,7 @@ class Ciphertext {
     return *blocks_;
   }
 
-  /// Whether two ciphertexts are the same data, not whether they hold the same value.
+  /// Whether two ciphertexts have the same blocks, not whether they hold the same value.
   friend bool operator==(const Ciphertext& a, const Ciphertext& b) {
     if (a.empty() || b.empty()) return a.empty() == b.empty();
     return a.key_id_ == b.key_id_ && *a.blocks_ == *b.blocks_ && *a.phases_ == *b.phases_;
@@ -69,6 +71,7 @@ class Ciphertext {
   KeyId key_id_{};
   detail::Owned<std::vector<Sample>> blocks_;
   detail::Owned<std::vector<detail::Phase>> phases_;  ///< in their place, on the simulator
+  std::shared_ptr<const detail::Upload> contents_;    ///< its other forms, if it is fresh
 };
 
 /// A fresh encryption whose masks are a 32-byte seed, from `ClientKey::encrypt_seeded`. Its file also loads as a
@@ -166,7 +169,7 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
     for (const std::uint32_t bound : bounds()) writer.number(bound);
   }
 
-  /// For a writer that only counts. The size is the type's, so no ciphertext need be built.
+  /// For a writer that only counts. The size of a result is the type's, so no ciphertext need be built.
   static void count(Writer& writer) {
     write_head(writer);
     writer.count(expanded_bytes);
@@ -175,6 +178,7 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
   static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
     write_head(writer);
     for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
+    if (const auto& upload = Access::contents(ciphertext)) upload->write(writer);
   }
 
   static Ciphertext<T, P> read(Reader& reader) {
@@ -186,7 +190,13 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
     std::vector<Sample> blocks;
     blocks.reserve(Traits::blocks);
     for (std::size_t i = 0; i < Traits::blocks; ++i) blocks.push_back(Serializer<Sample>::read(reader));
-    return {reader.key_id(), std::move(blocks)};
+    Ciphertext<T, P> ciphertext(reader.key_id(), std::move(blocks));
+    if constexpr (HasLadders<P>) {
+      if (reader.at_end()) return ciphertext;
+      Access::contents(ciphertext) = std::make_shared<const Upload>(value_types<T>(), P::Ring::degree, reader);
+      if (Access::contents(ciphertext)->layout().rows() != 1) throw CorruptFileError("a ciphertext holds one value");
+    }
+    return ciphertext;
   }
 };
 

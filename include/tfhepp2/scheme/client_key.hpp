@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string>
@@ -21,6 +22,11 @@ namespace tfhepp2 {
 
 template <class T, class P>
 class Encrypted;
+
+struct EncryptOptions {
+  /// Leaves out the forms with which a server needs few rotations or none, on a set such as `params::Standard`.
+  bool digits_alone = false;
+};
 
 /// The client's secret: one master seed, from which each key derives under its own label, or adopted keys. Move-only,
 /// and wiped when it dies. Threads may share it.
@@ -74,8 +80,8 @@ class ClientKey {
   /// The key that the blocks of a `Ciphertext` are under.
   [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const { return real().resting(); }
 
-  /// A new server key, with the optional `keys`. All server keys of one client key work on the same ciphertexts.
-  /// Throws `RangeError` if the set has no `CircuitSet` for those.
+  /// A new server key, with these `keys`. All server keys of one client key work on the same ciphertexts.
+  /// Throws `RangeError` if the set has no `CircuitSet` for large tables or AES.
   [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const;
   [[nodiscard]] ServerKey<P> server_key(Keys keys) const {
     Random system;
@@ -100,28 +106,27 @@ class ClientKey {
   /// Encrypts a value into a `Ciphertext`, or a `Table` into an `EncryptedTable`. A range of those gives a vector, and
   /// a pair or a tuple gives one of its kind.
   template <class T>
-  [[nodiscard]] auto encrypt(const T& value, Random& random) const {
+  [[nodiscard]] auto encrypt(const T& value, Random& random, const EncryptOptions& options = {}) const {
     if constexpr (detail::ListOrTuple<T>) {
       detail::refuse_string<T>();
-      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random); });
+      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random, options); });
     } else if constexpr (detail::AnyLinear<T>) {
       return detail::Access::construct<Ciphertext<T, P>>(key_id_, value, ring_key_, random);
     } else if constexpr (detail::is_table<T>) {
       return detail::Access::encrypt(value, *this, random);
     } else {
-      if (!is_simulated()) return encrypt_seeded(value, random).expand();
-      const auto phase_of = [&](std::size_t i) {
-        return static_cast<detail::Phase>(detail::message_of(value, i)) * detail::unit_of(detail::room_bits<T, P>);
-      };
-      return detail::Access::construct<Ciphertext<T, P>>(
-          detail::map_indices(detail::ValueTraits<T, P>::blocks, phase_of), key_id_);
+      Ciphertext<T, P> ciphertext = digits_of(value, random);
+      if constexpr (detail::HasLadders<P>) {
+        if (!options.digits_alone) detail::Access::contents(ciphertext) = upload_of(std::span(&value, 1), random);
+      }
+      return ciphertext;
     }
   }
 
   template <class T>
-  [[nodiscard]] auto encrypt(const T& value) const {
+  [[nodiscard]] auto encrypt(const T& value, const EncryptOptions& options = {}) const {
     Random system;
-    return encrypt(value, system);
+    return encrypt(value, system, options);
   }
 
   /// Encrypts a value into a `SeededCiphertext`, which is small on the wire. Ranges, pairs and tuples are as for
@@ -142,6 +147,30 @@ class ClientKey {
   [[nodiscard]] auto encrypt_seeded(const T& value) const {
     Random system;
     return encrypt_seeded(value, system);
+  }
+
+  /// Encrypts a range of values, or just one, into a list for a request. On a set such as `params::Standard` that takes
+  /// 20 bytes a bit, and a server can answer with no bootstrap. On any other it is the list of a `PublicKey`.
+  template <class Values>
+  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
+    using namespace detail;
+    if constexpr (!HasLadders<P>) {
+      return public_key(random).encrypt_compact(values, random);
+    } else if constexpr (!List<Values>) {
+      return encrypt_compact(std::span(&values, 1), random);
+    } else if constexpr (!std::ranges::sized_range<const Values>) {
+      return encrypt_compact(map_list(values, std::identity{}), random);
+    } else {
+      refuse_string<Values>();
+      using T = std::ranges::range_value_t<Values>;
+      static_assert(ValueTraits<T, P>::blocks > 0);
+      return Access::construct<CompactList<T, P>>(key_id_, upload_of(values, random));
+    }
+  }
+  template <class Values>
+  [[nodiscard]] auto encrypt_compact(const Values& values) const {
+    Random system;
+    return encrypt_compact(values, system);
   }
 
   /// Encrypts a range of integers or bools into an `ArrayCiphertext`. Throws `SizeError` on more than 2^24.
@@ -179,9 +208,13 @@ class ClientKey {
     }
     return decrypt_approximate(ciphertext);
   }
-  /// If the value is pending, all that is pending runs.
+  /// If the value is pending, all that is pending runs. On fresh inputs that may take no bootstrap, and then leaves
+  /// the digits pending.
   template <class T>
   [[nodiscard]] T decrypt(const Encrypted<T, P>& value) const {
+    if constexpr (detail::HasLadders<P> && !detail::AnyLinear<T>) {
+      if (auto result = detail::Access::decrypt_ladders(value, key_id_, ring_key_)) return std::move(*result);
+    }
     return decrypt(detail::Access::unreduced(value, key_id_));
   }
   template <class T>
@@ -201,6 +234,11 @@ class ClientKey {
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
+    if constexpr (detail::HasLadders<P>) {
+      detail::require_same_key(list.key_id(), key_id_);
+      if (detail::Access::contents(list))
+        return detail::read_reply<T>(detail::Access::slots(list), list.size(), ring_key_);
+    }
     return detail::unpack_values<T, P>(list, key_id_, ring_key_);
   }
   template <class T>
@@ -267,6 +305,34 @@ class ClientKey {
     return *this;
   }
 
+  template <class T>
+  [[nodiscard]] Ciphertext<T, P> digits_of(const T& value, Random& random) const {
+    using namespace detail;
+    if (!is_simulated()) return encrypt_seeded(value, random).expand();
+    const auto phase = [&](std::size_t i) {
+      return static_cast<Phase>(message_of(value, i)) * unit_of(room_bits<T, P>);
+    };
+    return Access::construct<Ciphertext<T, P>>(map_indices(ValueTraits<T, P>::blocks, phase), key_id_);
+  }
+
+  template <class Values>
+  [[nodiscard]] std::shared_ptr<const detail::Upload> upload_of(const Values& values, Random& random) const {
+    using namespace detail;
+    using T = std::ranges::range_value_t<Values>;
+    const auto rows = [&](FunctionRef<void(Upload::Messages)> add) {
+      for (const T& value : values) add([&](std::size_t i) { return message_of(value, i); });
+    };
+    return std::make_shared<const Upload>(value_types<T>(), length_of(values), rows,
+                                          is_simulated() ? nullptr : &ring_key_, random);
+  }
+
+  /// The keys of `Keys::requests`.
+  void add_small_keys(detail::SeededFurtherKeys<P>& further, Random& random, Workspace& workspace) const {
+    further.zeros = zeros_under(ring_key_, "public key");
+    if constexpr (detail::HasLadders<P>)
+      further.ladders = detail::shared(detail::LadderKeys<Ring>::Seeded::generate(ring_key_, random, workspace));
+  }
+
   [[nodiscard]] const TlweKey<RestingLwe<P>>& resting() const {
     if constexpr (set.order == Order::key_switch_first) {
       return ring_key_.extracted();
@@ -328,7 +394,13 @@ ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
 
 template <class P>
 ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t threads) const {
-  if (keys == Keys::none) return server_key(random, threads);
+  if (keys == Keys::requests && detail::HasLadders<P>) {
+    auto key = detail::Access::construct<ServerKey<P>>(key_id_, keys);
+    Workspace workspace(threads);
+    if (!is_simulated()) add_small_keys(detail::Access::further_keys(key), random, workspace);
+    return key;
+  }
+  if (contains(Keys::none, keys)) return server_key(random, threads);
   if constexpr (detail::HasCircuitSet<P>) {
     if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, keys);
     ServerKey<P> key = server_key(random, threads);
@@ -353,9 +425,9 @@ ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const
   if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, Keys::none);
   auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
   detail::SeededFurtherKeys<P> further;
-  further.zeros = zeros_under(ring_key_, "public key");
   if constexpr (detail::HasTrace<P>)
     further.trace = detail::shared(detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace));
+  add_small_keys(further, random, workspace);
   return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));
 }
 

@@ -10,26 +10,12 @@
 #include "tfhepp2/base/workspace.hpp"
 #include "tfhepp2/bootstrap/circuit_bootstrap.hpp"
 #include "tfhepp2/core/zero_source.hpp"
+#include "tfhepp2/graph/keys.hpp"
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/params/list_noise.hpp"
+#include "tfhepp2/scheme/ladder_keys.hpp"
 
-namespace tfhepp2 {
-
-/// Optional keys, to be combined with `|`. They need a set that names a `CircuitSet`, as `params::Integers` does.
-enum class Keys : std::uint8_t {
-  none = 0,
-  large_tables = 1,  ///< for tables of 9 to 16 bits and `Array`; searches and reads of clear lists get faster too
-  aes = 3            ///< for AES and transciphering; it includes `large_tables`
-};
-
-constexpr Keys operator|(Keys a, Keys b) {
-  return static_cast<Keys>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
-}
-
-/// Whether `keys` has all of `wanted`.
-constexpr bool contains(Keys keys, Keys wanted) { return (keys | wanted) == keys; }
-
-namespace detail {
+namespace tfhepp2::detail {
 
 /// Stands for a key that a set does not have.
 struct NoKey {
@@ -137,6 +123,10 @@ struct TraceOf<P> {
   using Key = TraceKey<typename P::Ring, typename P::TraceGadget>;
 };
 
+/// The same for its `LadderKeys`.
+template <class P>
+using LadderKeysOf = std::conditional_t<HasLadders<P>, LadderKeys<typename P::Ring>, NoKey>;
+
 /// The types of its optional keys. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
 template <class P>
 struct CircuitOf {
@@ -169,9 +159,9 @@ struct SeededFurtherKeys {
   /// The public keys of the two rings, with which results are masked.
   SharedSeeded<ZeroSource<typename P::Ring>> zeros;
   SharedSeeded<typename CircuitOf<P>::Zeros> circuit_zeros;
+  SharedSeeded<LadderKeysOf<P>> ladders;
 
   [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
 };
 
-}  // namespace detail
-}  // namespace tfhepp2
+}  // namespace tfhepp2::detail

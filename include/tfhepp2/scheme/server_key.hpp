@@ -22,13 +22,13 @@ class ServerKey {
       : ServerKey(key_id, std::move(bootstrap_key), {}) {}
 
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-  /// Throws `SimulationError` on a simulated key.
+  /// Throws `SimulationError` on a simulated key, and `MissingKeyError` on one of `Keys::requests`.
   [[nodiscard]] const SeededBootstrapKey<P>& bootstrap_key() const {
     detail::require_real(key_id_, "has no bootstrap key");
-    return *bootstrap_key_;  // NOLINT(*-unchecked-optional-access): a real key has one
+    if (!bootstrap_key_) throw MissingKeyError("a server key of Keys::requests has no bootstrap key");
+    return *bootstrap_key_;
   }
-  /// The optional keys that it holds.
-  [[nodiscard]] Keys keys() const { return further_.keys() | simulated_keys_; }
+  [[nodiscard]] Keys keys() const { return bootstrap_key_ ? further_.keys() : other_keys_; }
 
  private:
   friend detail::Access;
@@ -37,12 +37,12 @@ class ServerKey {
   ServerKey(const KeyId& key_id, SeededBootstrapKey<P> bootstrap_key, detail::SeededFurtherKeys<P> further)
       : key_id_(key_id), bootstrap_key_(std::move(bootstrap_key)), further_(std::move(further)) {}
 
-  /// A simulated key.
-  ServerKey(const KeyId& key_id, Keys keys) : key_id_(key_id), simulated_keys_(keys) {}
+  /// A simulated key, or one that has no bootstrap key.
+  ServerKey(const KeyId& key_id, Keys keys) : key_id_(key_id), other_keys_(keys) {}
 
   KeyId key_id_;
   std::optional<SeededBootstrapKey<P>> bootstrap_key_;
-  Keys simulated_keys_ = Keys::none;
+  Keys other_keys_ = Keys::none;  ///< what it has or stands for, without a bootstrap key
   detail::SeededFurtherKeys<P> further_;
 };
 
@@ -59,7 +59,8 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
     circuit_tag,
     loop_tag,
     zeros_tag,
-    circuit_zeros_tag
+    circuit_zeros_tag,
+    ladders_tag
   };
 
   static void write(Writer& writer, const ServerKey<P>& key);
@@ -86,6 +87,9 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
       key = shared(Key{read_part<decltype(Key::rotation)>(reader), read_part<decltype(Key::embedding)>(reader),
                        read_part<decltype(Key::mask_rows)>(reader), read_part<decltype(Key::into)>(reader),
                        read_part<decltype(Key::back)>(reader)});
+    } else if constexpr (requires { key->trace; }) {  // `LadderKeys::Seeded`
+      key = shared(Key{read_part<decltype(Key::trace)>(reader), read_part<decltype(Key::mask_rows)>(reader),
+                       read_part<decltype(Key::zero)>(reader)});
     } else if constexpr (!std::is_same_v<Key, NoKey>) {
       key = shared(read_part<Key>(reader));
     }
@@ -98,9 +102,11 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
   const auto section = [&](Tag tag, const auto&... parts) {
     writer.section(tag, [&](Writer& to) { (write_part(to, parts), ...); });
   };
-  section(rotation_tag, key.bootstrap_key().rotation);
-  section(key_switch_tag, key.bootstrap_key().key_switch);
-  [[maybe_unused]] const auto& [trace, circuit, loop, zeros, circuit_zeros] = key.further_;
+  if (key.keys() != Keys::requests) {
+    section(rotation_tag, key.bootstrap_key().rotation);
+    section(key_switch_tag, key.bootstrap_key().key_switch);
+  }
+  [[maybe_unused]] const auto& [trace, circuit, loop, zeros, circuit_zeros, ladders] = key.further_;
   if constexpr (HasTrace<P>) {
     if (trace) section(trace_tag, *trace);
   }
@@ -111,6 +117,9 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
     if (circuit_zeros) section(circuit_zeros_tag, *circuit_zeros);
   }
   if (zeros) section(zeros_tag, *zeros);
+  if constexpr (HasLadders<P>) {
+    if (ladders) section(ladders_tag, ladders->trace, ladders->mask_rows, ladders->zero);
+  }
 }
 
 template <class P>
@@ -127,9 +136,15 @@ TFHEPP2_RARE ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader)
       case loop_tag: return read_once(reader, further.loop);
       case zeros_tag: return read_once(reader, further.zeros);
       case circuit_zeros_tag: return read_once(reader, further.circuit_zeros);
+      case ladders_tag: return read_once(reader, further.ladders);
       default: return false;  // of a later release
     }
   });
+  if (!rotation && !key_switch && further.ladders && further.zeros && !further.trace && !further.circuit) {
+    ServerKey<P> key(reader.key_id(), Keys::requests);
+    key.further_ = std::move(further);
+    return key;
+  }
   if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
   return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, std::move(further)};
 }

@@ -25,12 +25,13 @@
   prefix template void transform_polynomial<N>(double*, const std::int32_t*, double, double*); \
   TFHEPP2_PRODUCT(prefix, N, rank, 1)
 
-// For the tiny sets, `Gates`, `Circuit` and `Integers` in turn.
+// For the tiny sets, `Gates`, `Circuit`, and the ring of `Integers` and `Standard` in turn.
 #define TFHEPP2_PATH_INSTANCES(prefix, path)   \
   namespace tfhepp2::detail::path {            \
   TFHEPP2_PASSES(prefix, 256)                  \
   TFHEPP2_PRODUCT(prefix, 256, 2, 2)           \
   TFHEPP2_PRODUCT(prefix, 256, 4, 2)           \
+  TFHEPP2_PRODUCT(prefix, 256, 6, 2)           \
   TFHEPP2_PASSES(prefix, 512)                  \
   TFHEPP2_PRODUCT(prefix, 512, 4, 4)           \
   TFHEPP2_PRODUCT(prefix, 512, 6, 4)           \
@@ -41,6 +42,9 @@
   TFHEPP2_PASSES(prefix, 2048)                 \
   TFHEPP2_UNFOLDED_PRODUCT(prefix, 2048, 2, 2) \
   TFHEPP2_PRODUCT(prefix, 2048, 2, 2)          \
+  TFHEPP2_PRODUCT(prefix, 2048, 3, 2)          \
+  TFHEPP2_PRODUCT(prefix, 2048, 4, 2)          \
+  TFHEPP2_PRODUCT(prefix, 2048, 6, 2)          \
   }
 
 #ifdef __x86_64__

@@ -8,17 +8,21 @@
 
 #include "tfhepp2/graph/ring_layout.hpp"
 #include "tfhepp2/lower/digits/columns.hpp"
+#include "tfhepp2/lower/ladders/text.hpp"
 #include "tfhepp2/lower/text/like.hpp"
 
 namespace tfhepp2::detail {
 
-TFHEPP2_DEFINITION op::text_length{.name = "text_length", .lower = [](Builder& builder, Numerals in, const Op& op) {
-                                     const TextBytes text(in[0]);
-                                     Columns sum(builder, index_bits(text.capacity() + 1));
-                                     for (std::size_t i = 0; i < text.capacity(); ++i)
-                                       sum.add(0, negated(text.is_padding(builder, i)));
-                                     return LeanVector{resize(builder, std::move(sum).numeral(), op.shape())};
-                                   }};
+TFHEPP2_DEFINITION op::text_length{.name = "text_length",
+                                   .lower =
+                                       [](Builder& builder, Numerals in, const Op& op) {
+                                         const TextBytes text(in[0]);
+                                         Columns sum(builder, index_bits(text.capacity() + 1));
+                                         for (std::size_t i = 0; i < text.capacity(); ++i)
+                                           sum.add(0, negated(text.is_padding(builder, i)));
+                                         return LeanVector{resize(builder, std::move(sum).numeral(), op.shape())};
+                                       },
+                                   .ladders = &position_rules<search_padding, capacity_of_text>};
 
 /// The letters are 0x41 to 0x5a and 0x61 to 0x7a, so only the third digit of a byte changes, by 2. It takes three
 /// rotations.
@@ -38,9 +42,11 @@ TFHEPP2_RARE inline Numeral change_case(Builder& builder, Numeral text, bool to_
   return text;
 }
 
-TFHEPP2_DEFINITION op::change_case{.name = "change_case", .lower = [](Builder& builder, Numerals in, const Op& op) {
-                                     return LeanVector{detail::change_case(builder, in[0], op.number == 1)};
-                                   }};
+TFHEPP2_DEFINITION op::change_case{
+    .name = "change_case",
+    .lower = [](Builder& builder, Numerals in,
+                const Op& op) { return LeanVector{detail::change_case(builder, in[0], op.number == 1)}; },
+    .ladders = &case_rules};
 
 /// Whether the second operand stands at each place of the first. With `to_the_end`, only padding may follow it.
 inline LeanVector<Wire> all_matches(Builder& builder, Numerals in, bool to_the_end) {
@@ -52,21 +58,27 @@ inline std::size_t matching_nodes(const Op& op) {
   return op.operand_type(0).blocks() * op.operand_type(1).blocks() / 4;
 }
 
-TFHEPP2_DEFINITION op::starts_with{.name = "starts_with", .lower = [](Builder& builder, Numerals in, const Op& /*op*/) {
-                                     return only(matches_at(builder, TextBytes(in[0]), TextBytes(in[1]), 1, false)[0]);
-                                   }};
+TFHEPP2_DEFINITION op::starts_with{
+    .name = "starts_with",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& /*op*/) {
+          return only(matches_at(builder, TextBytes(in[0]), TextBytes(in[1]), 1, false)[0]);
+        },
+    .ladders = &starts_with_rules};
 
 TFHEPP2_DEFINITION op::ends_with{
     .name = "ends_with",
     .lower = [](Builder& builder, Numerals in,
                 const Op& /*op*/) { return only(any_nonzero(builder, all_matches(builder, in, true))); },
-    .nodes = matching_nodes};
+    .nodes = matching_nodes,
+    .ladders = &contains_rules<true>};
 
 TFHEPP2_DEFINITION op::contains{
     .name = "contains",
     .lower = [](Builder& builder, Numerals in,
                 const Op& /*op*/) { return only(any_nonzero(builder, all_matches(builder, in, false))); },
-    .nodes = matching_nodes};
+    .nodes = matching_nodes,
+    .ladders = &contains_rules<false>};
 
 TFHEPP2_DEFINITION op::find{.name = "find",
                             .lower =
@@ -74,7 +86,8 @@ TFHEPP2_DEFINITION op::find{.name = "find",
                                   return detail::first_set(builder, all_matches(builder, in, false),
                                                            Numeral::constant(WideInteger::of(op.number), op.shape()));
                                 },
-                            .nodes = matching_nodes};
+                            .nodes = matching_nodes,
+                            .ladders = &position_rules<search_text, number_of_operation>};
 
 TFHEPP2_DEFINITION op::like{.name = "like",
                             .lower =

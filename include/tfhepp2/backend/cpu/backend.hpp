@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "tfhepp2/backend/cpu/circuits.hpp"
+#include "tfhepp2/backend/cpu/ladders.hpp"
 #include "tfhepp2/backend/cpu/moves.hpp"
 #include "tfhepp2/base/exclusive.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
@@ -80,7 +81,11 @@ class CpuBackend : public Backend {
   void run(const Work& work, Workspace& workspace) const override;
   void combine(Sample& out, const Wire& wire, std::span<const SampleRef> samples) const override;
 
-  [[nodiscard]] const BootstrapKey<P>& key() const { return key_; }
+  /// Throws `MissingKeyError` if there are only `Keys::requests`.
+  [[nodiscard]] const BootstrapKey<P>& key() const {
+    if (!key_) fail_to_rotate();
+    return *key_;
+  }
   /// Each expands its key on the first call. The server key must have had it.
   [[nodiscard]] const typename TraceOf<P>::Key& trace_key() const;
   [[nodiscard]] const typename CircuitOf<P>::Key& circuit_keys() const;
@@ -97,11 +102,12 @@ class CpuBackend : public Backend {
   void expand_circuit_keys() const override;
 
   std::chrono::steady_clock::time_point begun_ = std::chrono::steady_clock::now();
-  BootstrapKey<P> key_;
+  std::optional<BootstrapKey<P>> key_;
   std::chrono::steady_clock::time_point expanded_ = std::chrono::steady_clock::now();
   LazyKey<typename TraceOf<P>::Key> trace_;
   LazyKey<typename CircuitOf<P>::Key> circuit_;
   LazyKey<typename CircuitOf<P>::Loop> loop_;
+  LazyKey<LadderKeysOf<P>> ladders_;
   ZeroSource<typename P::Ring> zeros_;
   std::unique_ptr<const typename CircuitOf<P>::Zeros> circuit_zeros_;
 };
@@ -109,11 +115,14 @@ class CpuBackend : public Backend {
 template <class P>
 CpuBackend<P>::CpuBackend(const Setting& setting, const ServerKey<P>& key)
     : Backend(setting),
-      key_(pool().with_workspace(
-          [&](Workspace& workspace) { return BootstrapKey<P>(key.bootstrap_key(), workspace, setting.simd); })),
+      key_(pool().with_workspace([&](Workspace& workspace) {
+        if (!model.rotates) return std::optional<BootstrapKey<P>>();
+        return std::optional<BootstrapKey<P>>(std::in_place, key.bootstrap_key(), workspace, setting.simd);
+      })),
       trace_(Access::further_keys(key).trace),
       circuit_(Access::further_keys(key).circuit),
       loop_(Access::further_keys(key).loop),
+      ladders_(Access::further_keys(key).ladders),
       zeros_(zeros_of(key)) {
   if constexpr (HasCircuitSet<P>) {
     using Zeros = typename CircuitOf<P>::Zeros;
@@ -125,13 +134,22 @@ CpuBackend<P>::CpuBackend(const Setting& setting, const ServerKey<P>& key)
     }
   }
   if constexpr (HasTrace<P> && takes_integers<P>) {
-    if (has_trace) static_cast<void>(trace_key());
+    if (has_trace && model.rotates) static_cast<void>(trace_key());
   }
 }
 
 template <class P>
 void CpuBackend<P>::run(const Work& work, Workspace& workspace) const {
   if (work.node(0).has_kernel()) return work.table(0).kernel->run(*this, work, workspace);
+  if constexpr (HasLadders<P>) {
+    using Kernels = LadderKernels<typename P::Ring>;
+    if (work.node(0).kind == Kind::page) {
+      for (std::size_t i = 0; i < work.size(); ++i) expand_page(work, i, P::Ring::degree);
+      return;
+    }
+    if (work.node(0).kind == Kind::digits) return Kernels::extract_digits(work, workspace);
+    if (work.node(0).from == Sort::list) return Kernels::run(ladders_.get(pool(), simd), work, workspace);
+  }
   if constexpr (HasCircuitSet<P> && takes_integers<P>) {
     if (work.node(0).needs_circuit_set()) return CircuitKernels<P>::run(*this, work, workspace);
   }
@@ -143,15 +161,15 @@ void CpuBackend<P>::run(const Work& work, Workspace& workspace) const {
   }
   if constexpr (HasTrace<P> && takes_integers<P>) {
     if (work.node(0).kind == Kind::pack) return pack_vectors(trace_key(), work, workspace);
-    if (work.node(0).kind != Kind::table) return rotate_vectors(key_, work, workspace);
+    if (work.node(0).kind != Kind::table) return rotate_vectors(key(), work, workspace);
   }
   if constexpr (set_shape<P>.order == Order::key_switch_first) {
-    run_tables<P>(key_.rotation, key_.key_switch, work, workspace, set_shape<P>.compensation);
+    run_tables<P>(key().rotation, key().key_switch, work, workspace, set_shape<P>.compensation);
   } else {  // such a set takes no integers, so each table has one output
     const auto blocks = workspace.borrow<InputTlwe<P>>(work.size());
     for (std::size_t i = 0; i < work.size(); ++i) read_operand(blocks[i], work, i);
     bootstrap<P>(
-        blocks, key_, blocks,
+        blocks, key(), blocks,
         [&](Trlwe<typename P::Ring>& accumulator, std::size_t i) { load_test_vector<P>(accumulator, work, i); },
         workspace);
     for (std::size_t i = 0; i < work.size(); ++i) store_output(blocks[i], work, i, 0);

@@ -48,11 +48,12 @@ Timing time_key(const BootstrapKey<P>& key, double expansion_seconds, Workspace&
           expansion_seconds / BootstrapKey<P>::memory_bytes};
 }
 
-/// The simulator tells what the real run would take, so it times a key of the same size that encrypts nothing.
+/// The simulator tells what the real run would take, so it times a key of the same size that encrypts nothing. So does
+/// a back end that has none.
 template <class P>
 Timing calibrate(const Backend& backend) {
   return backend.pool().with_workspace([&](Workspace& workspace) {
-    if (!backend.simulated())
+    if (!backend.simulated() && backend.model.rotates)
       return time_key(CpuBackend<P>::of(backend).key(), CpuBackend<P>::of(backend).expansion_seconds(), workspace);
     using Seeded = SeededBootstrapKey<P>;
     const auto start = std::chrono::steady_clock::now();

@@ -121,7 +121,7 @@ class TableFusion {
       if (word != words.back() && uses_[word] > 0) continue;
       const Op op = old_->maker(word);
       for (const WordId operand : op.operands) gives_back ? ++uses_[operand] : --uses_[operand];
-      const bool is_gate = op.is(op::gate);
+      const bool is_gate = op.definition->is_gate;
       if (is_gate && op.number == static_cast<int>(AnyGate::negate)) continue;
       rotations += std::ceil(op.definition->rotations * static_cast<float>(radices(word).size()));
       is_logic = is_logic && (is_gate || op.definition->rotations == 0);
@@ -216,7 +216,9 @@ class TableFusion {
     // The widest leaf goes first, to get the classes.
     const auto digits_of = [&](WordId leaf) { return radices(leaf).size(); };
     if (!fused.leaves.empty()) std::swap(fused.leaves[0], *std::ranges::max_element(fused.leaves, {}, digits_of));
-    if (saved >= 2 && !fused.leaves.empty()) {
+    // Filling a table of four digits takes long, and reading it at least three rotations, unless it has classes.
+    const bool is_long = !fused.leaves.empty() && digits_of(fused.leaves[0]) > 2;
+    if (saved >= (is_long ? 4 : 2) && !fused.leaves.empty()) {
       fused.table = fill(fused.leaves, words);
       std::uint64_t varying = 0;
       for (const std::uint64_t entry : fused.table.entries) varying |= entry ^ fused.table.entries[0];
@@ -270,7 +272,7 @@ class TableFusion {
 inline void fuse_tables(Rewriter& rewriter) {
   std::size_t computing = 0;
   rewriter.for_each([&](const Op& op) { computing += op.definition->rotations > 0 ? 1 : 0; });
-  if (computing > 1) TableFusion(rewriter).run();
+  if (computing > 1 && !rewriter.abilities.ladders) TableFusion(rewriter).run();
 }
 
 }  // namespace tfhepp2::detail

@@ -7,6 +7,7 @@
 
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/digits/arithmetic.hpp"
+#include "tfhepp2/lower/ladders/arithmetic.hpp"
 
 namespace tfhepp2::detail {
 
@@ -43,7 +44,8 @@ TFHEPP2_DEFINITION op::sum{
           }
           return nodes;
         },
-    .passes = integer_passes};
+    .passes = integer_passes,
+    .ladders = &sum_rules};
 
 inline ClearResults clear_divmod(const Op& /*op*/, ClearOperands in) {
   if (in[1] == WideInteger{}) return {WideInteger::of(-1), in[0]};
@@ -123,6 +125,7 @@ TFHEPP2_DEFINITION op::abs{
     .name = "abs",
     .meaning = [](const Op& /*op*/, ClearOperands in) { return ClearResults{in[0].magnitude()}; },
     .lower = [](Builder& builder, Numerals in,
-                const Op& /*op*/) { return LeanVector{negate_if(builder, is_negative(builder, in[0]), in[0])}; }};
+                const Op& /*op*/) { return LeanVector{negate_if(builder, is_negative(builder, in[0]), in[0])}; },
+    .ladders = &abs_rules};
 
 }  // namespace tfhepp2::detail

@@ -10,6 +10,7 @@
 
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/digits/shifts.hpp"
+#include "tfhepp2/lower/ladders/arithmetic.hpp"
 
 namespace tfhepp2::detail {
 
@@ -30,13 +31,15 @@ TFHEPP2_DEFINITION op::slice{
           if (kept == result.shape.bits) return LeanVector{result};
           return LeanVector{result, detail::slice(builder, in[0], first + kept, {result.shape.bits - kept, false})};
         },
-    .is_searched = false};
+    .is_searched = false,
+    .ladders = &slice_rules};
 
 TFHEPP2_DEFINITION op::complement{
     .name = "complement",
     .meaning = [](const Op& /*op*/, ClearOperands in) { return ClearResults{WideInteger::of(-1) - in[0]}; },
     .lower = [](Builder& /*builder*/, Numerals in, const Op& /*op*/) { return LeanVector{detail::complement(in[0])}; },
-    .is_searched = false};
+    .is_searched = false,
+    .ladders = &complement_rules};
 
 template <class Function>
 constexpr Definition bitwise_definition(const char* name, std::uint64_t (*bound)(const Op&, Bounds)) {
@@ -46,7 +49,8 @@ constexpr Definition bitwise_definition(const char* name, std::uint64_t (*bound)
           .lower = [](Builder& builder, Numerals in,
                       const Op& op) { return LeanVector{bitwise(builder, in[0], in[1], op.shape(), Function{})}; },
           .rotations = 0.5,
-          .passes = integer_passes};
+          .passes = integer_passes,
+          .ladders = &bitwise_rules<Function>};
 }
 
 /// No bit is set above those of both operands.
@@ -70,7 +74,8 @@ TFHEPP2_DEFINITION op::shift{
         },
     .bound = [](const Op& op, Bounds in) { return op.number == 1 ? unbounded : in[0]; },
     .lower = [](Builder& builder, Numerals in,
-                const Op& op) { return LeanVector{detail::shift(builder, in[0], in[1], op.shape(), op.number == 1)}; }};
+                const Op& op) { return LeanVector{detail::shift(builder, in[0], in[1], op.shape(), op.number == 1)}; },
+    .ladders = &shift_rules};
 
 TFHEPP2_DEFINITION op::rotate{
     .name = "rotate",
@@ -99,7 +104,8 @@ TFHEPP2_DEFINITION op::popcount{
         },
     .bound = bound_of_count,
     .lower = [](Builder& builder, Numerals in, const Op& /*op*/) { return LeanVector{count_ones(builder, in[0])}; },
-    .rotations = 1};
+    .rotations = 1,
+    .ladders = &popcount_rules};
 
 TFHEPP2_DEFINITION op::count_zeros{
     .name = "count_zeros",

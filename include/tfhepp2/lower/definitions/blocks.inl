@@ -122,21 +122,25 @@ TFHEPP2_DEFINITION op::from_slots{
     .is_raw = true,
     .is_searched = false};
 
-TFHEPP2_DEFINITION op::pack{
-    .name = "pack",
-    .lower =
-        [](Builder& builder, Numerals in, const Op& /*op*/) {
-          const LeanVector<Wire> slots = joined(in).digits;
-          Numeral lists;
-          for (std::span<const Wire> rest = slots; !rest.empty();) {
-            const auto own = rest.first(std::min(rest.size(), builder.model().degree));
-            rest = rest.subspan(own.size());
-            lists.digits.push_back(Wire::anywhere(builder.graph().add({.kind = Kind::pack, .to = Sort::list}, own)));
-          }
-          return LeanVector{lists};
-        },
-    .is_raw = true,
-    .is_searched = false};
+TFHEPP2_DEFINITION op::pack{.name = "pack",
+                            .lower =
+                                [](Builder& builder, Numerals in, const Op& /*op*/) {
+                                  const LeanVector<Wire> slots = joined(in).digits;
+                                  Numeral lists;
+                                  for (std::span<const Wire> rest = slots; !rest.empty();) {
+                                    const auto own = rest.first(std::min(rest.size(), builder.model().degree));
+                                    rest = rest.subspan(own.size());
+                                    // A slot is misread no more often than a table would misread it; see
+                                    // `packed_rounding`.
+                                    const float failure =
+                                        builder.model().log2_failure + std::log2(static_cast<float>(own.size()));
+                                    const Node node{.kind = Kind::pack, .to = Sort::list, .log2_failure = failure};
+                                    lists.digits.push_back(Wire::anywhere(builder.graph().add(node, own)));
+                                  }
+                                  return LeanVector{lists};
+                                },
+                            .is_raw = true,
+                            .is_searched = false};
 
 TFHEPP2_DEFINITION op::kernel{.name = "kernel",
                               .lower =

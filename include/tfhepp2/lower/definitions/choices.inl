@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
+#include "tfhepp2/lower/ladders/choices.hpp"
 #include "tfhepp2/lower/tables/clear_lists.hpp"
 
 namespace tfhepp2::detail {
@@ -33,7 +34,8 @@ TFHEPP2_DEFINITION op::select{.name = "select",
                                     return chosen;
                                   },
                               .rotations = 0.2F,
-                              .passes = integer_passes};
+                              .passes = integer_passes,
+                              .ladders = &choice_rules<select_candidates>};
 
 TFHEPP2_DEFINITION op::element_at{
     .name = "element_at",
@@ -54,7 +56,8 @@ TFHEPP2_DEFINITION op::element_at{
             rows.push_back(joined(in.subspan(first, count)));
           const auto digit = [&](std::size_t row, std::size_t i) { return rows[row].digits[i]; };
           return LeanVector{detail::element_at(builder, rows.size(), digit, in.back(), rows[0].shape)};
-        }};
+        },
+    .ladders = &choice_rules<element_candidates>};
 
 /// The sum of some single digits, which is below 16, as one block that a rotation can read.
 TFHEPP2_RARE inline Wire tally(Builder& builder, Numerals terms, int most) {

@@ -9,6 +9,7 @@
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/diagrams/indexing.hpp"
 #include "tfhepp2/lower/digits/nibbles.hpp"
+#include "tfhepp2/lower/ladders/choices.hpp"
 
 namespace tfhepp2::detail {
 
@@ -30,7 +31,8 @@ TFHEPP2_DEFINITION op::compare{.name = "compare",
                                          builder, in.first(half), in.last(half), Outcomes::of(op.number)))};
                                    },
                                .rotations = 1,
-                               .passes = integer_passes};
+                               .passes = integer_passes,
+                               .ladders = &compare_rules};
 
 TFHEPP2_DEFINITION op::compare_each{
     .name = "compare_each",
@@ -81,7 +83,8 @@ TFHEPP2_DEFINITION op::any{
           return ClearResults{clear_flag(std::ranges::count(in, WideInteger{}) < std::ssize(in))};
         },
     .lower = [](Builder& builder, Numerals in,
-                const Op& /*op*/) { return LeanVector{Numeral::bit(is_nonzero(builder, joined(in)))}; }};
+                const Op& /*op*/) { return LeanVector{Numeral::bit(is_nonzero(builder, joined(in)))}; },
+    .ladders = &any_rules};
 
 TFHEPP2_DEFINITION op::first_set{
     .name = "first_set",
@@ -95,7 +98,8 @@ TFHEPP2_DEFINITION op::first_set{
         [](Builder& builder, Numerals in, const Op& op) {
           return detail::first_set(builder, joined(in).digits,
                                    Numeral::constant(WideInteger::of(in.size()), op.shape()));
-        }};
+        },
+    .ladders = &position_rules<search_flags, count_of_operands>};
 
 TFHEPP2_DEFINITION op::extreme{
     .name = "extreme",
@@ -111,6 +115,7 @@ TFHEPP2_DEFINITION op::extreme{
           return LeanVector{detail::extreme(builder, in[0], in[1], op.shape(), op.number == 1)};
         },
     .rotations = 1,
-    .passes = integer_passes};
+    .passes = integer_passes,
+    .ladders = &choice_rules<extreme_candidates>};
 
 }  // namespace tfhepp2::detail

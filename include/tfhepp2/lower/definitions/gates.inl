@@ -13,6 +13,7 @@
 #include "tfhepp2/lower/gates/cell_writer.hpp"
 #include "tfhepp2/lower/gates/gate.hpp"
 #include "tfhepp2/lower/gates/mapper.hpp"
+#include "tfhepp2/lower/ladders/writer.hpp"
 
 namespace tfhepp2::detail {
 
@@ -64,6 +65,27 @@ TFHEPP2_RARE inline LeanVector<Wire> write_mapped(Graph& graph, const GateList& 
   return write_cells(graph, logic, Mapper(logic, GridLimits(graph.model())).map(), inputs);
 }
 
+inline Flag gate_flag(FlagGraph& flags, AnyGate gate, const std::array<Flag, 3>& in) {
+  // By AND and XOR these two would read an operand twice.
+  if (gate == AnyGate::mux) return flags.choose(in[0], in[1], in[2]);
+  if (gate == AnyGate::majority) return flags.compare({&in[0], 1}, std::array{in[1] ^ 1U}, false, 0, in[2], 1);
+  return gate_by(
+      gate, in, 1U, [&](Flag a, Flag b) { return flags.both(a, b); },
+      [&](Flag a, Flag b) { return flags.differ(a, b); });
+}
+
+inline constexpr LadderRules gate_rules{[](LadderWriter& w, const Op& op, std::size_t /*which*/) {
+  const auto flag = [&](std::size_t i) { return w.bits(op.operands[i % op.operands.size()])[0]; };
+  return Flags{gate_flag(w.flags, static_cast<AnyGate>(op.number), {flag(0), flag(1), flag(2)})};
+}};
+
+inline constexpr LadderRules region_rules{[](LadderWriter& w, const Op& op, std::size_t which) {
+  Flags in;
+  for (const WordId word : op.operands) in.push_back(w.bits(word)[0]);
+  const auto apply = [&](AnyGate gate, const std::array<Flag, 3>& own) { return gate_flag(w.flags, gate, own); };
+  return Flags{run_gates(op.get<GateList>(), std::move(in), apply)[which]};
+}};
+
 inline constexpr std::array gate_passes{Pass{"gather_gates", 2, gather_gates}};
 
 TFHEPP2_DEFINITION op::gate{
@@ -81,7 +103,9 @@ TFHEPP2_DEFINITION op::gate{
     .is_raw = true,
     .is_searched = false,
     .rotations = 1,
-    .passes = gate_passes};
+    .is_gate = true,
+    .passes = gate_passes,
+    .ladders = &gate_rules};
 
 TFHEPP2_DEFINITION op::gates{
     .name = "gates",
@@ -105,6 +129,7 @@ TFHEPP2_DEFINITION op::gates{
           return LeanVector{
               Numeral{is_mapped ? write_mapped(builder.graph(), list, bits) : run_gates(list, bits, alone), {}}};
         },
-    .is_raw = true};
+    .is_raw = true,
+    .ladders = &region_rules};
 
 }  // namespace tfhepp2::detail

@@ -11,15 +11,20 @@
 #include "tfhepp2/ir/passes/recognise_carries.hpp"
 #include "tfhepp2/ir/passes/share_carries.hpp"
 #include "tfhepp2/ir/passes/share_comparisons.hpp"
+#include "tfhepp2/ir/passes/split_sums.hpp"
 
 namespace tfhepp2::detail {
 
-/// The first three give equal programs one form. The last two hide patterns from the others.
-inline constexpr std::array integer_passes{
-    Pass{"collect_sums", 1, collect_sums},           Pass{"recognise_carries", 1, recognise_carries},
-    Pass{"choose_terms", 1, choose_terms},           Pass{"fuse_tables", 1, fuse_tables},
-    Pass{"share_carries", 1, share_carries},         Pass{"rank_bytes", 1, rank_bytes},
-    Pass{"share_comparisons", 1, share_comparisons}, Pass{"narrow", 1, narrow}};
+/// The first three give equal programs one form. The last three hide patterns from the others.
+inline constexpr std::array integer_passes{Pass{"collect_sums", 1, collect_sums},
+                                           Pass{"recognise_carries", 1, recognise_carries},
+                                           Pass{"choose_terms", 1, choose_terms},
+                                           Pass{"fuse_tables", 1, fuse_tables},
+                                           Pass{"share_carries", 1, share_carries},
+                                           Pass{"rank_bytes", 1, rank_bytes},
+                                           Pass{"share_comparisons", 1, share_comparisons},
+                                           Pass{"narrow", 1, narrow},
+                                           Pass{"split_sums", 1, split_sums}};
 
 inline WideInteger clear_flag(bool holds) { return WideInteger::of(holds ? 1 : 0); }
 

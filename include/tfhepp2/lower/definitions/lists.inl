@@ -8,6 +8,8 @@
 
 #include "tfhepp2/ir/operations.hpp"
 #include "tfhepp2/lower/digits/arithmetic.hpp"
+#include "tfhepp2/lower/ladders/arithmetic.hpp"
+#include "tfhepp2/lower/ladders/choices.hpp"
 #include "tfhepp2/lower/tables/clear_lists.hpp"
 
 namespace tfhepp2::detail {
@@ -23,16 +25,22 @@ TFHEPP2_DEFINITION op::matrix_product{
           return rows;
         },
     .lower = [](Builder& builder, Numerals in,
-                const Op& op) { return linear_map(builder, in, op.get<std::vector<WideInteger>>(), op.shape()); }};
+                const Op& op) { return linear_map(builder, in, op.get<std::vector<WideInteger>>(), op.shape()); },
+    .ladders = &matrix_rules};
 
-TFHEPP2_DEFINITION op::clear_element{.name = "clear_element", .lower = [](Builder& builder, Numerals in, const Op& op) {
-                                       return LeanVector{read_rows(builder, op.get<ClearDigits>(), in[0])};
-                                     }};
+TFHEPP2_DEFINITION op::clear_element{
+    .name = "clear_element",
+    .lower = [](Builder& builder, Numerals in,
+                const Op& op) { return LeanVector{read_rows(builder, op.get<ClearDigits>(), in[0])}; },
+    .ladders = &table_rules<clear_elements>};
 
 TFHEPP2_DEFINITION op::clear_position{
-    .name = "clear_position", .lower = [](Builder& builder, Numerals in, const Op& op) {
-      return LeanVector{Numeral{ClearSearch(builder, op.get<ClearDigits>(), in[0], op.shape()).write(), {}}};
-    }};
+    .name = "clear_position",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return LeanVector{Numeral{ClearSearch(builder, op.get<ClearDigits>(), in[0], op.shape()).write(), {}}};
+        },
+    .ladders = &position_rules<search_rows, count_of_rows>};
 
 /// Bit by bit from the top, it counts the candidates that have a 0. If the rank is below that count, they stay.
 /// Otherwise the others do, and the rank falls by it.

@@ -14,6 +14,7 @@
 #include "tfhepp2/graph/circuit_nodes.hpp"
 #include "tfhepp2/graph/moves.hpp"
 #include "tfhepp2/lower/digits/numeral.hpp"
+#include "tfhepp2/lower/ladders/choices.hpp"
 #include "tfhepp2/lower/tables/block_table.hpp"
 #include "tfhepp2/lut/tree_plan.hpp"
 
@@ -161,7 +162,8 @@ class TableWriter {
     for (std::size_t i = 0; i < blocks_.size(); ++i) nodes_.split_apart(bits, blocks_[i], table_->block_bits[i]);
     for (Wire& bit : bits) bit = nodes_.selector(bit, Sort::block);
     LeanVector<Wire> coarse;
-    nodes_.look_up(coarse, planes_.empty() ? table_->hidden[0] : share(std::move(clear)), bits, coarse_unit);
+    const SharedTable own = share(std::move(clear));
+    nodes_.look_up(coarse, planes_.empty() ? table_->hidden[0] : own, bits, coarse_unit);
     return coarse;
   }
 
@@ -192,9 +194,22 @@ class TableWriter {
   std::vector<std::vector<std::uint8_t>> planes_;  ///< the distinct ones
 };
 
+TFHEPP2_RARE inline ClearTable wide_entries(LadderWriter& w, const Op& op, std::size_t which) {
+  const auto& planes = op.get<WideTable>().planes;
+  if (planes.empty()) throw NeedsRotations{};
+  ClearTable table;
+  for (const WordId word : op.operands) table.index.append(w.bits(word).begin(), w.bits(word).end());
+  table.entries =
+      entries_of(op, which, planes[0].size(), [&](std::size_t row, std::size_t i) { return int{planes[i][row]}; });
+  return table;
+}
+
 TFHEPP2_DEFINITION op::wide_table{
-    .name = "wide_table", .lower = [](Builder& builder, Numerals in, const Op& op) {
-      return LeanVector{TableWriter(builder, op.get<WideTable>(), joined(in).digits).write(op.shape())};
-    }};
+    .name = "wide_table",
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return LeanVector{TableWriter(builder, op.get<WideTable>(), joined(in).digits).write(op.shape())};
+        },
+    .ladders = &table_rules<wide_entries>};
 
 }  // namespace tfhepp2::detail

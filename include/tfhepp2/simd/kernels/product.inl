@@ -80,14 +80,28 @@ struct StoreBlock {
   }
 };
 
+/// The nearest doubles to signed words of 64 bits, for a path that has no such instruction. Each half of a word is the
+/// mantissa of a double, whose offset comes off exactly.
+TFHEPP2_INLINE Doubles to_doubles(Vector<std::uint64_t> words) {
+  constexpr std::uint64_t high = __builtin_bit_cast(std::uint64_t, 0x1p84) | 1U << 31U;
+  constexpr std::uint64_t low = __builtin_bit_cast(std::uint64_t, 0x1p52);
+  return opaque(__builtin_bit_cast(Doubles, words >> 32U ^ high) - (0x1p84 + 0x1p63 + 0x1p52)) +
+         __builtin_bit_cast(Doubles, (words & UINT32_MAX) | low);
+}
+
 /// Writes the transform of `coefficients * scale`, block after block. All shapes of one degree share it.
 template <std::size_t N, class Integer>
 TFHEPP2_NOINLINE void transform_polynomial(double* spectrum, const Integer* coefficients, double scale,
                                            double* scratch) {
   const auto& plan = Plan<N>::get();
   // The factor N/2 that the inverse transform leaves is divided out here, once.
-  for (std::size_t i = 0; i < N; ++i) {
-    spectrum[i] = static_cast<double>(static_cast<SignedOf<Integer>>(coefficients[i])) * (scale * 2 / N);
+  const double factor = scale * 2 / N;
+  if constexpr (sizeof(Integer) == 8 && width <= 4) {
+    for (std::size_t i = 0; i < N; i += width)
+      store(spectrum + i, opaque(to_doubles(load<Vector<std::uint64_t>>(coefficients + i))) * factor);
+  } else {
+    for (std::size_t i = 0; i < N; ++i)
+      spectrum[i] = static_cast<double>(static_cast<SignedOf<Integer>>(coefficients[i])) * factor;
   }
   Lookahead ahead{reinterpret_cast<std::uintptr_t>(scratch), 0};
   first_pass<N>(scratch, spectrum, plan, ahead);

@@ -43,4 +43,11 @@ struct TinyIntegers : TinyGates {
   using CircuitSet = TinyCircuit;
 };
 
+/// With the ring secret of `params::Standard`, so that it answers requests without rotations too.
+struct TinyStandard : TinyIntegers {
+  struct Ring : TinyGates::Ring {
+    using Secret = secret::Capped<secret::Ternary>;
+  };
+};
+
 }  // namespace tfhepp2::params::insecure

@@ -1,0 +1,75 @@
+#pragma once
+
+// The first of a few records, in order. On digits a network of comparisons finds them. It compares what it has chosen,
+// which ladders cannot do. So the operation `ranked` has both the network's results and the records, and without
+// rotations it compares each record with every other.
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/ir/rewriter.hpp"
+#include "tfhepp2/lower/ladders/choices.hpp"
+
+namespace tfhepp2::detail {
+
+struct RankedShape {
+  std::size_t leaves;    ///< of a record
+  std::size_t key_size;  ///< the first so many are its key
+  bool descending;
+
+  friend bool operator==(const RankedShape&, const RankedShape&) = default;
+};
+
+/// Each record's ladder moves up one coefficient for each record that goes before it. Their sum then has the one of
+/// rank p in residue class p. The ladders come from bits, since an uploaded one has others between its rungs.
+TFHEPP2_RARE inline Ladder ranked_ladder(LadderWriter& w, const Op& op, std::size_t which, const WideInteger& factor) {
+  const auto& [leaves, key_size, descending] = op.get<RankedShape>();
+  const std::span<const WordId> records = op.operands.subspan(op.results.size());
+  if (records.size() / leaves > w.stride()) return none;
+  if (which >= leaves) {
+    const Ladder all = w.ladder(op.first_result + static_cast<WordId>(which % leaves), factor);
+    return w.ladders.sum({{all, -static_cast<int>(which / leaves)}});
+  }
+  LeanVector<Ladders::Part> parts;
+  for (std::size_t own = 0; own < records.size(); own += leaves) {
+    Ladder ladder = w.by_bits(w.bits(records[own + which]), op.results[which].is_signed, factor);
+    for (std::size_t other = 0; other < records.size(); other += leaves) {
+      if (other == own) continue;
+      Flag is_before = other < own ? 1 : 0;
+      for (std::size_t i = key_size; i-- > 0;)
+        is_before = compare_words(w, records[other + i], records[own + i], descending ? if_above : if_below, is_before);
+      ladder = w.choose(is_before, w.ladders.sum({{ladder, 1}}), ladder);
+    }
+    parts.push_back({ladder});
+  }
+  return w.ladders.sum(std::move(parts));
+}
+
+inline constexpr LadderRules ranked_rules{
+    [](LadderWriter& w, const Op& op, std::size_t which) { return w.bits(op.operands[which]); }, ranked_ladder};
+
+/// The pass that puts the network's results in its place, before any other looks at them.
+TFHEPP2_RARE inline void keep_networks(Rewriter& r) {
+  r.rewrite([&](const Op& op) {
+    WordIds results;
+    if (op.definition->ladders != &ranked_rules || r.abilities.ladders) return results;
+    for (const WordId word : op.operands.first(op.results.size())) results.push_back(r(word));
+    return results;
+  });
+}
+
+inline constexpr std::array ranked_passes{Pass{"keep_networks", 0, keep_networks}};
+
+namespace op {
+
+/// Its operands are its results, and then all the records. Its data is a `RankedShape`.
+inline constexpr Definition ranked{
+    .name = "ranked",
+    .meaning = [](const Op& op, ClearOperands in) { return ClearResults(in.data(), in.data() + op.results.size()); },
+    .passes = ranked_passes,
+    .ladders = &ranked_rules};
+
+}  // namespace op
+}  // namespace tfhepp2::detail

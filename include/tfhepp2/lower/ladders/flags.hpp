@@ -1,0 +1,126 @@
+#pragma once
+
+// Functions of the bits of an upload, as nested choices. None is ever computed as a value: `LadderWriter::choose`
+// follows one down to the selectors of those bits. So they need no order of the bits, as a decision diagram would.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/base/hash_index.hpp"
+#include "tfhepp2/graph/ring_layout.hpp"
+#include "tfhepp2/ir/operations.hpp"
+
+namespace tfhepp2::detail {
+
+/// Ends the attempt to write a program without rotations. It never reaches the caller.
+struct NeedsRotations : std::exception {};
+
+/// Twice the number of a function, plus 1 for its negation. 0 and 1 are the constants.
+using Flag = std::uint32_t;
+/// The bits of a word, the lowest first.
+using Flags = LeanVector<Flag>;
+
+class FlagGraph {
+ public:
+  /// A bit of an upload has no condition, and its selector for `one`.
+  struct Entry {
+    Flag condition = none;
+    Flag one = 0;
+    Flag zero = 0;
+    float depth = 0;  ///< the most CMUXes in a row that choosing by it takes
+  };
+
+  std::size_t most = 0;  ///< past so many functions, it throws `NeedsRotations`
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] Entry operator[](Flag flag) const { return entries_[flag / 2]; }
+
+  Flag input(std::uint32_t selector) { return add({none, selector, 0, 1}); }
+
+  [[gnu::noinline]] Flag choose(Flag condition, Flag one, Flag zero) {
+    if (condition % 2 == 1) return choose(condition ^ 1U, zero, one);
+    if (one / 2 == condition / 2) one = 1 - one % 2;
+    if (zero / 2 == condition / 2) zero %= 2;
+    if (condition == 0 || one == zero) return zero;
+    if (one < 2 && zero < 2) return condition ^ zero;
+    const float depth = (*this)[condition].depth + std::max((*this)[one].depth, (*this)[zero].depth);
+    return add({condition, one ^ zero % 2, zero ^ zero % 2, depth}) ^ zero % 2;
+  }
+
+  Flag both(Flag a, Flag b) { return choose(a, b, 0); }
+  Flag either(Flag a, Flag b) { return choose(a, 1, b); }
+  Flag differ(Flag a, Flag b) { return choose(a, b ^ 1U, b); }
+
+  Flag any(std::span<const Flag> flags) {
+    Flag result = 0;
+    for (const Flag flag : flags) result = either(flag, result);
+    return result;
+  }
+
+  /// One of three flags, as a number is below, equal to or above another of as many bits.
+  Flag compare(std::span<const Flag> a, std::span<const Flag> b, bool is_signed, Flag below, Flag equal, Flag above) {
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      if (is_signed && i + 1 == a.size()) std::swap(below, above);
+      const Flag if_set = choose(b[i], equal, above);
+      equal = choose(a[i], if_set, choose(b[i], below, equal));
+    }
+    return equal;
+  }
+
+  /// sum += term 2^shift, or sum -= that. The term has enough bits.
+  void add_to(Flags& sum, std::span<const Flag> term, std::size_t shift, bool subtracts) {
+    const Flag flip = subtracts ? 1 : 0;
+    Flag carry = flip;
+    for (std::size_t i = shift; i < sum.size(); ++i) {
+      const Flag other = term[i - shift] ^ flip;
+      const Flag own = std::exchange(sum[i], differ(differ(sum[i], other), carry));
+      const Flag if_set = either(other, carry);
+      carry = choose(own, if_set, both(other, carry));
+    }
+  }
+
+ private:
+  Flag add(const Entry& entry) {
+    if (entries_.size() > most) throw NeedsRotations{};
+    const auto next = static_cast<std::uint32_t>(entries_.size());
+    const std::uint64_t hash = hash_in(hash_in(hash_in(0, entry.condition), entry.one), entry.zero);
+    const std::uint32_t found = index_.find_or_add(hash, next, [&](std::uint32_t i) {
+      return entries_[i].condition == entry.condition && entries_[i].one == entry.one && entries_[i].zero == entry.zero;
+    });
+    if (found == next) entries_.push_back(entry);
+    return 2 * found;
+  }
+
+  LeanVector<Entry> entries_{Entry{}};
+  HashIndex index_;
+};
+
+/// `flag ? one : zero`, for flags or for ladders.
+using AnyChoice = FunctionRef<std::uint32_t(Flag, std::uint32_t, std::uint32_t)>;
+
+/// The one of some flags or ladders that an index names, or 0.
+inline std::uint32_t pick(LeanVector<std::uint32_t> candidates, std::span<const Flag> index, AnyChoice choose) {
+  for (const Flag bit : index) {
+    candidates.resize(divide_up(candidates.size(), 2) * 2);
+    for (std::size_t i = 0; i < candidates.size(); i += 2)
+      candidates[i / 2] = choose(bit, candidates[i + 1], candidates[i]);
+    candidates.truncate(candidates.size() / 2);
+  }
+  return candidates.empty() ? 0 : candidates[0];
+}
+
+/// Calls `visit(place, sign)` for each digit of the non-adjacent form of a number that is not zero, below a place.
+inline void for_each_signed_digit(const WideInteger& number, std::size_t places,
+                                  FunctionRef<void(std::size_t, int)> visit) {
+  for (std::size_t place = 0, carry = 0; place < places; ++place) {
+    const std::size_t sum = number.bit(place) + carry;
+    carry = sum == 1 ? number.bit(place + 1) : sum / 2;
+    if (sum == 1) visit(place, carry == 1 ? -1 : 1);
+  }
+}
+
+}  // namespace tfhepp2::detail

@@ -1,0 +1,171 @@
+#pragma once
+
+// Writes the nodes of a reply: the selectors and the ladders that it needs, and the pages that they are merged into.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <span>
+#include <utility>
+
+#include "tfhepp2/graph/bit_layout.hpp"
+#include "tfhepp2/graph/graph.hpp"
+#include "tfhepp2/lower/ladders/noise.hpp"
+#include "tfhepp2/lower/ladders/writer.hpp"
+
+namespace tfhepp2::detail {
+
+/// The bits of the page of an upload or, with `which` = 1, its ladders.
+TFHEPP2_RARE inline Wire expanded_page(Graph& graph, std::uint32_t page, std::uint32_t which) {
+  const Node node{Kind::page, Sort::page, Sort::list, graph.number(share({.outputs = 2}))};
+  return Wire::anywhere(graph.add(node, std::array{Wire::anywhere(page)}) + which);
+}
+
+class LadderNodes {
+ public:
+  /// The selectors are of this sort.
+  LadderNodes(Graph& graph, const Ladders& ladders, Sort sort)
+      : graph_(&graph), ladders_(&ladders), sort_(sort), sources_(ladders.size()) {}
+
+  /// Writes all that these ladders need.
+  TFHEPP2_RARE void write(std::span<const Ladder> roots) {
+    LeanVector<bool> is_needed(ladders_->size());
+    LeanVector<bool> is_selected(ladders_->selectors().size());
+    for (const Ladder root : roots) is_needed[root] = true;
+    for (auto ladder = static_cast<Ladder>(ladders_->size()); ladder-- > 1;) {
+      const Ladders::Entry& entry = (*ladders_)[ladder];
+      if (!is_needed[ladder]) continue;
+      for (const Ladders::Part& part : entry.parts) is_needed[part.ladder] = true;
+      if (entry.selector != none) is_needed[entry.one] = is_needed[entry.zero] = is_selected[entry.selector] = true;
+    }
+    write_selectors(is_selected);
+    for (Ladder ladder = 1; ladder < ladders_->size(); ++ladder) {
+      if (is_needed[ladder]) sources_[ladder] = write((*ladders_)[ladder]);
+    }
+  }
+
+  /// The page of some pieces with rising addresses, each with its ladder.
+  TFHEPP2_RARE Wire merge(std::span<const BitField> pieces, std::span<const Ladder> ladders) {
+    TableData table;
+    LeanVector<Wire> operands;
+    double rungs = 0;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      rungs += pieces[i].bits;
+      table.entries.push_back(static_cast<Phase>(pieces[i].width()));
+      operands.push_back(wire(ladders[i]));
+    }
+    const auto failure = static_cast<float>(graph_->model().ladders.log2_limit + std::log2(rungs));
+    const Node node{Kind::merge, Sort::list, Sort::list, graph_->number(share(std::move(table))), failure};
+    return Wire::anywhere(graph_->add(node, operands));
+  }
+
+  /// Of one that is written.
+  [[nodiscard]] Wire wire(Ladder ladder) const { return ladder == 0 ? Wire{} : Wire::anywhere(sources_[ladder]); }
+
+ private:
+  std::uint32_t add(Kind kind, Sort to, TableData table, std::span<const Wire> operands) {
+    return graph_->add({kind, Sort::list, to, graph_->number(share(std::move(table)))}, operands);
+  }
+
+  void write_selectors(std::span<const bool> is_selected) {
+    const auto groups = static_cast<std::uint32_t>(graph_->model().degree / (2 * bit_group));
+    const std::span<const Ladders::Selector> all = ladders_->selectors();
+    selectors_.resize(all.size());
+    std::map<std::pair<std::uint32_t, std::uint32_t>, LeanVector<std::uint32_t>> members;  // by page and group
+    for (std::uint32_t i = 0; i < all.size(); ++i) {
+      if (!is_selected[i]) continue;
+      if (all[i].width == 0) {
+        members[{all[i].page, all[i].coefficient % groups}].push_back(i);
+        continue;
+      }
+      TableData table{.entries = {static_cast<Phase>(all[i].width)}, .shift = static_cast<Phase>(all[i].coefficient)};
+      selectors_[i] =
+          add(Kind::word_selector, sort_, std::move(table), std::array{expanded_page(*graph_, all[i].page, 0)});
+    }
+    for (const auto& [group, bits] : members) {
+      TableData table{.outputs = static_cast<std::uint32_t>(bits.size()), .shift = static_cast<Phase>(group.second)};
+      for (const std::uint32_t i : bits) table.entries.push_back(static_cast<Phase>(all[i].coefficient / groups));
+      std::uint32_t source =
+          add(Kind::bit_selectors, sort_, std::move(table), std::array{expanded_page(*graph_, group.first, 0)});
+      for (const std::uint32_t i : bits) selectors_[i] = source++;
+    }
+  }
+
+  std::uint32_t write(const Ladders::Entry& entry) {
+    if (entry.page != none) return expanded_page(*graph_, entry.page, 1).terms[0].source;
+    if (entry.selector != none && entry.parts.empty()) {
+      // The bound on the noise counts each choice as a product of its own.
+      return graph_->add_apart(
+          {ladders_->multiplies_clear(entry) ? Kind::clear_choice : Kind::choice, Sort::list, Sort::list},
+          std::array{wire(entry.one), wire(entry.zero), Wire::anywhere(selectors_[entry.selector])});
+    }
+    TableData table{.shift = entry.stride};
+    const std::span<const std::byte> clear = std::as_bytes(std::span(entry.clear));
+    table.hidden = {clear.data(), clear.data() + clear.size()};
+    LeanVector<Wire> operands;
+    for (const auto& [ladder, exponent, factor] : entry.parts) {
+      if (ladder == 0) continue;
+      operands.push_back(wire(ladder));
+      table.entries.push_back(exponent);
+      table.entries.push_back(factor);
+    }
+    if (operands.empty()) operands.push_back({});  // every node has one
+    return add(Kind::polynomial, Sort::list, std::move(table), operands);
+  }
+
+  Graph* graph_;
+  const Ladders* ladders_;
+  Sort sort_;
+  LeanVector<std::uint32_t> sources_;    ///< by ladder
+  LeanVector<std::uint32_t> selectors_;  ///< their sources
+};
+
+struct ReplyWires {
+  LeanVector<Wire> pages;
+  /// For each piece, by rising address, the variance that its rungs can still take. It may be negative.
+  LeanVector<double> rooms;
+};
+
+/// Writes the outputs of a program, which are the leaves of a layout, with the leanest selectors that are quiet enough.
+/// Throws `NeedsRotations` if there are none, or as a `LadderWriter` does that is allowed `most` rotations.
+TFHEPP2_RARE inline ReplyWires write_reply(Graph& graph, const Program& program, const BitLayout& layout,
+                                           FunctionRef<LeanVector<Wire>(int)> input, double most) {
+  const Model& model = graph.model();
+  LadderWriter writer(program, input, model.degree);
+  writer.allow(most);
+  const LeanVector<BitField> pieces = layout.pieces();
+  LeanVector<Ladder> roots(pieces.size());
+  for (std::size_t leaf = 0; leaf < program.outputs.size(); ++leaf) {
+    const BitField field = layout[leaf];
+    const auto first = static_cast<std::size_t>(
+        std::ranges::lower_bound(pieces, field.address, {}, &BitField::address) - pieces.begin());
+    for (std::size_t i = 0; i < field.pieces(); ++i) roots[first + i] = writer.write(program.outputs[leaf], field, i);
+  }
+
+  for (const Sort sort : {Sort::lean, Sort::fine}) {
+    const SelectorNoise& selectors = sort == Sort::lean ? model.ladders.lean : model.ladders.fine;
+    LadderNoise noise_of(writer.ladders, model.ladders, selectors);
+    ReplyWires reply;
+    const auto is_quiet = [&](Ladder root) {
+      const RungNoise noise = noise_of(root);
+      const double room = reply.rooms.push_back(noise.room(model.ladders, selectors));
+      return room >= 0 || noise_of.is_quiet(noise, {model.ladders.reply, 0.25});
+    };
+    if (!std::ranges::all_of(roots, is_quiet)) continue;
+    LadderNodes nodes(graph, writer.ladders, sort);
+    nodes.write(roots);
+    for (std::size_t first = 0, last = 0; first < pieces.size(); first = last) {
+      while (last < pieces.size() && pieces[last].page(model.degree) == reply.pages.size()) ++last;
+      reply.pages.push_back(
+          nodes.merge(std::span(pieces).subspan(first, last - first), std::span(roots).subspan(first, last - first)));
+    }
+    return reply;
+  }
+  throw NeedsRotations{};
+}
+
+}  // namespace tfhepp2::detail
