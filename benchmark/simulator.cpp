@@ -58,8 +58,11 @@ void chain_of_integers(benchmark::State& state, std::size_t steps, bool deferred
 /// A shift register with a feedback that is not linear, so that its gates do not cancel.
 template <class Bit>
 std::vector<Bit> shifted(std::vector<Bit> bits, std::size_t gates) {
-  for (std::size_t i = 0; i < gates / 2; ++i)
-    bits[i % 31] = bits[i % 31] != static_cast<Bit>(Bit(bits[(i + 7) % 31]) | Bit(bits[(i + 30) % 31]));
+  for (std::size_t i = 0; i < gates / 2; ++i) {
+    const Bit& first = bits[(i + 7) % 31];
+    const Bit& second = bits[(i + 30) % 31];
+    bits[i % 31] = bits[i % 31] != static_cast<Bit>(first | second);
+  }
   return bits;
 }
 

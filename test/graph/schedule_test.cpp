@@ -161,14 +161,15 @@ TEST_CASE("sums that are written after all their rows keep up with them") {
     for (Wire& input : inputs) input = b.input();
     for (std::size_t i = 0; i < rows; ++i) first[i] = b.both(inputs[i], b.shared);
     b.plan_columns(rows, [&](std::size_t i) { return first[i] + b.both(inputs[i], negated(b.shared)); });
+    CHECK(b.most_blocks() < 2000);
   }
   SECTION("if all rows read the last input") {
     std::vector<Wire> inputs(rows);
     for (Wire& input : inputs) input = b.input();
     const Wire last = b.input();
     b.plan_columns(rows, [&](std::size_t i) { return inputs[i] + last; });
+    CHECK(b.most_blocks() < 2000);
   }
-  CHECK(b.most_blocks() < 2000);
 }
 
 TEST_CASE("a loop over an accumulator runs as written, even if all of it waits for one step") {
