@@ -67,6 +67,7 @@ TFHEPP2_BENCHMARK("compare/nand", nand_gate<Gates, 1>);
 TFHEPP2_BENCHMARK("compare/nand-x64", nand_gate<Gates, 64>);
 TFHEPP2_BENCHMARK("compare/pbs4", table<Integers, 1>);
 TFHEPP2_BENCHMARK("compare/pbs4-x64", table<Integers, 64>);
+TFHEPP2_BENCHMARK("compare/standard-pbs4-x64", table<Sized<params::Standard>, 64>);
 TFHEPP2_BENCHMARK("compare/fast-nand", nand_gate<FastGates, 1>);
 TFHEPP2_BENCHMARK("compare/fast-nand-x64", nand_gate<FastGates, 64>);
 TFHEPP2_BENCHMARK("compare/fast-pbs4", table<FastIntegers, 1>);

@@ -101,7 +101,6 @@ void add_aes(const std::string& name, std::size_t threads) {
   add_binary("u32-add", x32, y32, std::plus<>{}, 10);
   add_binary("u32-mul", x32, y32, std::multiplies<>{}, 2);
   add_binary<FastIntegers>("fast-u32-add", x32, y32, std::plus<>{}, 15);
-  add_binary<FastIntegers>("fast-u32-mul", x32, y32, std::multiplies<>{}, 3);
   add_binary("u32-lt", x32, y32, std::less<>{}, 15);
   add_binary(
       "u32-max", x32, y32,

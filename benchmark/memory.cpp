@@ -69,7 +69,7 @@ void read_clear(benchmark::State& state) {
   add_timed("compare/get256", 2, read_encrypted);
   add_timed("compare/array-get256", 8, read_array);
   add_timed("compare/array-set256", 1, write_array);
-  add_timed("compare/find1024", 4, search<Keys::large_tables>);
+  add_timed("memory/find1024", 4, search<Keys::large_tables>);
   add_timed("memory/find1024/default_keys", 1, search<Keys::none>);
   add_timed("memory/clear_1024/default_keys", 2, read_clear<Keys::none, 10>);
   add_timed("memory/clear_1024", 4, read_clear<Keys::large_tables, 10>);

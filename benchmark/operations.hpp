@@ -13,6 +13,8 @@ namespace bench {
 
 using Integers = Sized<params::Integers>;
 using FastIntegers = Sized<params::FastIntegers>;
+/// The same, with a stand-in that has `Keys::quiet`.
+using QuietIntegers = Sized<params::FastIntegers, params::insecure::TinyStandard>;
 
 /// The operands of the comparison with other libraries.
 inline constexpr std::uint64_t first_operand = 0x9e3779b97f4a7c15;
@@ -55,7 +57,7 @@ struct Server {
     state.counters["rotations"] = benchmark::Counter(static_cast<double>(evaluator.bootstrap_count() - before),
                                                      benchmark::Counter::kAvgIterations);
     state.counters["security_bits"] = security_bits<P>;
-    // A decision diagram is only as deep as keeps its failures below 2^-128.
+    // A decision diagram or a ladder is only as deep as keeps its failures below 2^-128.
     state.counters["log2_failure"] =
         evaluator.keys() == Keys::aes
             ? noise::log2_aes_failure<P>

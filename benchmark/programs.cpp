@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "requests.hpp"
+#include "sha256.hpp"
 
 namespace bench {
 namespace {
@@ -139,6 +140,14 @@ void lower_case(benchmark::State& state) {
   Way::time(state, program, Sentence(lower), std::vector{Sentence(sentence)});
 }
 
+void hash_block(benchmark::State& state) {
+  const auto start = root_fractions(2, 8);
+  const auto block = words<std::uint32_t>(first_operand, 16);
+  const std::size_t rounds = tiny ? 2 : 64;
+  const auto program = [&](const auto& /*server*/, const auto&... in) { return sha256_block(in..., rounds); };
+  Computed<>::time(state, program, sha256_block(start, block, rounds), start, block);
+}
+
 /// A request takes a hundredth of the time or less, and so is repeated more often.
 template <class Way>
 void add_programs(const std::string& prefix, int repeats) {
@@ -152,15 +161,15 @@ void add_programs(const std::string& prefix, int repeats) {
   add_timed(prefix + "text-lower", repeats, lower_case<Way>);
 }
 
-/// Single operations as requests. integers.cpp and memory.cpp have the same ones on digits.
-template <class T, class Function>
-void add_binary_request(const std::string& name, T a, T b, Function function, int iterations) {
-  add_timed("compare/request-" + name, iterations, [=](benchmark::State& state) {
+template <class Way, class T, class Function>
+void add_binary(const std::string& name, T a, T b, Function function, int iterations) {
+  add_timed("compare/" + name, iterations, [=](benchmark::State& state) {
     const auto program = [&](const auto& /*server*/, const auto& in) { return function(in[0], in[1]); };
-    Request<>::time(state, program, function(a, b), std::vector{a, b});
+    Way::time(state, program, function(a, b), std::vector{a, b});
   });
 }
 
+/// Single operations as requests. integers.cpp and memory.cpp have the same ones on digits.
 template <bool IsWeighted>
 void request_terms(benchmark::State& state) {
   const auto clear = words<std::uint16_t>(first_operand, IsWeighted ? 64 : 256);
@@ -179,11 +188,12 @@ void request_element(benchmark::State& state) {
   Request<>::time(state, program, clear[201], clear, std::vector<std::uint8_t>{201});
 }
 
-void request_search(benchmark::State& state) {
+template <class Way>
+void search(benchmark::State& state) {
   const auto list = words<std::uint32_t>(first_operand, tiny ? 64 : 1024);
   const std::uint32_t position = tiny ? 50 : 700;
   const auto program = [&](const auto& /*server*/, const auto& wanted) { return find(list, wanted[0]); };
-  Request<>::time(state, program, std::pair{position, true}, std::vector{list[position]});
+  Way::time(state, program, std::pair{position, true}, std::vector{list[position]});
 }
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
@@ -193,13 +203,17 @@ void request_search(benchmark::State& state) {
   add_timed("two_threads/request-query64", 5, query<Request<2>>);
   constexpr auto x32 = static_cast<std::uint32_t>(first_operand);
   constexpr auto y32 = static_cast<std::uint32_t>(second_operand) >> 9U;
-  add_binary_request("u32-lt", x32, y32, std::less<>{}, 20);
-  add_binary_request("u32-mul", x32, y32, std::multiplies<>{}, 200);
-  add_binary_request("u64-mul", first_operand, second_operand, std::multiplies<>{}, 200);
+  add_binary<Computed<>>("fast-u32-mul", x32, y32, std::multiplies<>{}, 8);
+  add_binary<Computed<>>("fast-u64-mul", first_operand, second_operand, std::multiplies<>{}, 4);
+  add_timed("compare/sha256", 1, hash_block);
+  add_binary<Request<>>("request-u32-lt", x32, y32, std::less<>{}, 20);
+  add_binary<Request<>>("request-u32-mul", x32, y32, std::multiplies<>{}, 200);
+  add_binary<Request<>>("request-u64-mul", first_operand, second_operand, std::multiplies<>{}, 200);
   add_timed("compare/request-sum256", 50, request_terms<false>);
   add_timed("compare/request-dot64", 50, request_terms<true>);
   add_timed("compare/request-get256", 20, request_element);
-  add_timed("compare/request-find1024", 2, request_search);
+  add_timed("compare/request-find1024", 2, search<Request<>>);
+  add_timed("compare/find1024", 4, search<Computed<>>);
   return true;
 }();
 

@@ -18,11 +18,11 @@ namespace bench {
 /// From digits, as an earlier computation leaves them, to clean digits.
 template <std::size_t Threads = 1>
 struct Computed {
-  using P = FastIntegers;
+  using P = QuietIntegers;
 
   template <class Program, class Result, class... Lists>
   static void time(benchmark::State& state, const Program& program, const Result& expected, const Lists&... lists) {
-    const Server<P> s(Keys::none, {.threads = Threads, .deferred = true});
+    const Server<P> s(Keys::quiet, {.threads = Threads, .deferred = true});
     const std::tuple in{s.in_each(lists)...};
     const auto run = [&] { return std::apply([&](const auto&... all) { return program(s.evaluator, all...); }, in); };
     s.time(state, run, s.equals(expected));

@@ -180,12 +180,15 @@ std::string_view name_of(Kind kind) {
     case Kind::cmux: return "cmux";
     case Kind::extract: return "extract";
     case Kind::packed: return "packed";
+    // runtime/conversions_test.cpp moves its input on real keys.
+    case Kind::waves:
     // Their inputs have no noise that a graph knows. The tests of `Linear` and of squashing measure it on real keys.
     case Kind::sum:
     case Kind::kernel:
     case Kind::rotating_kernel:
     // These take no rotation. The rotations that read their ladders have a test below.
     case Kind::page:
+    case Kind::wave_selectors:
     case Kind::digits:
     case Kind::bit_selectors:
     case Kind::word_selector:
@@ -231,11 +234,11 @@ TEST_CASE("an entry that strays past its writer's margin is misread") {
 }
 
 /// The digits that are read from the ladder of x, if rung k strays by so much, downwards where `strays` has bit k.
-unsigned read_with_strays(unsigned x, unsigned bits, Phase stray, unsigned strays) {
+unsigned read_with_strays(bool is_single, unsigned x, unsigned bits, Phase stray, unsigned strays) {
   const Model model = test::default_model();
   Graph graph(model);
   const std::uint32_t ladder = graph.add({Kind::polynomial, Sort::list, Sort::list}, std::array{Wire{}});
-  const LeanVector<Wire> digits = read_ladder(graph, Wire::anywhere(ladder), 1, bits);
+  const LeanVector<Wire> digits = (is_single ? read_singly : read_pairs)(graph, Wire::anywhere(ladder), 1, bits);
   std::vector<Phase> phases(graph.sources().size());
   for (const Node& node : graph.nodes().subspan(1)) {
     const TableData& table = *graph.tables()[node.table];
@@ -250,18 +253,21 @@ unsigned read_with_strays(unsigned x, unsigned bits, Phase stray, unsigned stray
     }
   }
   unsigned value = 0;
-  for (std::size_t i = 0; i < digits.size(); ++i)
-    value += static_cast<unsigned>(phases[digits[i].terms[0].source] / ordinary_unit) << 2 * i;
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    for (const Term& term : digits[i].terms)
+      value += static_cast<unsigned>(phases[term.source] / ordinary_unit) << 2 * i;
+  }
   return value;
 }
 
 TEST_CASE("a ladder is read right while its rungs keep to their margin, and no further") {
-  const unsigned bits = GENERATE(1U, 7U, 8U);
-  const auto margin = static_cast<Phase>(by_rotation(test::default_model(), bits).margin * turn);
+  const unsigned bits = GENERATE(7U, 8U);
+  const bool is_single = GENERATE(false, true);
+  const auto margin = static_cast<Phase>((is_single ? singly : in_pairs)(test::default_model()).margin * turn);
   const auto is_right = [&](Phase stray) {
     for (unsigned x = 0; x >> bits == 0; ++x) {
-      for (const unsigned strays : {0x00U, 0xffU, 0x33U, 0xccU}) {
-        if (read_with_strays(x, bits, stray, strays) != x) return false;
+      for (const unsigned strays : {0x00U, 0xffU, 0x33U, 0xccU, 0x55U, 0xaaU}) {
+        if (read_with_strays(is_single, x, bits, stray, strays) != x) return false;
       }
     }
     return true;

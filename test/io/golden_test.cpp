@@ -183,6 +183,8 @@ TEST_CASE("the golden request is answered, and the golden reply decrypts") {
   const Evaluator small(golden<ServerKey<Tiny>>("request_key"), {.deferred = true});
   const auto fresh = small.bind(golden<Ciphertext<Int<5>, Tiny>>("fresh_ciphertext"));
   CHECK(client.decrypt(small.pack(fresh * fresh))[0] == 9);
+  const auto sent = small.bind(golden<CompactList<Int<5>, Tiny>>("public_bit_list"))[0];
+  CHECK(client.decrypt(small.pack(fresh * sent))[0] == 14);
   const std::string standard = fingerprints<params::Standard, params::Standard::CircuitSet>();
   CHECK((golden_bytes("standard.sum", standard) == standard));
 }

@@ -55,7 +55,9 @@ inline Setting setting_for(Mode mode, std::uint64_t seed) {
           .smoothie = dice.chance(0.9),
           .head_start = dice.chance(0.9),
           .is_request = set != 1 && dice.chance(0.25),
-          .has_forms = set != 1 && dice.chance(0.4)};
+          .has_forms = set != 1 && dice.chance(0.4),
+          .quiet = set != 1 && dice.bit(),
+          .is_public = dice.chance(0.2)};
 }
 
 class Generator {

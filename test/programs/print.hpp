@@ -76,7 +76,8 @@ inline std::string spell(const Program& program) {
   std::ostringstream text;
   text << std::boolalpha << "  // " << setting.catalogue->set << ", "
        << (setting.key == 0 ? "simulated" : "the key of Seed{" + std::to_string(setting.key) + "}")
-       << (setting.large_tables ? ", Keys::large_tables" : "") << ", {.threads = " << setting.threads
+       << (setting.large_tables ? ", Keys::large_tables" : "") << (setting.quiet ? ", Keys::quiet" : "")
+       << (setting.is_public ? ", a public key" : "") << ", {.threads = " << setting.threads
        << ", .smoothie = " << setting.smoothie << ", .head_start = " << setting.head_start
        << ", .deferred = " << setting.deferred
        << (setting.is_request  ? "}, as a request\n"

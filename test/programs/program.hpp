@@ -144,6 +144,8 @@ struct Setting {
   bool head_start = true;
   bool is_request = false;  ///< whether inputs come by `encrypt_compact`, and results go by `pack`
   bool has_forms = false;   ///< whether other inputs are more than digits
+  bool quiet = false;
+  bool is_public = false;  ///< whether a public key encrypts those of a request
 
   friend bool operator==(const Setting&, const Setting&) = default;
 };

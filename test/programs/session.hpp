@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -22,20 +23,26 @@ class Session : public Machine {
   explicit Session(const Setting& setting)
       : random(tfhepp2::Seed{setting.key}),
         client(setting.key == 0 ? tfhepp2::ClientKey<P>::simulated() : tfhepp2::ClientKey<P>::generate(random)),
-        server(client.server_key(setting.large_tables ? tfhepp2::Keys::large_tables : tfhepp2::Keys::none, random),
+        server(client.server_key((setting.large_tables ? tfhepp2::Keys::large_tables : tfhepp2::Keys::none) |
+                                     (setting.quiet ? tfhepp2::Keys::quiet : tfhepp2::Keys::none),
+                                 random),
                {.threads = setting.threads,
                 .smoothie = setting.smoothie,
                 .head_start = setting.head_start,
                 .deferred = setting.deferred}),
         is_request_(setting.is_request),
         has_forms_(setting.has_forms) {
+    if (setting.is_public) public_key_ = client.public_key(random);
     tfhepp2::detail::Access::runtime(server)->observer = test::check_pass;
   }
 
   template <class T>
   auto in(const T& value) {
     if constexpr (!tfhepp2::detail::AnyLinear<T>) {
-      if (is_request_) return server.bind(client.encrypt_compact(value, random)).front();
+      if (is_request_)
+        return server
+            .bind(public_key_ ? public_key_->encrypt_compact(value, random) : client.encrypt_compact(value, random))
+            .front();
     }
     return server.bind(client.encrypt(value, random, {.digits_alone = !has_forms_}));
   }
@@ -98,6 +105,7 @@ class Session : public Machine {
 
   bool is_request_;
   bool has_forms_;
+  std::optional<tfhepp2::PublicKey<P>> public_key_;
   std::atomic<bool> is_stopped_ = false;
 };
 

@@ -56,6 +56,8 @@ class Shrinker {
     try_setting(&Setting::head_start, plain.head_start);
     try_setting(&Setting::is_request, plain.is_request);
     try_setting(&Setting::has_forms, plain.has_forms);
+    try_setting(&Setting::quiet, plain.quiet);
+    try_setting(&Setting::is_public, plain.is_public);
     const auto needs_keys = [](const Step& step) {
       return step.kind == Step::call && step.operation->traits.needs_keys;
     };

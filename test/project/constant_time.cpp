@@ -99,6 +99,8 @@ void run_request() {
   const auto client = ClientKey<P>::generate(random);
   VALGRIND_ENABLE_ERROR_REPORTING;
   published(client.key_id());
+  if (!published(detail::keeps_spectrum(client.ring_key().extracted().coefficients(), P::Ring::degree)))
+    throw Error("wrong result");
   const auto upload = client.encrypt_compact(Row{hidden(Int<5>(-11)), hidden(true)}, random);
   // An uploaded page of ladders has the form of a reply.
   Trlwe<P::Ring> ladders;

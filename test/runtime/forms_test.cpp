@@ -68,13 +68,40 @@ TEST_CASE("the forms travel with a ciphertext, and an option or a seeded one lea
   CHECK(rotations(s.client.encrypt(41U, {.digits_alone = true})) > 0);
   CHECK(rotations(s.client.encrypt_seeded(41U)) > 0);
   CHECK(rotations(s.fresh(41U).ciphertext()) > 0);
+  const auto sender = s.client.public_key();
+  CHECK(rotations(sender.encrypt(41U)) == 0);
+  CHECK(rotations(sender.encrypt(41U, {.digits_alone = true})) > 0);
+  CHECK(rotations(sender.rerandomize(sender.encrypt(41U), "once")) > 0);
 
   const std::string bytes = test::bytes_of(s.client.encrypt(41U));
-  const std::size_t forms = 8 + 32 + 20 * 32;
+  const std::size_t forms = 8 + 32 + 1 + 20 * 32;
   CHECK(bytes.size() == test::bytes_of(s.client.encrypt(41U, {.digits_alone = true})).size() + forms);
   std::string payload = test::payload_of(bytes);
   payload[payload.size() - forms] = 0;
   CHECK_THROWS_AS((test::from_bytes<Ciphertext<U32, P>>(test::with_payload(bytes, payload))), CorruptFileError);
+}
+
+TEST_CASE("the list of a public key has the forms too, at 44 bytes a bit") {
+  Requests s;
+  const auto sender = s.client.public_key(s.random);
+  const auto clear = s.draw<U32>(100);
+  const std::string bytes = test::bytes_of(sender.encrypt_compact(clear, s.random));
+  CHECK(bytes.size() < 44 * 32 * 100 + 256);
+  const auto list = test::from_bytes<CompactList<U32, P>>(bytes);
+  CHECK(s.client.decrypt(list) == clear);
+  const auto x = s.evaluator.bind(list);
+  CHECK(s.reply(max(x[0], x[99]) + x[50] * s.fresh(77U)) == std::max(clear[0], clear[99]) + clear[50] * 77);
+  CHECK(cleaning(s, x[1] / x[2], clear[1] / clear[2]) > 0);
+
+  for (const auto& small : {sender.encrypt_compact(clear, {.digits_alone = true}),
+                            s.client.encrypt_compact(clear, {.digits_alone = true})}) {
+    CHECK(test::bytes_of(small).size() < 4 * 32 * 100);
+    CHECK(s.client.decrypt(small) == clear);
+  }
+
+  std::string payload = test::payload_of(bytes);
+  payload[payload.find(test::little_endian(100, 8)) + 8 + 32] = 2;
+  CHECK_THROWS_AS((test::from_bytes<CompactList<U32, P>>(test::with_payload(bytes, payload))), CorruptFileError);
 }
 
 TEST_CASE("an input keeps its forms when a run has computed on it") {

@@ -28,13 +28,16 @@ struct Measured {
 
 /// A program on 16 zeros, on words of all ones, and on 256 flags that are set; the mean over some keys.
 template <class Program>
-Measured measure(const Program& program) {
+Measured measure(const Program& program, bool is_public = false) {
   static const auto sessions = detail::map_indices(std::max({4U AND_IN_FULL(24U)}), [](std::size_t i) {
     return test::Session<P>(static_cast<std::uint8_t>(1 + i), {.threads = 1, .deferred = true});
   });
   Measured mean;
   for (const auto& s : sessions) {
-    const auto upload = [&](const auto& values) { return s.evaluator.bind(s.client.encrypt_compact(values)); };
+    const auto upload = [&](const auto& values) {
+      return s.evaluator.bind(is_public ? s.client.public_key().encrypt_compact(values)
+                                        : s.client.encrypt_compact(values));
+    };
     const Word result = program(upload(std::vector<std::uint64_t>(16)), upload(std::vector(16, UINT64_MAX)),
                                 upload(std::vector(256, true)));
     const auto reply = run_reply({&detail::Access::handle(result), 1}, detail::BitLayout({{0, 64, 64}}, 1));
@@ -63,8 +66,10 @@ TEST_CASE("a choice by a lean and by a fine selector has its modelled noise", "[
   const bool is_fine = GENERATE(false, true);
   const detail::SelectorNoise& selectors = is_fine ? model.fine : model.lean;
   const std::size_t length = is_fine ? 4096 : 256;
+  const bool is_public = GENERATE(false, true);
   const Measured measured = measure(
-      [&](const Words& zeros, const Words&, const Bits& flags) { return chain(zeros[0], zeros[1], flags, length); });
+      [&](const Words& zeros, const Words&, const Bits& flags) { return chain(zeros[0], zeros[1], flags, length); },
+      is_public);
   const double modelled = static_cast<double>(length) * selectors.of_bit();
   CHECK(bound_of(measured, selectors) == Approx(modelled).epsilon(0.001));
   // The model speaks of the heaviest key and of the paths whose FFT errs most, which is a fifth more than on AVX2.
@@ -74,13 +79,14 @@ TEST_CASE("a choice by a lean and by a fine selector has its modelled noise", "[
 }
 
 TEST_CASE("a product by a word has its modelled noise", "[noise]") {
-  const Measured measured = measure([](const Words& zeros, const Words& ones, const Bits&) {
+  const auto program = [](const Words& zeros, const Words& ones, const Bits&) {
     Word total = ones[0] * zeros[0];
     for (std::size_t i = 1; i < ones.size(); ++i) total += ones[i] * zeros[i];
     return total;
-  });
-  // The bound has 2.5 times the mean, for the keys that suit a word worst.
-  CHECK(measured.variance / (16 * model.lean.of_word(64)) == Approx(0.4).margin(0.15));
+  };
+  const Measured measured = measure(program, GENERATE(false, true));
+  // The bound has 3.9 times the mean, for the keys that suit a word worst.
+  CHECK(measured.variance / (16 * model.lean.of_word(64, 16)) == Approx(0.26).margin(0.15));
 }
 
 TEST_CASE("the bound counts noise that several terms of a sum share", "[noise]") {
@@ -96,9 +102,9 @@ TEST_CASE("the bound counts noise that several terms of a sum share", "[noise]")
 
 TEST_CASE("the bound counts a product that a sum has many times", "[noise]") {
   const Measured measured = measure(
-      [](const Words& zeros, const Words& ones, const Bits&) { return dot(Words(6, ones[0]), Words(6, zeros[0])); });
-  CHECK(bound_of(measured, model.lean) / model.lean.of_word(64) == Approx(6 * 6).epsilon(0.001));
-  CHECK(measured.variance / bound_of(measured, model.lean) == Approx(0.4).margin(0.2));
+      [](const Words& zeros, const Words& ones, const Bits&) { return dot(Words(4, ones[0]), Words(4, zeros[0])); });
+  CHECK(bound_of(measured, model.lean) / model.lean.of_word(64, 16) == Approx(4 * 4).epsilon(0.001));
+  CHECK(measured.variance / bound_of(measured, model.lean) == Approx(0.26).margin(0.15));
 }
 
 TEST_CASE("the bound counts the noise of a ciphertext that is bound many times", "[noise]") {
@@ -143,13 +149,16 @@ TEST_CASE("a program that is too noisy for fine selectors gets no ladders") {
 TEST_CASE("a ladder at the limit of its noise is read by rotations, with its modelled margin", "[noise]") {
   // The longest chain that one ladder bears, by the bound alone.
   const detail::Model whole = detail::model_of<P>({});
-  const auto bears = [&](std::size_t length) {
-    const double variance = static_cast<double>(length) * model.fine.of_bit();
-    const detail::RungNoise noise{variance, 0, variance / 256};
-    return noise.log2_failure(model.fine, detail::by_rotation(whole, 64)) <= -128;
+  const auto bears = [&](std::size_t length, const detail::Tolerance& tolerance) {
+    const auto count = static_cast<double>(length);
+    const double heavy = count * model.fine.heavy;
+    const detail::RungNoise noise{count * model.fine.of_bit(), 0, heavy, heavy / 256 / model.fine.terms};
+    return noise.log2_failure(tolerance) <= -128;
   };
-  CHECK(bears(4000));
-  CHECK(!bears(7000));
+  CHECK(bears(4000, in_pairs(whole)));
+  CHECK(!bears(7000, in_pairs(whole)));
+  CHECK(bears(25'000, singly(whole)));
+  CHECK(!bears(35'000, singly(whole)));
 
   test::Session<P> s(1, {.deferred = true});
   const auto words = s.evaluator.bind(s.client.encrypt_compact(std::array<std::uint64_t, 2>{0x1b1be4e4ffff0000, 0}));

@@ -156,6 +156,8 @@ void for_each_saved_type(const Visit& visit) {
   visit("ladder_list", request.pack(rows[0].first + rows[1].first));
   visit("request_key", asker.server_key(tfhepp2::Keys::requests, random));
   visit("fresh_ciphertext", asker.encrypt(Int<5>(3), random));
+  visit("public_bit_list", asker.public_key(random).encrypt_compact(Int<5>(-6), random));
+  visit("quiet_server_key", asker.server_key(tfhepp2::Keys::quiet, random));
 }
 
 }  // namespace test

@@ -73,7 +73,9 @@ struct Setting {
   bool has_trace;
   Simd simd;
   std::size_t threads;
-  std::uint64_t circuit_key_bytes = 0;  ///< of the optional keys, once they are expanded
+  // Of the optional keys, once they are expanded.
+  std::uint64_t circuit_key_bytes = 0;
+  std::uint64_t quiet_key_bytes = 0;
   /// Whether it is the simulator that holds the constants of no key; see `keyless_runtime`.
   bool is_keyless = false;
 };
@@ -126,9 +128,10 @@ class Backend : public Setting {
 
   /// The bytes of the keys that a plan needs, and that are not expanded yet.
   [[nodiscard]] std::uint64_t bytes_to_prepare(const Graph& graph, const Plan& plan) const {
-    const auto needs_keys = [&](const Step& step) { return graph.nodes()[step.node].needs_circuit_set(); };
-    return circuit_key_bytes > 0 && !is_prepared_ && std::ranges::any_of(plan.steps, needs_keys) ? circuit_key_bytes
-                                                                                                 : 0;
+    if (circuit_key_bytes + quiet_key_bytes == 0) return 0;
+    const Keys needed = keys_of(graph, plan);
+    const auto lacks = [&](Keys part) { return contains(needed, part) && !contains(prepared_, part); };
+    return (lacks(Keys::large_tables) ? circuit_key_bytes : 0) + (lacks(Keys::quiet) ? quiet_key_bytes : 0);
   }
 
   /// Expands those, on all threads. Throws `MissingKeyError` if the plan needs more than `Keys::requests`, and there is
@@ -136,8 +139,9 @@ class Backend : public Setting {
   void prepare(const Graph& graph, const Plan& plan) const {
     if (!model.rotates && keys_of(graph, plan) != Keys::requests) fail_to_rotate();
     if (bytes_to_prepare(graph, plan) == 0) return;
-    expand_circuit_keys();
-    is_prepared_ = true;
+    const Keys needed = keys_of(graph, plan);
+    expand(needed);
+    prepared_ = prepared_ | needed;  // a race only makes a later run look again
   }
 
   [[noreturn]] static void fail_to_rotate() {
@@ -157,7 +161,7 @@ class Backend : public Setting {
   }
 
  private:
-  virtual void expand_circuit_keys() const {}
+  virtual void expand(Keys /*needed*/) const {}
 
   [[nodiscard]] bool is_recycled(const Node& node) const {
     return node.is_leveled() && node.to != Sort::block && !simulated();
@@ -168,7 +172,7 @@ class Backend : public Setting {
 
   mutable WorkspacePool pool_;
   mutable std::array<Exclusive<SpareSamples>, 3> spares_;
-  mutable std::atomic<bool> is_prepared_ = false;
+  mutable std::atomic<Keys> prepared_ = Keys::none;
 };
 
 }  // namespace tfhepp2::detail

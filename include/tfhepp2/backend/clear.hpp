@@ -101,6 +101,7 @@ class ClearBackend : public Backend {
       case Kind::multi_value:
         return give(work, i, [&](auto j) { return point_of(work.table(i).entries[box_count * j + message]); });
       case Kind::rotate: return give(work, i, [&](auto j) { return points(work.source(i, 1))[message + j]; });
+      case Kind::waves: return give(work, i, [&](auto) { return (first + point_of(turn / 32)) >> (64 - wave_bits); });
       case Kind::selector:
         return give(work, i, [&](auto) { return (first + point_of(turn / 4)) & point_of(half_turn); });
       case Kind::pack: return pack(work, i);
@@ -121,6 +122,7 @@ class ClearBackend : public Backend {
       case Kind::digits:
       case Kind::bit_selectors:
       case Kind::word_selector:
+      case Kind::wave_selectors:
       case Kind::choice:
       case Kind::clear_choice:
       case Kind::polynomial:

@@ -1,7 +1,7 @@
 #pragma once
 
 // The nodes that read an upload and compute on ladders, on the simulator. A selector there is the bits that it holds,
-// in two words.
+// in two words, and waves are their number.
 
 #include <algorithm>
 #include <cstddef>
@@ -34,6 +34,7 @@ class ClearLadders {
     if (kind == Kind::polynomial) return add_up();
     if (kind == Kind::merge) return merge();
     if (kind == Kind::page) return expand_page(*work_, step_, 0);
+    if (kind == Kind::wave_selectors) return fold_bits();
     const NodeTable& table = work_->table(step_);
     const auto shift = static_cast<std::size_t>(table.shift);
     const auto bit = [&](std::size_t coefficient) { return std::uint64_t{phase_of(operand(0)[coefficient]) == 1}; };
@@ -57,10 +58,18 @@ class ClearLadders {
     return work_->source(step_, which).words<std::uint64_t>();
   }
 
+  void fold_bits() const {
+    const std::uint64_t number = operand(0)[0];
+    const std::uint64_t folded = number < 8 ? number : number ^ 7U;
+    for (unsigned place = 0; place < wave_bits; ++place) {
+      if (Sample* out = work_->output(step_, place)) out->words<std::uint64_t>()[0] = folded >> place & 1U;
+    }
+  }
+
   void choose() const {
     const Graph& graph = *work_->graph;
     const Node& maker = graph.nodes()[graph.sources()[graph.terms(work_->node(step_)).back().source].node];
-    if (maker.kind == Kind::bit_selectors) {
+    if (maker.kind != Kind::word_selector) {
       std::ranges::copy(operand(operand(2)[0] == 1 ? 0 : 1), output().begin());
       return;
     }

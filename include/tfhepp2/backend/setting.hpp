@@ -55,7 +55,7 @@ constexpr Model model_of(const EvaluatorOptions& options) {
   if constexpr (HasLadders<P>) {
     model.sample_bytes[static_cast<std::size_t>(Sort::lean)] = selector_bytes<typename P::Ring, LeanGadget>;
     model.sample_bytes[static_cast<std::size_t>(Sort::fine)] = selector_bytes<typename P::Ring, FineGadget>;
-    model.ladders = LadderKeys<typename P::Ring>::model(log2_table_limit(log2_failure<P>));
+    model.ladders = ladder_model<P>();
   }
   return model;
 }
@@ -77,6 +77,7 @@ Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
   model.moves = model.moves && has_trace;
   model.has_diagrams = takes_integers<P> && contains(key.keys(), Keys::large_tables) && model.circuit.degree > 0;
   if (!is_simulated(key.key_id()) && !Access::further_keys(key).ladders) model.ladders = {};
+  model.ladders.has_quiet = contains(key.keys(), Keys::quiet);
   Setting setting{.model = model,
                   .key_id = key.key_id(),
                   .set = set_identity<P>(),
@@ -88,6 +89,7 @@ Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
     if (contains(key.keys(), Keys::large_tables)) setting.circuit_key_bytes = CircuitKeys<P>::memory_bytes;
     if (contains(key.keys(), Keys::aes)) setting.circuit_key_bytes += CircuitOf<P>::Loop::memory_bytes;
   }
+  if constexpr (HasQuiet<P>) setting.quiet_key_bytes = model.ladders.has_quiet ? QuietKeyOf<P>::memory_bytes : 0;
   return setting;
 }
 

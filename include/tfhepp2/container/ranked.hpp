@@ -68,6 +68,10 @@ namespace op {
 inline constexpr Definition ranked{
     .name = "ranked",
     .meaning = [](const Op& op, ClearOperands in) { return ClearResults(in.data(), in.data() + op.results.size()); },
+    .lower = [](Builder&, Numerals in,
+                const Op& op) { return LeanVector<Numeral>(in.data(), in.data() + op.results.size()); },
+    .is_raw = true,
+    .is_searched = false,
     .passes = ranked_passes,
     .ladders = &ranked_rules};
 

@@ -41,6 +41,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Keys keys_of(const Graph& graph, const Plan& plan)
   for (const Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];
     if (node.is_leveled() || node.kind == Kind::sum) continue;
+    if (node.kind == Kind::waves) keys = keys | Keys::quiet;
     const bool is_own_table = node.kind == Kind::table && graph.model().circuit.shares_key;
     const bool loops = node.rotates() && node.from != Sort::block && node.to != Sort::block && !is_own_table;
     keys = keys | (!node.needs_circuit_set() ? Keys::none : loops ? Keys::aes : Keys::large_tables);

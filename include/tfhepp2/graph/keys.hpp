@@ -4,7 +4,7 @@
 
 namespace tfhepp2 {
 
-/// What a server key holds. Each of these includes those above it, and `|` gives the one that serves both.
+/// What a server key holds. The optional keys include the default ones, and `|` joins them.
 enum class Keys : std::uint8_t {
   /// Under 1 MB, and only for programs that take no rotation. A set that has no such programs gets `none`.
   requests = 4,
@@ -12,7 +12,10 @@ enum class Keys : std::uint8_t {
   /// For tables of 9 to 16 bits and `Array`; searches and reads of clear lists get faster too. This and the next need a
   /// set that names a `CircuitSet`, as `params::Integers` does.
   large_tables = 1,
-  aes = 3  ///< for AES and transciphering
+  aes = 3,  ///< for AES and transciphering; it includes `large_tables`
+  /// For faster products, decision trees, tables and hashes on values that are not fresh from the client. It needs a
+  /// set that answers requests without rotations, as `params::Standard` does.
+  quiet = 8
 };
 
 constexpr Keys operator|(Keys a, Keys b) {

@@ -57,6 +57,11 @@ struct LadderModel {
   double fresh_bias = 0;  ///< a bound on the error of an uploaded rung
   double reply = 0;       ///< the variance that merging, masking and rounding add
   double log2_limit = 0;  ///< on the failure of each rung
+
+  bool has_quiet = false;  ///< whether the server key has `Keys::quiet`
+  std::array<SelectorNoise, wave_bits> of_digits = {};
+  double quiet_price = 0;     ///< the time of that rotation, in those of the set
+  double quiet_switches = 0;  ///< what the key switch and its coarser modulus switch add
 };
 
 /// All that a graph knows of its parameter set and its evaluator's options.

@@ -25,7 +25,7 @@ enum class Sort : std::uint8_t {
   ring,      ///< a ring sample of that set
   list,      ///< a ring sample of the set itself, whose coefficients are slots
   page,      ///< a page of an upload, as an `UploadPage` reads it. It sizes itself
-  lean,      ///< a selector from an upload, as a transformed TRGSW sample of the set
+  lean,      ///< a selector for ladders, as a transformed TRGSW sample of the set
   fine,      ///< one with a finer gadget
   foreign    ///< what a `Kernel` gives under a key of its own, and sizes itself
 };
@@ -47,6 +47,9 @@ enum class Kind : std::uint8_t {
   rotate,
   /// The table's `Kernel`, which takes one rotation.
   rotating_kernel,
+  /// The quiet rotation of a number of `wave_bits` that fills the turn. It gives a square wave for each level of a lean
+  /// selector, interleaved in a list.
+  waves,
   /// The circuit bootstrap of a bit that stands at half a turn.
   selector,
   /// Blocks into the boxes of a vector, or entries into a ring sample, or blocks into a list, spread evenly over its
@@ -72,6 +75,8 @@ enum class Kind : std::uint8_t {
   bit_selectors,
   /// That of the polynomial of the piece from coefficient `shift` on, whose width is the table's entry.
   word_selector,
+  /// Those of the number behind some waves: each lower bit XORed with the top one, and then that.
+  wave_selectors,
   /// The second ladder, plus a selector times the step from it to the first.
   choice,
   /// The same for two ladders that have no masks.

@@ -21,6 +21,8 @@ inline constexpr double squash_price = 30;
 inline constexpr double ladder_step_price = 0.009;
 inline constexpr double selector_level_price = 0.015;
 inline constexpr double choice_level_price = 0.004;
+/// Packing the eight rows takes 15 steps, and splitting them 7.
+inline constexpr double wave_selectors_price = 22 * ladder_step_price + 8 * selector_level_price;
 
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
@@ -33,6 +35,7 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
     case Kind::table: return node.to == Sort::block || graph.model().circuit.shares_key ? 1 : circuit;
     case Kind::multi_value: return 1 + multi_value_price * step.outputs;
     case Kind::rotate: return 1;
+    case Kind::waves: return graph.model().ladders.quiet_price;
     case Kind::selector: return selector_price * circuit;
     case Kind::pack: return pack_price(node.operands);
     case Kind::cmux: return cmux_price * circuit;
@@ -48,6 +51,7 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
       const double steps = node.kind == Kind::word_selector ? 5 : 9 + step.outputs;
       return (node.to == Sort::lean ? 2 : 3) * (ladder_step_price * steps + selector_level_price * step.outputs);
     }
+    case Kind::wave_selectors: return wave_selectors_price;
     case Kind::choice:
     case Kind::clear_choice: {
       const Node& selector = graph.nodes()[graph.sources()[graph.terms(node).back().source].node];

@@ -34,10 +34,11 @@ inline std::string to_text(const Wire& wire) {
 }
 
 inline std::string to_text(const Graph& graph, const Plan& plan) {
-  constexpr std::array kinds{
-      "table",         "multi_value", "rotate",       "rotating_kernel", "selector", "pack",   "cmux",
-      "extract",       "packed",      "sum",          "kernel",          "page",     "digits", "bit_selectors",
-      "word_selector", "choice",      "clear_choice", "polynomial",      "merge"};
+  constexpr std::array kinds{"table",         "multi_value",    "rotate", "rotating_kernel", "waves",
+                             "selector",      "pack",           "cmux",   "extract",         "packed",
+                             "sum",           "kernel",         "page",   "digits",          "bit_selectors",
+                             "word_selector", "wave_selectors", "choice", "clear_choice",    "polynomial",
+                             "merge"};
   static_assert(kinds.size() == static_cast<std::size_t>(Kind::merge) + 1);
   std::string text;
   for (const Step& step : plan.steps) {

@@ -142,6 +142,8 @@ class BatchServer {
                       number == none ? nullptr : tables_.at(number),
                       {}};
     if (step.node.needs_circuit_set()) runtime_->backend().require_circuits("this program");
+    if (kind == Kind::waves && !contains(runtime_->backend().keys, Keys::quiet))
+      throw MissingKeyError("this program needs a server key made by server_key(Keys::quiet)");
     if (to == Sort::vector || to == Sort::list) runtime_->backend().require_trace();
     for (std::uint32_t i = 0; i < operands; ++i)
       get_words(in, samples.emplace_back(runtime_->backend().make_sample(step.node.sort_of_operand(i)))->bytes);

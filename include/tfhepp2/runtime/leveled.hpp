@@ -1,7 +1,7 @@
 #pragma once
 
-// The two ways in which a program on fresh inputs is written with ladders: all of it, for results that are only
-// decrypted, or its start, for those that must be digits.
+// The two ways in which a program is written with ladders: all of it, for results that are only decrypted, or the parts
+// that gain by it, for those that must be digits.
 
 #include <algorithm>
 #include <cstddef>
@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "tfhepp2/lower/blocks.hpp"
-#include "tfhepp2/lower/ladders/reading.hpp"
+#include "tfhepp2/lower/ladders/frontier.hpp"
 #include "tfhepp2/runtime/stage.hpp"
 
 namespace tfhepp2::detail {
@@ -32,9 +32,9 @@ inline bool is_fresh_or_clear(const Value& value) {
 constexpr bool surely_wins(double work, double by_digits) { return work <= std::max(2.0, by_digits / 16); }
 
 /// A piece of a program, whose inputs come from their uploads if they have any, optimised for ladders.
-class FreshPiece {
+class LeveledPiece {
  public:
-  TFHEPP2_RARE FreshPiece(Program piece, std::span<const Value* const> inputs, const Planning& planning)
+  TFHEPP2_RARE LeveledPiece(Program piece, std::span<const Value* const> inputs, const Planning& planning)
       : program_(std::move(piece)), inputs_(inputs.data(), inputs.data() + inputs.size()), planning_(&planning) {
     Rewriter r(program_);
     r.rewrite([&](const Op& op) {
@@ -64,26 +64,41 @@ class FreshPiece {
 
   /// Plans its outputs as digits, and as much as gains by it as ladders. Returns whether anything does.
   TFHEPP2_RARE bool write_mixed(Stage& stage, std::span<const WordId> words) && {
+    const auto is_computed = [&](int number) { return !is_fresh_or_clear(*inputs_[static_cast<std::size_t>(number)]); };
+    const Model& model = *planning_->model;
+    Gains gains = GainFinder(program_, model).find(is_computed, [&](std::size_t i) { return digit_work(program_[i]); });
+    if (gains.converts) {  // a conversion costs about as much as an operation on digits, so rough work will not do
+      const LeanVector<double> work = work_on_digits();
+      gains = GainFinder(program_, model).find(is_computed, [&](std::size_t i) { return work[i]; });
+    }
+    if (!gains.any) return false;
     const auto input = [&](int number) { return stage.import(*inputs_[static_cast<std::size_t>(number)]); };
-    LeanVector<LeanVector<Wire>> digits = Frontier(stage.graph(), program_, input).write();
-    if (digits.empty()) return false;
-    LeanVector<LeanVector<Wire>> read;
-    Rewriter r(program_);
-    r.rewrite([&](const Op& op) {
-      const auto own = std::span(digits).subspan(op.first_result, op.results.size());
-      WordIds results;
-      if (std::ranges::all_of(own, [](const auto& wires) { return wires.empty(); })) return results;
-      for (std::size_t i = 0; i < own.size(); ++i) {  // one that has no digits is dead now
-        results.push_back(r.emit(op::input, {}, op.results[i], {static_cast<int>(inputs_.size() + read.size())}));
-        read.push_back(std::move(own[i]));
-      }
-      return results;
-    });
-    stage.write(program_, inputs_, words, *planning_, read);
+    const auto frontier = std::make_shared<Frontier>(program_, model, input, std::move(gains));
+    if (!Frontier::rewrite(frontier, program_)) return false;
+    stage.write(program_, inputs_, words, *planning_, [&](Graph& graph) { frontier->begin(graph); });
     return true;
   }
 
  private:
+  /// By operation, in rotations.
+  [[nodiscard]] LeanVector<double> work_on_digits() const {
+    Stage stage(*planning_->model);
+    const Graph& graph = stage.graph();
+    LeanVector<double> work(program_.size());
+    std::size_t last = 0;
+    std::uint32_t counted = 0;
+    const auto count_until = [&](std::size_t next) {
+      for (; counted < graph.nodes().size(); ++counted)
+        work[last] += price(graph, {counted, graph.nodes()[counted].table, 0, graph.nodes()[counted].outputs});
+      last = next;
+      return std::size_t{1};
+    };
+    const auto input = [&](int number) { return stage.import(*inputs_[static_cast<std::size_t>(number)]); };
+    ProgramLowering(program_, stage.graph(), *planning_->recipes).write(input, count_until);
+    count_until(last);
+    return work;
+  }
+
   Program program_;
   LeanVector<const Value*> inputs_;
   LeanVector<ValueRef> pages_;  ///< the inputs that it added
@@ -93,16 +108,19 @@ class FreshPiece {
 /// As `Stage::write` for an empty stage, with ladders if that takes less time.
 inline void write_fastest(Stage& stage, Program& piece, std::span<const Value* const> inputs,
                           std::span<const WordId> words, const Planning& planning) {
-  if (!planning.model->ladders.is_present || std::ranges::none_of(inputs, is_fresh))
+  double by_digits = 0;
+  for (std::size_t i = 0; planning.model->ladders.is_present && i < piece.size(); ++i)
+    by_digits += digit_work(piece[i]);
+  // Converting a byte and reading one take 12 rotations, so less than that has nothing to gain from computed values.
+  if (by_digits == 0 || (by_digits <= 12 && std::ranges::none_of(inputs, is_fresh)))
     return stage.write(piece, inputs, words, planning);
   Stage mixed(*planning.model);
-  const bool is_mixed = FreshPiece(piece, inputs, planning).write_mixed(mixed, words);
-  double by_digits = 0;
-  for (std::size_t i = 0; i < piece.size(); ++i) by_digits += digit_work(piece[i]);
-  // Reading a ladder is a long chain, which gains nothing from threads.
+  const bool is_mixed = LeveledPiece(piece, inputs, planning).write_mixed(mixed, words);
+  // Reading a ladder is a long chain, which gains nothing from threads. Conversions are too costly for a sure win.
   const std::size_t threads = planning.threads;
   const double time = is_mixed ? mixed.time(threads) : 0;
-  if (!is_mixed || !surely_wins(time * static_cast<double>(threads), by_digits)) {
+  if (!is_mixed || keys_of(mixed.graph(), mixed.plan()) == Keys::quiet ||
+      !surely_wins(time * static_cast<double>(threads), by_digits)) {
     stage.write(piece, inputs, words, planning);
     if (!is_mixed || stage.time(threads) <= time) return;
   }

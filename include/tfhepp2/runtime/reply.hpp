@@ -58,7 +58,7 @@ class Cone {
   /// Throws `NeedsRotations` if that cannot be done, or if digits would take less work.
   TFHEPP2_RARE LeanVector<double> write(Stage& stage, const BitLayout& layout, const Planning& planning) const {
     const double most = planning.model->rotates ? size_ + static_cast<double>(layout.slots()) : 0x1p20;
-    LeanVector<double> rooms = FreshPiece(piece_, inputs_, planning).write_reply(stage, layout, most);
+    LeanVector<double> rooms = LeveledPiece(piece_, inputs_, planning).write_reply(stage, layout, most);
     const double work = price(stage.graph(), stage.plan());
     // Digits are computed once, and ladders for each reply anew. So a result that grows from one reply to the next has
     // only its share of their work to set against its own, and sooner or later becomes digits.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -47,22 +48,20 @@ class Stage {
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// Optimises a piece, lowers it and plans it. Its input i is `inputs[i]`, and its output i is the word `words[i]`.
-  /// The inputs after those are `given` in the graph.
+  /// `begin` is called before each attempt, with a graph that has what this one has now.
   ///
   /// Few rotations suit few threads, and few layers many. So it is written for ever more threads, and the form that
   /// takes the least time on those at hand is kept. More threads only add forms to choose from.
   [[gnu::noinline]] void write(Program& piece, std::span<const Value* const> inputs, std::span<const WordId> words,
-                               const Planning& planning, std::span<const LeanVector<Wire>> given = {}) {
+                               const Planning& planning, const std::function<void(Graph&)>& begin = {}) {
     optimise(piece, {planning.model->moves, planning.model->has_diagrams}, planning.observer);
     const std::size_t threads = planning.threads;
     std::size_t searched = 0;
     for (std::size_t i = 0; i < piece.size(); ++i)
       searched += !piece[i].operands.empty() && piece[i].definition->is_searched ? 1 : 0;
     const auto lower_into = [&](Stage& stage, FunctionRef<std::size_t(std::size_t)> share) {
-      const auto input = [&](int number) {
-        const auto i = static_cast<std::size_t>(number);
-        return i < inputs.size() ? stage.import(*inputs[i]) : given[i - inputs.size()];
-      };
+      const auto input = [&](int number) { return stage.import(*inputs[static_cast<std::size_t>(number)]); };
+      if (begin) begin(stage.graph_);
       LeanVector<Numeral> outputs = ProgramLowering(piece, stage.graph_, *planning.recipes).write(input, share);
       for (std::size_t i = 0; i < outputs.size(); ++i)
         stage.results.push_back({words[i], std::move(outputs[i].digits)});
@@ -72,7 +71,7 @@ class Stage {
     // No form with fewer layers has less than twice the rotations.
     if (searched == 0 || threads < 3) return lower_into(*this, alone);
 
-    const Stage start = given.empty() ? Stage(*planning.model) : *this;
+    const Stage start = *this;
     lower_into(*this, alone);
     double least = time(threads);
     const double bound = price(graph_, plan_) / static_cast<double>(threads);

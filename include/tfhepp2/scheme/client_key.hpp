@@ -16,17 +16,13 @@
 #include "tfhepp2/scheme/linear.hpp"
 #include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
+#include "tfhepp2/scheme/spectrum.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
 
 template <class T, class P>
 class Encrypted;
-
-struct EncryptOptions {
-  /// Leaves out the forms with which a server needs few rotations or none, on a set such as `params::Standard`.
-  bool digits_alone = false;
-};
 
 /// The client's secret: one master seed, from which each key derives under its own label, or adopted keys. Move-only,
 /// and wiped when it dies. Threads may share it.
@@ -56,7 +52,10 @@ class ClientKey {
   static ClientKey generate(Random& random) { return ClientKey(detail::Entropy::draw_seed(random)); }
   static ClientKey generate() {
     Random system;
-    return generate(system);
+    while (true) {
+      ClientKey key = generate(system);
+      if (!detail::HasLadders<P> || key.suits_ladders()) return key;
+    }
   }
 
   /// Adopts secrets from elsewhere; see `TlweKey::from_coefficients`. The identifier, and any further secrets that the
@@ -81,7 +80,7 @@ class ClientKey {
   [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const { return real().resting(); }
 
   /// A new server key, with these `keys`. All server keys of one client key work on the same ciphertexts.
-  /// Throws `RangeError` if the set has no `CircuitSet` for large tables or AES.
+  /// Throws `RangeError` if the set has no such keys.
   [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const;
   [[nodiscard]] ServerKey<P> server_key(Keys keys) const {
     Random system;
@@ -150,17 +149,17 @@ class ClientKey {
   }
 
   /// Encrypts a range of values, or just one, into a list for a request. On a set such as `params::Standard` that takes
-  /// 20 bytes a bit, and a server can answer with no bootstrap. On any other it is the list of a `PublicKey`.
+  /// 20 bytes a bit, and a server can answer with no bootstrap. On any other, and for digits alone, it is the list of a
+  /// `PublicKey`.
   template <class Values>
-  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
+  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random, const EncryptOptions& options = {}) const {
     using namespace detail;
     if constexpr (!HasLadders<P>) {
       return public_key(random).encrypt_compact(values, random);
     } else if constexpr (!List<Values>) {
-      return encrypt_compact(std::span(&values, 1), random);
-    } else if constexpr (!std::ranges::sized_range<const Values>) {
-      return encrypt_compact(map_list(values, std::identity{}), random);
+      return encrypt_compact(std::span(&values, 1), random, options);
     } else {
+      if (options.digits_alone) return public_key(random).encrypt_compact(values, random, options);
       refuse_string<Values>();
       using T = std::ranges::range_value_t<Values>;
       static_assert(ValueTraits<T, P>::blocks > 0);
@@ -168,9 +167,9 @@ class ClientKey {
     }
   }
   template <class Values>
-  [[nodiscard]] auto encrypt_compact(const Values& values) const {
+  [[nodiscard]] auto encrypt_compact(const Values& values, const EncryptOptions& options = {}) const {
     Random system;
-    return encrypt_compact(values, system);
+    return encrypt_compact(values, system, options);
   }
 
   /// Encrypts a range of integers or bools into an `ArrayCiphertext`. Throws `SizeError` on more than 2^24.
@@ -318,19 +317,31 @@ class ClientKey {
   template <class Values>
   [[nodiscard]] std::shared_ptr<const detail::Upload> upload_of(const Values& values, Random& random) const {
     using namespace detail;
-    using T = std::ranges::range_value_t<Values>;
-    const auto rows = [&](FunctionRef<void(Upload::Messages)> add) {
-      for (const T& value : values) add([&](std::size_t i) { return message_of(value, i); });
+    const Entropy entropy = Entropy::draw(random);
+    RingCipher<Ring> cipher(ring_key_);
+    const auto encrypt_zero = [&](std::span<std::uint64_t> words, std::size_t i) {
+      if (!is_simulated()) cipher.encrypt_row(words, entropy, i, [](auto /*plain*/) {});
     };
-    return std::make_shared<const Upload>(value_types<T>(), length_of(values), rows,
-                                          is_simulated() ? nullptr : &ring_key_, random);
+    return detail::upload_of(values, {Ring::degree, entropy.mask, false, encrypt_zero});
+  }
+
+  /// Whether the bounds on the noise of ladders hold for its secret. One that was adopted, that a given generator drew,
+  /// or that is of release 1.1 may fail that.
+  [[nodiscard]] bool suits_ladders() const {
+    if constexpr (detail::HasLadders<P>) {
+      return detail::keeps_spectrum(ring_key_.extracted().coefficients(), detail::mask_gain(ring_shape<Ring>.lwe));
+    } else {
+      return false;
+    }
   }
 
   /// The keys of `Keys::requests`.
   void add_small_keys(detail::SeededFurtherKeys<P>& further, Random& random, Workspace& workspace) const {
     further.zeros = zeros_under(ring_key_, "public key");
-    if constexpr (detail::HasLadders<P>)
-      further.ladders = detail::shared(detail::LadderKeys<Ring>::Seeded::generate(ring_key_, random, workspace));
+    if constexpr (detail::HasLadders<P>) {
+      if (suits_ladders())
+        further.ladders = detail::shared(detail::LadderKeys<Ring>::Seeded::generate(ring_key_, random, workspace));
+    }
   }
 
   [[nodiscard]] const TlweKey<RestingLwe<P>>& resting() const {
@@ -394,29 +405,37 @@ ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
 
 template <class P>
 ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t threads) const {
-  if (keys == Keys::requests && detail::HasLadders<P>) {
+  if (keys == Keys::requests && suits_ladders()) {
     auto key = detail::Access::construct<ServerKey<P>>(key_id_, keys);
     Workspace workspace(threads);
     if (!is_simulated()) add_small_keys(detail::Access::further_keys(key), random, workspace);
     return key;
   }
   if (contains(Keys::none, keys)) return server_key(random, threads);
+  if (contains(keys, Keys::large_tables) && !detail::HasCircuitSet<P>)
+    throw RangeError("these optional keys need a set with a CircuitSet, such as params::Integers");
+  if (contains(keys, Keys::quiet) && !detail::HasQuiet<P>)
+    throw RangeError("Keys::quiet needs a set that answers requests without rotations, such as params::Standard");
+  if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, keys);
+  ServerKey<P> key = server_key(random, threads);
+  [[maybe_unused]] auto& further = detail::Access::further_keys(key);
+  Workspace workspace(threads);
   if constexpr (detail::HasCircuitSet<P>) {
-    if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, keys);
-    ServerKey<P> key = server_key(random, threads);
-    auto& further = detail::Access::further_keys(key);
-    Workspace workspace(threads);
-    const auto own = circuit_secrets();
-    further.circuit =
-        detail::shared(detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace));
-    further.circuit_zeros = zeros_under(own.ring, "circuit public key");
-    if (contains(keys, Keys::aes))
-      further.loop = detail::shared(
-          detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace));
-    return key;
-  } else {
-    throw RangeError("optional keys need a set with a CircuitSet, such as params::Integers");
+    if (contains(keys, Keys::large_tables)) {
+      const auto own = circuit_secrets();
+      further.circuit =
+          detail::shared(detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace));
+      further.circuit_zeros = zeros_under(own.ring, "circuit public key");
+      if (contains(keys, Keys::aes))
+        further.loop = detail::shared(
+            detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace));
+    }
   }
+  if constexpr (detail::HasQuiet<P>) {
+    if (contains(keys, Keys::quiet) && further.ladders)
+      further.quiet = detail::shared(detail::QuietKeyOf<P>::Seeded::generate(lwe_key_, ring_key_, random, workspace));
+  }
+  return key;
 }
 
 template <class P>

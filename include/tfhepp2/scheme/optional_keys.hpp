@@ -127,7 +127,10 @@ struct TraceOf<P> {
 template <class P>
 using LadderKeysOf = std::conditional_t<HasLadders<P>, LadderKeys<typename P::Ring>, NoKey>;
 
-/// The types of its optional keys. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
+template <class P>
+using QuietKeyOf = std::conditional_t<HasQuiet<P>, RotationKey<QuietSet<P>>, NoKey>;
+
+/// The types of its other optional keys. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
 template <class P>
 struct CircuitOf {
   static_assert(checked_circuit_set<P>);
@@ -160,8 +163,11 @@ struct SeededFurtherKeys {
   SharedSeeded<ZeroSource<typename P::Ring>> zeros;
   SharedSeeded<typename CircuitOf<P>::Zeros> circuit_zeros;
   SharedSeeded<LadderKeysOf<P>> ladders;
+  SharedSeeded<QuietKeyOf<P>> quiet;
 
-  [[nodiscard]] Keys keys() const { return !circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables; }
+  [[nodiscard]] Keys keys() const {
+    return (!circuit ? Keys::none : loop ? Keys::aes : Keys::large_tables) | (quiet ? Keys::quiet : Keys::none);
+  }
 };
 
 }  // namespace tfhepp2::detail

@@ -2,7 +2,9 @@
 
 // Public-key encryption: a message, added to an encryption of zero from core/zero_source.hpp.
 
+#include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <string>
@@ -19,7 +21,7 @@ namespace tfhepp2 {
 /// Lets anyone encrypt for a client and its servers. `ClientKey::public_key` makes one. Threads may share it.
 ///
 /// Operations draw fresh entropy from the system unless they are given a generator, and throw `EntropyError` if they
-/// get none. Each block has the variance `noise::public_encryption<P>`.
+/// get none. Each block of digits alone has the variance `noise::public_encryption<P>`.
 template <class P>
 class PublicKey {
   static_assert(detail::rests_in_ring<P>);
@@ -31,12 +33,17 @@ class PublicKey {
  public:
   [[nodiscard]] const KeyId& key_id() const { return key_id_; }
 
-  /// Encrypts a range of values, or just one, into a list that is small on the wire.
+  /// Encrypts a range of values, or just one, into a list that is small on the wire. On a set such as
+  /// `params::Standard` it has the forms for a request, and takes 44 bytes a bit. For digits alone it takes 3.
   template <class Values>
-  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random) const {
+  [[nodiscard]] auto encrypt_compact(const Values& values, Random& random, const EncryptOptions& options = {}) const {
     if constexpr (detail::List<Values>) {
       detail::refuse_string<Values>();
       using T = std::ranges::range_value_t<Values>;
+      if constexpr (detail::HasLadders<P>) {
+        if (!options.digits_alone)
+          return detail::Access::construct<CompactList<T, P>>(key_id_, upload_of(values, random));
+      }
       using Slots = detail::RoundedSlots<Ring>;
       Slots slots(detail::CompactRounding<P>::value.bits);
       detail::SecretBuffer<Torus> points(n);
@@ -51,37 +58,40 @@ class PublicKey {
       return detail::Access::construct<CompactList<T, P>>(key_id_, std::move(slots));
     } else {
       static_assert(detail::ValueTraits<Values, P>::blocks > 0);
-      return encrypt_compact(std::span(&values, 1), random);
+      return encrypt_compact(std::span(&values, 1), random, options);
     }
   }
 
   template <class Values>
-  [[nodiscard]] auto encrypt_compact(const Values& values) const {
+  [[nodiscard]] auto encrypt_compact(const Values& values, const EncryptOptions& options = {}) const {
     Random system;
-    return encrypt_compact(values, system);
+    return encrypt_compact(values, system, options);
   }
 
   /// Encrypts a value into an ordinary `Ciphertext`, or a range, a pair or a tuple of them part by part.
   template <class T>
-  [[nodiscard]] auto encrypt(const T& value, Random& random) const {
+  [[nodiscard]] auto encrypt(const T& value, Random& random, const EncryptOptions& options = {}) const {
     if constexpr (detail::ListOrTuple<T>) {
       detail::refuse_string<T>();
-      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random); });
+      return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random, options); });
     } else {
-      return encrypt_compact(value, random).expand(0);
+      const auto list = encrypt_compact(value, random, options);
+      Ciphertext<T, P> ciphertext = list.expand(0);
+      detail::Access::contents(ciphertext) = detail::Access::contents(list);
+      return ciphertext;
     }
   }
 
   template <class T>
-  [[nodiscard]] auto encrypt(const T& value) const {
+  [[nodiscard]] auto encrypt(const T& value, const EncryptOptions& options = {}) const {
     Random system;
-    return encrypt(value, system);
+    return encrypt(value, system, options);
   }
 
   /// Adds to each block an encryption of zero, whose randomness is a hash of this key, all the inputs and the nonce. So
   /// anyone can repeat it, but no sender could have chosen the result. `inputs` is a `Ciphertext`, a `SeededCiphertext`
-  /// or a `CompactList`, or ranges, pairs and tuples of those, and the result has a `Ciphertext` for each value. Throws
-  /// `KeyMismatchError` on one of another key.
+  /// or a `CompactList`, or ranges, pairs and tuples of those, and the result has a `Ciphertext` of digits alone for
+  /// each value. Throws `KeyMismatchError` on one of another key.
   template <class Inputs>
   [[nodiscard]] auto rerandomize(const Inputs& inputs, std::string_view nonce) const {
     auto all = expanded(inputs);
@@ -134,6 +144,17 @@ class PublicKey {
     } else {
       return {key_id_, detail::map_list(inputs.blocks(), [&](const auto& block) { return block + next_zero(); })};
     }
+  }
+
+  template <class Values>
+  [[nodiscard]] std::shared_ptr<const detail::Upload> upload_of(const Values& values, Random& random) const {
+    const detail::ZeroSource<Ring> zeros(rows_);
+    const auto encrypt_zero = [&](std::span<Torus> words, std::size_t /*sample*/) {
+      if (detail::is_simulated(key_id_)) return;
+      const Trlwe<Ring> zero = zeros.draw(random);
+      std::ranges::copy(zero.words(), words.begin());
+    };
+    return detail::upload_of(values, {n, detail::Entropy::draw(random).mask, true, encrypt_zero});
   }
 
   /// Adds a ring sample with these points in its slots.

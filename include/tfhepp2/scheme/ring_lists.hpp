@@ -18,6 +18,12 @@
 #include "tfhepp2/scheme/replies.hpp"
 
 namespace tfhepp2 {
+
+struct EncryptOptions {
+  /// Leaves out the forms with which a server needs few rotations or none, on a set such as `params::Standard`.
+  bool digits_alone = false;
+};
+
 namespace detail {
 
 /// Values of the type T, each in `Slots` slots.
@@ -85,7 +91,7 @@ class CompactList : public detail::RingList<T, P, detail::ValueTraits<T, P>::blo
       : CompactList::RingList(key_id, bits->layout().rows(), detail::RoundedSlots<typename P::Ring>(1)),
         contents_(std::move(bits)) {}
 
-  Bits contents_;  ///< in place of slots, if a client key made it
+  Bits contents_;  ///< in place of slots, if it has every form
 };
 
 /// Results that `Evaluator::pack` made small, for `ClientKey::decrypt`. They are too noisy to compute on.

@@ -60,7 +60,8 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
     loop_tag,
     zeros_tag,
     circuit_zeros_tag,
-    ladders_tag
+    ladders_tag,
+    quiet_tag
   };
 
   static void write(Writer& writer, const ServerKey<P>& key);
@@ -106,7 +107,7 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
     section(rotation_tag, key.bootstrap_key().rotation);
     section(key_switch_tag, key.bootstrap_key().key_switch);
   }
-  [[maybe_unused]] const auto& [trace, circuit, loop, zeros, circuit_zeros, ladders] = key.further_;
+  [[maybe_unused]] const auto& [trace, circuit, loop, zeros, circuit_zeros, ladders, quiet] = key.further_;
   if constexpr (HasTrace<P>) {
     if (trace) section(trace_tag, *trace);
   }
@@ -119,6 +120,9 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
   if (zeros) section(zeros_tag, *zeros);
   if constexpr (HasLadders<P>) {
     if (ladders) section(ladders_tag, ladders->trace, ladders->mask_rows, ladders->zero);
+  }
+  if constexpr (HasQuiet<P>) {
+    if (quiet) section(quiet_tag, *quiet);
   }
 }
 
@@ -137,15 +141,17 @@ TFHEPP2_RARE ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader)
       case zeros_tag: return read_once(reader, further.zeros);
       case circuit_zeros_tag: return read_once(reader, further.circuit_zeros);
       case ladders_tag: return read_once(reader, further.ladders);
+      case quiet_tag: return read_once(reader, further.quiet);
       default: return false;  // of a later release
     }
   });
-  if (!rotation && !key_switch && further.ladders && further.zeros && !further.trace && !further.circuit) {
+  if (!rotation && !key_switch && further.ladders && further.zeros && !further.trace && further.keys() == Keys::none) {
     ServerKey<P> key(reader.key_id(), Keys::requests);
     key.further_ = std::move(further);
     return key;
   }
-  if (!rotation || !key_switch) throw CorruptFileError("the server key lacks a section that it needs");
+  if (!rotation || !key_switch || (further.quiet && !further.ladders))
+    throw CorruptFileError("the server key lacks a section that it needs");
   return {reader.key_id(), {std::move(*rotation), std::move(*key_switch)}, std::move(further)};
 }
 

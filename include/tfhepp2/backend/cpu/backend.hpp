@@ -99,7 +99,7 @@ class CpuBackend : public Backend {
   [[nodiscard]] double expansion_seconds() const { return std::chrono::duration<double>(expanded_ - begun_).count(); }
 
  private:
-  void expand_circuit_keys() const override;
+  void expand(Keys needed) const override;
 
   std::chrono::steady_clock::time_point begun_ = std::chrono::steady_clock::now();
   std::optional<BootstrapKey<P>> key_;
@@ -108,6 +108,7 @@ class CpuBackend : public Backend {
   LazyKey<typename CircuitOf<P>::Key> circuit_;
   LazyKey<typename CircuitOf<P>::Loop> loop_;
   LazyKey<LadderKeysOf<P>> ladders_;
+  LazyKey<QuietKeyOf<P>> quiet_;
   ZeroSource<typename P::Ring> zeros_;
   std::unique_ptr<const typename CircuitOf<P>::Zeros> circuit_zeros_;
 };
@@ -123,6 +124,7 @@ CpuBackend<P>::CpuBackend(const Setting& setting, const ServerKey<P>& key)
       circuit_(Access::further_keys(key).circuit),
       loop_(Access::further_keys(key).loop),
       ladders_(Access::further_keys(key).ladders),
+      quiet_(Access::further_keys(key).quiet),
       zeros_(zeros_of(key)) {
   if constexpr (HasCircuitSet<P>) {
     using Zeros = typename CircuitOf<P>::Zeros;
@@ -149,6 +151,10 @@ void CpuBackend<P>::run(const Work& work, Workspace& workspace) const {
     }
     if (work.node(0).kind == Kind::digits) return Kernels::extract_digits(work, workspace);
     if (work.node(0).from == Sort::list) return Kernels::run(ladders_.get(pool(), simd), work, workspace);
+  }
+  if constexpr (HasQuiet<P>) {
+    if (work.node(0).kind == Kind::waves)
+      return rotate_waves<P>(quiet_.get(pool(), simd), key().key_switch, work, workspace);
   }
   if constexpr (HasCircuitSet<P> && takes_integers<P>) {
     if (work.node(0).needs_circuit_set()) return CircuitKernels<P>::run(*this, work, workspace);
@@ -186,7 +192,9 @@ void CpuBackend<P>::combine(Sample& out, const Wire& wire, std::span<const Sampl
 }
 
 template <class P>
-void CpuBackend<P>::expand_circuit_keys() const {
+void CpuBackend<P>::expand(Keys needed) const {
+  if (contains(needed, Keys::quiet)) static_cast<void>(quiet_.get(pool(), simd));
+  if (!contains(needed, Keys::large_tables)) return;
   static_cast<void>(circuit_keys());
   if (contains(keys, Keys::aes)) static_cast<void>(loop_key());
 }

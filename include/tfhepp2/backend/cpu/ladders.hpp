@@ -14,7 +14,7 @@
 #include <memory>
 #include <span>
 
-#include "tfhepp2/backend/sample_words.hpp"
+#include "tfhepp2/backend/cpu/tables.hpp"
 #include "tfhepp2/scheme/ladder_keys.hpp"
 
 namespace tfhepp2::detail {
@@ -22,6 +22,27 @@ namespace tfhepp2::detail {
 /// The bytes of a selector's sample, whose transforms start on a cache line.
 template <class Ring, class G>
 inline constexpr std::size_t selector_bytes = FourierTrgsw<Ring, G>::memory_bytes + cache_line;
+
+constexpr std::uint64_t half_lean_weight(std::size_t level) {
+  return std::uint64_t{1} << (63 - LeanGadget::base_bits * (level + 1));
+}
+
+/// `Kind::waves`. Only even rotations are left after the modulus switch, so the two levels never mix.
+template <class P, class SwitchKey>
+void rotate_waves(const RotationKey<QuietSet<P>>& key, const SwitchKey& switch_key, const Work& work,
+                  Workspace& workspace) {
+  using Ring = typename P::Ring;
+  const auto switched = workspace.borrow<InputTlwe<P>>(work.size());
+  switch_operands(switched, switch_key, work, workspace, set_shape<P>.compensation);
+  for (InputTlwe<P>& sample : switched) sample.add_to_phase(to_torus<typename P::Lwe::Torus>(Phase{turn / 32}));
+  const auto load = [&](Trlwe<Ring>& accumulator, std::size_t i) {
+    accumulator.set_zero();
+    for (std::size_t j = 0; j < Ring::degree; ++j) accumulator.body()[j] = half_lean_weight(j % LeanGadget::levels);
+    mark_test_vector<QuietSet<P>>(accumulator, work, i);
+  };
+  const auto finish = [&](std::size_t i, const Trlwe<Ring>& accumulator) { store_words(*work.output(i), accumulator); };
+  rotate_each<1>(key, work.size(), each_of(switched), load, finish, workspace);
+}
 
 template <class Ring>
 class LadderKernels {
@@ -57,6 +78,8 @@ class LadderKernels {
         own.add_up();
       } else if (node.kind == Kind::merge) {
         own.merge_page();
+      } else if (node.kind == Kind::wave_selectors) {
+        own.select_by_waves();
       } else if ((node.to == Sort::list ? work.source(i, 2).sort : node.to) == Sort::lean) {
         own.template run_with<LeanGadget>();
       } else {
@@ -134,19 +157,52 @@ class LadderKernels {
       if (out != nullptr) complete(engine, rows, *out);
       return;
     }
-    const unsigned step = exact_log2(2 * bit_group / period);
     const bool has_odd = wanted(first + period, 2 * period) != table().entries.end();
     const auto odd = workspace_->borrow<Trlwe<Ring>>(rows.size());
-    for (std::size_t level = 0; level < rows.size(); ++level) {
-      // The difference with the image is twice the sample less the sum.
-      const std::size_t back = 2 * n - (n >> step);
-      odd[level].set_zero();
-      if (has_odd) add_turned(odd[level].words(), rows[level].words().data(), back, 2);
-      add_automorphism(rows[level], keys_->trace, step - 1, (std::size_t{1} << step) + 1, rows[level], *workspace_);
-      if (has_odd) add_turned(odd[level].words(), rows[level].words().data(), back, ~Torus{});
-    }
+    for (std::size_t level = 0; level < rows.size(); ++level)
+      part(rows[level], has_odd ? &odd[level] : nullptr, exact_log2(2 * bit_group / period));
     if (wanted(first, 2 * period) != table().entries.end()) split(engine, rows, first, 2 * period);
     if (has_odd) split(engine, odd, first + period, 2 * period);
+  }
+
+  /// Of the coefficients at the multiples of N / 2^step, a sample keeps twice the even ones, and another takes twice
+  /// the odd ones in their places. The difference with the image is twice the sample less the sum.
+  void part(Trlwe<Ring>& even, Trlwe<Ring>* odd, unsigned step) const {
+    const std::size_t back = 2 * n - (n >> step);
+    if (odd != nullptr) {
+      odd->set_zero();
+      add_turned(odd->words(), even.words().data(), back, 2);
+    }
+    add_automorphism(even, keys_->trace, step - 1, (std::size_t{1} << step) + 1, even, *workspace_);
+    if (odd != nullptr) add_turned(odd->words(), even.words().data(), back, ~Torus{});
+  }
+
+  /// Wave p stands at coefficient p N / 8, and is half a weight if the number plus p is below 8 modulo 16, or else
+  /// minus that. So it tells whether the three low bits are below 8 - p, negated by the top bit. Bit i changes at each
+  /// multiple of 2^i, so it is the alternating sum of those waves. Wave 0 tells the top bit.
+  void select_by_waves() const {
+    constexpr unsigned levels = LeanGadget::levels;
+    constexpr std::size_t count = std::size_t{wave_bits} * levels;
+    const auto rows = workspace_->borrow<Trlwe<Ring>>(count);
+    const auto sums = workspace_->borrow<Tlwe<Extracted<Ring>>>(count);
+    load_words(rows[0], work_->source(step_, 0).bytes.data());
+    for (std::size_t row = 0; row < count; ++row) {
+      const std::size_t bit = row / levels;
+      sums[row].set_zero();
+      sums[row].add_to_phase(half_lean_weight(row % levels));
+      if (bit + 1 == wave_bits) add_extracted(sums[row], rows[0], row % levels, -1);
+      for (std::size_t k = 1; k << bit < 8; ++k)
+        add_extracted(sums[row], rows[0], (k << bit) * n / 8 + row % levels, k % 2 == 1 ? -1 : 1);
+      for (Torus& word : sums[row].words()) word = (word + count / 2) / count;  // `part` undoes this
+    }
+    pack(rows.first(1), keys_->trace, sums, *workspace_);
+    for (std::size_t done = 1; done < count; done *= 2) {
+      for (std::size_t i = 0; i < done; ++i) part(rows[i], &rows[done + i], exact_log2(count / done));
+    }
+    Multiplier<LeanGadget> engine(keys_->trace.simd(), *workspace_);
+    for (std::size_t bit = 0; bit < wave_bits; ++bit) {
+      if (Sample* out = work_->output(step_, bit)) complete(engine, rows.subspan(bit * levels, levels), *out);
+    }
   }
 
   /// Makes the mask rows of a selector, and transforms all.

@@ -13,12 +13,14 @@
 
 namespace tfhepp2::detail {
 
-/// Reading a sum of fewer terms takes as many rotations as adding them up does.
-inline constexpr std::size_t least_part = 16;
+/// Reading a sum of fewer terms takes as many rotations as adding them up does. Two products are worth reading.
+inline std::size_t least_part(std::span<const Summand> summands) {
+  return std::ranges::any_of(summands, &Summand::is_product) ? 2 : 16;
+}
 
 /// Some summands of an old sum, as at most four parts.
 TFHEPP2_RARE inline WordId write_in_parts(Rewriter& r, const Op& op, std::span<const Summand> summands) {
-  std::size_t each = summands.size() > least_part ? least_part : 1;
+  std::size_t each = summands.size() > least_part(summands) ? least_part(summands) : 1;
   while (each > 1 && 4 * each < summands.size()) each *= 4;
   WordIds operands;
   Summands parts;
@@ -40,7 +42,7 @@ TFHEPP2_RARE inline WordId write_in_parts(Rewriter& r, const Op& op, std::span<c
 TFHEPP2_RARE inline void split_sums(Rewriter& r) {
   if (!r.abilities.ladders) return;
   r.rewrite([&](const Op& op) {
-    const bool is_long = op.is(op::sum) && op.get<Summands>().size() > 2 * least_part;
+    const bool is_long = op.is(op::sum) && op.get<Summands>().size() > 2 * least_part(op.get<Summands>());
     return is_long ? WordIds{write_in_parts(r, op, op.get<Summands>())} : WordIds{};
   });
 }

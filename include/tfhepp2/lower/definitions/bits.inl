@@ -87,10 +87,9 @@ TFHEPP2_DEFINITION op::rotate{
           const WideInteger bits = in[0].wrapped({op.shape().bits, false});
           return ClearResults{bits.shifted(left) + bits.shifted(left - width)};
         },
-    .lower =
-        [](Builder& builder, Numerals in, const Op& op) {
-          return LeanVector{detail::rotate(builder, in[0], in[1], op.shape(), op.number == 1)};
-        }};
+    .lower = [](Builder& builder, Numerals in,
+                const Op& op) { return LeanVector{detail::rotate(builder, in[0], in[1], op.shape(), op.number == 1)}; },
+    .ladders = &rotate_rules};
 
 inline std::uint64_t bound_of_count(const Op& op, Bounds /*in*/) { return op.shape().bits; }
 

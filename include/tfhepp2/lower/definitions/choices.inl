@@ -35,7 +35,7 @@ TFHEPP2_DEFINITION op::select{.name = "select",
                                   },
                               .rotations = 0.2F,
                               .passes = integer_passes,
-                              .ladders = &choice_rules<select_candidates>};
+                              .ladders = &choice_rules<select_candidates, is_after_flag>};
 
 TFHEPP2_DEFINITION op::element_at{
     .name = "element_at",
@@ -57,7 +57,7 @@ TFHEPP2_DEFINITION op::element_at{
           const auto digit = [&](std::size_t row, std::size_t i) { return rows[row].digits[i]; };
           return LeanVector{detail::element_at(builder, rows.size(), digit, in.back(), rows[0].shape)};
         },
-    .ladders = &choice_rules<element_candidates>};
+    .ladders = &choice_rules<element_candidates, is_before_index>};
 
 /// The sum of some single digits, which is below 16, as one block that a rotation can read.
 TFHEPP2_RARE inline Wire tally(Builder& builder, Numerals terms, int most) {

@@ -116,6 +116,6 @@ TFHEPP2_DEFINITION op::extreme{
         },
     .rotations = 1,
     .passes = integer_passes,
-    .ladders = &choice_rules<extreme_candidates>};
+    .ladders = &choice_rules<extreme_candidates, nullptr>};
 
 }  // namespace tfhepp2::detail

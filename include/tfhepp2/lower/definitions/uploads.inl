@@ -45,7 +45,7 @@ TFHEPP2_RARE inline Ladder uploaded_ladder(LadderWriter& w, const Op& op, std::s
                                            const WideInteger& factor) {
   const BitField field = field_of(op);
   if (!is_in_step(w, field)) return none;
-  const Ladder page = w.ladders.page(page_of(w, op, field), w.degree);
+  const Ladder page = w.ladders.page(page_of(w, op, field), w.model());
   const int offset = -static_cast<int>(field.coefficient(w.degree, 0));
   // A small factor amplifies the rounding of the upload, which is harmless, and leaves the room above for a product.
   if (factor.shape().bits <= 12) return w.ladders.sum({{page, offset, static_cast<int>(factor.word(0))}});
@@ -64,7 +64,8 @@ inline std::uint32_t uploaded_word(LadderWriter& w, const Op& op) {
                              static_cast<std::uint32_t>(field.width()), field.bits});
 }
 
-inline constexpr LadderRules upload_rules{uploaded_bits, uploaded_ladder, uploaded_word, true};
+inline constexpr LadderRules upload_rules{
+    .bits = uploaded_bits, .ladder = uploaded_ladder, .word = uploaded_word, .only_moves = true};
 
 TFHEPP2_RARE inline LeanVector<Numeral> uploaded_digits(Builder& builder, Numerals in, const Op& op) {
   const Model& model = builder.model();

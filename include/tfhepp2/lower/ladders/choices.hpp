@@ -45,26 +45,32 @@ struct Candidates {
 };
 
 /// The rules of an operation whose results are each one of its operands.
-template <Candidates (*Find)(LadderWriter&, const Op&, std::size_t)>
+template <Candidates (*Find)(LadderWriter&, const Op&, std::size_t), bool (*Carries)(const Op&, std::size_t)>
 inline constexpr LadderRules choice_rules{
-    [](LadderWriter& w, const Op& op, std::size_t which) {
-      const auto [index, words] = Find(w, op, which);
-      LeanVector<Flags> columns(op.results[which].bits);
-      for (const WordId word : words) {
-        const Flags own = w.bits(word, columns.size());
-        for (std::size_t i = 0; i < own.size(); ++i) columns[i].push_back(own[i]);
-      }
-      Flags result;
-      for (Flags& column : columns)
-        result.push_back(pick(std::move(column), index, [&](auto... in) { return w.flags.choose(in...); }));
-      return result;
-    },
-    [](LadderWriter& w, const Op& op, std::size_t which, const WideInteger& factor) {
-      const auto [index, words] = Find(w, op, which);
-      LeanVector<Ladder> ladders;
-      for (const WordId word : words) ladders.push_back(w.ladder_as(word, op.results[which].shape(), factor));
-      return pick(std::move(ladders), index, [&](auto... in) { return w.choose(in...); });
-    }};
+    .bits =
+        [](LadderWriter& w, const Op& op, std::size_t which) {
+          const auto [index, words] = Find(w, op, which);
+          LeanVector<Flags> columns(op.results[which].bits);
+          for (const WordId word : words) {
+            const Flags own = w.bits(word, columns.size());
+            for (std::size_t i = 0; i < own.size(); ++i) columns[i].push_back(own[i]);
+          }
+          Flags result;
+          for (Flags& column : columns)
+            result.push_back(pick(std::move(column), index, [&](auto... in) { return w.flags.choose(in...); }));
+          return result;
+        },
+    .ladder =
+        [](LadderWriter& w, const Op& op, std::size_t which, const WideInteger& factor) {
+          const auto [index, words] = Find(w, op, which);
+          LeanVector<Ladder> ladders;
+          for (const WordId word : words) ladders.push_back(w.ladder_as(word, op.results[which].shape(), factor));
+          return pick(std::move(ladders), index, [&](auto... in) { return w.choose(in...); });
+        },
+    .carries = Carries};
+
+inline bool is_after_flag(const Op& /*op*/, std::size_t i) { return i > 0; }
+inline bool is_before_index(const Op& op, std::size_t i) { return i + 1 < op.operands.size(); }
 
 inline Candidates select_candidates(LadderWriter& w, const Op& op, std::size_t which) {
   const std::size_t count = op.operands.size() / 2;

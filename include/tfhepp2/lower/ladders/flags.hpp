@@ -1,7 +1,8 @@
 #pragma once
 
-// Functions of the bits of an upload, as nested choices. None is ever computed as a value: `LadderWriter::choose`
-// follows one down to the selectors of those bits. So they need no order of the bits, as a decision diagram would.
+// Functions of the bits that have selectors, as nested choices. None is ever computed as a value:
+// `LadderWriter::choose` follows one down to the selectors of those bits. So they need no order of the bits, as a
+// decision diagram would.
 
 #include <algorithm>
 #include <cstddef>
@@ -13,6 +14,7 @@
 #include "tfhepp2/base/hash_index.hpp"
 #include "tfhepp2/graph/ring_layout.hpp"
 #include "tfhepp2/ir/operations.hpp"
+#include "tfhepp2/params/ladder_noise.hpp"
 
 namespace tfhepp2::detail {
 
@@ -26,7 +28,7 @@ using Flags = LeanVector<Flag>;
 
 class FlagGraph {
  public:
-  /// A bit of an upload has no condition, and its selector for `one`.
+  /// A bit with a selector has no condition, and its selector for `one`.
   struct Entry {
     Flag condition = none;
     Flag one = 0;
@@ -43,6 +45,8 @@ class FlagGraph {
 
   [[gnu::noinline]] Flag choose(Flag condition, Flag one, Flag zero) {
     if (condition % 2 == 1) return choose(condition ^ 1U, zero, one);
+    one = given(one, condition, 1, wave_bits);
+    zero = given(zero, condition, 0, wave_bits);
     if (one / 2 == condition / 2) one = 1 - one % 2;
     if (zero / 2 == condition / 2) zero %= 2;
     if (condition == 0 || one == zero) return zero;
@@ -54,6 +58,14 @@ class FlagGraph {
   Flag both(Flag a, Flag b) { return choose(a, b, 0); }
   Flag either(Flag a, Flag b) { return choose(a, 1, b); }
   Flag differ(Flag a, Flag b) { return choose(a, b ^ 1U, b); }
+
+  /// If a flag is the XOR of two bits with selectors, the one that it asks first. Otherwise it is `none`.
+  [[nodiscard]] Flag top_of(Flag flag) const {
+    const Entry entry = (*this)[flag];
+    const auto has_selector = [&](Flag bit) { return bit > 1 && (*this)[bit].condition == none; };
+    const bool is_xor = entry.condition != none && entry.one == (entry.zero ^ 1U);
+    return is_xor && has_selector(entry.condition) && has_selector(entry.zero) ? entry.condition : none;
+  }
 
   Flag any(std::span<const Flag> flags) {
     Flag result = 0;
@@ -84,6 +96,16 @@ class FlagGraph {
   }
 
  private:
+  /// A flag where a bit is known. The lower bits of a digit come XORed with its top bit, which then costs nothing.
+  Flag given(Flag flag, Flag top, Flag value, unsigned depth) {
+    const Entry entry = (*this)[flag];
+    if (depth == 1 || entry.condition == none) return flag;
+    if (top_of(flag) == top) return entry.zero ^ value ^ flag % 2;
+    if (top_of(entry.condition) != top) return flag;
+    const Flag one = given(entry.one, top, value, depth - 1);
+    return choose((*this)[entry.condition].zero ^ value, one, given(entry.zero, top, value, depth - 1)) ^ flag % 2;
+  }
+
   Flag add(const Entry& entry) {
     if (entries_.size() > most) throw NeedsRotations{};
     const auto next = static_cast<std::uint32_t>(entries_.size());

@@ -25,6 +25,14 @@ namespace tfhepp2::detail {
 /// The number of a ladder. Number 0 is zero.
 using Ladder = std::uint32_t;
 
+/// The error that a ladder starts with.
+struct OwnError {
+  double variance = 0;
+  double bias = 0;  ///< a bound on the part that is not random
+
+  friend bool operator==(const OwnError&, const OwnError&) = default;
+};
+
 class Ladders {
  public:
   /// A bit of an upload or, with a width, all bits of a piece as one polynomial.
@@ -33,6 +41,13 @@ class Ladders {
     std::uint32_t coefficient;
     std::uint32_t width = 0;
     std::uint32_t bits = 1;
+    /// If it comes from digits, the bits of its rotation. Then `page` is their word, and `coefficient` counts the
+    /// places of all its rotations.
+    std::uint32_t computed = 0;
+
+    [[nodiscard]] bool is_computed() const { return computed > 0; }
+
+    friend bool operator==(const Selector&, const Selector&) = default;
   };
 
   /// factor X^exponent ladder.
@@ -44,16 +59,20 @@ class Ladders {
     friend bool operator==(const Part&, const Part&) = default;
   };
 
-  /// A page of an upload; or a choice; or else the sum of its parts and its clear words.
+  /// A page of an upload; or the ladder of some digits; or a choice; or else the sum of its parts and its clear words.
   struct Entry {
     std::uint32_t page = none;
+    WordId digits = none;
+    OwnError error = {};
     /// zero + selector (one - zero). If it has parts too, they give the same from the last of them, with no product.
     std::uint32_t selector = none;
     Ladder one = 0;
     Ladder zero = 0;
+    /// If `one` is `zero` with each of its choices reversed, plus this ladder. Then it has no errors but theirs.
+    Ladder beside = none;
     LeanVector<Part> parts = {};
     LeanVector<std::uint64_t> clear = {};
-    int stride = 1;  ///< of those words
+    int stride = 1;  ///< of those words, or of the rungs from digits
 
     /// The coefficients of its residue class from this one on are zero. Past N they would come round to the low rungs.
     std::size_t extent = 0;
@@ -73,6 +92,24 @@ class Ladders {
            2 * (ladder_step_price + selector_level_price) * static_cast<double>(selectors_.size());
   }
 
+  /// The ladders that lead to some, in rising order, but for zero and what lies behind those that are seen. It marks
+  /// them.
+  [[nodiscard]] LeanVector<Ladder> cone(std::span<const Ladder> roots, std::span<bool> is_seen) const {
+    LeanVector<Ladder> found;
+    const auto reach = [&](Ladder ladder) {
+      if (ladder != 0 && !std::exchange(is_seen[ladder], true)) found.push_back(ladder);
+    };
+    for (const Ladder root : roots) reach(root);
+    for (std::size_t i = 0; i < found.size(); ++i) {  // NOLINT(*-loop-convert): it grows
+      const Entry& entry = entries_[found[i]];
+      for (const Part& part : entry.parts) reach(part.ladder);
+      reach(entry.one);
+      reach(entry.zero);
+    }
+    sort_distinct(found);
+    return found;
+  }
+
   /// Such a choice is far quieter than others.
   [[nodiscard]] bool multiplies_clear(const Entry& choice) const {
     return entries_[choice.one].is_clear && entries_[choice.zero].is_clear;
@@ -80,11 +117,8 @@ class Ladders {
 
   std::uint32_t selector(const Selector& wanted) {
     const auto next = static_cast<std::uint32_t>(selectors_.size());
-    const std::uint32_t found =
-        selector_index_.find_or_add(hash_in(hash_in(0, wanted.page), wanted.coefficient), next, [&](std::uint32_t i) {
-          const Selector& other = selectors_[i];
-          return other.page == wanted.page && other.coefficient == wanted.coefficient && other.width == wanted.width;
-        });
+    const std::uint32_t found = selector_index_.find_or_add(hash_in(hash_in(0, wanted.page), wanted.coefficient), next,
+                                                            [&](std::uint32_t i) { return selectors_[i] == wanted; });
     if (found == next) selectors_.push_back(wanted);
     return found;
   }
@@ -109,8 +143,19 @@ class Ladders {
   }
 
   /// All ladders of a page, whose rungs fill the lower half.
-  Ladder page(std::uint32_t source, std::size_t degree) {
-    return add({.page = source, .extent = degree / 2, .is_clear = false}, hash_in(1, source));
+  Ladder page(std::uint32_t source, const Model& model) {
+    return add({.page = source, .error = {0, model.ladders.fresh_bias}, .extent = model.degree / 2, .is_clear = false},
+               hash_in(1, source));
+  }
+
+  /// That of a word's digits.
+  Ladder spread(WordId word, std::size_t rungs, std::size_t stride, const OwnError& error) {
+    return add({.digits = word,
+                .error = error,
+                .stride = static_cast<int>(stride),
+                .extent = rungs * stride,
+                .is_clear = false},
+               hash_in(2, word));
   }
 
   /// An exponent is a multiple of the stride, less an offset that brings another residue class to the front.
@@ -145,6 +190,17 @@ class Ladders {
     return add(std::move(entry), hash);
   }
 
+  /// `low` adds up those terms of `all` that some bits choose. If the top bit is set, this takes the other terms in
+  /// their place, and `beside` too.
+  Ladder reflect(std::uint32_t top, Ladder low, Ladder all, Ladder beside) {
+    const Ladder one = sum({{all}, {beside}, {.ladder = low, .factor = -1}});
+    Entry entry = product(top, one, low);
+    entry.beside = beside;
+    entry.extent = entries_[one].extent;
+    entry.depth += entries_[low].depth + entries_[beside].depth;
+    return add(std::move(entry), hash_in(hash_in(3, top), one));
+  }
+
   /// The product of a word and a ladder, which has room for it.
   Ladder multiply(std::uint32_t word, Ladder ladder, std::size_t stride) {
     if (ladder == 0) return 0;
@@ -169,7 +225,8 @@ class Ladders {
       const Entry& other = entries_[i];
       return other.page == entry.page && other.selector == entry.selector && other.one == entry.one &&
              other.zero == entry.zero && other.parts == entry.parts && other.clear == entry.clear &&
-             other.stride == entry.stride;
+             other.stride == entry.stride && other.digits == entry.digits && other.error == entry.error &&
+             other.beside == entry.beside && other.extent == entry.extent;
     });
     if (found == size()) entries_.push_back(std::move(entry));
     return found;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Writes the nodes of a reply: the selectors and the ladders that it needs, and the pages that they are merged into.
+// Writes the nodes of ladders and of the selectors that they need, and merges those of a reply into pages.
 
 #include <algorithm>
 #include <array>
@@ -25,27 +25,29 @@ TFHEPP2_RARE inline Wire expanded_page(Graph& graph, std::uint32_t page, std::ui
   return Wire::anywhere(graph.add(node, std::array{Wire::anywhere(page)}) + which);
 }
 
+/// Those of a word that is converted.
+using DigitsOf = FunctionRef<const Numeral&(WordId)>;
+
 class LadderNodes {
  public:
-  /// The selectors are of this sort.
-  LadderNodes(Graph& graph, const Ladders& ladders, Sort sort)
-      : graph_(&graph), ladders_(&ladders), sort_(sort), sources_(ladders.size()) {}
-
-  /// Writes all that these ladders need.
-  TFHEPP2_RARE void write(std::span<const Ladder> roots) {
-    LeanVector<bool> is_needed(ladders_->size());
-    LeanVector<bool> is_selected(ladders_->selectors().size());
-    for (const Ladder root : roots) is_needed[root] = true;
-    for (auto ladder = static_cast<Ladder>(ladders_->size()); ladder-- > 1;) {
-      const Ladders::Entry& entry = (*ladders_)[ladder];
-      if (!is_needed[ladder]) continue;
-      for (const Ladders::Part& part : entry.parts) is_needed[part.ladder] = true;
-      if (entry.selector != none) is_needed[entry.one] = is_needed[entry.zero] = is_selected[entry.selector] = true;
+  /// Writes the selectors that some ladders need of uploads, which are of this sort.
+  TFHEPP2_RARE LadderNodes(Graph& graph, const Ladders& ladders, Sort sort, std::span<const Ladder> roots)
+      : graph_(&graph), ladders_(&ladders), sort_(sort), conversions_(graph) {
+    LeanVector<bool> is_seen(ladders.size());
+    LeanVector<bool> is_selected(ladders.selectors().size());
+    for (const Ladder ladder : ladders.cone(roots, is_seen)) {
+      const std::uint32_t selector = ladders[ladder].selector;
+      if (selector != none && !ladders.selectors()[selector].is_computed()) is_selected[selector] = true;
     }
     write_selectors(is_selected);
-    for (Ladder ladder = 1; ladder < ladders_->size(); ++ladder) {
-      if (is_needed[ladder]) sources_[ladder] = write((*ladders_)[ladder]);
-    }
+    sources_.resize(ladders.size());
+    is_written_.resize(ladders.size());
+  }
+
+  /// Writes all that some of those ladders still need.
+  TFHEPP2_RARE void write(std::span<const Ladder> roots, DigitsOf digits_of) {
+    for (const Ladder ladder : ladders_->cone(roots, is_written_))
+      sources_[ladder] = write((*ladders_)[ladder], digits_of);
   }
 
   /// The page of some pieces with rising addresses, each with its ladder.
@@ -95,13 +97,22 @@ class LadderNodes {
     }
   }
 
-  std::uint32_t write(const Ladders::Entry& entry) {
+  std::uint32_t selector(std::uint32_t number, DigitsOf digits_of) {
+    const Ladders::Selector& own = ladders_->selectors()[number];
+    return own.is_computed() ? conversions_.selector(own, digits_of(own.page)) : selectors_[number];
+  }
+
+  std::uint32_t write(const Ladders::Entry& entry, DigitsOf digits_of) {
+    if (entry.digits != none) {
+      const auto stride = static_cast<std::size_t>(entry.stride);
+      return conversions_.ladder(entry.digits, digits_of(entry.digits), entry.extent / stride, stride);
+    }
     if (entry.page != none) return expanded_page(*graph_, entry.page, 1).terms[0].source;
     if (entry.selector != none && entry.parts.empty()) {
       // The bound on the noise counts each choice as a product of its own.
       return graph_->add_apart(
           {ladders_->multiplies_clear(entry) ? Kind::clear_choice : Kind::choice, Sort::list, Sort::list},
-          std::array{wire(entry.one), wire(entry.zero), Wire::anywhere(selectors_[entry.selector])});
+          std::array{wire(entry.one), wire(entry.zero), Wire::anywhere(selector(entry.selector, digits_of))});
     }
     TableData table{.shift = entry.stride};
     const std::span<const std::byte> clear = std::as_bytes(std::span(entry.clear));
@@ -120,6 +131,8 @@ class LadderNodes {
   Graph* graph_;
   const Ladders* ladders_;
   Sort sort_;
+  Conversions conversions_;
+  LeanVector<bool> is_written_;
   LeanVector<std::uint32_t> sources_;    ///< by ladder
   LeanVector<std::uint32_t> selectors_;  ///< their sources
 };
@@ -135,7 +148,7 @@ struct ReplyWires {
 TFHEPP2_RARE inline ReplyWires write_reply(Graph& graph, const Program& program, const BitLayout& layout,
                                            FunctionRef<LeanVector<Wire>(int)> input, double most) {
   const Model& model = graph.model();
-  LadderWriter writer(program, input, model.degree);
+  LadderWriter writer(program, input, model);
   writer.allow(most);
   const LeanVector<BitField> pieces = layout.pieces();
   LeanVector<Ladder> roots(pieces.size());
@@ -148,7 +161,7 @@ TFHEPP2_RARE inline ReplyWires write_reply(Graph& graph, const Program& program,
 
   for (const Sort sort : {Sort::lean, Sort::fine}) {
     const SelectorNoise& selectors = sort == Sort::lean ? model.ladders.lean : model.ladders.fine;
-    LadderNoise noise_of(writer.ladders, model.ladders, selectors);
+    LadderNoise noise_of(writer.ladders, model, selectors);
     ReplyWires reply;
     const auto is_quiet = [&](Ladder root) {
       const RungNoise noise = noise_of(root);
@@ -156,8 +169,8 @@ TFHEPP2_RARE inline ReplyWires write_reply(Graph& graph, const Program& program,
       return room >= 0 || noise_of.is_quiet(noise, {model.ladders.reply, 0.25});
     };
     if (!std::ranges::all_of(roots, is_quiet)) continue;
-    LadderNodes nodes(graph, writer.ladders, sort);
-    nodes.write(roots);
+    LadderNodes nodes(graph, writer.ladders, sort, roots);
+    nodes.write(roots, [](WordId) -> const Numeral& { throw NeedsRotations{}; });
     for (std::size_t first = 0, last = 0; first < pieces.size(); first = last) {
       while (last < pieces.size() && pieces[last].page(model.degree) == reply.pages.size()) ++last;
       reply.pages.push_back(

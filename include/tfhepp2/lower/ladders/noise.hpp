@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <map>
 #include <numbers>
+#include <utility>
 
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/lower/ladders/ladders.hpp"
@@ -29,15 +30,15 @@ struct Tolerance {
 /// The error of a rung.
 struct RungNoise {
   double variance = 0;
-  double bias = 0;      ///< a bound on the part that is not random
-  double heaviest = 0;  ///< a bound on the variance that comes from any one selector
+  double bias = 0;     ///< a bound on the part that is not random
+  double heavy = 0;    ///< the part of the variance that is products of two Gaussians
+  double largest = 0;  ///< a bound on the variance of any one of those
 
   /// log2 of a bound on the probability that it is misread.
-  [[nodiscard]] double log2_failure(const SelectorNoise& selectors, const Tolerance& tolerance) const {
+  [[nodiscard]] double log2_failure(const Tolerance& tolerance) const {
     if (bias >= tolerance.margin) return 0;
-    const double heavy = variance * selectors.heavy / selectors.of_bit();
-    const double terms = selectors.terms * (variance > heaviest ? variance / heaviest : 1);
-    return noise_model::log2_failure(variance - heavy + tolerance.variance, heavy, terms, tolerance.margin - bias);
+    return noise_model::log2_failure(variance - heavy + tolerance.variance, heavy, heavy > 0 ? heavy / largest : 1,
+                                     tolerance.margin - bias);
   }
 
   /// A variance that it can still take in a reply, which may be negative. For a sum of k products of variance 1 / k
@@ -51,16 +52,17 @@ struct RungNoise {
 /// It is an object only so that it can keep its memory.
 class LadderNoise {
  public:
-  LadderNoise(const Ladders& ladders, const LadderModel& model, const SelectorNoise& selectors)
+  /// The selectors of uploads have this noise.
+  LadderNoise(const Ladders& ladders, const Model& model, const SelectorNoise& selectors)
       : ladders_(&ladders), model_(&model), selectors_(&selectors) {}
 
   [[nodiscard]] bool is_quiet(const RungNoise& noise, const Tolerance& tolerance) const {
-    return noise.log2_failure(*selectors_, tolerance) <= model_->log2_limit;
+    return noise.log2_failure(tolerance) <= model_->ladders.log2_limit;
   }
 
   /// Ladders that share much may take long to bound. After too many steps, it gives up with an error of a whole turn.
   TFHEPP2_RARE RungNoise operator()(Ladder root) {
-    if (is_exhausted()) return {1, 1, 1};
+    if (is_exhausted()) return {1, 1};
     find_owners();
     LeanVector<Ladder> all;
     walk(root, true, [&](Ladder ladder) { all.push_back(ladder); });
@@ -68,36 +70,17 @@ class LadderNoise {
     for (const Ladder ladder : all) states_[ladder].paths = states_[states_[ladder].owner].weight = 0;
     open_paths(root, 1);
     for (std::size_t i = all.size(); i-- > 0;) {
-      if (is_exhausted()) return {1, 1, 1};
+      if (is_exhausted()) return {1, 1};
       if (branches(all[i]))
         for_each_input(all[i], [&](Ladder in, double factor) { open_paths(in, factor * states_[all[i]].paths); });
     }
 
-    std::map<std::uint32_t, double> by_selector;
-    double heaviest = 0;
-    for (const Ladder ladder : all) {
-      const Ladders::Entry& entry = (*ladders_)[ladder];
-      State& state = states_[ladder];
-      state.variance = 0;
-      state.bias = entry.page == none ? 0 : model_->fresh_bias;
-      for_each_input(ladder, [&](Ladder in, double factor) {
-        const State& own = states_[in];
-        const bool is_choice = entry.selector != none;
-        state.variance = std::max(state.variance, (is_choice ? 0 : state.variance) + factor * own.variance);
-        state.bias = std::max(state.bias, (is_choice ? 0 : state.bias) + factor * own.bias);
-      });
-      if (entry.selector == none) continue;
-      const Ladders::Selector& selector = ladders_->selectors()[entry.selector];
-      const bool is_clear = ladders_->multiplies_clear(entry);
-      const double own = is_clear              ? selectors_->clear
-                         : selector.width == 0 ? selectors_->of_bit()
-                                               : selectors_->of_word(selector.bits);
-      const double weight = states_[state.owner].weight;
-      state.variance += weight * own;
-      state.bias += is_clear ? selector.bits * selectors_->bias : 0;
-      heaviest = std::max(heaviest, by_selector[entry.selector] += weight * weight * own);
-    }
-    return {states_[root].variance, states_[root].bias, heaviest};
+    heavy_parts_.clear();
+    for (const Ladder ladder : all) add_up(ladder);
+    RungNoise noise = states_[root].noise;
+    for (const auto& [rows, part] : heavy_parts_)
+      noise.largest = std::max(noise.largest, std::min(part.variance, noise.heavy) / part.terms);
+    return noise;
   }
 
  private:
@@ -105,21 +88,54 @@ class LadderNoise {
     Ladder owner = 0;   ///< the first choice with the same error, which keeps its `weight`
     double weight = 0;  ///< w
     double paths = 0;   ///< the same for the ladder itself
-    double variance = 0;
-    double bias = 0;
+    RungNoise noise = {};
     std::uint64_t seen = 0;  ///< the last walk that came by
     std::uint64_t counted = 0;
   };
 
+  /// What all products by the same rows add. The selectors of one quiet rotation count as having the same.
+  struct HeavyPart {
+    double variance = 0;
+    double terms = 0;
+  };
+
+  void add_up(Ladder ladder) {
+    const Ladders::Entry& entry = (*ladders_)[ladder];
+    const double weight = states_[states_[ladder].owner].weight;
+    RungNoise& noise = states_[ladder].noise = {weight * entry.error.variance, entry.error.bias};
+    const bool takes_one = entry.selector != none && entry.beside == none;
+    for_each_input(ladder, [&](Ladder in, double factor) {
+      for (double RungNoise::* const part : {&RungNoise::variance, &RungNoise::bias, &RungNoise::heavy})
+        noise.*part = std::max(noise.*part, (takes_one ? 0 : noise.*part) + factor * states_[in].noise.*part);
+    });
+    if (entry.selector == none) return;
+
+    const Ladders::Selector& selector = ladders_->selectors()[entry.selector];
+    const SelectorNoise& rows =
+        selector.is_computed() ? model_->ladders.of_digits[selector.coefficient % wave_bits] : *selectors_;
+    const bool is_clear = ladders_->multiplies_clear(entry);
+    const double own = is_clear              ? rows.clear
+                       : selector.width == 0 ? rows.of_bit()
+                                             : rows.of_word(selector.bits, model_->degree / 2 / selector.width);
+    const double heavy = own * rows.heavy / rows.of_bit();
+    noise.variance += weight * own;
+    noise.heavy += weight * heavy;
+    noise.bias += is_clear ? selector.bits * rows.bias : 0;
+    HeavyPart& part = heavy_parts_[selector.is_computed() ? std::pair{selector.page, selector.coefficient / wave_bits}
+                                                          : std::pair{none, entry.selector}];
+    part = {part.variance + weight * weight * heavy, rows.terms};
+  }
+
   [[nodiscard]] bool is_exhausted() const { return steps_ > 128 * ladders_->size() + (1U << 16U); }
 
   /// For the ladders that are new. The digits of clear factors are not independent, so all their errors under one
-  /// selector count as one.
+  /// selector count as one. So do those of all ladders from the digits of one word.
   void find_owners() {
     first_clear_.resize(ladders_->selectors().size());
     for (auto i = static_cast<Ladder>(states_.size()); i < ladders_->size(); ++i) {
       const Ladders::Entry& entry = (*ladders_)[i];
       states_.push_back({entry.selector == none || entry.parts.empty() ? i : entry.parts.back().ladder});
+      if (entry.digits != none) states_[i].owner = first_spread_.try_emplace(entry.digits, i).first->second;
       if (entry.selector == none || !ladders_->multiplies_clear(entry)) continue;
       if (first_clear_[entry.selector] == 0) first_clear_[entry.selector] = i;
       states_[i].owner = first_clear_[entry.selector];
@@ -133,14 +149,14 @@ class LadderNoise {
       for (const Ladders::Part& part : entry.parts) visit(part.ladder, std::abs(part.factor));
       return;
     }
-    visit(entry.one, ladders_->selectors()[entry.selector].bits);
+    visit(entry.beside != none ? entry.beside : entry.one, ladders_->selectors()[entry.selector].bits);
     visit(entry.zero, 1);
   }
 
   /// Whether more than one path may go on from a ladder.
   [[nodiscard]] bool branches(Ladder ladder) const {
     const Ladders::Entry& entry = (*ladders_)[ladder];
-    if (entry.selector != none) return ladders_->selectors()[entry.selector].bits > 1;
+    if (entry.selector != none) return entry.beside != none || ladders_->selectors()[entry.selector].bits > 1;
     return entry.parts.size() > 1 || (entry.parts.size() == 1 && std::abs(entry.parts[0].factor) > 1);
   }
 
@@ -167,11 +183,13 @@ class LadderNoise {
   }
 
   const Ladders* ladders_;
-  const LadderModel* model_;
+  const Model* model_;
   const SelectorNoise* selectors_;
   std::size_t steps_ = 0;
   LeanVector<State> states_;
   LeanVector<Ladder> first_clear_;  ///< by selector
+  std::map<WordId, Ladder> first_spread_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, HeavyPart> heavy_parts_;
   LeanVector<Ladder> waiting_;
   std::uint64_t walks_ = 0;
 };

@@ -15,7 +15,7 @@
 #include "tfhepp2/graph/bit_layout.hpp"
 #include "tfhepp2/graph/wire.hpp"
 #include "tfhepp2/ir/interpreter.hpp"
-#include "tfhepp2/lower/ladders/ladders.hpp"
+#include "tfhepp2/lower/ladders/from_digits.hpp"
 
 namespace tfhepp2::detail {
 
@@ -29,13 +29,29 @@ struct LadderRules {
   Ladder (*ladder)(LadderWriter&, const Op&, std::size_t which, const WideInteger& factor) = nullptr;
   /// For a value of an upload: the selector of all its bits, or `none` if that is of no use.
   std::uint32_t (*word)(LadderWriter&, const Op&) = nullptr;
+  /// Whether that ladder is made of the ladder of operand i. Without this, the bits of all are read.
+  bool (*carries)(const Op&, std::size_t i) = nullptr;
+  bool adds = false;        ///< whether its bits are far more costly than its ladder
   bool only_moves = false;  ///< whether it takes next to no rotations on digits either
+};
+
+/// Where the bits and the ladder of a word come from.
+enum class Origin : std::uint8_t {
+  maker,   ///< the rules of its operation
+  digits,  ///< its digits, each by a conversion of its own
+  bits     ///< the bits from its digits, and the ladder from those
 };
 
 /// About the rotations that an operation takes on digits.
 inline double digit_work(const Op& op) {
   const LadderRules* rules = op.definition->ladders;
   return op.operands.empty() || (rules != nullptr && rules->only_moves) ? 0 : static_cast<double>(size_of(op));
+}
+
+/// The bits of a word with this bound that may be set.
+inline std::size_t bits_within(WordType type, std::uint64_t bound) {
+  return bound == unbounded ? type.bits
+                            : std::min<std::size_t>(type.bits, static_cast<std::size_t>(std::bit_width(bound)));
 }
 
 /// A clear list, and the flags that spell a place in it.
@@ -48,13 +64,21 @@ struct ClearTable {
 class LadderWriter {
  public:
   /// `input(number)` gives the blocks of an input, which are constants or the pages of an upload.
-  LadderWriter(const Program& program, FunctionRef<LeanVector<Wire>(int)> input, std::size_t ring_degree)
-      : degree(ring_degree),
+  /// Without `origins`, all words come from their makers.
+  LadderWriter(const Program& program, FunctionRef<LeanVector<Wire>(int)> input, const Model& model,
+               LeanVector<Origin> origins = {})
+      : degree(model.degree),
         program_(&program),
         input_(input),
+        model_(&model),
+        origins_(std::move(origins)),
         bounds_(find_bounds(program)),
         bits_(program.words()),
-        has_failed_(2 * program.words()) {}
+        has_failed_(2 * program.words()) {
+    origins_.resize(program.words());
+  }
+
+  static constexpr std::size_t most_table_bits = 10;
 
   const std::size_t degree;
   FlagGraph flags;
@@ -73,9 +97,15 @@ class LadderWriter {
   }
 
   /// Those of a word that may be set.
-  [[nodiscard]] std::size_t used_bits(WordId word) const {
-    const std::size_t all = program_->type(word).bits;
-    return bounds_[word] == unbounded ? all : std::min(all, static_cast<std::size_t>(std::bit_width(bounds_[word])));
+  [[nodiscard]] std::size_t used_bits(WordId word) const { return bits_within(program_->type(word), bounds_[word]); }
+
+  [[nodiscard]] bool is_converted(WordId word) const { return origins_[word] != Origin::maker; }
+
+  /// From now on a word comes from its maker. Its readers are all written.
+  void reopen(WordId word) {
+    if (std::exchange(origins_[word], Origin::maker) == Origin::maker) return;
+    bits_[word].clear();
+    has_failed_[2 * std::size_t{word}] = has_failed_[2 * std::size_t{word} + 1] = false;
   }
 
   /// The ladder of piece i of a word, as it stands in this field.
@@ -105,6 +135,7 @@ class LadderWriter {
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::size_t stride() const { return degree / 2 / width_; }
   [[nodiscard]] const Program& program() const { return *program_; }
+  [[nodiscard]] const Model& model() const { return *model_; }
   [[nodiscard]] LeanVector<Wire> input(WordId word) const { return input_(program_->maker(word).number); }
 
   [[gnu::noinline]] const Flags& bits(WordId word) {
@@ -112,9 +143,10 @@ class LadderWriter {
     begin({word, {}});
     const Op op = program_->maker(word);
     const LadderRules* rules = op.definition->ladders;
-    Flags result = op.operands.empty() ? constant_bits(op)
-                   : rules != nullptr  ? rules->bits(*this, op, word - op.first_result)
-                                       : table_bits(table_of(op, word - op.first_result), program_->type(word).bits);
+    Flags result = is_converted(word)    ? converted_bits(word)
+                   : op.operands.empty() ? constant_bits(op)
+                   : rules != nullptr    ? rules->bits(*this, op, word - op.first_result)
+                                         : table_bits(table_of(op, word - op.first_result), program_->type(word).bits);
     result.truncate(used_bits(word));
     result.resize(program_->type(word).bits);
     waiting_.pop_back();
@@ -147,7 +179,7 @@ class LadderWriter {
     const std::uint64_t hash = hash_in(hash_in(hash_in(0, word), factor.word(0) ^ factor.word(1)), rungs_);
     const auto is_same = [&](std::uint32_t i) {
       return known_[i].word == word && known_[i].rungs == rungs_ && known_[i].width == width_ &&
-             known_[i].factor == factor;
+             known_[i].factor == factor && known_[i].origin == origins_[word];
     };
     if (const std::uint32_t found = known_index_.find(hash, is_same); found != none) return known_[found].ladder;
     begin({word, factor});
@@ -155,7 +187,9 @@ class LadderWriter {
     const Op op = program_->maker(word);
     const LadderRules* rules = op.definition->ladders;
     Ladder result = none;
-    if (op.is(op::constant)) {
+    if (is_converted(word)) {
+      if (origins_[word] == Origin::digits) result = converted_ladder(word, factor);
+    } else if (op.is(op::constant)) {
       result = constant(op.get<WideInteger>() * factor);
     } else if (rules != nullptr && rules->ladder != nullptr) {
       result = rules->ladder(*this, op, word - op.first_result, factor);
@@ -165,7 +199,13 @@ class LadderWriter {
     if (result == none) result = by_bits(bits(word), program_->type(word).is_signed, factor);
     waiting_.pop_back();
     known_index_.find_or_add(hash, static_cast<std::uint32_t>(known_.size()), is_same);
-    return known_.push_back({word, rungs_, width_, factor, result}).ladder;
+    return known_.push_back({word, origins_[word], rungs_, width_, factor, result}).ladder;
+  }
+
+  /// The same for a caller that adds up so many distinct shifts of it.
+  Ladder multiplicand(WordId word, const WideInteger& factor, std::size_t shifts) {
+    if (!is_converted(word) || !Summand{.factor = factor}.is_unit()) return ladder(word, factor);
+    return ladders.sum({{.ladder = spread(word, shifts), .factor = factor.bit(1) == 1 ? -1 : 1}});
   }
 
   /// The same once the word is cast to a shape.
@@ -189,14 +229,37 @@ class LadderWriter {
   Ladder constant(const WideInteger& value) { return ladders.clear({&value, 1}, rungs_, stride(), 1); }
 
   [[gnu::noinline]] Ladder by_bits(std::span<const Flag> bits, bool is_signed, const WideInteger& factor) {
-    LeanVector<Ladders::Part> parts;
+    const auto worth = [&](std::size_t i) {
+      return (is_signed && i + 1 == bits.size() ? -factor : factor).shifted(static_cast<int>(i));
+    };
+    Flags hidden(std::min<std::size_t>(bits.size(), rungs_));
     WideInteger known;
-    for (std::size_t i = 0; i < std::min<std::size_t>(bits.size(), rungs_); ++i) {
-      const WideInteger worth = (is_signed && i + 1 == bits.size() ? -factor : factor).shifted(static_cast<int>(i));
-      if (bits[i] == 1) known = known + worth;
-      if (bits[i] > 1) parts.push_back({choose(bits[i], constant(worth), 0)});
+    for (std::size_t i = 0; i < hidden.size(); ++i) {
+      if (bits[i] == 1) known = known + worth(i);
+      if (bits[i] > 1) hidden[i] = bits[i];
     }
-    parts.push_back({constant(known)});
+    const Ladder sum = weigh(hidden, [&](std::size_t i) { return constant(worth(i)); });
+    return ladders.sum({{sum}, {constant(known)}});
+  }
+
+  /// The sum of `term(i)` over the bits i that are set. Those that are XORed with one top bit share its product.
+  [[gnu::noinline]] Ladder weigh(std::span<const Flag> bits, FunctionRef<Ladder(std::size_t)> term) {
+    LeanVector<Ladders::Part> parts;
+    for (std::size_t i = 0; i < bits.size();) {
+      const Flag top = flags.top_of(bits[i]);
+      if (top == none) {
+        if (bits[i] != 0) parts.push_back({choose(bits[i], term(i), 0)});
+        ++i;
+        continue;
+      }
+      LeanVector<Ladders::Part> low;
+      LeanVector<Ladders::Part> all;
+      for (; i < bits.size() && flags.top_of(bits[i]) == top; ++i)
+        low.push_back({choose(flags[bits[i]].zero ^ bits[i] % 2, all.push_back({term(i)}).ladder, 0)});
+      const Ladder beside = i < bits.size() && bits[i] == top ? term(i++) : 0;
+      const Ladder chosen = ladders.sum(std::move(low));
+      parts.push_back({ladders.reflect(flags[top].one, chosen, ladders.sum(std::move(all)), beside)});
+    }
     return ladders.sum(std::move(parts));
   }
 
@@ -258,7 +321,6 @@ class LadderWriter {
 
  private:
   static constexpr std::size_t deepest = 24;
-  static constexpr std::size_t most_table_bits = 10;
   static constexpr double deepest_choice = 0x1p16;  ///< more CMUXes than any ladder bears
 
   /// A ladder that is asked for or, with the factor zero, bits.
@@ -273,6 +335,7 @@ class LadderWriter {
 
   struct Known {
     WordId word;
+    Origin origin;
     unsigned rungs;
     std::size_t width;
     WideInteger factor;
@@ -320,6 +383,38 @@ class LadderWriter {
     const auto next = static_cast<std::uint32_t>(choices_.size());
     if (choice_index_.find_or_add(own.hash(), next, [&](std::uint32_t i) { return choices_[i].asks_as(own); }) == next)
       choices_.push_back(own);
+  }
+
+  TFHEPP2_RARE Flags converted_bits(WordId word) {
+    if (!model_->ladders.has_quiet || program_->type(word).kind > WordType::flag) throw NeedsRotations{};
+    Flags result;
+    for (std::size_t first = 0; first < used_bits(word); first += wave_bits) {
+      const std::size_t count = std::min<std::size_t>(used_bits(word) - first, wave_bits);
+      const auto selected = [&](std::size_t place) {
+        const auto coefficient = static_cast<std::uint32_t>(first + place);
+        return flags.input(ladders.selector(
+            {.page = word, .coefficient = coefficient, .computed = static_cast<std::uint32_t>(count)}));
+      };
+      const Flag top = count == wave_bits ? selected(wave_bits - 1) : 0;
+      for (std::size_t place = first_wave_place(count); place + 1 < wave_bits; ++place)
+        result.push_back(flags.differ(top, selected(place)));
+      if (top != 0) result.push_back(top);
+    }
+    return result;
+  }
+
+  Ladder spread(WordId word, std::size_t shifts) {
+    if (program_->type(word).kind > WordType::flag) throw NeedsRotations{};
+    return ladders.spread(word, rungs_, stride(), spread_error(*model_, program_->type(word).blocks(), rungs_, shifts));
+  }
+
+  TFHEPP2_RARE Ladder converted_ladder(WordId word, const WideInteger& factor) {
+    LeanVector<Ladders::Part> parts;
+    for_each_signed_digit(factor, rungs_, [&](std::size_t place, int sign) {
+      parts.push_back({0, static_cast<int>(place * stride()), sign});
+    });
+    for (Ladders::Part& part : parts) part.ladder = spread(word, parts.size());
+    return ladders.sum(std::move(parts));
   }
 
   /// Those of a constant, or of an input that is one.
@@ -370,6 +465,8 @@ class LadderWriter {
 
   const Program* program_;
   FunctionRef<LeanVector<Wire>(int)> input_;
+  const Model* model_;
+  LeanVector<Origin> origins_;  ///< by word
   double allowed_ = 0;
   std::size_t most_known_ = 0;
   std::size_t most_choices_ = 0;

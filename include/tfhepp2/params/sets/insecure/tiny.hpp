@@ -47,6 +47,7 @@ struct TinyIntegers : TinyGates {
 struct TinyStandard : TinyIntegers {
   struct Ring : TinyGates::Ring {
     using Secret = secret::Capped<secret::Ternary>;
+    static constexpr double noise_stddev = 0x1p-54;  // an upload under a public key must be far below a bootstrap
   };
 };
 
