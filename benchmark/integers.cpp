@@ -53,7 +53,6 @@ void table(benchmark::State& state) {
   const auto function = [](T v) { return static_cast<T>(std::rotl(static_cast<T>(1U * v * v), 3) ^ v * 167U); };
   const Table<T, T, Integers> built(function);
   const auto x = s.in(static_cast<T>(first_operand));
-  static_cast<void>(lookup(x, built));  // expands the further keys
   s.time(state, [&] { return lookup(x, built); }, s.equals(function(static_cast<T>(first_operand))));
   if (sizeof(T) > 1) state.counters["extra_key_mb"] = detail::CircuitKeys<Integers>::memory_bytes / 1e6;
 }

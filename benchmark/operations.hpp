@@ -48,6 +48,7 @@ struct Server {
   template <class Operation, class IsRight>
   void time(benchmark::State& state, const Operation& operation, const IsRight& is_right) const {
     decltype(operation()) result;
+    expand_keys();
     const std::uint64_t before = evaluator.bootstrap_count();
     for ([[maybe_unused]] auto iteration : state) {
       result = operation();
@@ -65,6 +66,13 @@ struct Server {
     if (!deferred) return;
     result = operation();
     state.counters["predicted_ms"] = 1e3 * evaluator.cost().seconds;
+  }
+
+  /// Optional keys are expanded when they are first used, which a server does once, and no row times.
+  void expand_keys() const {
+    if (contains(evaluator.keys(), Keys::quiet)) static_cast<void>((in(first_operand)*in(second_operand)).ciphertext());
+    if (contains(evaluator.keys(), Keys::large_tables))
+      static_cast<void>(element_at(words<std::uint32_t>(first_operand, 4000), in(std::uint16_t{9})).ciphertext());
   }
 
   template <class T>
