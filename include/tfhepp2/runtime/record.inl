@@ -23,7 +23,14 @@ TFHEPP2_RARE TFHEPP2_COMPILED SharedRuntime make_runtime(std::unique_ptr<const B
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED const SharedRuntime& make_keyless(const Model& model, const Fingerprint& set) {
-  const Setting setting{.model = model, .key_id = keyless_id, .set = set, .keys = Keys::none, .has_trace = true, .simd = Simd::portable, .threads = 1, .is_keyless = true};
+  const Setting setting{.model = model,
+                        .key_id = keyless_id,
+                        .set = set,
+                        .keys = Keys::none,
+                        .has_trace = true,
+                        .simd = Simd::portable,
+                        .threads = 1,
+                        .is_keyless = true};
   return *new SharedRuntime(make_runtime(nullptr, setting, {}));  // NOLINT(*-owning-memory): static values may need it
 }
 
