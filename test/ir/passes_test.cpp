@@ -65,6 +65,20 @@ return w69
 )");
 }
 
+TEST_CASE_METHOD(Passes, "a long search of a fresh text becomes a tree") {
+  const auto search = [&](const auto& text) {
+    const auto pattern = evaluator.bind(client.encrypt(Text<8>("n o")));
+    return contains(evaluator.bind(client.encrypt(text)), pattern);
+  };
+  CHECK(after("split_searches", [&] { return search(Text<2>("on")); }).empty());
+  const std::string text = after("split_searches", [&] { return search(Text<4>("on o")); });
+  CHECK(text.substr(text.find("w4:")) == R"(w4: flag = contains<1> w1 w3
+w5: flag = contains<2> w1 w3
+w6: flag = or w4 w5
+return w6
+)");
+}
+
 TEST_CASE_METHOD(Passes, "sums are collected into linear forms") {
   const auto nested = [&] {
     const auto tripled = (a + b) * 3;

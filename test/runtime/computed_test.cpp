@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -52,6 +53,14 @@ TEST_CASE("tables and searches of computed values take the quiet key") {
   check_quiet(s, element_at(list, s.in(U16{2000})), 0U);
   list.resize(200);
   check_quiet(s, find(list, s.in(list[123])), std::pair{123U, true});
+}
+
+TEST_CASE("a search in a long computed text is read in parts") {
+  Requests s(real_and_simulated(), Keys::quiet);
+  const std::string clear = "The Quick Brown Fox Jumps Over The Lazy Dog And Runs Far Away No";
+  const auto text = s.in(Text<64>(clear));
+  for (const char* pattern : {"The Quic", "k Brown", " Away No", "o", "", "Away Now", "Lazy Cat"})
+    check_quiet(s, contains(text, s.in(Text<8>(pattern))), clear.find(pattern) != std::string::npos);
 }
 
 TEST_CASE("rounds of SHA-256 take the quiet key") {

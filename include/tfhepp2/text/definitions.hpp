@@ -14,6 +14,7 @@ extern const Definition change_case;
 /// These take a text and a pattern.
 extern const Definition starts_with;
 extern const Definition ends_with;
+/// With a number above 0, it looks only at that part of the starts; see `starts_of`.
 extern const Definition contains;
 /// It gives a position, or else its number; and a flag.
 extern const Definition find;

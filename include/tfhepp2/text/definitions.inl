@@ -10,6 +10,7 @@
 #include "tfhepp2/lower/digits/columns.hpp"
 #include "tfhepp2/lower/ladders/text.hpp"
 #include "tfhepp2/lower/text/like.hpp"
+#include "tfhepp2/text/split_searches.hpp"
 
 namespace tfhepp2::detail {
 
@@ -73,11 +74,33 @@ TFHEPP2_DEFINITION op::ends_with{
     .nodes = matching_nodes,
     .ladders = &contains_rules<true>};
 
+TFHEPP2_RARE inline ClearResults clear_contains(const Op& op, ClearOperands in) {
+  const auto byte = [&](std::size_t which, std::size_t i) {
+    const std::size_t capacity = op.operand_type(which).bits / 8;
+    return i < capacity ? in[which].bits(8 * (capacity - 1 - i), 8) : 0;
+  };
+  const auto [first, last] = starts_of(op);
+  for (std::size_t start = first; start < last; ++start) {
+    std::size_t j = 0;
+    while (byte(1, j) != 0 && byte(1, j) == byte(0, start + j)) ++j;
+    if (byte(1, j) == 0) return {WideInteger::of(1)};
+  }
+  return {WideInteger{}};
+}
+
 TFHEPP2_DEFINITION op::contains{
     .name = "contains",
-    .lower = [](Builder& builder, Numerals in,
-                const Op& /*op*/) { return only(any_nonzero(builder, all_matches(builder, in, false))); },
-    .nodes = matching_nodes,
+    .meaning = clear_contains,
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const auto [first, last] = starts_of(op);
+          Numeral rest = in[0];
+          rest.digits.truncate(rest.digits.size() - 4 * first);
+          return only(
+              any_nonzero(builder, matches_at(builder, TextBytes(rest), TextBytes(in[1]), last - first, false)));
+        },
+    .nodes = [](const Op& op) { return (starts_of(op).second - starts_of(op).first) * op.operand_type(1).blocks(); },
+    .passes = search_passes,
     .ladders = &contains_rules<false>};
 
 TFHEPP2_DEFINITION op::find{.name = "find",

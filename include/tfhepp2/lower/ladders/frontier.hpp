@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -82,7 +81,7 @@ class Frontier {
   }
 
   /// Is called before those operations are written into a graph, which has the pages that `input` gave.
-  void begin(Graph& graph) { nodes_.emplace(graph, writer_.ladders, sort_, roots_); }
+  void begin(Graph& graph) { nodes_ = std::make_unique<LadderNodes>(graph, writer_.ladders, sort_, roots_); }
 
  private:
   /// So many bits of a word, from a whole digit on, are in a ladder.
@@ -184,7 +183,7 @@ class Frontier {
   std::map<WordId, Reading> readings_;
   LeanVector<Ladder> roots_;
   Sort sort_ = Sort::lean;
-  std::optional<LadderNodes> nodes_;
+  std::unique_ptr<LadderNodes> nodes_;
 };
 
 }  // namespace tfhepp2::detail

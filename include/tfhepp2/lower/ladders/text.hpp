@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "tfhepp2/lower/ladders/choices.hpp"
 
@@ -31,10 +32,26 @@ TFHEPP2_RARE inline Flag match_at(LadderWriter& w, const Op& op, std::size_t sta
   return rest;
 }
 
+inline std::size_t capacity_of_text(const Op& op) { return op.operand_type(0).bits / 8; }
+
+/// A part compares 16 bytes in all. A byte takes up to 24 CMUXes, or twice that if its selectors come from digits, and
+/// a ladder that is read bears about 1,000 of those.
+inline std::size_t starts_in_part(const Op& op) {
+  return std::max<std::size_t>(128 / std::max(op.operand_type(1).bits, 8U), 1);
+}
+
+/// The first start that a search looks at, and the one past its last.
+inline std::pair<std::size_t, std::size_t> starts_of(const Op& op) {
+  const auto part = static_cast<std::size_t>(op.number);
+  if (part == 0) return {0, capacity_of_text(op)};
+  return {(part - 1) * starts_in_part(op), std::min(part * starts_in_part(op), capacity_of_text(op))};
+}
+
 template <bool ToTheEnd>
 inline constexpr LadderRules contains_rules{[](LadderWriter& w, const Op& op, std::size_t /*which*/) {
   Flag found = 0;
-  for (std::size_t start = 0; start < op.operand_type(0).bits / 8 + (ToTheEnd ? 1 : 0); ++start)
+  const auto [first, last] = starts_of(op);
+  for (std::size_t start = first; start < last + (ToTheEnd ? 1 : 0); ++start)
     found = w.flags.either(match_at(w, op, start, ToTheEnd), found);
   return Flags{found};
 }};
@@ -55,7 +72,6 @@ inline std::uint32_t search_padding(LadderWriter& w, const Op& op, AtPosition at
   for (std::size_t i = text.size() / 8; i-- > 0;) result = choose(w.flags.any(byte_of(text, i)), result, at(i));
   return result;
 }
-inline std::size_t capacity_of_text(const Op& op) { return op.operand_type(0).bits / 8; }
 
 /// A letter has the top bits 01, and 1 to 26 in its low five. Bit 5 is its case.
 inline constexpr LadderRules case_rules{[](LadderWriter& w, const Op& op, std::size_t /*which*/) {
