@@ -63,6 +63,19 @@ TEST_CASE("a search in a long computed text is read in parts") {
     check_quiet(s, contains(text, s.in(Text<8>(pattern))), clear.find(pattern) != std::string::npos);
 }
 
+TEST_CASE("a later result of a sort does not come from the digits of the first") {
+  Requests s(test::simulated, Keys::quiet);
+  const auto zero = s.in(Int<5>{0});
+  const auto one = s.in(Int<5>{1});
+  const auto is_found = contains(std::vector{zero}, s.in(Int<5>{0}));
+  const auto middle = median(std::vector{one, one, one});
+  const auto place = argmin<UInt<3>>(std::vector{zero, middle, middle});
+  const auto rest = evaluate([](const auto& x, const auto& y) { return max(x, y) - min(x, y) - x; }, zero, middle);
+  CHECK(s.out(rest) == Int<5>{1});
+  CHECK(s.out(is_found));
+  CHECK(s.out(place) == UInt<3>{0});
+}
+
 TEST_CASE("rounds of SHA-256 take the quiet key") {
   Requests s(real_and_simulated(), Keys::quiet);
   const auto state = s.draw<U32>(8);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 #include <span>
 #include <vector>
 
@@ -91,11 +92,10 @@ TEST_CASE("a quiet rotation gives its selectors while its input keeps to the mar
   for (std::uint32_t bit = 0; bit < 64; ++bit)
     bench.roots.push_back(bench.ladders.choose(bench.selector(0, bit), one, 0));
   const auto phases = bench.run();
-  for (int x = 0; x < 16; ++x) {
+  for (std::size_t x = 0; x < 16; ++x) {
     int found = 0;
-    for (int bit = 0; bit < 4; ++bit)
-      found |= (std::abs(phases[static_cast<std::size_t>(4 * x + bit)][0]) > 0.25 ? 1 : 0) << bit;
-    CHECK((found < 8 ? found : found ^ 7) == (x + 16 + quarters / 4) % 16);
+    for (std::size_t bit = 0; bit < 4; ++bit) found |= (std::abs(phases[4 * x + bit][0]) > 0.25 ? 1 : 0) << bit;
+    CHECK((found < 8 ? found : found ^ 7) == (static_cast<int>(x) + 16 + quarters / 4) % 16);
   }
 }
 
@@ -138,7 +138,7 @@ TEST_CASE("the ladder from digits has its modelled noise, and lacks no more than
       const double exact = word == 0 ? 0 : -std::ldexp(1.0, -1 - static_cast<int>(k));
       // Two ladders of one word lack the same, and so differ by their noise.
       for (std::size_t i = 0; i < count; i += 2)
-        noise.add_real((phases[i][k * stride] - phases[i + 1][k * stride]) / std::sqrt(2));
+        noise.add_real((phases[i][k * stride] - phases[i + 1][k * stride]) / std::numbers::sqrt2);
       for (std::size_t i = 0; i < count && k % 2 == 1; ++i)
         mean += (phases[i][k * stride] - exact) / static_cast<double>(24 * count * sessions().size());
     }

@@ -28,13 +28,15 @@ TFHEPP2_RARE inline Ladder ranked_ladder(LadderWriter& w, const Op& op, std::siz
   const auto& [leaves, key_size, descending] = op.get<RankedShape>();
   const std::span<const WordId> records = op.operands.subspan(op.results.size());
   if (records.size() / leaves > w.stride()) return none;
-  if (which >= leaves) {
-    const Ladder all = w.ladder(op.first_result + static_cast<WordId>(which % leaves), factor);
-    return w.ladders.sum({{all, -static_cast<int>(which / leaves)}});
-  }
+  const int back = -static_cast<int>(which / leaves);
+  const auto at_rank = [&](Ladder all) { return w.ladders.sum({{all, back}}); };
+  // The ladder of the first record has the others between its rungs, unless it comes from its digits.
+  const std::size_t leaf = which % leaves;
+  const WordId first = op.first_result + static_cast<WordId>(leaf);
+  if (which != leaf && !w.is_converted(first)) return at_rank(w.ladder(first, factor));
   LeanVector<Ladders::Part> parts;
   for (std::size_t own = 0; own < records.size(); own += leaves) {
-    Ladder ladder = w.by_bits(w.bits(records[own + which]), op.results[which].is_signed, factor);
+    Ladder ladder = w.by_bits(w.bits(records[own + leaf]), op.results[which].is_signed, factor);
     for (std::size_t other = 0; other < records.size(); other += leaves) {
       if (other == own) continue;
       Flag is_before = other < own ? 1 : 0;
@@ -44,7 +46,7 @@ TFHEPP2_RARE inline Ladder ranked_ladder(LadderWriter& w, const Op& op, std::siz
     }
     parts.push_back({ladder});
   }
-  return w.ladders.sum(std::move(parts));
+  return at_rank(w.ladders.sum(std::move(parts)));
 }
 
 inline constexpr LadderRules ranked_rules{
