@@ -11,46 +11,13 @@
 #include <string>
 #include <utility>
 
-#include "tfhepp2/backend/sample.hpp"
+#include "tfhepp2/backend/device.hpp"
 #include "tfhepp2/base/exclusive.hpp"
 #include "tfhepp2/base/workspace_pool.hpp"
 #include "tfhepp2/graph/cost.hpp"
 #include "tfhepp2/scheme/optional_keys.hpp"
 
 namespace tfhepp2::detail {
-
-/// Some steps of a plan, whose inputs are there and whose outputs have their memory.
-struct Work {
-  const Graph* graph;
-  const Plan* plan;
-  std::span<const std::uint32_t> steps;
-  std::span<const SampleRef> samples;  ///< by source
-
-  [[nodiscard]] std::size_t size() const { return steps.size(); }
-  [[nodiscard]] const Step& step(std::size_t i) const { return plan->steps[steps[i]]; }
-  [[nodiscard]] const Node& node(std::size_t i) const { return graph->nodes()[step(i).node]; }
-  [[nodiscard]] const NodeTable& table(std::size_t i) const { return *graph->tables()[step(i).table]; }
-  [[nodiscard]] const Operand& operand(std::size_t i, std::size_t which = 0) const {
-    return graph->operands(node(i))[which];
-  }
-  /// Of an operand that is one source.
-  [[nodiscard]] Sample& source(std::size_t i, std::size_t which) const {
-    return *samples[graph->terms(operand(i, which))[0].source];
-  }
-  /// What a CMUX adds to its first or second operand.
-  [[nodiscard]] std::span<const Phase> clear_polynomial(std::size_t i, std::size_t which) const {
-    const std::size_t length = table(i).entries.size() / (node(i).operands == 1 ? 1 : 2);
-    return {table(i).entries.data() + which * length, length};
-  }
-  /// Word `which` of the table of a sum.
-  [[nodiscard]] std::uint64_t factor(std::size_t i, std::size_t which) const { return table(i).word(which); }
-
-  /// Null if nothing needs it.
-  [[nodiscard]] Sample* output(std::size_t i, std::size_t which = 0) const {
-    const std::uint32_t source = plan->outputs(step(i))[which];
-    return source == none ? nullptr : samples[source].get();
-  }
-};
 
 class Backend;
 
@@ -78,6 +45,7 @@ struct Setting {
   std::uint64_t quiet_key_bytes = 0;
   /// Whether it is the simulator that holds the constants of no key; see `keyless_runtime`.
   bool is_keyless = false;
+  const Device* device = nullptr;  ///< as the options named it
 };
 
 /// What computes samples. Threads may share it.
@@ -93,6 +61,9 @@ class Backend : public Setting {
   virtual void run(const Work& work, Workspace& workspace) const = 0;
   /// The linear combination, of samples by source.
   virtual void combine(Sample& out, const Wire& wire, std::span<const SampleRef> samples) const = 0;
+
+  /// Null unless a device, which is not lost, computes what `Model::offload` takes.
+  [[nodiscard]] virtual const DeviceKey* device_key() const { return nullptr; }
 
   [[nodiscard]] bool simulated() const { return is_keyless || is_simulated(key_id); }
   [[nodiscard]] WorkspacePool& pool() const { return pool_; }
@@ -126,20 +97,19 @@ class Backend : public Setting {
     return {nullptr, phase_of(sample.words<std::uint64_t>()[0]) / unit, 0};
   }
 
-  /// The bytes of the keys that a plan needs, and that are not expanded yet.
-  [[nodiscard]] std::uint64_t bytes_to_prepare(const Graph& graph, const Plan& plan) const {
-    if (circuit_key_bytes + quiet_key_bytes == 0) return 0;
-    const Keys needed = keys_of(graph, plan);
+  /// The bytes of some keys that are not expanded yet.
+  [[nodiscard]] std::uint64_t bytes_to_prepare(Keys needed) const {
     const auto lacks = [&](Keys part) { return contains(needed, part) && !contains(prepared_, part); };
     return (lacks(Keys::large_tables) ? circuit_key_bytes : 0) + (lacks(Keys::quiet) ? quiet_key_bytes : 0);
   }
 
-  /// Expands those, on all threads. Throws `MissingKeyError` if the plan needs more than `Keys::requests`, and there is
-  /// no more.
+  /// Expands those that a plan needs, on all threads. Throws `MissingKeyError` if it needs more than `Keys::requests`,
+  /// and there is no more.
   void prepare(const Graph& graph, const Plan& plan) const {
-    if (!model.rotates && keys_of(graph, plan) != Keys::requests) fail_to_rotate();
-    if (bytes_to_prepare(graph, plan) == 0) return;
+    if (model.rotates && bytes_to_prepare(keys) == 0) return;
     const Keys needed = keys_of(graph, plan);
+    if (!model.rotates && needed != Keys::requests) fail_to_rotate();
+    if (bytes_to_prepare(needed) == 0) return;
     expand(needed);
     prepared_ = prepared_ | needed;  // a race only makes a later run look again
   }

@@ -10,6 +10,8 @@
 
 namespace tfhepp2 {
 
+class Device;
+
 struct EvaluatorOptions {
   /// Threads for one run, and for expanding the key. By default, `default_threads()`.
   std::optional<std::size_t> threads = std::nullopt;
@@ -21,6 +23,8 @@ struct EvaluatorOptions {
   bool head_start = true;
   /// Whether operations are only recorded, and run as one program when a result is needed.
   bool deferred = false;
+  /// What does the rotations in place of the threads, such as `cuda_device()` of <tfhepp2/cuda.hpp>.
+  const Device* device = nullptr;
 };
 
 /// A `std::stop_token`, or anything else with a `stop_requested()` that threads may call at once: libc++ has that type
@@ -34,6 +38,7 @@ class StopToken {
       : requested_([held = std::move(token)] { return held.stop_requested(); }) {}
 
   [[nodiscard]] bool stop_requested() const { return requested_ && requested_(); }
+  [[nodiscard]] bool stop_possible() const { return static_cast<bool>(requested_); }
 
  private:
   std::function<bool()> requested_;

@@ -8,6 +8,7 @@
 #include "tfhepp2/backend/backend.hpp"
 #include "tfhepp2/backend/cpu/ladders.hpp"
 #include "tfhepp2/backend/options.hpp"
+#include "tfhepp2/backend/untyped_key.hpp"
 #include "tfhepp2/keyswitch/table_packing.hpp"
 #include "tfhepp2/params/cost_model.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
@@ -66,7 +67,7 @@ const Fingerprint& set_identity() {
   return fingerprint;
 }
 
-/// Throws `SimdError` on a path that this CPU lacks.
+/// Throws `SimdError` on a path that this CPU lacks, and `DeviceError` on a set that the device has no kernels for.
 template <class P>
 Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
   Model model = model_of<P>(options);
@@ -78,13 +79,20 @@ Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
   model.has_diagrams = takes_integers<P> && contains(key.keys(), Keys::large_tables) && model.circuit.degree > 0;
   if (!is_simulated(key.key_id()) && !Access::further_keys(key).ladders) model.ladders = {};
   model.ladders.has_quiet = contains(key.keys(), Keys::quiet);
+  const std::size_t threads = options.threads.value_or(default_threads());
+  if (options.device != nullptr && model.rotates) {
+    Offload& offload = model.offload = options.device->offload(untyped_set<P>);
+    offload.host_price =
+        std::max(offload.speed * static_cast<double>(offload.width) / static_cast<double>(threads), 1.0);
+  }
   Setting setting{.model = model,
                   .key_id = key.key_id(),
                   .set = set_identity<P>(),
                   .keys = key.keys(),
                   .has_trace = has_trace,
                   .simd = options.simd ? require_supported(*options.simd) : default_simd(),
-                  .threads = options.threads.value_or(default_threads())};
+                  .threads = threads,
+                  .device = options.device};
   if constexpr (HasCircuitSet<P>) {
     if (contains(key.keys(), Keys::large_tables)) setting.circuit_key_bytes = CircuitKeys<P>::memory_bytes;
     if (contains(key.keys(), Keys::aes)) setting.circuit_key_bytes += CircuitOf<P>::Loop::memory_bytes;

@@ -62,6 +62,11 @@ struct SimdError : Error {
   using Error::Error;
 };
 
+/// A device or its software is missing, has no kernels for a parameter set, is out of memory, or has failed.
+struct DeviceError : Error {
+  using Error::Error;
+};
+
 /// No safe randomness is to be had.
 struct EntropyError : Error {
   using Error::Error;

@@ -39,6 +39,24 @@ void scaled_extract(Tlwe<Extracted<Ring>>& out, const Trlwe<Ring>& accumulator, 
   for (std::size_t i = 0; i < factor; ++i) detail::add_extracted(out, accumulator, i - factor / 2, 1);
 }
 
+namespace detail {
+
+/// `weight` times the extraction of a coefficient, which counts modulo 2N.
+struct Extraction {
+  std::size_t index;
+  std::int64_t weight;
+};
+
+/// Term m of a table's sum of extractions in a ring of this degree. It is the step up to entry m, and the first step is
+/// from the negated last entry.
+template <class Entry>
+Extraction table_step(std::span<const Entry> entries, std::size_t m, std::size_t degree) {
+  const std::size_t box = degree / entries.size();
+  return {(box / 2 - m * box) % (2 * degree), std::int64_t{entries[m]} - (m == 0 ? -entries.back() : entries[m - 1])};
+}
+
+}  // namespace detail
+
 /// A table of integers over `Bits` bits, as the sum of extractions that gives it.
 template <class Ring, unsigned Bits>
 class FactoredTable {
@@ -60,9 +78,9 @@ class FactoredTable {
       entries.push_back(static_cast<std::int64_t>(entry));
     }
     for (std::size_t m = 0; m < entries.size(); ++m) {
-      // The first step is from the negated last entry, so it may be twice as large as any other. Spreading it like
-      // the others is what keeps the growth linear for every table.
-      const std::int64_t step = entries[m] - (m == 0 ? -entries.back() : entries[m - 1]);
+      // The first step may be twice as large as any other. Spreading it like the others is what keeps the growth linear
+      // for every table.
+      const auto [index, step] = detail::table_step<std::int64_t>(entries, m, n);
       if (step == 0) continue;
       const auto size = static_cast<std::uint64_t>(step < 0 ? -step : step);  // up to 2^32
       if (scaling == Scaling::spread && size / 2 > box / 4)
@@ -70,7 +88,7 @@ class FactoredTable {
       const std::size_t copies = scaling == Scaling::spread ? static_cast<std::size_t>(size) : 1;
       lost_steps_ = std::max(lost_steps_, copies / 2);
       for (std::size_t i = 0; i < copies; ++i) {
-        terms_->push_back({(box / 2 - m * box + i - copies / 2) % (2 * n), step / static_cast<std::int64_t>(copies)});
+        terms_->push_back({(index + i - copies / 2) % (2 * n), step / static_cast<std::int64_t>(copies)});
       }
     }
     find_gains();
@@ -107,10 +125,7 @@ class FactoredTable {
   }
 
  private:
-  struct Term {
-    std::size_t index;
-    std::int64_t weight;
-  };
+  using Term = detail::Extraction;
 
   /// Smooth noise has the correlation 1 - 2 lag / N between coefficients that lie `lag` apart.
   void find_gains() {

@@ -39,6 +39,9 @@ struct Timing {
   double single = 1;   ///< of one rotation
   double further = 1;  ///< for each more
   double byte = 0;     ///< of all threads, to expand a byte of a key
+  // Those of a device.
+  double device_single = 1;   ///< of one rotation
+  double device_further = 1;  ///< for each of a full batch
 };
 
 /// The keys that the steps of a plan use.

@@ -64,7 +64,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& secon
 TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan, std::size_t threads,
                                            const Timing& timing) {
   Schedule schedule;
-  schedule.start(graph, plan, threads);
+  const Offload& offload = graph.model().offload;
+  schedule.start(graph, plan, threads, offload);
   Cost cost{
       .rotations = schedule.rotations(), .log2_failure = log2_any_failure(graph, plan), .keys = keys_of(graph, plan)};
   LeanVector<std::uint32_t> before(plan.steps.size());
@@ -76,14 +77,24 @@ TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan,
 
   std::multimap<double, LeanVector<std::uint32_t>> running;  // by the time at which they end
   LeanVector<std::uint32_t> batch;
+  double device_free = 0;  // when it would be through with all that it was given, at its full rate
+  const auto end_on_device = [&] {
+    const auto count = static_cast<double>(batch.size());
+    const double fill = (count - 1) / static_cast<double>(offload.batch);
+    device_free = std::max(device_free, cost.seconds) + count * timing.device_further;
+    return std::max(device_free,
+                    cost.seconds + (1 - fill) * timing.device_single + (count - 1) * timing.device_further);
+  };
+  const auto end_on_host = [&] {
+    double work = 0;
+    for (const std::uint32_t step : batch) work += host_time(graph, plan.steps[step]);
+    return cost.seconds + (work < 1 ? work * timing.further : timing.single + (work - 1) * timing.further);
+  };
   while (!schedule.is_finished()) {
     while (running.size() < threads) {
       schedule.take(batch);
       if (batch.empty()) break;
-      double work = 0;
-      for (const std::uint32_t step : batch) work += price(graph, plan.steps[step]);
-      const double time = work < 1 ? work * timing.further : timing.single + (work - 1) * timing.further;
-      running.emplace(cost.seconds + time, batch);
+      running.emplace(schedule.is_offloaded(batch[0]) ? end_on_device() : end_on_host(), batch);
     }
     cost.seconds = running.begin()->first;
     schedule.finish(running.begin()->second, [](std::uint32_t) {});

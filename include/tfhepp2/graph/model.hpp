@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "tfhepp2/base/math.hpp"
-#include "tfhepp2/graph/node.hpp"
+#include "tfhepp2/graph/offload.hpp"
 #include "tfhepp2/params/ladder_noise.hpp"
 #include "tfhepp2/params/noise_model.hpp"
 
@@ -85,6 +85,7 @@ struct Model {
   bool has_diagrams = false;  ///< whether the keys of that set are there, and its selectors can be read
   LadderModel ladders = {};
   bool rotates = true;  ///< whether the server key has more than `Keys::requests`
+  Offload offload = {};
 
   bool smoothie = true;
   bool head_start = true;

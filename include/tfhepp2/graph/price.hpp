@@ -27,8 +27,8 @@ inline constexpr double wave_selectors_price = 22 * ladder_step_price + 8 * sele
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
 
-/// The time of a step in a batch, in rotations of the set.
-TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
+/// The time of a step in a batch on the host, in rotations of the set there.
+TFHEPP2_RARE inline double host_time(const Graph& graph, const Step& step) {
   const Node& node = graph.nodes()[step.node];
   const double circuit = graph.model().circuit.price;
   switch (node.kind) {
@@ -66,6 +66,12 @@ TFHEPP2_RARE inline double price(const Graph& graph, const Step& step) {
     }
   }
   return 0;
+}
+
+/// What a step takes of the whole machine, in rotations of the set. Beside a device, all that the host does is dear.
+inline double price(const Graph& graph, const Step& step) {
+  const Offload& offload = graph.model().offload;
+  return offload.takes(graph.nodes()[step.node]) ? 1 : offload.host_price * host_time(graph, step);
 }
 
 TFHEPP2_RARE inline double price(const Graph& graph, const Plan& plan) {

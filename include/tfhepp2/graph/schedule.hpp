@@ -10,6 +10,8 @@
 //
 // A large batch does the most work in a given time, but each of its steps is done only when all are. So a batch is no
 // larger than a thread's share of the steps that may start, nor than the longest path can afford to wait for.
+//
+// The steps that a device takes wait apart from the others. A batch for it has all that are ready, up to its own size.
 
 #include <algorithm>
 #include <cstddef>
@@ -33,13 +35,14 @@ inline constexpr std::size_t least_window = 1024;
 class Schedule {
  public:
   /// The graph and the plan must outlive the run.
-  [[gnu::noinline]] void start(const Graph& graph, const Plan& plan, std::size_t threads) {
+  [[gnu::noinline]] void start(const Graph& graph, const Plan& plan, std::size_t threads, const Offload& offload = {}) {
     graph_ = &graph;
     plan_ = &plan;
     threads_ = threads;
+    offload_ = offload;
     // Enough to fill the batches of all threads several times over: 20 MB for one thread on `params::Integers`.
-    window_ = least_window + 8 * full_batch * threads;
-    oldest_ = ready_ = ready_in_window_ = running_ = rotations_ = 0;
+    window_ = least_window + 8 * (full_batch * threads + offload.batch * offload.lanes);
+    oldest_ = device_batches_ = rotations_ = 0;
     waiting_bytes_ = result_bytes_ = peak_bytes_ = 0;
     link();
     unfinished_.clear();
@@ -52,16 +55,15 @@ class Schedule {
       ++unfinished_[state.height];
     }
     rotations_left_ = rotations_;
-    for (auto* queue : {&by_height_, &by_order_}) {
-      queue->clear();
-      queue->reserve(states_.size());
-    }
+    host_.reset(states_.size());
+    device_.reset(offload.width > 0 ? states_.size() : 0);
     for (std::uint32_t step = 0; step < states_.size(); ++step) {
       if (states_[step].missing == 0) make_ready(step);
     }
   }
 
   [[nodiscard]] const Node& node(std::uint32_t step) const { return graph_->nodes()[plan_->steps[step].node]; }
+  [[nodiscard]] bool is_offloaded(std::uint32_t step) const { return offload_.takes(node(step)); }
   /// The steps that read this one, once for each term.
   [[nodiscard]] std::span<const std::uint32_t> readers(std::uint32_t step) const {
     return {readers_.data() + states_[step].first_reader, states_[step].readers};
@@ -72,42 +74,23 @@ class Schedule {
   /// The most that the samples which the run made have taken at once.
   [[nodiscard]] std::uint64_t peak_bytes() const { return peak_bytes_; }
 
-  /// Fills `batch` with the share of someone who has so many threads. It stays empty if no step can start yet.
+  /// Fills `batch` with the share of someone who has so many threads, or with steps for the device. It stays empty if
+  /// no step can start yet.
   [[gnu::noinline]] void take(LeanVector<std::uint32_t>& batch, std::size_t threads = 1) {
-    std::size_t share = fair_share();
     batch.clear();
-    // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
-    for (std::size_t quarters = 0; quarters < 4 * share * threads && ready_ > 0;) {
-      const bool crowded = is_crowded();
-      LeanVector<std::uint64_t>& queue = crowded ? by_order_ : by_height_;
-      const auto step = static_cast<std::uint32_t>(~queue[0]);
-      if (crowded && !is_in_window(step) && !gathers(step)) break;
-      const bool rotates = node(step).rotates();
-      if (!crowded && !batch.empty() && !states_[step].taken && rotates != node(batch[0]).rotates()) break;
-      if (rotates && !states_[step].taken) share = std::min(share, affordable_batch(step));
-      // Steps on ladders share no key. One by one they follow the plan's order, and so hold few selectors.
-      if (node(step).is_leveled() && node(step).to != Sort::block && !states_[step].taken) share = 1;
-      if (quarters >= 4 * share * threads) break;
-      std::pop_heap(queue.begin(), queue.end());
-      queue.pop_back();
-      if (std::exchange(states_[step].taken, true)) continue;  // from the other queue
-      batch.push_back(step);
-      quarters += crowded && !rotates ? 1 : 4;
-      --ready_;
-      ready_in_window_ -= is_in_window(step) ? 1 : 0;
-      ++running_;
-      for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
-        if (source != none) (uses_[source] >= kept ? result_bytes_ : waiting_bytes_) += bytes(step);
-      }
-    }
+    // The steps of the host fill the device's next batch. They wait only if that is full, or if the device would idle.
+    if (device_.count >= offload_.batch || (device_batches_ == 0 && threads_ > 1)) take_for_device(batch);
+    if (batch.empty()) take_for_host(batch, threads);
+    if (batch.empty()) take_for_device(batch);
     peak_bytes_ = std::max(peak_bytes_, waiting_bytes_ + result_bytes_);
   }
 
   /// Takes note that a batch is done, and calls `release(source)` for each source that it was the last to read.
   [[gnu::noinline]] void finish(std::span<const std::uint32_t> batch, FunctionRef<void(std::uint32_t)> release) {
+    device_batches_ -= !batch.empty() && is_offloaded(batch[0]) ? 1 : 0;
     for (const std::uint32_t step : batch) {
       states_[step].done = true;
-      --running_;
+      --waiting_for(step).running;
       --unfinished_[states_[step].height];
       rotations_left_ -= node(step).rotates() ? 1 : 0;
       for (const Term& term : graph_->terms(node(step))) {
@@ -122,7 +105,8 @@ class Schedule {
     while (!unfinished_.empty() && unfinished_.back() == 0) unfinished_.pop_back();
     for (; oldest_ < states_.size() && states_[oldest_].done; ++oldest_) {
       const std::size_t entering = oldest_ + window_;
-      if (entering < states_.size() && states_[entering].missing == 0 && !states_[entering].taken) ++ready_in_window_;
+      if (entering < states_.size() && states_[entering].missing == 0 && !states_[entering].taken)
+        ++waiting_for(static_cast<std::uint32_t>(entering)).in_window;
     }
   }
 
@@ -139,6 +123,74 @@ class Schedule {
     bool done = false;
   };
 
+  /// The steps that are ready for the host, or for the device.
+  struct Ready {
+    // Heaps, whose keys end in the complement of the step, so that the earlier one wins a tie.
+    LeanVector<std::uint64_t> by_height;
+    LeanVector<std::uint64_t> by_order;
+    std::size_t count = 0;
+    std::size_t in_window = 0;
+    std::size_t running = 0;
+
+    void reset(std::size_t steps) {
+      count = in_window = running = 0;
+      for (auto* queue : {&by_height, &by_order}) {
+        queue->clear();
+        queue->reserve(steps);
+      }
+    }
+  };
+
+  Ready& waiting_for(std::uint32_t step) { return is_offloaded(step) ? device_ : host_; }
+
+  /// The step whose turn it is, or `none`.
+  std::uint32_t next_of(Ready& ready) {
+    if (ready.count == 0) return none;
+    const bool crowded = is_crowded();
+    // A step leaves each heap when it is found there to be taken.
+    for (LeanVector<std::uint64_t>& queue = crowded ? ready.by_order : ready.by_height;; queue.pop_back()) {
+      const auto step = static_cast<std::uint32_t>(~queue[0]);
+      if (!states_[step].taken) return !crowded || is_in_window(step) || gathers(step) ? step : none;
+      std::pop_heap(queue.begin(), queue.end());
+    }
+  }
+
+  void begin(std::uint32_t step, LeanVector<std::uint32_t>& batch) {
+    Ready& ready = waiting_for(batch.push_back(step));
+    states_[step].taken = true;
+    --ready.count;
+    ready.in_window -= is_in_window(step) ? 1 : 0;
+    ++ready.running;
+    for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
+      if (source != none) (uses_[source] >= kept ? result_bytes_ : waiting_bytes_) += bytes(step);
+    }
+  }
+
+  void take_for_host(LeanVector<std::uint32_t>& batch, std::size_t threads) {
+    std::size_t share = fair_share();
+    // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
+    for (std::size_t quarters = 0; quarters < 4 * share * threads;) {
+      const std::uint32_t step = next_of(host_);
+      if (step == none) break;
+      const bool crowded = is_crowded();
+      const bool rotates = node(step).rotates();
+      if (!crowded && !batch.empty() && rotates != node(batch[0]).rotates()) break;
+      if (rotates) share = std::min(share, affordable_batch(step));
+      // Steps on ladders share no key. One by one they follow the plan's order, and so hold few selectors.
+      if (node(step).is_leveled() && node(step).to != Sort::block) share = 1;
+      if (quarters >= 4 * share * threads) break;
+      begin(step, batch);
+      quarters += crowded && !rotates ? 1 : 4;
+    }
+  }
+
+  void take_for_device(LeanVector<std::uint32_t>& batch) {
+    if (device_batches_ == offload_.lanes) return;
+    for (std::uint32_t step = next_of(device_); step != none && batch.size() < offload_.batch; step = next_of(device_))
+      begin(step, batch);
+    device_batches_ += batch.empty() ? 0 : 1;
+  }
+
   [[nodiscard]] std::size_t bytes(std::uint32_t step) const { return graph_->model().bytes(node(step).to); }
   /// A plan that fits in the window needs no second queue.
   [[nodiscard]] bool may_crowd() const { return plan_->sources.size() > window_; }
@@ -150,8 +202,8 @@ class Schedule {
   /// A thread's part of the steps that run or may start.
   [[nodiscard]] std::size_t fair_share() const {
     // A step that `gathers` may start even if no other can.
-    const std::size_t may_start = is_crowded() ? std::max<std::size_t>(ready_in_window_, 1) : ready_;
-    const std::size_t share = divide_up(may_start + running_, threads_);
+    const std::size_t may_start = is_crowded() ? std::max<std::size_t>(host_.in_window, 1) : host_.count;
+    const std::size_t share = divide_up(may_start + host_.running, threads_);
     if (share >= full_batch) return full_batch;
     // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
     return threads_ > 1 ? std::min(share, half_batch) : share;
@@ -213,28 +265,27 @@ class Schedule {
   /// The upper half of a key ranks a step. One that takes no rotation stands above every height.
   void make_ready(std::uint32_t step) {
     const std::uint32_t urgency = states_[step].height + (node(step).rotates() ? 0 : 1U << 31U);
-    push(by_height_, std::uint64_t{urgency} << 32U | ~step);
-    if (may_crowd()) push(by_order_, std::uint64_t{gathers(step) ? 1U : 0U} << 32U | ~step);
-    ++ready_;
-    ready_in_window_ += is_in_window(step) ? 1 : 0;
+    Ready& ready = waiting_for(step);
+    push(ready.by_height, std::uint64_t{urgency} << 32U | ~step);
+    if (may_crowd()) push(ready.by_order, std::uint64_t{gathers(step) ? 1U : 0U} << 32U | ~step);
+    ++ready.count;
+    ready.in_window += is_in_window(step) ? 1 : 0;
   }
 
   const Graph* graph_ = nullptr;
   const Plan* plan_ = nullptr;
   std::size_t threads_ = 1;
+  Offload offload_;
   std::size_t window_ = 0;  ///< in steps, and the budget in blocks
   LeanVector<State> states_;
   LeanVector<std::uint32_t> readers_;
   LeanVector<std::uint32_t> uses_;        ///< by source: the terms that have yet to read it
   LeanVector<std::uint32_t> makers_;      ///< by source: its step, if it has one
   LeanVector<std::uint32_t> unfinished_;  ///< by height, up to the greatest: the steps that are not done
-  // Heaps of the ready steps, whose keys end in the complement of the step, so that the earlier one wins a tie.
-  LeanVector<std::uint64_t> by_height_;
-  LeanVector<std::uint64_t> by_order_;
-  std::size_t oldest_ = 0;  ///< the first step that is not done
-  std::size_t ready_ = 0;
-  std::size_t ready_in_window_ = 0;
-  std::size_t running_ = 0;
+  Ready host_;
+  Ready device_;
+  std::size_t device_batches_ = 0;  ///< that are running
+  std::size_t oldest_ = 0;          ///< the first step that is not done
   std::size_t rotations_ = 0;
   std::size_t rotations_left_ = 0;
   // A dry run may count more than this machine can address.

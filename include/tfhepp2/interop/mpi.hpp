@@ -143,6 +143,7 @@ class Cluster {
     step([&] {
       require_same_key(own.key_id, members[0].key_id);
       if (own.set != members[0].set) throw KeyMismatchError("the ranks' evaluators are of different parameter sets");
+      if (backend.device != nullptr) throw DeviceError("Cluster::spread takes no evaluator with a device");
       spare.resize(mpi_piece);
       if (is_root()) {
         helpers.emplace(communicator_, *runtime, members, runtime_.allows_threads(), spare);

@@ -45,13 +45,14 @@ class Evaluator {
   using Inputs = detail::OneOrMany<const Encrypted<bool, P>>;
 
  public:
-  /// Throws `SimdError` on a path that this CPU lacks, and `RangeError` on zero threads.
+  /// Throws `SimdError` on a path that this CPU lacks, `RangeError` on zero threads, and `DeviceError` if the device
+  /// cannot take the key.
   explicit Evaluator(const ServerKey<P>& key, const EvaluatorOptions& options = {})
       : runtime_(detail::make_runtime(key, options)) {}
 
-  /// An evaluator for one request. It shares the other's expanded keys, and at most its threads, but has its own
-  /// pending program, progress, stop and count. An operation on values of both belongs to this one. Throws `SimdError`
-  /// on another path than the other's.
+  /// An evaluator for one request. It shares the other's expanded keys, its device and at most its threads, but has its
+  /// own pending program, progress, stop and count. An operation on values of both belongs to this one. Throws
+  /// `SimdError` on another path than the other's, and `DeviceError` on another device.
   Evaluator(const Evaluator& other, const EvaluatorOptions& options)
       : runtime_(make_runtime(*other.runtime(), options)) {}
 

@@ -58,7 +58,8 @@ class Job {
     State& s = state_;
     find_roots(demand);
     const auto compute = [&](Stage& stage) {
-      const Cost cost = asked ? Cost{} : cost_of(stage.graph(), stage.plan(), 1, {});
+      Cost cost = asked ? Cost{} : cost_of(stage.graph(), stage.plan(), 1, {});
+      if (!asked) cost.seconds = price(stage.graph(), stage.plan());
       stage.run(backend, context);
       ran_ = in_a_row(ran_, cost);
       return &backend;
@@ -167,8 +168,11 @@ class Job {
     Cost total = ran_;  // its seconds are its work in rotations
     total.already_run = total.rotations;
     if (total.rotations > 0) {
-      const double shared = total.seconds * timing().further / static_cast<double>(planning.threads);
-      total.seconds = std::max(shared, static_cast<double>(total.depth) * timing().single);
+      const Timing own = timing();
+      const bool offloads = planning.model->offload.width > 0;
+      const double each = offloads ? own.device_further : own.further / static_cast<double>(planning.threads);
+      const double layer = offloads ? own.device_single : own.single;
+      total.seconds = std::max(total.seconds * each, static_cast<double>(total.depth) * layer);
     }
     Knowledge knowledge = state_.knowledge;
     const std::size_t given = knowledge.facts.size();
@@ -178,7 +182,7 @@ class Job {
         Cost cost = cost_of(stage.graph(), stage.plan(), planning.threads, timing());
         cost.bytes += bytes_of_facts(knowledge, given, *planning.model);
         total = in_a_row(total, cost);
-        key_bytes = std::max(key_bytes, backend.bytes_to_prepare(stage.graph(), stage.plan()));
+        key_bytes = std::max(key_bytes, backend.bytes_to_prepare(cost.keys));
       }
       stage.pretend();
       return nullptr;

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -105,14 +104,33 @@ class LeveledPiece {
   const Planning* planning_;
 };
 
+/// The `digit_work` of a whole program, and a bound on that of any one word with all that leads to it.
+struct DigitWork {
+  double all = 0;
+  double most = 0;
+
+  explicit DigitWork(const Program& program) {
+    LeanVector<double> cones(program.words());
+    for (std::size_t i = 0; i < program.size(); ++i) {
+      const Op op = program[i];
+      double cone = digit_work(op);
+      all += cone;
+      for (const WordId word : op.operands) cone += cones[word];
+      cone = std::min(cone, all);  // what several operands share was counted for each
+      std::fill_n(&cones[op.first_result], op.results.size(), cone);
+      most = std::max(most, cone);
+    }
+  }
+};
+
 /// As `Stage::write` for an empty stage, with ladders if that takes less time.
 inline void write_fastest(Stage& stage, Program& piece, std::span<const Value* const> inputs,
                           std::span<const WordId> words, const Planning& planning) {
-  double by_digits = 0;
-  for (std::size_t i = 0; planning.model->ladders.is_present && i < piece.size(); ++i)
-    by_digits += digit_work(piece[i]);
-  // Converting a byte and reading one take 12 rotations, so less than that has nothing to gain from computed values.
-  if (by_digits == 0 || (by_digits <= 12 && std::ranges::none_of(inputs, is_fresh)))
+  if (!planning.model->ladders.is_present) return stage.write(piece, inputs, words, planning);
+  // Reading a bit of a ladder takes a rotation, so a word that takes no more on digits has nothing to gain. Converting
+  // a byte and reading one take 12, so a program that takes no more has nothing to gain from computed values.
+  const DigitWork by_digits(piece);
+  if (by_digits.most <= 1 || (by_digits.all <= 12 && std::ranges::none_of(inputs, is_fresh)))
     return stage.write(piece, inputs, words, planning);
   Stage mixed(*planning.model);
   const bool is_mixed = LeveledPiece(piece, inputs, planning).write_mixed(mixed, words);
@@ -120,7 +138,7 @@ inline void write_fastest(Stage& stage, Program& piece, std::span<const Value* c
   const std::size_t threads = planning.threads;
   const double time = is_mixed ? mixed.time(threads) : 0;
   if (!is_mixed || keys_of(mixed.graph(), mixed.plan()) == Keys::quiet ||
-      !surely_wins(time * static_cast<double>(threads), by_digits)) {
+      !surely_wins(time * static_cast<double>(planning.model->offload.workers(threads)), by_digits.all)) {
     stage.write(piece, inputs, words, planning);
     if (!is_mixed || stage.time(threads) <= time) return;
   }

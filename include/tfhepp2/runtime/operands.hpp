@@ -97,7 +97,7 @@ A blank() {
 /// A value in its `SecretForm`, whose leaves are `make(type, first)`, for the number of each one's first block.
 template <class T, class P>
 SecretForm<T, P> from_leaves(FunctionRef<Handle(const ValueType&, std::size_t)> make) {
-  SecretForm<T, P> result = blank<SecretForm<T, P>>();
+  auto result = blank<SecretForm<T, P>>();
   std::size_t first = 0;
   for_each_leaf(result, [&]<class Leaf>(Leaf& leaf) {
     Access::handle(leaf) = make(value_type<ValueOf<Leaf>>, first);

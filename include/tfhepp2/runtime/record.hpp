@@ -70,8 +70,8 @@ TFHEPP2_COMPILED Handle record(const Definition& definition, std::span<const Han
                                const Attributes& attributes = {});
 
 /// One operation for each of `count` items, as one program. Its operands are `in(item * arity + i)`, and its result
-/// replaces `out(item)`, which may be one of them. If the run throws, the outputs are pending, and the same call again
-/// finishes them.
+/// replaces `out(item)`, which may be one of them. If the run throws, the outputs are pending or as they were, and the
+/// same call again finishes them.
 TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definition& definition, WordType result,
                                    std::size_t count, std::size_t arity, FunctionRef<const Handle&(std::size_t)> in,
                                    FunctionRef<Handle&(std::size_t)> out,
@@ -88,6 +88,8 @@ class Deferral {
 
   /// Runs those operations, unless it lies within another. Without this, they stay pending.
   TFHEPP2_COMPILED void finish();
+
+  [[nodiscard]] static bool is_open() { return outermost != nullptr; }
 
   /// The job that an operation of a runtime goes to.
   TFHEPP2_COMPILED static Exclusive<Job>& job_of(const SharedRuntime& runtime);

@@ -38,6 +38,8 @@ TFHEPP2_COMPILED SharedRuntime make_runtime(const Runtime& other, const Evaluato
   if (options.threads == 0U) throw RangeError("an evaluator needs at least one thread");
   if (options.simd.value_or(other.backend().simd) != other.backend().simd)
     throw SimdError("an evaluator that shares another's keys has the same SIMD path");
+  if (options.device != nullptr && options.device != other.backend().device)
+    throw DeviceError("an evaluator that shares another's keys has the same device");
   EvaluatorOptions own = options;
   own.threads = options.threads.value_or(other.threads);
   return std::make_shared<Runtime>(other.core, own, other.rank + 1);
@@ -213,10 +215,43 @@ TFHEPP2_COMPILED Handle record(const Definition& definition, std::span<const Han
   return std::move(record(definition, operands, {&result, 1}, attributes)[0]);
 }
 
+/// Recording and planning a rotation take half as long as a device does to compute it. So a long eager batch goes as
+/// many programs, on as many threads as the device has lanes. Returns false, and does nothing, where the batch must be
+/// one program: to be watched, or to finish one that was stopped.
+inline bool run_batch_in_parts(Runtime& runtime, std::size_t count, FunctionRef<Handle(std::size_t)> record_item,
+                               FunctionRef<Handle&(std::size_t)> out) {
+  const Offload& offload = runtime.model().offload;
+  const std::size_t threads = std::min(runtime.threads, offload.lanes);
+  if (threads < 2 || count <= offload.width || runtime.is_deferred || Deferral::is_open() || runtime.is_watched())
+    return false;
+  if (!runtime.backend().simulated() && runtime.backend().device_key() == nullptr) return false;  // it is lost
+  for (std::size_t item = 0; item < count; ++item) {
+    if (!are_settled({&out(item), 1})) return false;
+  }
+  Handles results(count);
+  const std::size_t parts = round_up(divide_up(count, offload.batch), threads);
+  Workspace team(runtime.backend().team(threads));
+  team.for_each_run(parts, 1, [&](std::size_t part, std::size_t /*one*/, Workspace& /*own*/) {
+    Deferral deferral;
+    for (std::size_t item = part * count / parts; item < (part + 1) * count / parts; ++item)
+      results[item] = record_item(item);
+    deferral.finish();
+  });
+  for_each_item(count, team, [&](std::size_t item, Workspace& /*own*/) { out(item) = std::move(results[item]); });
+  return true;
+}
+
 TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definition& definition, WordType result,
                                    std::size_t count, std::size_t arity, FunctionRef<const Handle&(std::size_t)> in,
                                    FunctionRef<Handle&(std::size_t)> out,
                                    FunctionRef<Attributes(std::size_t)> attributes) {
+  const auto record_item = [&](std::size_t item) {
+    LeanVector<Handle, 3> operands;
+    for (std::size_t i = item * arity; i < (item + 1) * arity; ++i) operands.push_back(in(i));
+    return std::move(record(definition, operands, {&result, 1}, attributes(item), runtime)[0]);
+  };
+  if (run_batch_in_parts(*runtime, count, record_item, out)) return;
+
   Deferral deferral;
   Handles results;
   LeanVector<std::uint64_t> calls;
@@ -224,14 +259,13 @@ TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definitio
     const Attributes own = attributes(item);
     std::uint64_t call = hash_in(reinterpret_cast<std::uintptr_t>(&definition), own.data ? own.data->hash : 0);
     call = hash_in(hash_in(call, static_cast<unsigned>(own.number)), reinterpret_cast<std::uintptr_t>(&out(item)));
-    LeanVector<Handle, 3> operands;
     for (std::size_t i = item * arity; i < (item + 1) * arity; ++i) {
-      const Value* value = operands.push_back(in(i)).value.get();
+      const Value* value = in(i).value.get();
       call = hash_in(call, &in(i) == &out(item) ? 0 : reinterpret_cast<std::uintptr_t>(value));
     }
     Value* const old = out(item).value.get();
     const bool repeats = old != nullptr && old->pending && old->call == call;
-    results.push_back(repeats ? out(item) : record(definition, operands, {&result, 1}, own, runtime)[0]);
+    results.push_back(repeats ? out(item) : record_item(item));
     calls.push_back(repeats ? 0 : call);
   }
   for (std::size_t item = 0; item < count; ++item) out(item) = std::move(results[item]);

@@ -59,12 +59,12 @@ class Cone {
   TFHEPP2_RARE LeanVector<double> write(Stage& stage, const BitLayout& layout, const Planning& planning) const {
     const double most = planning.model->rotates ? size_ + static_cast<double>(layout.slots()) : 0x1p20;
     LeanVector<double> rooms = LeveledPiece(piece_, inputs_, planning).write_reply(stage, layout, most);
-    const double work = price(stage.graph(), stage.plan());
     // Digits are computed once, and ladders for each reply anew. So a result that grows from one reply to the next has
     // only its share of their work to set against its own, and sooner or later becomes digits.
     const double share = is_new_ ? own_size_ / size_ : 1;
-    if (!planning.model->rotates || surely_wins(work, share * size_)) return rooms;
-    if (work > share * work_by_digits(planning) + pack_price(layout.slots() / 4)) throw NeedsRotations{};
+    if (!planning.model->rotates || surely_wins(price(stage.graph(), stage.plan()), share * size_)) return rooms;
+    const double packing = planning.model->offload.host_price * pack_price(layout.slots() / 4);
+    if (work_of(stage, planning) > share * work_by_digits(planning) + packing) throw NeedsRotations{};
     return rooms;
   }
 
@@ -75,13 +75,19 @@ class Cone {
     return add_settled(piece_, *value, static_cast<int>(inputs_.size() - 1));
   }
 
+  /// In rotations. A request seldom fills a device, so there it counts all that the device could have done meanwhile.
+  static double work_of(const Stage& stage, const Planning& planning) {
+    const std::size_t width = planning.model->offload.width;
+    return width > 0 ? stage.time(planning.threads) * static_cast<double>(width) : price(stage.graph(), stage.plan());
+  }
+
   [[nodiscard]] double work_by_digits(Planning planning) const {
     if (size_ > stage_nodes) return size_;  // its nodes would not fit in memory at once
     Program own = piece_;
     Stage stage(*planning.model);
-    planning.threads = 1;
+    if (planning.model->offload.width == 0) planning.threads = 1;
     stage.write(own, inputs_, piece_.outputs, planning);
-    return price(stage.graph(), stage.plan());
+    return work_of(stage, planning);
   }
 
   Program piece_;

@@ -49,10 +49,10 @@ class Run {
   /// The counter of the evaluator whose progress function this thread is in, if any. Its job is locked meanwhile.
   static inline thread_local const void* reporting = nullptr;
 
-  /// `all` has the graph and the plan, and `schedule` is started.
-  Run(const Backend& backend, const Work& all, Schedule& schedule, std::span<SampleRef> samples,
+  /// `all` has the graph and the plan, and `schedule` is started. `device` is null unless that offloads steps.
+  Run(const Backend& backend, DeviceRun* device, const Work& all, Schedule& schedule, std::span<SampleRef> samples,
       const RunContext& context)
-      : backend_(&backend), all_(all), schedule_(&schedule), samples_(samples), context_(context) {
+      : backend_(&backend), device_(device), all_(all), schedule_(&schedule), samples_(samples), context_(context) {
     if (schedule.rotations() > 0) report();
   }
 
@@ -65,7 +65,9 @@ class Run {
         if (context_.options != nullptr && context_.options->stop.stop_requested())
           throw CancelledError("the run was stopped; what it did not finish is still pending");
         schedule_->take(batch, threads);
-        for_each_output(batch, [&](SampleRef& sample, const Node& node) { sample = backend_->make_output(node); });
+        for_each_output(batch, [&](SampleRef& sample, const Node& node) {
+          sample = is_for_device(batch) ? std::make_shared<Sample>(node.to, 0) : backend_->make_output(node);
+        });
         if (!batch.empty() || !wait) return !batch.empty();
         changed_.wait(lock);
       } catch (...) {
@@ -83,8 +85,12 @@ class Run {
   [[gnu::noinline]] void finish(const Steps& batch) {
     const std::scoped_lock lock(mutex_);
     schedule_->finish(batch, [&](std::uint32_t source) {
-      SampleRef sample = std::move(samples_[source]);
       const std::uint32_t maker = all_.graph->sources()[source].node;
+      if (device_ != nullptr) {
+        if (maker == none) return;  // what is lost with a device is computed again from the inputs
+        device_->release(source);
+      }
+      SampleRef sample = std::move(samples_[source]);
       if (maker != none) backend_->release(all_.graph->nodes()[maker], std::move(sample));
     });
     std::uint64_t rotations = 0;
@@ -108,6 +114,7 @@ class Run {
   }
 
   [[gnu::noinline]] void compute(Steps& batch, Workspace& workspace) const {
+    if (is_for_device(batch)) return device_->run(work(batch));
     for (std::span<std::uint32_t> rest = batch; !rest.empty();) {
       const std::size_t alike = gather_alike(rest);
       backend_->run(work(rest.first(alike)), workspace);
@@ -129,10 +136,22 @@ class Run {
 
   /// Once every thread has left.
   void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
+    if (!failure_) return;
+    // A digit of Head Start depends on its noise, and all its readers must see the same. So if one sample has to be
+    // computed again, all must.
+    if (device_ != nullptr && !device_->fetch(samples_)) {
+      for (std::size_t source = 0; source < samples_.size(); ++source) {
+        if (all_.graph->sources()[source].node != none) samples_[source] = nullptr;
+      }
+    }
+    std::rethrow_exception(failure_);
   }
 
  private:
+  [[nodiscard]] bool is_for_device(const Steps& batch) const {
+    return device_ != nullptr && schedule_->is_offloaded(batch[0]);
+  }
+
   void for_each_output(const Steps& batch, FunctionRef<void(SampleRef&, const Node&)> visit) {
     for (const std::uint32_t step : batch) {
       for (const std::uint32_t source : all_.plan->outputs(all_.plan->steps[step])) {
@@ -172,6 +191,7 @@ class Run {
   }
 
   const Backend* backend_;
+  DeviceRun* device_;
   Work all_;
   Schedule* schedule_;
   std::span<SampleRef> samples_;

@@ -63,6 +63,12 @@ class Runtime {
   [[nodiscard]] const Backend& backend() const { return *core->backend; }
   [[nodiscard]] const Model& model() const { return *model_; }
 
+  /// Whether its runs report their progress, or may be stopped.
+  [[nodiscard]] bool is_watched() {
+    const std::shared_ptr<const RunOptions> options = *watching.lock();
+    return options && (options->progress || options->stop.stop_possible());
+  }
+
   /// Locks one of the runtime's jobs. Throws `Error` inside a progress function, whose run has one locked.
   [[nodiscard]] Exclusive<Job>::Lock lock(Exclusive<Job>& job) const {
     if (Run::reporting == &rotations) throw Error("a progress function may not compute on the evaluator that calls it");

@@ -56,6 +56,7 @@ class Stage {
                                const Planning& planning, const std::function<void(Graph&)>& begin = {}) {
     optimise(piece, {planning.model->moves, planning.model->has_diagrams}, planning.observer);
     const std::size_t threads = planning.threads;
+    const std::size_t workers = planning.model->offload.workers(threads);
     std::size_t searched = 0;
     for (std::size_t i = 0; i < piece.size(); ++i)
       searched += !piece[i].operands.empty() && piece[i].definition->is_searched ? 1 : 0;
@@ -69,15 +70,18 @@ class Stage {
     };
     const auto alone = [](std::size_t) { return std::size_t{1}; };
     // No form with fewer layers has less than twice the rotations.
-    if (searched == 0 || threads < 3) return lower_into(*this, alone);
+    if (searched == 0 || workers < 3) return lower_into(*this, alone);
 
     const Stage start = *this;
     lower_into(*this, alone);
     double least = time(threads);
-    const double bound = price(graph_, plan_) / static_cast<double>(threads);
+    const double bound = price(graph_, plan_) / static_cast<double>(workers);
     LeanVector<std::uint32_t> tried;
     tried.assign(piece.size(), 1);
-    for (std::size_t aim = 2; aim <= 2 * threads && least > 1.03 * bound; aim *= 2) {
+    // Writing a program takes a third as long as a device does to run it, so that is done only twice more.
+    const bool offloads = planning.model->offload.width > 0;
+    for (std::size_t aim = offloads ? workers / 2 : 2; aim <= 2 * workers && least > 1.03 * bound;
+         aim *= offloads ? 4 : 2) {
       LeanVector<std::uint32_t> shares = share_threads(piece, aim);
       if (shares == tried) continue;
       tried = std::move(shares);
@@ -89,10 +93,15 @@ class Stage {
     }
   }
 
-  /// That of its plan, in rotations of a batch. One takes 1.6 times as long alone. Measured times would make the choice
-  /// of a plan differ from run to run.
+  /// That of its plan, in rotations of a batch on one thread, or on one processor of a device. One takes 1.6 times as
+  /// long alone. Measured times would make the choice of a plan differ from run to run.
   [[nodiscard]] double time(std::size_t threads) const {
-    return cost_of(graph_, plan_, threads, {.single = 1.6, .further = 1}).seconds;
+    const Offload& offload = graph_.model().offload;
+    const Timing timing{.single = 1.6 * offload.speed,
+                        .further = offload.speed,
+                        .device_single = 1.6,
+                        .device_further = 1 / static_cast<double>(offload.workers(threads))};
+    return cost_of(graph_, plan_, threads, timing).seconds;
   }
 
   /// The wires of a settled value.
@@ -118,12 +127,12 @@ class Stage {
   [[gnu::noinline]] void run(const Backend& backend, const RunContext& context) {
     if (plan_.steps.empty()) return;
     backend.prepare(graph_, plan_);
-    // Waking a thread takes about a hundredth of a rotation.
-    const std::size_t threads = backend.team(context.threads);
-    const std::size_t worthy = threads == 1 ? 1 : 1 + static_cast<std::size_t>(20 * price(graph_, plan_));
-    const std::size_t team = std::min({threads, plan_.steps.size(), worthy});
-    schedule_.start(graph_, plan_, context.helpers != nullptr ? context.helpers->threads() : team);
-    Run run(backend, {&graph_, &plan_, {}, {}}, schedule_, samples_, context);
+    const DeviceKey* key = backend.device_key();
+    const std::unique_ptr<DeviceRun> device = key != nullptr ? key->begin(graph_, plan_) : nullptr;
+    const Offload offload = device || backend.simulated() ? graph_.model().offload : Offload{};
+    const std::size_t team = worthy_threads(backend.team(context.threads), offload);
+    schedule_.start(graph_, plan_, context.helpers != nullptr ? context.helpers->threads() : team, offload);
+    Run run(backend, device.get(), {&graph_, &plan_, {}, {}}, schedule_, samples_, context);
     const auto work_here = [&] {
       backend.pool().with_workspace([&](Workspace& workspace) {
         workspace.for_each_run(team, 1, [&](std::size_t, std::size_t, Workspace& own) { run.serve(own); });
@@ -169,6 +178,22 @@ class Stage {
   }
 
  private:
+  /// How many of so many threads the plan is worth. Waking one takes about a hundredth of a rotation.
+  [[nodiscard]] std::size_t worthy_threads(std::size_t threads, const Offload& offload) const {
+    if (threads == 1) return 1;
+    double on_host = 0;
+    std::size_t on_device = 0;
+    for (const Step& step : plan_.steps) {
+      if (offload.takes(graph_.nodes()[step.node])) {
+        ++on_device;
+      } else {
+        on_host += host_time(graph_, step);
+      }
+    }
+    const std::size_t lanes = on_device == 0 ? 1 : std::min(divide_up(on_device, offload.batch), offload.lanes);
+    return std::min({threads, plan_.steps.size(), lanes + static_cast<std::size_t>(20 * on_host)});
+  }
+
   /// The wire of a settled block. A sample that is read again is the same source, so that its noise counts as shared.
   Wire import(const Block& block) {
     const Phase unit = graph_.model().unit();

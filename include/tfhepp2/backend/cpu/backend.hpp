@@ -15,6 +15,7 @@
 #include "tfhepp2/backend/cpu/circuits.hpp"
 #include "tfhepp2/backend/cpu/ladders.hpp"
 #include "tfhepp2/backend/cpu/moves.hpp"
+#include "tfhepp2/backend/untyped_key.hpp"
 #include "tfhepp2/base/exclusive.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 
@@ -80,6 +81,9 @@ class CpuBackend : public Backend {
 
   void run(const Work& work, Workspace& workspace) const override;
   void combine(Sample& out, const Wire& wire, std::span<const SampleRef> samples) const override;
+  [[nodiscard]] const DeviceKey* device_key() const override {
+    return device_key_ && device_key_->is_usable() ? device_key_.get() : nullptr;
+  }
 
   /// Throws `MissingKeyError` if there are only `Keys::requests`.
   [[nodiscard]] const BootstrapKey<P>& key() const {
@@ -111,6 +115,7 @@ class CpuBackend : public Backend {
   LazyKey<QuietKeyOf<P>> quiet_;
   ZeroSource<typename P::Ring> zeros_;
   std::unique_ptr<const typename CircuitOf<P>::Zeros> circuit_zeros_;
+  std::unique_ptr<const DeviceKey> device_key_;
 };
 
 template <class P>
@@ -138,6 +143,9 @@ CpuBackend<P>::CpuBackend(const Setting& setting, const ServerKey<P>& key)
   if constexpr (HasTrace<P> && takes_integers<P>) {
     if (has_trace && model.rotates) static_cast<void>(trace_key());
   }
+  if (model.offload.width > 0)
+    pool().with_workspace(
+        [&](Workspace& workspace) { device_key_ = load_key(*device, key.bootstrap_key(), workspace); });
 }
 
 template <class P>

@@ -34,7 +34,8 @@ double time_bootstraps(const BootstrapKey<P>& key, std::size_t count, Workspace&
 }
 
 template <class P>
-Timing time_key(const BootstrapKey<P>& key, double expansion_seconds, Workspace& workspace) {
+Timing time_key(const BootstrapKey<P>& key, const DeviceKey* on_device, double expansion_seconds,
+                Workspace& workspace) {
   const double single = time_bootstraps(key, 1, workspace);
   // Threads slow each other down, so all of them work. Each times itself, since the system may take as long as a batch
   // to give a new thread a core. A very slow set gains nothing from a batch.
@@ -44,8 +45,15 @@ Timing time_key(const BootstrapKey<P>& key, double expansion_seconds, Workspace&
                 [&](std::size_t i, Workspace& own) { times[i] = time_bootstraps(key, each, own); });
   double batch = 0;
   for (const double time : times) batch += time / static_cast<double>(times.size());
-  return {single, std::max(batch - single, 0.0) / static_cast<double>(each - 1),
-          expansion_seconds / BootstrapKey<P>::memory_bytes};
+  const double further = std::max(batch - single, 0.0) / static_cast<double>(each - 1);
+  // The host takes the steps of a device that is lost.
+  Timing timing{.single = single,
+                .further = further,
+                .byte = expansion_seconds / BootstrapKey<P>::memory_bytes,
+                .device_single = single,
+                .device_further = further / static_cast<double>(times.size())};
+  if (on_device != nullptr) on_device->time(timing);
+  return timing;
 }
 
 /// The simulator tells what the real run would take, so it times a key of the same size that encrypts nothing. So does
@@ -53,13 +61,17 @@ Timing time_key(const BootstrapKey<P>& key, double expansion_seconds, Workspace&
 template <class P>
 Timing calibrate(const Backend& backend) {
   return backend.pool().with_workspace([&](Workspace& workspace) {
-    if (!backend.simulated() && backend.model.rotates)
-      return time_key(CpuBackend<P>::of(backend).key(), CpuBackend<P>::of(backend).expansion_seconds(), workspace);
+    if (!backend.simulated() && backend.model.rotates) {
+      const CpuBackend<P>& cpu = CpuBackend<P>::of(backend);
+      return time_key(cpu.key(), cpu.device_key(), cpu.expansion_seconds(), workspace);
+    }
     using Seeded = SeededBootstrapKey<P>;
     const auto start = std::chrono::steady_clock::now();
-    const BootstrapKey<P> blank({typename Seeded::Rotation(Seed{}), typename Seeded::KeySwitch(Seed{})}, workspace,
-                                backend.simd);
-    return time_key(blank, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), workspace);
+    const Seeded seeded{typename Seeded::Rotation(Seed{}), typename Seeded::KeySwitch(Seed{})};
+    const BootstrapKey<P> blank(seeded, workspace, backend.simd);
+    const std::chrono::duration<double> expansion = std::chrono::steady_clock::now() - start;
+    const auto on_device = backend.model.offload.width > 0 ? load_key(*backend.device, seeded, workspace) : nullptr;
+    return time_key(blank, on_device.get(), expansion.count(), workspace);
   });
 }
 

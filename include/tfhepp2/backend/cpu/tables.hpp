@@ -17,7 +17,7 @@ namespace tfhepp2::detail {
 template <class Lwe>
 void read_operand(Tlwe<Lwe>& out, const Work& work, std::size_t i, std::size_t which = 0) {
   Wire wire = work.graph->wire(work.operand(i, which));
-  if (work.node(i).kind == Kind::table) wire.offset += work.table(i).shift;
+  wire.offset += work.shift(i);
   combine_words<typename Lwe::Torus>(out.words(), wire, work.samples);
 }
 
@@ -25,31 +25,26 @@ void read_operand(Tlwe<Lwe>& out, const Work& work, std::size_t i, std::size_t w
 template <class From, class To, class G>
 void switch_operands(std::span<Tlwe<To>> out, const KeySwitchKey<From, To, G>& key, const Work& work,
                      Workspace& workspace, Compensation compensation = Compensation::mean) {
-  const auto repeats = [&](std::size_t i) {
-    return i > 0 && work.graph->equal(work.operand(i), work.operand(i - 1)) &&
-           (work.node(i).kind != Kind::table || work.table(i).shift == work.table(i - 1).shift);
-  };
   const auto in = workspace.borrow<Tlwe<From>>(work.size());
   std::size_t count = 0;
   for (std::size_t i = 0; i < work.size(); ++i) {
-    if (!repeats(i)) read_operand(in[count++], work, i);
+    if (!work.repeats_operand(i)) read_operand(in[count++], work, i);
   }
   key_switch(out.first(count), key, in.first(count), workspace, compensation);
   // The results lie at the front. They are spread out from the back, so that none is overwritten before it is read.
   for (std::size_t i = work.size(); i > count;) {
     out[--i] = out[count - 1];
-    if (!repeats(i)) --count;
+    if (!work.repeats_operand(i)) --count;
   }
 }
 
 /// A rotation is deterministic, so related tables on one input would give related noise. A mark in the last bit that
-/// the gadget keeps changes how the accumulator is whitened, and so every digit. The mark differs from node to node,
-/// and from that of any earlier run whose output is an input here.
+/// the gadget keeps changes how the accumulator is whitened, and so every digit.
 template <class S>
 void mark_test_vector([[maybe_unused]] Trlwe<typename S::Ring>& accumulator, [[maybe_unused]] const Work& work,
                       [[maybe_unused]] std::size_t i) {
   if constexpr (takes_integers<S>) {
-    const std::uint64_t mark = work.graph->salt() + work.step(i).node;
+    const std::uint64_t mark = work.mark(i);
     for (std::size_t bit = 0; bit < 64; ++bit)
       accumulator.body()[bit] +=
           Arithmetic<typename S::Ring::Torus>::from_fraction(mark >> bit & 1U, rotation_shape<S>.gadget.bits());

@@ -109,15 +109,15 @@ class Frontier {
       worth -= static_cast<double>(writer_.used_bits(word));
     }
     if (worth <= 0) return false;
+    const double before = writer_.ladders.price();
     LeanVector<Reading> readings;
     try {
-      worth += writer_.ladders.price();
-      writer_.allow(worth - writer_.ladders.price());
+      writer_.allow(worth / model_->offload.host_price);
       for (const WordId word : words) readings.push_back(ladders_of(word));
     } catch (const NeedsRotations&) {
       return false;
     }
-    worth -= writer_.ladders.price();
+    worth -= model_->offload.host_price * (writer_.ladders.price() - before);
     for (Reading& reading : readings) {
       for (Piece& piece : reading.pieces) {
         if (worth <= 0) return false;

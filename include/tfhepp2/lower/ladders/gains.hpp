@@ -54,7 +54,11 @@ TFHEPP2_RARE inline LeanVector<Need> find_needs(const Program& program, std::spa
 class GainFinder {
  public:
   GainFinder(const Program& program, const Model& model)
-      : program_(&program), model_(&model.ladders), bounds_(find_bounds(program)), words_(program.words()) {
+      : program_(&program),
+        model_(&model.ladders),
+        quiet_price_(model.offload.host_price * model.ladders.quiet_price),
+        bounds_(find_bounds(program)),
+        words_(program.words()) {
     count_uses(uses_, program);
     needs_ = find_needs(program, uses_);
     gains_.worths.resize(program.words());
@@ -108,7 +112,7 @@ class GainFinder {
     const Need need = needs_[word];
     const auto bits = static_cast<double>(used_bits(word));
     const bool by_waves = model_->has_quiet && (need.bits || need.factor);
-    const double conversion = by_waves ? std::ceil(bits / wave_bits) * model_->quiet_price : std::ceil(bits / 2);
+    const double conversion = by_waves ? std::ceil(bits / wave_bits) * quiet_price_ : std::ceil(bits / 2);
     if (is_writable) gains_.worths[word] = before.gain;
     if (is_writable && before.gain > bits) {
       gains_.any = true;
@@ -129,6 +133,7 @@ class GainFinder {
 
   const Program* program_;
   const LadderModel* model_;
+  double quiet_price_;
   // By word.
   LeanVector<std::uint64_t> bounds_;
   LeanVector<Word> words_;
