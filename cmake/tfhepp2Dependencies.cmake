@@ -1,5 +1,6 @@
-# Finds what the headers need, both in the source tree and for an installed package. Defines tfhepp2::dependencies and,
-# where FFTW3 is found, tfhepp2::fftw. Sets tfhepp2_MISSING to a message if something required is not there.
+# Finds what the headers need, both in the source tree and for an installed package. Defines tfhepp2::dependencies,
+# tfhepp2::cuda and, where FFTW3 is found, tfhepp2::fftw.
+# Sets tfhepp2_MISSING to a message if something required is not there.
 # The libraries are found by file, because their package names differ between systems.
 
 set(tfhepp2_MISSING "")
@@ -27,6 +28,12 @@ if(NOT TARGET tfhepp2::dependencies)
       message(STATUS "tfhepp2: the compiler has no OpenMP, so batches run on one thread")
     endif()
   endif()
+endif()
+
+# It needs no toolkit: the driver and NVRTC are opened at run time.
+if(NOT TARGET tfhepp2::cuda)
+  add_library(tfhepp2::cuda INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(tfhepp2::cuda INTERFACE tfhepp2::tfhepp2 ${CMAKE_DL_LIBS})
 endif()
 
 find_path(TFHEPP2_FFTW_INCLUDE_DIR fftw3.h)
