@@ -64,7 +64,8 @@ function(tfhepp2_add_test name)
   else()
     tfhepp2_configure_test(${name})
   endif()
-  target_link_libraries(${name} PRIVATE catch_main stand_ins tfhepp2::fftw Eigen3::Eigen nlohmann_json::nlohmann_json)
+  target_link_libraries(${name} PRIVATE catch_main stand_ins tfhepp2::cuda tfhepp2::fftw Eigen3::Eigen
+    nlohmann_json::nlohmann_json)
   # Every test runs with 256 KiB of stack, which is then the default of its threads too.
   add_test(NAME ${name} COMMAND sh -c "ulimit -s 256 && exec \"$0\" --warn NoAssertions" $<TARGET_FILE:${name}>)
   if(arg_LABEL)
@@ -89,6 +90,11 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS full/*_test.cpp)
 tfhepp2_add_test(full_test LABEL full SOURCES ${sources})
+
+# For scripts/gpu. It is built only on request, and ctest never runs it.
+add_executable(gpu_test EXCLUDE_FROM_ALL gpu/gpu_test.cpp)
+tfhepp2_configure_test(gpu_test)
+target_link_libraries(gpu_test PRIVATE catch_main tfhepp2::cuda)
 
 # What runs under the sanitizers and on other CPUs. These use the tiny sets alone, and show that the headers suffice.
 file(GLOB sources CONFIGURE_DEPENDS base/*_test.cpp io/*_test.cpp random/*_test.cpp scheme/*_test.cpp
@@ -119,13 +125,14 @@ if(UNIX)
   add_library(random_rows OBJECT programs/catalogues.cpp)
   tfhepp2_configure(random_rows LEVEL -O0)
   target_include_directories(random_rows PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  add_executable(random_programs programs/main.cpp)
+  add_executable(random_programs programs/main.cpp programs/devices.cpp)
   tfhepp2_configure(random_programs LEVEL -O1)
   target_include_directories(random_programs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(random_programs PRIVATE random_rows)
+  target_link_libraries(random_programs PRIVATE random_rows tfhepp2::cuda)
   set(tester sh -c "ulimit -s 256 && exec \"$0\" \"$@\"" $<TARGET_FILE:random_programs>)
   add_test(NAME random_simulated COMMAND ${tester} --count 15000 --least-uses 3)
   add_test(NAME random_tiny COMMAND ${tester} --keys tiny --count 1000)
+  add_test(NAME random_emulated COMMAND ${tester} --keys tiny --device emulated --count 300)
   add_test(NAME random_secure COMMAND ${tester} --keys secure --count 200)
   set_tests_properties(random_secure PROPERTIES LABELS full TIMEOUT 14400)
 endif()

@@ -24,6 +24,7 @@ using namespace programs;
 
 constexpr std::string_view usage = R"(usage: random_programs [OPTION VALUE]...
   --keys simulated|tiny|secure   the simulator of three sets (default), or real keys of the tiny or the secure ones
+  --device emulated|cuda         rotations on the emulation of a small GPU, or on a real one
   --first SEED                   of the first program (0)
   --count N                      at most so many programs (1000)
   --seconds N                    and for about so long
@@ -34,6 +35,7 @@ constexpr std::string_view usage = R"(usage: random_programs [OPTION VALUE]...
 struct Options {
   Mode mode = Mode::simulated;
   std::string keys = "simulated";
+  std::string device;
   std::uint64_t first = 0;
   std::uint64_t count = 1000;
   std::uint64_t seconds = UINT32_MAX;
@@ -42,6 +44,18 @@ struct Options {
 
   /// The watchdog's limit, which is many times what the slowest program takes.
   [[nodiscard]] unsigned patience() const { return mode == Mode::simulated ? 20 : mode == Mode::tiny ? 100 : 3000; }
+
+  [[nodiscard]] Setting setting(std::uint64_t seed) const {
+    Setting own = setting_for(mode, seed);
+    own.accelerator = device.empty() ? Accelerator::none : device == "cuda" ? Accelerator::cuda : Accelerator::emulated;
+    return own;
+  }
+
+  /// The options that choose the program of a seed.
+  [[nodiscard]] std::string spelled(std::uint64_t seed) const {
+    return "--keys " + keys + (device.empty() ? "" : " --device " + device) + " --first " + std::to_string(seed) +
+           (family.empty() ? "" : " --family '" + family + "'");
+  }
 };
 
 std::uint64_t parse_number(std::string_view text) {
@@ -61,6 +75,8 @@ Options parse(std::span<char*> words) {
     if (name == "--keys" && (value == "simulated" || value == "tiny" || value == "secure")) {
       options.keys = value;
       options.mode = value == "simulated" ? Mode::simulated : value == "tiny" ? Mode::tiny : Mode::secure;
+    } else if (name == "--device" && (value == "emulated" || value == "cuda")) {
+      options.device = value;
     } else if (name == "--family" && std::any_of(families.begin(), families.end(), is_named)) {
       options.family = value;
     } else if (name == "--first") {
@@ -82,14 +98,11 @@ Options parse(std::span<char*> words) {
 }
 
 Program generate(const Options& options, std::uint64_t seed) {
-  return Generator(setting_for(options.mode, seed), seed, options.family).write();
+  return Generator(options.setting(seed), seed, options.family).write();
 }
 
 void report(const Options& options, std::uint64_t seed, Failure failure) {
-  std::cout << "The program of --keys " << options.keys << " --first " << seed
-            << (options.family.empty() ? "" : " --family '" + options.family + "'") << " fails: " << failure.message
-            << '\n'
-            << std::flush;
+  std::cout << "The program of " << options.spelled(seed) << " fails: " << failure.message << '\n' << std::flush;
   Watchdog watchdog;
   const auto fails = [&](const Program& program) {
     const unsigned seconds = options.patience() / 20;  // each attempt that hangs takes all of it
@@ -132,14 +145,13 @@ bool run(const Options& options) {
     const std::uint64_t first = options.first + done;
     const std::uint64_t count = std::min(seeds_per_setting - first % seeds_per_setting, options.count - done);
     const auto program = [&](std::uint64_t i) { return generate(options, first + i); };
-    if (const auto failure = watchdog.run(setting_for(options.mode, first), count, program, options.patience())) {
+    if (const auto failure = watchdog.run(options.setting(first), count, program, options.patience())) {
       report(options, first + std::min(failure->index, count - 1), *failure);
       return false;
     }
     done += count;
   }
-  std::cout << done << " programs of --keys " << options.keys << " --first " << options.first << " passed in "
-            << seconds() << " s\n";
+  std::cout << done << " programs of " << options.spelled(options.first) << " passed in " << seconds() << " s\n";
   return covers_rows(options, watchdog.uses());
 }
 

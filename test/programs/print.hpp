@@ -79,7 +79,7 @@ inline std::string spell(const Program& program) {
        << (setting.large_tables ? ", Keys::large_tables" : "") << (setting.quiet ? ", Keys::quiet" : "")
        << (setting.is_public ? ", a public key" : "") << ", {.threads = " << setting.threads
        << ", .smoothie = " << setting.smoothie << ", .head_start = " << setting.head_start
-       << ", .deferred = " << setting.deferred
+       << ", .deferred = " << setting.deferred << (setting.accelerator == Accelerator::none ? "" : ", .device = device")
        << (setting.is_request  ? "}, as a request\n"
            : setting.has_forms ? "}\n"
                                : "}, on digits alone\n");

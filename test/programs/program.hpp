@@ -15,6 +15,10 @@
 #include <string_view>
 #include <vector>
 
+namespace tfhepp2 {
+class Device;
+}
+
 namespace programs {
 
 using Number = tfhepp2::Int128;
@@ -134,6 +138,11 @@ struct Catalogue {
 /// Those of `TinyStandard`, `Integers` and `FastIntegers`, which have the same rows.
 const std::vector<Catalogue>& catalogues();
 
+enum class Accelerator : std::uint8_t { none, emulated, cuda };
+
+/// Opens it on the first call. The emulation has the kernels of the sets of the catalogues.
+const tfhepp2::Device* device_of(Accelerator accelerator);
+
 struct Setting {
   const Catalogue* catalogue = nullptr;
   std::uint8_t key = 0;  ///< its seed, or 0 for the simulator
@@ -146,6 +155,7 @@ struct Setting {
   bool has_forms = false;   ///< whether other inputs are more than digits
   bool quiet = false;
   bool is_public = false;  ///< whether a public key encrypts those of a request
+  Accelerator accelerator = Accelerator::none;
 
   friend bool operator==(const Setting&, const Setting&) = default;
 };

@@ -29,7 +29,8 @@ class Session : public Machine {
                {.threads = setting.threads,
                 .smoothie = setting.smoothie,
                 .head_start = setting.head_start,
-                .deferred = setting.deferred}),
+                .deferred = setting.deferred,
+                .device = device_of(setting.accelerator)}),
         is_request_(setting.is_request),
         has_forms_(setting.has_forms) {
     if (setting.is_public) public_key_ = client.public_key(random);

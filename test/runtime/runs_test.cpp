@@ -1,9 +1,7 @@
 // Deferred runs: when they happen, and how they are watched, stopped and resumed.
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -16,6 +14,7 @@ namespace {
 
 using namespace tfhepp2;
 using test::Session;
+using test::stopping_at;
 using test::Tiny;
 using Bit = Encrypted<bool, Tiny>;
 
@@ -27,15 +26,6 @@ std::vector<Bit> two_layers(Session<>& s) {
   for (int i = 0; i < 300; ++i) bits.push_back(s.in(true) & s.in(false));
   for (std::size_t i = 0; i < 300; ++i) bits.push_back(bits[i] & s.in(true));
   return bits;
-}
-
-/// Options that ask for a stop once so many rotations are done.
-RunOptions stopping_at(std::uint64_t limit) {
-  struct Token {  // in place of std::stop_token, which not every standard library has
-    std::shared_ptr<std::atomic<bool>> flag = std::make_shared<std::atomic<bool>>();
-    [[nodiscard]] bool stop_requested() const { return *flag; }
-  } const token;
-  return {[=](std::uint64_t done, std::uint64_t /*all*/) { *token.flag = *token.flag || done >= limit; }, token};
 }
 
 TEST_CASE("a deferred evaluator runs all that is pending when a pending value is read", "[quick]") {

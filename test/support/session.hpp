@@ -5,7 +5,9 @@
 #include <tfhepp2/tfhepp2.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <ranges>
 #include <sstream>
 #include <string>
@@ -60,6 +62,15 @@ struct Session {
   tfhepp2::ClientKey<P> client;
   tfhepp2::Evaluator<P> evaluator;
 };
+
+/// Options that ask for a stop once so many rotations are done.
+inline tfhepp2::RunOptions stopping_at(std::uint64_t limit) {
+  struct Token {  // in place of std::stop_token, which not every standard library has
+    std::shared_ptr<std::atomic<bool>> flag = std::make_shared<std::atomic<bool>>();
+    [[nodiscard]] bool stop_requested() const { return *flag; }
+  } const token;
+  return {[=](std::uint64_t done, std::uint64_t /*all*/) { *token.flag = *token.flag || done >= limit; }, token};
+}
 
 template <class T>
 std::string bytes_of(const T& object) {
