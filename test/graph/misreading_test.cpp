@@ -234,11 +234,11 @@ TEST_CASE("an entry that strays past its writer's margin is misread") {
 }
 
 /// The digits that are read from the ladder of x, if rung k strays by so much, downwards where `strays` has bit k.
-unsigned read_with_strays(bool is_single, unsigned x, unsigned bits, Phase stray, unsigned strays) {
+unsigned read_with_strays(Read way, unsigned x, unsigned bits, Phase stray, unsigned strays) {
   const Model model = test::default_model();
   Graph graph(model);
   const std::uint32_t ladder = graph.add({Kind::polynomial, Sort::list, Sort::list}, std::array{Wire{}});
-  const LeanVector<Wire> digits = (is_single ? read_singly : read_pairs)(graph, Wire::anywhere(ladder), 1, bits);
+  const LeanVector<Wire> digits = read_ladder(graph, Wire::anywhere(ladder), 1, bits, way);
   std::vector<Phase> phases(graph.sources().size());
   for (const Node& node : graph.nodes().subspan(1)) {
     const TableData& table = *graph.tables()[node.table];
@@ -262,12 +262,12 @@ unsigned read_with_strays(bool is_single, unsigned x, unsigned bits, Phase stray
 
 TEST_CASE("a ladder is read right while its rungs keep to their margin, and no further") {
   const unsigned bits = GENERATE(7U, 8U);
-  const bool is_single = GENERATE(false, true);
-  const auto margin = static_cast<Phase>((is_single ? singly : in_pairs)(test::default_model()).margin * turn);
+  const Read way = GENERATE(Read::hastily, Read::in_pairs, Read::singly);
+  const auto margin = static_cast<Phase>(tolerance_of(way, test::default_model()).margin * turn);
   const auto is_right = [&](Phase stray) {
     for (unsigned x = 0; x >> bits == 0; ++x) {
       for (const unsigned strays : {0x00U, 0xffU, 0x33U, 0xccU, 0x55U, 0xaaU}) {
-        if (read_with_strays(is_single, x, bits, stray, strays) != x) return false;
+        if (read_with_strays(way, x, bits, stray, strays) != x) return false;
       }
     }
     return true;

@@ -155,10 +155,10 @@ TEST_CASE("a ladder at the limit of its noise is read by rotations, with its mod
     const detail::RungNoise noise{count * model.fine.of_bit(), 0, heavy, heavy / 256 / model.fine.terms};
     return noise.log2_failure(tolerance) <= -128;
   };
-  CHECK(bears(4000, in_pairs(whole)));
-  CHECK(!bears(7000, in_pairs(whole)));
-  CHECK(bears(25'000, singly(whole)));
-  CHECK(!bears(35'000, singly(whole)));
+  CHECK(bears(4000, tolerance_of(detail::Read::in_pairs, whole)));
+  CHECK(!bears(7000, tolerance_of(detail::Read::in_pairs, whole)));
+  CHECK(bears(25'000, tolerance_of(detail::Read::singly, whole)));
+  CHECK(!bears(35'000, tolerance_of(detail::Read::singly, whole)));
 
   test::Session<P> s(1, {.deferred = true});
   const auto words = s.evaluator.bind(s.client.encrypt_compact(std::array<std::uint64_t, 2>{0x1b1be4e4ffff0000, 0}));

@@ -45,12 +45,14 @@ class Frontier {
       }
     }
     LadderNoise lean(writer_.ladders, model, model.ladders.lean);
-    for (const auto& [word, reading] : readings_) {
-      for (const Piece& piece : reading.pieces) {
-        if (sort_ == Sort::lean && !lean.is_quiet(lean(piece.ladder), tolerance(piece))) sort_ = Sort::fine;
+    for (auto& [word, reading] : readings_) {
+      for (Piece& piece : reading.pieces) {
+        if (sort_ == Sort::lean) piece.lean_noise = lean(piece.ladder);
+        if (sort_ == Sort::lean && !lean.is_quiet(piece.lean_noise, tolerance_of(piece.way, model))) sort_ = Sort::fine;
         roots_.push_back(piece.ladder);
       }
     }
+    hasten();
   }
   Frontier(const Frontier&) = delete;
   Frontier& operator=(const Frontier&) = delete;
@@ -90,17 +92,15 @@ class Frontier {
     std::size_t bits;
     std::size_t stride;
     Ladder ladder;
-    bool is_read_singly;
+    Read way = Read::in_pairs;
+    RungNoise fine_noise = {};
+    RungNoise lean_noise = {};
   };
 
   struct Reading {
     LeanVector<Piece> pieces;
     WordIds converted;  ///< in rising order
   };
-
-  [[nodiscard]] Tolerance tolerance(const Piece& piece) const {
-    return piece.is_read_singly ? singly(*model_) : in_pairs(*model_);
-  }
 
   /// Takes some results of one operation, if their ladders are quiet enough, and less work than `worth`.
   TFHEPP2_RARE bool take(std::span<const WordId> words, double worth) {
@@ -121,15 +121,27 @@ class Frontier {
     for (Reading& reading : readings) {
       for (Piece& piece : reading.pieces) {
         if (worth <= 0) return false;
-        const RungNoise noise = noise_(piece.ladder);
-        piece.is_read_singly = piece.bits == 1 || !noise_.is_quiet(noise, in_pairs(*model_));
-        if (piece.is_read_singly && !noise_.is_quiet(noise, singly(*model_))) return false;
-        if (piece.is_read_singly) worth -= static_cast<double>(piece.bits - 1) / 2;  // for the cleaning
+        const RungNoise& noise = piece.fine_noise = noise_(piece.ladder);
+        if (piece.bits > 1 && noise_.is_quiet(noise, tolerance_of(Read::in_pairs, *model_))) continue;
+        piece.way = Read::singly;
+        if (!noise_.is_quiet(noise, tolerance_of(piece.way, *model_))) return false;
+        worth -= static_cast<double>(piece.bits - 1) / 2;  // for the cleaning
       }
     }
     if (worth <= 0) return false;
     for (std::size_t i = 0; i < words.size(); ++i) find_converted(readings_[words[i]] = std::move(readings[i]));
     return true;
+  }
+
+  /// Haste is not worth finer selectors, so it only takes the room that those leave which were chosen.
+  void hasten() {
+    for (auto& [word, reading] : readings_) {
+      for (Piece& piece : reading.pieces) {
+        const RungNoise& noise = sort_ == Sort::lean ? piece.lean_noise : piece.fine_noise;
+        if (piece.way == Read::in_pairs && noise_.is_quiet(noise, tolerance_of(Read::hastily, *model_)))
+          piece.way = Read::hastily;
+      }
+    }
   }
 
   Reading ladders_of(WordId word) {
@@ -138,7 +150,7 @@ class Frontier {
     Reading reading;
     for (std::size_t i = 0; i * field.piece < used; ++i) {
       reading.pieces.push_back({i * field.piece, std::min<std::size_t>(field.piece, used - i * field.piece),
-                                field.stride(writer_.degree), writer_.write(word, field, i), false});
+                                field.stride(writer_.degree), writer_.write(word, field, i)});
     }
     return reading;
   }
@@ -167,11 +179,11 @@ class Frontier {
                                          reading.converted.begin())];
     };
     Numeral result{LeanVector<Wire>(op.results[0].blocks()), op.shape()};
-    for (const auto& [first, bits, stride, ladder, is_read_singly] : reading.pieces) {
-      if (ladder == 0) continue;
-      nodes_->write({&ladder, 1}, digits_of);
-      const auto read = is_read_singly ? read_singly : read_pairs;
-      std::ranges::move(read(graph, nodes_->wire(ladder), stride, bits), &result.digits[first / 2]);
+    for (const Piece& piece : reading.pieces) {
+      if (piece.ladder == 0) continue;
+      nodes_->write({&piece.ladder, 1}, digits_of);
+      std::ranges::move(read_ladder(graph, nodes_->wire(piece.ladder), piece.stride, piece.bits, piece.way),
+                        &result.digits[piece.first / 2]);
     }
     return result;
   }

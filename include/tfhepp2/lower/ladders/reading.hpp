@@ -12,11 +12,19 @@
 
 namespace tfhepp2::detail {
 
-/// How the worst rung is read by `read_pairs`. What comes off it is a digit times at most 4.
-inline Tolerance in_pairs(const Model& model) { return {model.variance(4 * 4, 1), 3.0 / 32}; }
+/// The ways to read a ladder, from the one that bears the least noise.
+enum class Read : std::uint8_t {
+  hastily,   ///< two bits at once, in one layer
+  in_pairs,  ///< the same in two layers
+  singly
+};
 
-/// The same for `read_singly`, which takes off three bits times at most 8, 2 and 2.
-inline Tolerance singly(const Model& model) { return {model.variance(square(8 + 2 + 2), 1), 7.0 / 32}; }
+/// How the worst rung is read. What comes off it is a bit or a digit times at most 4, or if it is read singly, three
+/// bits times at most 8, 2 and 2. The margins are derived below.
+inline Tolerance tolerance_of(Read way, const Model& model) {
+  if (way == Read::singly) return {model.variance(square(8 + 2 + 2), 1), 7.0 / 32};
+  return {model.variance(4 * 4, 1), way == Read::hastily ? 1.0 / 16 : 3.0 / 32};
+}
 
 /// The first source of these coefficients of a ladder, as blocks.
 inline std::uint32_t extract_rungs(Graph& graph, const Wire& ladder, LeanVector<Phase> places) {
@@ -40,23 +48,28 @@ inline std::uint32_t read_halves(Graph& graph, const Wire& phase, Phase shift, P
 /// phase is within 1/32 of (d + 1/8) / 4, which leaves a margin of 3/32. A constant test vector tells in which half of
 /// the turn that lies, and a quarter turn further on it tells the other bit of d in Gray code. A second rotation
 /// decodes those. A last single bit is half a turn of rung 2j, so there all is twice as large.
-TFHEPP2_RARE inline LeanVector<Wire> read_pairs(Graph& graph, const Wire& ladder, std::size_t stride,
-                                                std::size_t bits) {
+///
+/// If it `is_hasty`, only the top bit of e is taken off, so that no digit waits for the decoding of the one before. The
+/// phase is then within 1/16 of (d + 1/4) / 4, which leaves a margin of 1/16.
+TFHEPP2_RARE inline LeanVector<Wire> read_pairs(Graph& graph, const Wire& ladder, std::size_t stride, std::size_t bits,
+                                                bool is_hasty) {
   LeanVector<Phase> places;
   for (std::size_t bit = 0; bit < bits; bit += 2)
     places.push_back(static_cast<Phase>(std::min(bit + 1, bits - 1) * stride));
   std::uint32_t rung = extract_rungs(graph, ladder, std::move(places));
   Builder builder(graph);
   LeanVector<Wire> digits;
+  Wire known;  // of the digit before
   for (std::size_t bit = 0; bit < bits; bit += 2) {
     const bool is_single = bit + 1 == bits;
     const Phase box = is_single ? turn / 2 : turn / 4;
-    const Wire phase = Wire::anywhere(rung++) - (bit == 0 ? Wire{} : box / 4 / ordinary_unit * digits.back());
-    const std::uint32_t source =
-        read_halves(graph, phase, box / 2 - (bit == 0 ? 0 : box / 8), ordinary_unit, is_single ? 1 : 2);
+    const Wire phase = Wire::anywhere(rung++) - box / 4 / ordinary_unit * known;
+    const Phase middle = bit == 0 ? 0 : is_hasty ? box / 4 : box / 8;  // of what is left of the digits before
+    const std::uint32_t source = read_halves(graph, phase, box / 2 - middle, ordinary_unit, is_single ? 1 : 2);
     const Wire top = Wire::of(source, 0, 1, ordinary_unit);
     const auto decode = [](int high, int gray) { return 2 * high + (high ^ gray); };
     digits.push_back(is_single ? top : builder.lookup(top, Wire::of(source + 1, 0, 1, ordinary_unit), decode));
+    known = is_hasty ? 2 * top : digits.back();
   }
   return digits;
 }
@@ -81,6 +94,11 @@ TFHEPP2_RARE inline LeanVector<Wire> read_singly(Graph& graph, const Wire& ladde
     digits[k / 2] = digits[k / 2] + found.push_back(Wire::of(source, 0, weight, ordinary_unit));
   }
   return digits;
+}
+
+inline LeanVector<Wire> read_ladder(Graph& graph, const Wire& ladder, std::size_t stride, std::size_t bits, Read way) {
+  return way == Read::singly ? read_singly(graph, ladder, stride, bits)
+                             : read_pairs(graph, ladder, stride, bits, way == Read::hastily);
 }
 
 }  // namespace tfhepp2::detail
