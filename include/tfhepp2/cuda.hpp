@@ -14,7 +14,8 @@ inline const Device* cuda_device(int ordinal = 0) {
   using namespace detail;
   // NOLINTNEXTLINE(*-owning-memory): static evaluators may need them
   static auto* const opened = new Exclusive<std::map<int, cuda::CudaDevice>>;
-  return &opened->lock()->try_emplace(ordinal, cuda::load_driver(), cuda::load_nvrtc, ordinal).first->second;
+  static const cuda::Driver driver = cuda::load_driver();
+  return &opened->lock()->try_emplace(ordinal, driver, cuda::load_nvrtc, ordinal).first->second;
 }
 
 }  // namespace tfhepp2

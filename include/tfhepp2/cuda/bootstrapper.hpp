@@ -3,11 +3,8 @@
 // Runs batches on one key: a copy to the device, three launches, and a copy back.
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <utility>
 #include <vector>
 
 #include "tfhepp2/base/pool.hpp"

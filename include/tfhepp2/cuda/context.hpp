@@ -2,6 +2,7 @@
 
 // One device as the driver sees it, and what is owned on it.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>

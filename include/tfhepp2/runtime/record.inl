@@ -245,12 +245,13 @@ TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definitio
                                    std::size_t count, std::size_t arity, FunctionRef<const Handle&(std::size_t)> in,
                                    FunctionRef<Handle&(std::size_t)> out,
                                    FunctionRef<Attributes(std::size_t)> attributes) {
-  const auto record_item = [&](std::size_t item) {
+  const auto record_item = [&](std::size_t item, const Attributes& own) {
     LeanVector<Handle, 3> operands;
     for (std::size_t i = item * arity; i < (item + 1) * arity; ++i) operands.push_back(in(i));
-    return std::move(record(definition, operands, {&result, 1}, attributes(item), runtime)[0]);
+    return std::move(record(definition, operands, {&result, 1}, own, runtime)[0]);
   };
-  if (run_batch_in_parts(*runtime, count, record_item, out)) return;
+  const auto record_anew = [&](std::size_t item) { return record_item(item, attributes(item)); };
+  if (run_batch_in_parts(*runtime, count, record_anew, out)) return;
 
   Deferral deferral;
   Handles results;
@@ -265,7 +266,7 @@ TFHEPP2_COMPILED void record_batch(const SharedRuntime& runtime, const Definitio
     }
     Value* const old = out(item).value.get();
     const bool repeats = old != nullptr && old->pending && old->call == call;
-    results.push_back(repeats ? out(item) : record_item(item));
+    results.push_back(repeats ? out(item) : record_item(item, own));
     calls.push_back(repeats ? 0 : call);
   }
   for (std::size_t item = 0; item < count; ++item) out(item) = std::move(results[item]);
