@@ -7,7 +7,7 @@
 namespace tfhepp2::detail {
 
 /// What plans and schedules know of a device that takes the set's own rotations off the host's threads. The figures
-/// come from its data sheet, so that a plan does not differ from run to run.
+/// are not measured at run time, so that a plan does not differ from run to run.
 struct Offload {
   std::size_t width = 0;  ///< its processors, each of which rotates by itself; 0 if there is no device
   std::size_t batch = 0;  ///< the rotations that keep them all at their best

@@ -112,7 +112,7 @@ struct Fft {
     }
 
     /// (a, b) becomes (a + w b, a - w b). The second is 2a less the first, which saves a quarter of the
-    /// arithmetic. A transform that `IsCareful` does without, and errs a third less.
+    /// arithmetic. A transform that `IsCareful` does without, and errs less.
     TFHEPP2_DEVICE_INLINE void forward(const Complex* roots, U32 item) {
       TFHEPP2_DEVICE_UNROLL
       for (U32 s = 0; s + 1 <= stages; ++s) {
