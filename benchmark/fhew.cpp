@@ -97,6 +97,9 @@ void add_rotation(const std::string& name) {
   add_rotation<Wide, Ginx<1, 2, 4, 8, 16, 32, 64, 128, 256, -512>>("GINX, Gaussian of sqrt(n)");
   add_rotation<Gaussian, Ap<2>>("AP base 2, any secret");
   add_rotation<Wide, Ap<32>>("AP base 32, any secret");
+  add_rotation<secret::Binary, rotation::Automorphism<>>("Automorphisms, binary");
+  add_rotation<secret::Ternary, rotation::Automorphism<>>("Automorphisms, ternary");
+  add_rotation<Gaussian, rotation::Automorphism<>>("Automorphisms, Gaussian of 3.19");
   return true;
 }();
 

@@ -57,10 +57,10 @@ template <class Way>
 void add_programs(const std::string& prefix, int repeats) {
   add_timed(prefix + "transfer", 2 * repeats, transfer<Way>);
   add_timed(prefix + "query64", repeats, query<Way>);
-  add_timed(prefix + "sort16", 1, sort_values<Way>);
+  add_timed(prefix + "sort16", repeats, sort_values<Way>);
   add_timed(prefix + "inner16", repeats * repeats, inner_product<Way>);
   add_timed(prefix + "forest16", repeats, forest<Way>);
-  add_timed(prefix + "text-find", 1, find_secret_text<Way>);
+  add_timed(prefix + "text-find", repeats, find_secret_text<Way>);
   add_timed(prefix + "text-find-clear", repeats, find_clear_text<Way>);
   add_timed(prefix + "text-lower", repeats, lower_case<Way>);
 }
@@ -105,6 +105,7 @@ void search(benchmark::State& state) {
   add_programs<Request<>>("compare/request-", 5);
   add_timed("two_threads/query64", 1, query<Computed<2>>);
   add_timed("two_threads/request-query64", 5, query<Request<2>>);
+  add_timed("two_threads/request-sort16", 5, sort_values<Request<2>>);
   constexpr auto x32 = static_cast<std::uint32_t>(first_operand);
   constexpr auto y32 = static_cast<std::uint32_t>(second_operand) >> 9U;
   add_binary<Computed<>>("fast-u32-mul", x32, y32, std::multiplies<>{}, 8);

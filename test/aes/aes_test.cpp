@@ -155,11 +155,11 @@ TEMPLATE_TEST_CASE("at full size, a block is right and real rounds have the mode
         return all;
       });
   const auto secrets = Access::circuit_secrets(s.client);
-  test::Noise noise;
+  NoiseMeter noise;
   Entry entry;
   for (const Block& block : settled_blocks(entries)) {
     load_words(entry, block.sample->bytes.data());
-    noise.add_real(std::remainder(to_real(phase(entry, secrets.ring.extracted())), 0.5));
+    noise.add(std::remainder(to_real(phase(entry, secrets.ring.extracted())), 0.5));
   }
   CHECK_NOISE(noise, noise::aes_lookup<P>);
 }

@@ -1,4 +1,4 @@
-// AP and GINX, for every kind of secret, on the torus and modulo a prime.
+// AP, GINX and automorphisms, for every kind of secret, on the torus and modulo a prime.
 
 #include <array>
 #include <bit>
@@ -41,6 +41,7 @@ using secret::Ternary;
 TEMPLATE_TEST_CASE("every strategy bootstraps, with the modelled noise", "",
                    (Case<Ternary, rotation::Ternary, Small27, Gadget<7, 4>, 128>),
                    (Case<Gaussian, Ap<3>, Small27, Gadget<7, 4>, 512, 6>),
+                   (Case<Gaussian, rotation::Automorphism<>, Small27, Gadget<7, 4>, 256, 6>),
                    (Case<Ternary, Ap<6>, OnTorus, Gadget<23, 1>, 128, 12>),
                    (Case<Gaussian, SixTerms, OnTorus, Gadget<23, 1>, 512, 10>),
                    (Case<Ternary, rotation::Ternary, OnTorus, Gadget<23, 1>>)
@@ -51,7 +52,7 @@ TEMPLATE_TEST_CASE("every strategy bootstraps, with the modelled noise", "",
   using P = TestType;
   using Torus = typename P::Ring::Torus;
   const auto vector = make_test_vector<typename P::Ring, 1>([](unsigned m) { return to_torus<Torus>(0.3 - 0.41 * m); });
-  test::Noise switched;
+  NoiseMeter switched;
   const auto rotated = test::measure<P>(4, [&](auto& keys, const auto& messages, auto& measured) {
     test::Outputs<P> out(messages.size());
     functional_bootstrap(out, keys.server.rotation, test::encrypt_all(keys, messages, 2), vector, keys.workspace);
@@ -59,8 +60,8 @@ TEMPLATE_TEST_CASE("every strategy bootstraps, with the modelled noise", "",
     key_switch(back, keys.server.key_switch, out, keys.workspace);
     for (std::size_t i = 0; i < out.size(); ++i) {
       const double found = to_real(phase(out[i], keys.ring.extracted()));
-      measured.add_real(found - (0.3 - 0.41 * (messages[i] % 2)) * (messages[i] < 2 ? 1 : -1));
-      switched.add_real(to_real(phase(back[i], keys.lwe)) - found);
+      measured.add(found - (0.3 - 0.41 * (messages[i] % 2)) * (messages[i] < 2 ? 1 : -1));
+      switched.add(to_real(phase(back[i], keys.lwe)) - found);
     }
   });
   CHECK_NOISE(rotated, noise::blind_rotation<P>);

@@ -36,18 +36,16 @@ struct Rotating {
 
 /// The noise added to uniform accumulators by uniform inputs, over many keys and all paths.
 template <class P>
-test::Noise rotation_noise() {
+NoiseReport rotation_noise() {
   using R = typename P::Ring;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace workspace;
-  test::Noise noise;
   const auto paths = test::supported_paths();
-  for (std::size_t round = 0; round < (ring_shape<R>.exact_products ? 30 : 120); ++round) {
-    const auto lwe_key = test::modelled_key<typename P::Lwe>(random);
-    const TrlweKey<R> ring_key(test::modelled_key<Extracted<R>>(random));
+  std::size_t round = 0;
+  const auto trial = [&](NoiseMeter& noise, const auto& lwe_key, const auto& ring_key) {
     const RotationKey<P> key(SeededRotationKey<P>::generate(lwe_key, ring_key, random, workspace), workspace,
-                             paths[round % paths.size()]);
+                             paths[round++ % paths.size()]);
     std::vector<RotationInput<P>> in(4);
     std::vector<Trlwe<R>> accumulators;
     std::vector<PolynomialOf<R>> expected;
@@ -58,9 +56,10 @@ test::Noise rotation_noise() {
       expected.push_back(test::rotated(phase(accumulators.back(), ring_key), (2 * R::degree - turn) % (2 * R::degree)));
     }
     blind_rotate<P>(accumulators, key, in, workspace);
-    for (std::size_t i = 0; i < in.size(); ++i) noise.add_all(phase(accumulators[i], ring_key), expected[i]);
-  }
-  return noise;
+    for (std::size_t i = 0; i < in.size(); ++i) noise.add(phase(accumulators[i], ring_key), expected[i]);
+  };
+  return measure_noise<typename P::Lwe, R>(ring_shape<R>.exact_products ? 30 : 120, noise::blind_rotation<P>, random,
+                                           trial);
 }
 
 TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelled noise", "",
@@ -77,8 +76,7 @@ TEMPLATE_TEST_CASE("a blind rotation multiplies by X^-phase and adds the modelle
                        (Rotating<14, Ring<U32, 256, 1, -25>, Gadget<7, 3>, Unfolded<4>>),
                        (Rotating<11, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<8>>),
                        (Rotating<15, WithBackend<Ring<U32, 256, 1, -25>, backend::Fftw>, Gadget<7, 3>, Unfolded<2>>))) {
-  const auto noise = rotation_noise<TestType>();
-  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+  CHECK_REPORT(rotation_noise<TestType>());
 }
 
 using NineTerms = rotation::Ginx<1, 2, 4, 8, 16, 32, 64, 128, -256>;
@@ -87,8 +85,7 @@ TEMPLATE_TEST_CASE("so does one with probabilistic digits, or under a secret as 
                    (Rotating<15, Ring<U32, 256, 1, -25>, Gadget<7, 3>, rotation::Probabilistic>),
                    (Rotating<16, Ring<U64, 256, 1, -55>, Gadget<23, 1>, rotation::Probabilistic>),
                    (Rotating<4, Ring<U32, 256, 1, -25>, Gadget<7, 3>, NineTerms, secret::Gaussian<2263>>)) {
-  const auto noise = rotation_noise<TestType>();
-  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+  CHECK_REPORT(rotation_noise<TestType>());
 }
 
 TEST_CASE("probabilistic digits and their remainder have mean zero, whatever the word") {
@@ -119,15 +116,43 @@ TEMPLATE_TEST_CASE("so does one by blocks, plain or extended, under the heaviest
                    (InBlocks<2, Ring<U32, 256, 1, -25>, Gadget<7, 3>, 2>), (InBlocks<2, FftwRing, Gadget<7, 3>, 2>),
                    (Rotating<15, CappedRing, Gadget<23, 1>, Blockwise<2>>),
                    (Rotating<16, CappedRing, Gadget<23, 1>, Cggi<>, secret::BlockBinary<4>>)) {
-  const auto noise = rotation_noise<TestType>();
-  CHECK_NOISE(noise, noise::blind_rotation<TestType>);
+  CHECK_REPORT(rotation_noise<TestType>());
+}
+
+TEMPLATE_TEST_CASE("a batch, whose accumulators go abreast, has the very words of single rotations", "",
+                   (InBlocks<4, CappedRing, Gadget<23, 1>>), (InBlocks<4, CappedRing, Gadget<12, 3>>),
+                   (InBlocks<3, Ring<U64, 256, 3, -40, secret::Capped<secret::Binary>>, Gadget<18, 1>>),
+                   (Rotating<15, Ring<U64, 256, 1, -47>, Gadget<23, 1>, Unfolded<2>>),
+                   (Rotating<5, Ring<U64, 2048, 1, -47>, Gadget<23, 1>, Unfolded<2>>)AND_IN_FULL(
+                       (Rotating<4, Ring<U32, 8192, 1, -25>, Gadget<7, 3>, rotation::Ternary, secret::Ternary>))) {
+  using P = TestType;
+  test::Inputs inputs(2);
+  Workspace workspace;
+  std::vector<RotationInput<P>> in(21);  // runs of 8 and of 13
+  std::vector<Trlwe<typename P::Ring>> start;
+  for (auto& input : in) {
+    modulus_switch(input, inputs.uniform<Tlwe<typename P::Lwe>>());
+    start.push_back(inputs.uniform<Trlwe<typename P::Ring>>());
+  }
+  SeededRotationKey<P> seeded(Seed{1});
+  for (auto& word : seeded.bodies()) word = inputs.word<typename P::Ring::Torus>();
+  std::ranges::fill(in[3].words().first(4), 0);  // a single rotation skips this step
+  for (const Simd simd : test::supported_paths()) {
+    const RotationKey<P> key(seeded, workspace, simd);
+    auto together = start;
+    auto apart = start;
+    blind_rotate<P>(together, key, in, workspace);
+    for (std::size_t i = 0; i < in.size(); ++i) blind_rotate<P>(apart[i], key, in[i], workspace);
+    CAPTURE(to_string(simd));
+    CHECK((together == apart));
+  }
 }
 
 TEST_CASE("mean compensation halves the blind rotation's rounding noise") {
   using R = Ring<U32, 256, 1, noiseless>;
   const auto plain = rotation_noise<Rotating<15, R, Gadget<7, 3>>>();
   const auto compensated = rotation_noise<Rotating<15, R, Gadget<7, 3>, Cggi<Compensation::mean>>>();
-  CHECK(compensated.variance() / plain.variance() == Approx(0.5).margin(0.04));
+  CHECK(compensated.errors.variance() / plain.errors.variance() == Approx(0.5).margin(0.04));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ using test::Traced;
 
 /// The error of every coefficient of a TRGSW of a bit.
 template <class Ring, class G>
-void add_rows(test::Noise& noise, const Trgsw<Ring, G>& sample, unsigned bit, const TrlweKey<Ring>& key) {
+void add_rows(NoiseMeter& noise, const Trgsw<Ring, G>& sample, unsigned bit, const TrlweKey<Ring>& key) {
   using Torus = typename Ring::Torus;
   for (std::size_t row = 0; row < sample.row_count; ++row) {
     const auto weight = static_cast<Torus>(Torus{bit} << (8 * sizeof(Torus) - G::base_bits * (row % G::levels + 1)));
@@ -27,7 +27,7 @@ void add_rows(test::Noise& noise, const Trgsw<Ring, G>& sample, unsigned bit, co
     for (std::size_t i = 0; row < Ring::rank * G::levels && i < Ring::degree; ++i) {
       expected[i] = weight * static_cast<Torus>(-key.extracted().coefficients()[row / G::levels * Ring::degree + i]);
     }
-    noise.add_all(phase(sample, row, key), expected);
+    noise.add(phase(sample, row, key), expected);
   }
 }
 
@@ -35,7 +35,7 @@ template <class P, TableLayout Layout, unsigned Bits>
 void check_circuit_bootstrap() {
   using Ring = typename P::Ring;
   test::Inputs inputs(1);
-  test::Noise rows;
+  NoiseMeter rows;
   const auto selected = test::measure<P>(
       2,
       [&](auto& keys, const auto& bits, auto& measured) {
@@ -49,7 +49,7 @@ void check_circuit_bootstrap() {
           Trlwe<Ring> chosen;
           cmux(chosen, FourierSelector<P>(out[i]), operands[1], operands[0], keys.workspace);
           REQUIRE(std::abs(to_real(phase(chosen - operands[bits[i]], keys.ring)[0])) < 1.0 / 32);
-          measured.add_all(phase(chosen, keys.ring), phase(operands[bits[i]], keys.ring));
+          measured.add(phase(chosen, keys.ring), phase(operands[bits[i]], keys.ring));
         }
       },
       64);

@@ -22,7 +22,7 @@ using Entries = std::array<unsigned, 4>;
 
 /// Runs `make(keys)(out, in, tables)` on every message, each input having a table of its own from `entries_of(i)`.
 template <class P, class Make, class EntriesOf>
-test::Noise measure_tables(const Make& make, const EntriesOf& entries_of) {
+NoiseMeter measure_tables(const Make& make, const EntriesOf& entries_of) {
   return test::measure<P>(
       4,
       [&](auto& keys, const auto& messages, auto& measured) {
@@ -62,7 +62,7 @@ TEMPLATE_TEST_CASE("chaining reads the full domain, with the plain bootstrap's v
 }
 
 template <class P, TableLayout Layout>
-test::Noise measure_tensor() {
+NoiseMeter measure_tensor() {
   const auto make = [](auto& keys) {
     return [&, embedding = test::make_key<EmbeddingKey<P>>(keys),
             relinearization = test::make_key<RelinearizationKey<typename P::Ring, typename P::RelinearizationGadget>>(

@@ -88,7 +88,7 @@ TEMPLATE_TEST_CASE("a bootstrap's output has the modelled noise", "", Set<Order:
                    Set<Order::rotation_first>) {
   using P = TestType;
   using T = typename RestingLwe<P>::Torus;
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 100; ++seed) {
     test::Keys<P> keys(seed);
     for (unsigned m = 0; m < 64; ++m) {

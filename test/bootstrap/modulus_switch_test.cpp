@@ -16,16 +16,16 @@ using test::Lwe;
 constexpr std::size_t degree = 2048;
 
 template <class P>
-test::Noise switch_noise(Compensation compensation) {
+NoiseMeter switch_noise(Compensation compensation) {
   using T = typename P::Torus;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace workspace;
-  test::Noise noise;
+  NoiseMeter noise;
   std::vector<Tlwe<P>> in(20);
   std::vector<SwitchedTlwe<P, degree>> out(in.size());
-  while (noise.count() < test::Noise::least_close_samples) {
-    const auto key = test::modelled_key<P>(random);
+  while (noise.count() < test::least_close_errors) {
+    const auto key = detail::modelled_secret<P>(random);
     for (auto& sample : in) sample = inputs.uniform<Tlwe<P>>();
     modulus_switch(std::span(out), in, workspace, compensation);
     for (std::size_t i = 0; i < in.size(); ++i) {

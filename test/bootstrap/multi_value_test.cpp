@@ -73,7 +73,7 @@ TEMPLATE_TEST_CASE_SIG("many-LUT misreads as often as the model says", "", ((Tab
     many_lut_bootstrap<Lut>(out, keys.server.rotation, test::encrypt_all(keys, messages, 5), vector, keys.workspace);
     for (std::size_t i = 0; i < messages.size(); ++i) {
       failures += decode<6>(phase(out[4 * i + 1], keys.ring.extracted())) != 4 * messages[i] + 1 ? 1 : 0;
-      measured.add_real(0);
+      measured.add(0);
     }
   });
   // The body's own rounding decides nothing, since the boxes begin on multiples of the step.
@@ -91,7 +91,7 @@ TEMPLATE_TEST_CASE("a multi-value bootstrap gives every table, with the noise of
   for (const Scaling scaling : {Scaling::multiply, Scaling::spread}) {
     for (const auto& table : tables) factored.emplace_back([&](unsigned m) { return table[m]; }, scaling);
   }
-  std::vector<test::Noise> noises(factored.size());
+  std::vector<NoiseMeter> noises(factored.size());
   test::measure<P>(4, [&](auto& keys, const auto& messages, auto& /*measured*/) {
     Outputs<P> out(factored.size() * messages.size());
     multi_value_bootstrap(out, keys.server.rotation, test::encrypt_all(keys, messages, 3), factored, unit,
@@ -134,9 +134,9 @@ TEST_CASE("the multi-value extract scales a message, and white noise linearly") 
   auto random = test::seeded_random(1);
   const auto key = TrlweKey<R>::generate(random);
   const auto vector = make_test_vector<R, 2>([](unsigned m) { return encode<test::U64, 4>(m + 1); });
-  test::Noise noise;
+  NoiseMeter noise;
   Tlwe<Extracted<R>> out;
-  for (std::size_t i = 0; i < test::Noise::least_samples; ++i) {
+  for (std::size_t i = 0; i < test::least_errors; ++i) {
     scaled_extract(out, encrypt(vector, key, random), 7);
     noise.add(phase(out, key.extracted()), encode<test::U64, 4>(7));
   }

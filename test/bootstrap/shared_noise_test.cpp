@@ -44,7 +44,7 @@ class Rotations {
 
   /// Adds the noise of the sum of so many rotations, each of the input that `next()` gives.
   template <class Next>
-  void add_sum(test::Noise& noise, std::size_t count, const Next& next) {
+  void add_sum(NoiseMeter& noise, std::size_t count, const Next& next) {
     Trlwe<Ring> sum;
     PolynomialOf<Ring> expected;
     for (std::size_t i = 0; i < count; ++i) {
@@ -55,7 +55,7 @@ class Rotations {
       sum += accumulator;
       expected += test::rotated(table_, (2 * Ring::degree - phase(in, lwe_)) % (2 * Ring::degree));
     }
-    noise.add_all(phase(sum, ring_), expected);
+    noise.add(phase(sum, ring_), expected);
   }
 
  private:
@@ -78,10 +78,10 @@ TEST_CASE("rotations of a clear table have the modelled noise, and add up as ind
   // Were even one of the eight steps shared, a sum of 32 would have five times the variance.
   const bool on_one_input = GENERATE(true, false);
   constexpr std::size_t count = 32;
-  test::Noise all;
+  NoiseMeter all;
   for (std::uint8_t seed = 0; seed < 40; ++seed) {
     Rotations<EightSteps> rotations(seed);
-    test::Noise own;
+    NoiseMeter own;
     for (int round = 0; round < 4; ++round) {
       const auto first = rotations.input();
       rotations.add_sum(own, count, [&] { return on_one_input ? first : rotations.input(); });
@@ -96,7 +96,7 @@ TEST_CASE("rotations of a clear table have the modelled noise, and add up as ind
 TEST_CASE("the bias of ties shows in a long sum of rotations of one input, as the model counts it") {
   using P = params::insecure::TinyIntegers;
   constexpr std::size_t count = 2000;
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 40; ++seed) {
     Rotations<P> rotations(seed);
     const auto in = rotations.input();
@@ -112,7 +112,7 @@ TEST_CASE("a rotation's noise differs from key to key as the model says") {
   double squares = 0;
   for (std::uint8_t seed = 0; seed < keys; ++seed) {
     Rotations<P> rotations(seed);
-    test::Noise own;
+    NoiseMeter own;
     for (int round = 0; round < 100; ++round) rotations.add_sum(own, 1, [&] { return rotations.input(); });
     squares += std::pow(own.variance() / noise::blind_rotation<P> - 1, 2);
   }

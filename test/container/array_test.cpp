@@ -241,8 +241,8 @@ TEMPLATE_TEST_CASE("at full size, an array has the noise that it counts, and tak
 
   // The last polynomial lies under eight selectors of 1, which is the worst case.
   constexpr double cmux = noise::selected_cmux<typename TestType::CircuitSet>().total();
-  test::Noise added;
-  test::Noise total;
+  NoiseMeter added;
+  NoiseMeter total;
   auto before = phases_of(array, s.client);
   constexpr int writes = 54;  // the most before a refresh
   for (int write = 1; write <= writes; ++write) {
@@ -251,7 +251,7 @@ TEMPLATE_TEST_CASE("at full size, an array has the noise that it counts, and tak
     for (std::size_t i = 0; i < after.size(); ++i) {
       if (i % 32 == 31) continue;  // the element that was written
       added.add(after[i], before[i]);
-      if (write > writes - 6) total.add_real(to_real(after[i]) / std::sqrt(write));
+      if (write > writes - 6) total.add(to_real(after[i]) / std::sqrt(write));
     }
     before = after;
   }
@@ -265,9 +265,9 @@ TEST_CASE("at full size, packing adds the noise that an array counts") {
   const auto zeros = s.evaluator.bind(s.client.encrypt(std::vector<std::uint8_t>(128), s.random));
   const Array array(zeros);
   // A first coefficient is the sum of two rotations' outputs, and a second one twice one's.
-  std::array<test::Noise, 2> noises;
+  std::array<NoiseMeter, 2> noises;
   const auto phases = phases_of(array, s.client);
-  for (std::size_t i = 0; i < phases.size(); ++i) noises[i / 128 % 2].add_real(to_real(phases[i]));
+  for (std::size_t i = 0; i < phases.size(); ++i) noises[i / 128 % 2].add(to_real(phases[i]));
   using C = Integers::CircuitSet;
   const double counted = detail::CircuitKeys<Integers>::model().packing * noise::selected_cmux<C>().total();
   // 512 samples each leave a deviation of 6%.

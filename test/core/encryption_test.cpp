@@ -36,13 +36,13 @@ PolynomialOf<R> schoolbook_phase(std::span<const typename R::Torus> sample, cons
 }
 
 template <class P>
-test::Noise fresh_noise() {
+NoiseMeter fresh_noise() {
   using T = typename P::Torus;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   const auto key = TlweKey<P>::generate(random);
-  test::Noise noise;
-  while (noise.count() < test::Noise::least_samples) {
+  NoiseMeter noise;
+  while (noise.count() < test::least_errors) {
     const auto message = inputs.word<T>();
     const auto sample = encrypt(message, key, random);
     U128 by_definition = sample.body();
@@ -62,18 +62,18 @@ TEMPLATE_TEST_CASE("TLWE encryption has the modelled noise", "", (Lwe<U16, 101, 
 
 TEST_CASE("the noise check fails on noise that is missing, too small or too large") {
   constexpr double predicted = noise::fresh<Lwe<U32, 8, -15>>;
-  CHECK(fresh_noise<Lwe<U32, 8, -15>>().matches(predicted));
-  CHECK_FALSE(fresh_noise<Lwe<U32, 8, test::noiseless>>().matches(predicted));
-  CHECK_FALSE(fresh_noise<Lwe<U32, 8, -15>>().matches(predicted * 1.3));
-  CHECK_FALSE(fresh_noise<Lwe<U32, 8, -15>>().matches(predicted / 1.3));
+  CHECK(test::beside(fresh_noise<Lwe<U32, 8, -15>>(), predicted).matches());
+  CHECK_FALSE(test::beside(fresh_noise<Lwe<U32, 8, test::noiseless>>(), predicted).matches());
+  CHECK_FALSE(test::beside(fresh_noise<Lwe<U32, 8, -15>>(), predicted * 1.3).matches());
+  CHECK_FALSE(test::beside(fresh_noise<Lwe<U32, 8, -15>>(), predicted / 1.3).matches());
 }
 
 TEST_CASE("a linear map multiplies the variance by its squared norm") {
   using P = Lwe<U64, 16, -30>;
   auto random = test::seeded_random(2);
   const auto key = TlweKey<P>::generate(random);
-  test::Noise noise;
-  while (noise.count() < test::Noise::least_samples) {
+  NoiseMeter noise;
+  while (noise.count() < test::least_errors) {
     const auto sum =
         3 * encrypt(U64{1} << 58U, key, random) - encrypt(U64{1} << 57U, key, random) * 4 + Tlwe<P>::trivial(77);
     noise.add(phase(sum, key), (U64{1} << 58U) + 77);
@@ -106,13 +106,13 @@ TEMPLATE_TEST_CASE("TRLWE encryption has the modelled noise, and extraction adds
   auto random = test::seeded_random(4);
   test::Inputs inputs(4);
   const auto key = TrlweKey<R>::generate(random);
-  test::Noise noise;
-  while (noise.count() < test::Noise::least_samples) {
+  NoiseMeter noise;
+  while (noise.count() < test::least_errors) {
     const auto message = inputs.uniform<PolynomialOf<R>>();
     auto sample = encrypt(message, key, random);
     const auto noisy = phase(sample, key);
     REQUIRE(noisy == schoolbook_phase<R>(sample.words(), key));
-    noise.add_all(noisy, message);
+    noise.add(noisy, message);
     for (const std::size_t index : {std::size_t{0}, R::degree - 1, std::size_t{inputs.below(R::degree)}}) {
       Tlwe<Extracted<R>> extracted;
       sample_extract(extracted, sample, index);
@@ -137,16 +137,16 @@ TEMPLATE_TEST_CASE("the rows of a TRLev and a TRGSW hold the gadget's multiples"
   const std::vector<std::int32_t> message{3, 0, -1, 7};
   const auto trlev = encrypt_trlev<G>(message, key, random);
   const auto trgsw = encrypt_trgsw<G>(message, key, random);
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::size_t level = 0; level < G::levels; ++level) {
     PolynomialOf<R> scaled;
     for (std::size_t i = 0; i < message.size(); ++i)
       scaled[i] = static_cast<T>(message[i]) << (8 * sizeof(T) - 3 * (level + 1));
-    noise.add_all(phase(trlev, level, key), scaled);
-    noise.add_all(phase(trgsw, R::rank * G::levels + level, key), scaled);
+    noise.add(phase(trlev, level, key), scaled);
+    noise.add(phase(trgsw, R::rank * G::levels + level, key), scaled);
     for (std::size_t u = 0; u < R::rank; ++u) {
       const auto secret = key.extracted().coefficients().subspan(u * R::degree, R::degree);
-      noise.add_all(phase(trgsw, u * G::levels + level, key), -test::schoolbook_product(secret, scaled));
+      noise.add(phase(trgsw, u * G::levels + level, key), -test::schoolbook_product(secret, scaled));
     }
   }
   CHECK_NOISE(noise, noise::fresh<R>);

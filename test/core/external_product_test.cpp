@@ -20,13 +20,12 @@ using test::U64;
 
 /// The noise that multiplying by an encrypted monomial adds to uniform samples, over many keys.
 template <class R, class G>
-test::Noise product_noise(Simd simd, Compensation compensation = Compensation::none, int keys = 60) {
+NoiseReport product_noise(Simd simd, double model, Compensation compensation = Compensation::none,
+                          std::size_t keys = 60) {
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace workspace;
-  test::Noise noise;
-  for (int round = 0; round < keys; ++round) {
-    const auto key = TrlweKey<R>::generate(random);
+  return measure_noise<R>(keys, model, random, [&](NoiseMeter& noise, const TrlweKey<R>& key) {
     std::vector<std::int32_t> monomial(1 + inputs.below(R::degree));
     monomial.back() = -1;
     const FourierTrgsw<R, G> factor(encrypt_trgsw<G>(monomial, key, random), simd);
@@ -35,10 +34,9 @@ test::Noise product_noise(Simd simd, Compensation compensation = Compensation::n
       auto sample = inputs.uniform<Trlwe<R>>();
       const auto expected = test::rotated(phase(sample, key), monomial.size() - 1 + R::degree);
       external_product(sample, factor, sample, workspace, compensation);
-      noise.add_all(phase(sample, key), expected);
+      noise.add(phase(sample, key), expected);
     }
-  }
-  return noise;
+  });
 }
 
 template <class R, class G>
@@ -48,8 +46,7 @@ void check_term(double noise_model::Terms::* term) {
   REQUIRE(terms.*term > 0.9 * terms.total());
   for (const Simd simd : test::supported_paths()) {
     CAPTURE(to_string(simd));
-    const auto noise = product_noise<R, G>(simd);
-    CHECK_NOISE(noise, noise::external_product<R, G>);
+    CHECK_REPORT(product_noise<R, G>(simd, noise::external_product<R, G>));
   }
 }
 
@@ -72,19 +69,19 @@ TEST_CASE("the external product's floating-point term is as modelled") {
       noise_model::external_product(ring_shape<R>, {G::base_bits, G::levels}, 1, 0, Compensation::none);
   REQUIRE(terms.arithmetic > 0.99 * terms.total());
   for (const Simd simd : test::supported_paths()) {
-    const auto noise = product_noise<R, G>(simd, Compensation::none, 4);
     CAPTURE(to_string(simd));
-    CHECK_NOISE(noise, (simd == Simd::avx2 ? 0.8 : 1) * terms.total());
+    CHECK_REPORT(product_noise<R, G>(simd, (simd == Simd::avx2 ? 0.8 : 1) * terms.total(), Compensation::none, 4));
   }
 }
 
 TEST_CASE("mean compensation halves the external product's rounding noise") {
   using R = Ring<U32, 256, 1, noiseless>;
   using G = Gadget<7, 3>;
-  const auto plain = product_noise<R, G>(default_simd(), Compensation::none, 200);
-  const auto compensated = product_noise<R, G>(default_simd(), Compensation::mean, 200);
-  CHECK_NOISE(compensated, noise::external_product<R, G, Compensation::mean>);
-  CHECK(compensated.variance() / plain.variance() == Approx(0.5).margin(0.04));
+  const auto plain = product_noise<R, G>(default_simd(), noise::external_product<R, G>, Compensation::none, 200);
+  const auto compensated =
+      product_noise<R, G>(default_simd(), noise::external_product<R, G, Compensation::mean>, Compensation::mean, 200);
+  CHECK_REPORT(compensated);
+  CHECK(compensated.errors.variance() / plain.errors.variance() == Approx(0.5).margin(0.04));
 }
 
 TEMPLATE_TEST_CASE("CMUX selects, and internal products multiply", "", (Ring<U32, 256, 1, noiseless>),
@@ -97,8 +94,8 @@ TEMPLATE_TEST_CASE("CMUX selects, and internal products multiply", "", (Ring<U32
   Workspace workspace;
   const auto key = TrlweKey<R>::generate(random);
   const auto near = [](const PolynomialOf<R>& actual, const PolynomialOf<R>& expected) {
-    test::Noise noise;
-    noise.add_all(actual, expected);
+    NoiseMeter noise;
+    noise.add(actual, expected);
     return noise.variance() < 20 * noise::external_product<R, G>;
   };
   for (const int bit : {0, 1}) {
@@ -119,6 +116,31 @@ TEMPLATE_TEST_CASE("CMUX selects, and internal products multiply", "", (Ring<U32
   const auto expected = encrypt_trgsw<Coarse>(std::array{2, -1, -1}, key, random);
   for (std::size_t row = 0; row < product.row_count; ++row)
     CHECK(near(phase(product, row, key), phase(expected, row, key)));
+}
+
+TEST_CASE("a trivial TRGSW multiplies under any key, and a monomial turns it") {
+  using R = Ring<U32, 256, 1, -22>;
+  using G = Gadget<8, 4>;  // it keeps every bit
+  test::Inputs inputs(4);
+  Workspace workspace;
+  auto factor = Trgsw<R, G>::trivial(std::array{2, -1});
+  multiply_by_monomial(factor, -1);
+  std::vector<std::int32_t> turned(R::degree);  // 2 / X - 1
+  turned.front() = -1;
+  turned.back() = -2;
+  CHECK(factor == Trgsw<R, G>::trivial(turned));
+  const auto in = inputs.uniform<Trlwe<R>>();
+  const FourierTrgsw<R, G> transformed(factor);
+  Trlwe<R> out;
+  external_product(out, transformed, in, workspace, transformed);
+  auto random = test::seeded_random(4);
+  const auto key = TrlweKey<R>::generate(random);
+  CHECK(phase(out, key) == test::schoolbook_product(turned, phase(in, key)));
+
+  const auto clear = inputs.uniform<PolynomialOf<R>>();
+  gadget_product(out, FourierTrlev<R, G>(Trlev<R, G>::trivial(3)), clear, workspace);
+  CHECK(out == Trlwe<R>::trivial(3 * clear));
+  CHECK_THROWS_AS((Trgsw<R, G>::trivial(std::vector<std::int32_t>(257))), SizeError);
 }
 
 TEST_CASE("a batch of external products equals single ones") {

@@ -44,7 +44,7 @@ TEMPLATE_TEST_CASE("the kernels' rotations have the noise of the model", "[noise
                    SmallBlockwise, SmallExtended, SmallCoarse) {
   test::TestDriver driver(test::emulated_kernels<TestType>());
   const std::size_t batch = GENERATE(1U, 4U, 7U);
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 25; ++seed)
     test::DeviceProbe<TestType>(*driver.device(), seed).measure_rotations(noise, 14, batch, 16);
   CHECK_NOISE(noise, noise::blind_rotation<TestType>);
@@ -53,7 +53,7 @@ TEMPLATE_TEST_CASE("the kernels' rotations have the noise of the model", "[noise
 TEMPLATE_TEST_CASE("the kernels' switches have the noise of the model", "[noise]", SmallCmux, SmallBlockwise,
                    SmallExtended, SmallCoarse) {
   test::TestDriver driver(test::emulated_kernels<TestType>());
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 25; ++seed)
     test::DeviceProbe<TestType>(*driver.device(), seed).measure_switches(noise, 200);
   CHECK_NOISE(noise, test::DeviceProbe<TestType>::switches);
@@ -64,7 +64,7 @@ TEST_CASE("at the size of FastIntegers, the transforms err no more than the mode
   test::TestDriver driver(test::emulated_kernels<P>());
   test::DeviceProbe<P> probe(*driver.device(), 1);
   for (const std::size_t batch : {1U, 6U}) {
-    test::Noise noise;
+    NoiseMeter noise;
     probe.measure_rotations(noise, 6, batch, 2048);  // the secret has no mean, so all coefficients are independent
     CHECK_NOISE(noise, noise::blind_rotation<P>);
     CHECK(noise.variance() < 1.03 * noise::blind_rotation<P>);  // chance moves it by 1.3%

@@ -74,14 +74,14 @@ struct NoisyTrace : params::FastIntegers::CircuitSet {
 
 TEST_CASE("where the trace's FFT decides a selector's noise, the model counts the secret twice") {
   using P = NoisyTrace;
-  test::Noise masks;
+  NoiseMeter masks;
   for (std::uint8_t seed = 0; seed < 8; ++seed) {
     test::Keys<P> keys(seed);
     std::vector<Selector<P>> out(32);
     circuit_bootstrap<TableLayout::interleaved, 0>(
         out, keys.server.rotation, test::make_key<EmbeddingKey<P>>(keys), test::make_key<MaskRowKey<P>>(keys),
         test::encrypt_all(keys, std::vector(out.size(), 0U), 1), keys.workspace);
-    for (const auto& selector : out) masks.add_all(phase(selector, 0, keys.ring), PolynomialOf<P::Ring>());
+    for (const auto& selector : out) masks.add(phase(selector, 0, keys.ring), PolynomialOf<P::Ring>());
   }
   // Half the rows are mask rows, and have nearly all the noise. The FFT errs a fifth less on some paths.
   CHECK(masks.variance() / 2 < noise::circuit_bootstrap<P>);

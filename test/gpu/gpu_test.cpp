@@ -56,9 +56,9 @@ TEMPLATE_TEST_CASE("a device gives the bits of the emulation", "[bits]", Gates, 
 
 TEMPLATE_TEST_CASE("a device has the noise of the model", "[noise]", Gates, Integers, Standard, FastGates, FastIntegers,
                    FastTable5, FastTable6, Table2, Table5, Nibbles) {
-  test::Noise alone;
-  test::Noise rotations;
-  test::Noise switches;
+  NoiseMeter alone;
+  NoiseMeter rotations;
+  NoiseMeter switches;
   for (std::uint8_t seed = 0; seed < 8; ++seed) {
     test::DeviceProbe<TestType> probe(*cuda_device(), seed);
     probe.measure_rotations(alone, 2500, 100, 2);

@@ -37,6 +37,19 @@ struct Bench {
     return wire;
   }
 
+  /// A step on ladders.
+  Wire link(Kind kind, Sort to, const std::vector<Wire>& operands) {
+    return Wire::anywhere(graph.add_apart({kind, Sort::list, to}, operands));
+  }
+
+  /// So many CMUXes in a row, each of the two before it, by a selector of their own.
+  Wire choices(std::size_t length) {
+    const Wire selector = link(Kind::word_selector, Sort::lean, {input()});
+    std::vector<Wire> last{input(), input(), selector};
+    for (std::size_t i = 0; i < length; ++i) last[i % 2] = link(Kind::choice, Sort::list, last);
+    return last[(length - 1) % 2];
+  }
+
   Wire tree(std::vector<Wire> wires) {
     for (std::size_t i = 0; i + 1 < wires.size(); i += 2) wires.push_back(both(wires[i], wires[i + 1]));
     return wires.back();
@@ -112,6 +125,57 @@ TEST_CASE("the longest path goes first, wherever it stands in the plan") {
   // The chains start at steps 0, 2, 6 and 7, and there is a thread for each.
   schedule.start(b.graph, b.plan_chains({2, 4, 1, 3}), 4);
   for (const std::uint32_t step : {2U, 7U, 0U, 6U}) CHECK(take(schedule) == Batch{step});
+}
+
+TEST_CASE("steps on ladders go out in chains, each step once and after all that it reads") {
+  Bench b;
+  Schedule schedule;
+  const Plan& plan = b.plan({b.choices(40), b.choices(40)});
+  schedule.start(b.graph, plan, 2);
+  const auto steps = [](std::uint32_t first, std::uint32_t count) {
+    Batch batch;
+    while (batch.size() < count) batch.push_back(first++);
+    return batch;
+  };
+  const Batch first = take(schedule);
+  const Batch second = take(schedule);
+  REQUIRE(first == steps(0, longest_chain));
+  REQUIRE(second == steps(41, longest_chain));
+  CHECK(take(schedule).empty());
+  finish(schedule, first);
+  const Batch rest = take(schedule);
+  CHECK(rest == steps(longest_chain, 41 - longest_chain));  // the next step is taken
+  finish(schedule, second);
+  finish(schedule, rest);
+  finish(schedule, take(schedule));
+  CHECK(schedule.is_finished());
+
+  const auto output = [&](std::uint32_t step) { return plan.outputs(plan.steps[step])[0]; };
+  CHECK(schedule.ends_in_chain(output(5), 0, 7));
+  CHECK_FALSE(schedule.ends_in_chain(output(5), 0, 6));
+  CHECK_FALSE(schedule.ends_in_chain(output(31), 32, 33));
+}
+
+TEST_CASE("a selector that another thread could make starts a chain of its own, and a result keeps its memory") {
+  Bench b;
+  Schedule schedule;
+  const Wire kept = b.choices(2);
+  const Plan& plan = b.plan({kept, b.link(Kind::polynomial, Sort::list, {kept}), b.choices(2)});
+  schedule.start(b.graph, plan, 2);
+  CHECK(take(schedule) == Batch{0, 1, 2, 3});
+  CHECK(take(schedule) == Batch{4, 5, 6});
+  CHECK_FALSE(schedule.ends_in_chain(kept.terms[0].source, 0, 3));
+}
+
+TEST_CASE("a few rotations beyond whole vectors wait, unless they are on the longest path") {
+  for (const std::size_t length : {1U, 2U}) {
+    Bench b;
+    std::vector<std::size_t> lengths(16, 2);
+    lengths.resize(19, length);
+    Schedule schedule;
+    schedule.start(b.graph, b.plan_chains(lengths), 1);
+    CHECK(take(schedule).size() == (length == 1 ? 16 : 19));
+  }
 }
 
 TEST_CASE("many chains keep all threads busy") {

@@ -54,18 +54,18 @@ struct Errors {
     }
   }
 
-  [[nodiscard]] test::Noise of_each() const {
-    test::Noise noise;
+  [[nodiscard]] NoiseMeter of_each() const {
+    NoiseMeter noise;
     for (std::size_t i = 0; i < errors.size(); ++i) {
-      if (i % count < 8) noise.add_real(errors[i]);
+      if (i % count < 8) noise.add(errors[i]);
     }
     return noise;
   }
 
   /// Of the first wire plus another.
-  [[nodiscard]] test::Noise of_sum(std::size_t other) const {
-    test::Noise noise;
-    for (std::size_t i = 0; i < errors.size(); i += count) noise.add_real(errors[i] + errors[i + other]);
+  [[nodiscard]] NoiseMeter of_sum(std::size_t other) const {
+    NoiseMeter noise;
+    for (std::size_t i = 0; i < errors.size(); i += count) noise.add(errors[i] + errors[i + other]);
     return noise;
   }
 

@@ -74,7 +74,7 @@ TEST_CASE("equal bootstraps of one input have independent noise, unless they are
     expected = graph.noise(sum);
     return detail::LeanVector{sum};
   };
-  test::Noise noise;
+  NoiseMeter noise;
   run_on_three(model, 40, 128, write, [&](std::size_t, test::U64 point) {
     noise.add(point, encode<test::U64, 6>(12U * static_cast<unsigned>(factor)));
   });

@@ -39,10 +39,10 @@ TEMPLATE_TEST_CASE("a key switch to a ring fills the constant term, and applies 
   using R = typename TestType::Ring;
   using From = Source<R>;
   using Key = KeySwitchKey<From, R, typename TestType::G>;
-  test::Noise constant;
-  test::Noise others;
-  test::Noise mapped;
-  test::Noise packed;
+  NoiseMeter constant;
+  NoiseMeter others;
+  NoiseMeter mapped;
+  NoiseMeter packed;
   test::for_each_key<R>(12, [&](auto& keys) {
     const auto from = TlweKey<From>::generate(keys.random);
     const auto key = keys.template make<Key>(from, keys.ring);
@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("a key switch to a ring fills the constant term, and applies 
       PolynomialOf<R> expected;
       for (std::size_t t = 0; t < R::degree; ++t)
         expected[t] = factors[0][t] * phase(in[2 * i], from) + factors[1][t] * phase(in[2 * i + 1], from);
-      mapped.add_all(phase(out[i], keys.ring), expected);
+      mapped.add(phase(out[i], keys.ring), expected);
     }
 
     pack(std::span(out).first(140), key, in, keys.workspace);
@@ -87,7 +87,7 @@ TEMPLATE_TEST_CASE("a private key switch to a ring applies its hidden map", "", 
   std::vector<std::int32_t> factors(2 * R::degree);
   for (std::size_t t = 0; t < R::degree; ++t) factors[t] = t % 3 == 0 ? 2 : -2;
   factors[R::degree + 5] = 3;
-  test::Noise noise;
+  NoiseMeter noise;
   test::for_each_key<R>(12, [&](auto& keys) {
     const auto from = TlweKey<From>::generate(keys.random);
     const auto key = keys.template make<PrivateKeySwitchKey<From, R, G, 2>>(from, keys.ring, factors);
@@ -111,13 +111,13 @@ TEMPLATE_TEST_CASE("functional key switches to LWE samples apply their maps", ""
   using G = typename TestType::G;
   using From = Lwe<Torus, 40, -20>;
   using To = Lwe<Torus, 21, -24>;
-  test::Noise open;
-  test::Noise hidden;
+  NoiseMeter open;
+  NoiseMeter hidden;
   test::for_each_key<R32>(25, [&](auto& keys) {
     const auto from = TlweKey<From>::generate(keys.random);
     const auto to = TlweKey<To>::generate(keys.random);
     const auto in = keys.template uniform<Tlwe<From>>(400);
-    const auto check = [&](test::Noise& noise, const std::vector<Tlwe<To>>& out) {
+    const auto check = [&](NoiseMeter& noise, const std::vector<Tlwe<To>>& out) {
       for (std::size_t i = 0; i < out.size(); ++i) {
         noise.add(phase(out[i], to), static_cast<Torus>(5 * phase(in[2 * i], from) - phase(in[2 * i + 1], from)));
       }
@@ -141,8 +141,8 @@ TEMPLATE_TEST_CASE("packing by polynomial products fills a ring sample, and appl
   using R = typename TestType::Ring;
   using G = typename TestType::G;
   using From = Source<R>;
-  test::Noise packed;
-  test::Noise mapped;
+  NoiseMeter packed;
+  NoiseMeter mapped;
   test::for_each_key<R>(40, [&](auto& keys) {
     const auto from = TlweKey<From>::generate(keys.random);
     const auto key = keys.template make<PackingKey<From, R, G>>(from, keys.ring);
@@ -156,7 +156,7 @@ TEMPLATE_TEST_CASE("packing by polynomial products fills a ring sample, and appl
     public_key_switch(out[0], key, std::span(in).first(3), factors, keys.workspace);
     PolynomialOf<R> expected;
     for (std::size_t i = 0; i < 3 * R::degree; ++i) expected[i / 3] += factors[i % 3][i / 3] * phase(in[i % 3], from);
-    mapped.add_all(phase(out[0], keys.ring), expected);
+    mapped.add(phase(out[0], keys.ring), expected);
   });
   CHECK_NOISE(packed, noise::packing_key_switch<From, R, G>(100));
   CHECK_NOISE(mapped, noise::packing_key_switch<From, R, G>(R::degree));

@@ -30,16 +30,16 @@ struct Switch {
 
 /// The noise added to uniform samples, over many keys. Every path must give the same words.
 template <class S>
-test::Noise switch_noise(Compensation compensation) {
+NoiseMeter switch_noise(Compensation compensation) {
   using From = typename S::From;
   using To = typename S::To;
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace two_threads(2);
   Workspace workspace;
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::size_t round = 0; round < 200; ++round) {
-    const auto from = test::modelled_key<From>(random);
+    const auto from = detail::modelled_secret<From>(random);
     const auto to = TlweKey<To>::generate(random);
     const auto seeded = SeededKeySwitchKey<From, To, typename S::G>::generate(from, to, random, workspace);
     std::vector<Tlwe<From>> in(1 + 2 * round);
@@ -112,7 +112,7 @@ double noisiest_rows() {
     const auto to = TlweKey<To>::generate(random);
     const KeySwitchKey key(SeededKeySwitchKey<From, To, G>::generate(from, to, random, workspace), workspace);
     key_switch(out, key, in, workspace);
-    test::Noise noise;
+    NoiseMeter noise;
     for (std::size_t i = 0; i < in.size(); ++i) noise.add(phase(out[i], to), phase(in[i], from));
     most = std::max(most, noise.variance());
   }

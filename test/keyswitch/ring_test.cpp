@@ -33,15 +33,15 @@ TEMPLATE_TEST_CASE("a ring key switch changes the key and the rank, for ring and
   using To = typename TestType::Ring;
   using G = typename TestType::G;
   using From = Ring<typename To::Torus, 256, 2, -20>;
-  test::Noise ring;
-  test::Noise lwe;
+  NoiseMeter ring;
+  NoiseMeter lwe;
   test::for_each_key<To>(40, [&](auto& keys) {
     const auto from = TrlweKey<From>::generate(keys.random);
     const auto key = keys.template make<RingKeySwitchKey<From, To, G>>(from, keys.ring);
     const auto in = keys.template uniform<Trlwe<From>>(20);
     std::vector<Trlwe<To>> out(in.size());
     key_switch(out, key, in, keys.workspace);
-    for (std::size_t i = 0; i < in.size(); ++i) ring.add_all(phase(out[i], keys.ring), phase(in[i], from));
+    for (std::size_t i = 0; i < in.size(); ++i) ring.add(phase(out[i], keys.ring), phase(in[i], from));
 
     const auto samples = keys.template uniform<Tlwe<Extracted<From>>>(128);
     std::vector<Tlwe<Extracted<To>>> switched(samples.size());
@@ -57,8 +57,8 @@ TEMPLATE_TEST_CASE("an automorphism substitutes a power of X, and a scheme switc
                    On64 AND_IN_FULL(On128)) {
   using R = typename TestType::Ring;
   using G = typename TestType::G;
-  test::Noise substituted;
-  test::Noise switched;
+  NoiseMeter substituted;
+  NoiseMeter switched;
   test::for_each_key<R>(120, [&](auto& keys) {
     const auto in = keys.template uniform<Trlwe<R>>(20);
     auto out = in;
@@ -67,13 +67,13 @@ TEMPLATE_TEST_CASE("an automorphism substitutes a power of X, and a scheme switc
       const auto before = phase(in[i], keys.ring);
       PolynomialOf<R> expected;
       for (std::size_t t = 0; t < 256; ++t) expected[t * 301 % 256] = t * 301 % 512 < 256 ? before[t] : 0 - before[t];
-      substituted.add_all(phase(out[i], keys.ring), expected);
+      substituted.add(phase(out[i], keys.ring), expected);
     }
     out = in;
     scheme_switch(out, keys.template make<SchemeSwitchKey<R, G>>(keys.ring), R::rank - 1, out, keys.workspace);
     const auto secret = keys.ring.extracted().coefficients().last(R::degree);
     for (std::size_t i = 0; i < in.size(); ++i)
-      switched.add_all(phase(out[i], keys.ring), -test::schoolbook_product(secret, phase(in[i], keys.ring)));
+      switched.add(phase(out[i], keys.ring), -test::schoolbook_product(secret, phase(in[i], keys.ring)));
   });
   CHECK_NOISE(substituted, noise::automorphism<R, G>);
   CHECK_NOISE(switched, noise::scheme_switch<R, G>);
@@ -82,8 +82,8 @@ TEMPLATE_TEST_CASE("an automorphism substitutes a power of X, and a scheme switc
 TEMPLATE_TEST_CASE("the trace converts one LWE sample or many, with no factor N", "", On32, On64 AND_IN_FULL(On128)) {
   using R = typename TestType::Ring;
   using Key = TraceKey<R, typename TestType::G>;
-  test::Noise messages;
-  test::Noise everywhere;
+  NoiseMeter messages;
+  NoiseMeter everywhere;
   test::for_each_key<R>(20, [&](auto& keys) {
     const auto key = keys.template make<Key>(keys.ring);
     for (const std::size_t group : {1U, 3U, 16U, 256U}) {
@@ -95,7 +95,7 @@ TEMPLATE_TEST_CASE("the trace converts one LWE sample or many, with no factor N"
         for (std::size_t z = 0; z < group; ++z) {
           messages.add(error[z * 256 / std::bit_ceil(group)] -= phase(in[i * group + z], keys.ring.extracted()), {});
         }
-        if (group == 1) everywhere.add_all(error, {});
+        if (group == 1) everywhere.add(error, {});
       }
     }
   });
@@ -108,7 +108,7 @@ void check_tensor_product() {
   using R = typename Case::Ring;
   using G = typename Case::G;
   using Torus = typename R::Torus;
-  test::Noise noise;
+  NoiseMeter noise;
   test::for_each_key<R>(120, [&](auto& keys) {
     const auto key = keys.template make<RelinearizationKey<R, G>>(keys.ring);
     std::array<std::vector<Trlwe<R>>, 2> operands;
@@ -124,7 +124,7 @@ void check_tensor_product() {
       expected.push_back(encoded(test::schoolbook_product(clear[0].words(), clear[1])));
     }
     tensor_product<2, Backend>(operands[0], key, operands[0], operands[1], keys.workspace);
-    for (std::size_t i = 0; i < expected.size(); ++i) noise.add_all(phase(operands[0][i], keys.ring), expected[i]);
+    for (std::size_t i = 0; i < expected.size(); ++i) noise.add(phase(operands[0][i], keys.ring), expected[i]);
   });
   constexpr noise_model::RingNoise fresh{noise::fresh<R>};
   CHECK_NOISE(noise, noise::tensor_product<2, R, G, Backend>(fresh, fresh));
@@ -164,7 +164,7 @@ void check_tlwe_product(std::uint8_t key_count) {
   using R = typename Case::Ring;
   using G = typename Case::G;
   using Torus = typename R::Torus;
-  test::Noise noise;
+  NoiseMeter noise;
   test::for_each_key<R>(key_count, [&](auto& keys) {
     std::vector<Tlwe<Extracted<R>>> a;
     std::vector<Tlwe<Extracted<R>>> b;

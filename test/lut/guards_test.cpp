@@ -44,7 +44,7 @@ TEST_CASE("a multi-value bootstrap refuses the tables that its set cannot carry,
     multi_value_bootstrap(out, own.server.rotation, test::encrypt_all(own, messages, 3), loud, unit / 2, own.workspace);
     for (std::size_t i = 0; i < out.size(); ++i) {
       failures += decode<3>(phase(out[i], own.ring.extracted())) != 20 * (messages[i] % 2) % 16 ? 1 : 0;
-      measured.add_real(0);
+      measured.add(0);
     }
   });
   CHECK(failures / static_cast<double>(trials.count()) ==

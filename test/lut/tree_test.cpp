@@ -47,9 +47,9 @@ unsigned value_of(const test::Keys<P>& keys, const Outputs<P>& digits) {
 
 /// Looks every input up, as one batch.
 template <class P, class Packing, class Function>
-test::Noise check_tree(test::Keys<P>& keys, const Packing& packing, const Tree<P>& tree,
-                       const std::vector<unsigned>& radices, const Function& function, double unit = 0.125,
-                       test::Noise noise = {}) {
+NoiseMeter check_tree(test::Keys<P>& keys, const Packing& packing, const Tree<P>& tree,
+                      const std::vector<unsigned>& radices, const Function& function, double unit = 0.125,
+                      NoiseMeter noise = {}) {
   Outputs<P> in;
   std::vector<double> expected;
   detail::for_each_input(radices, [&](Digits digits) {
@@ -110,9 +110,9 @@ TEST_CASE("an encrypted tree uses the TRGSW bootstrap where that is cheaper, wit
   const std::vector radices{4U, 4U};
   const auto function = scrambled(5);
   for (const std::size_t outputs : {1U, 4U}) {
-    test::Noise noise;
+    NoiseMeter noise;
     double predicted = 0;
-    for (std::uint8_t seed = 0; noise.count() < test::Noise::least_samples; ++seed) {
+    for (std::uint8_t seed = 0; noise.count() < test::least_errors; ++seed) {
       test::Keys<Traced> keys(seed);
       const auto packing = test::make_key<EmbeddingKey<Traced>>(keys);
       const auto tree = Tree<Traced>::from_vectors(
@@ -146,7 +146,7 @@ TEMPLATE_TEST_CASE("a packed table has each sample in its box, with the modelled
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace workspace;
-  test::Noise noise;
+  NoiseMeter noise;
   // A box keeps only the few lowest frequencies of the secret, so a trace's variance differs by a fifth between keys.
   const std::size_t key_count = std::is_same_v<TestType, TraceKey<R, Traced::TraceGadget>> ? 320 : 10;
   for (std::size_t round = 0; round < key_count; ++round) {
@@ -158,8 +158,8 @@ TEMPLATE_TEST_CASE("a packed table has each sample in its box, with the modelled
     std::vector<Trlwe<R>> out(in.size() / 4);
     pack_table<2>(out, key, in, workspace);
     for (std::size_t i = 0; i < out.size(); ++i) {
-      noise.add_all(phase(out[i], ring),
-                    make_test_vector<R, 2>([&](unsigned m) { return phase(in[4 * i + m], ring.extracted()); }));
+      noise.add(phase(out[i], ring),
+                make_test_vector<R, 2>([&](unsigned m) { return phase(in[4 * i + m], ring.extracted()); }));
     }
   }
   CHECK_NOISE(noise, noise::table_packing<2, TestType>);

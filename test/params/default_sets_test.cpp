@@ -30,14 +30,14 @@ TEMPLATE_TEST_CASE("a default set's two switches have their modelled noise, to 3
   auto random = test::seeded_random(1);
   test::Inputs inputs(1);
   Workspace workspace;
-  test::Noise key_switched;
-  test::Noise modulus_switched;
+  NoiseMeter key_switched;
+  NoiseMeter modulus_switched;
   std::vector<Tlwe<From>> in(100);
   std::vector<Tlwe<To>> out(in.size());
   RotationInput<TestType> rounded;
   for (int round = 0; round < 8; ++round) {
-    const auto from = test::modelled_key<From>(random);
-    const auto to = test::modelled_key<To>(random);
+    const auto from = detail::modelled_secret<From>(random);
+    const auto to = detail::modelled_secret<To>(random);
     const Key key(SeededBootstrapKey<TestType>::KeySwitch::generate(from, to, random, workspace), workspace);
     for (int batch = 0; batch < 50; ++batch) {
       for (auto& sample : in) sample = inputs.uniform<Tlwe<From>>();
@@ -46,7 +46,7 @@ TEMPLATE_TEST_CASE("a default set's two switches have their modelled noise, to 3
         const auto point = phase(out[i], to);
         key_switched.add(detail::rescale<std::uint64_t>(point), phase(in[i], from));
         modulus_switch(rounded, out[i]);
-        modulus_switched.add_real(std::remainder(static_cast<double>(phase(rounded, to)) / steps - to_real(point), 1));
+        modulus_switched.add(std::remainder(static_cast<double>(phase(rounded, to)) / steps - to_real(point), 1));
       }
     }
   }

@@ -21,9 +21,9 @@ using Quiet = test::Set<test::Lwe<test::U32, Dimension, -24>, test::Ring<test::U
 
 /// Binary secrets tie the errors of one sample and of one key together, so few are taken of each.
 template <class P>
-test::Noise public_noise(std::size_t keys) {
+NoiseMeter public_noise(std::size_t keys) {
   auto random = test::seeded_random(1);
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::size_t i = 0; i < keys; ++i) {
     const auto client = ClientKey<P>::generate(random);
     const auto list = client.public_key(random).encrypt_compact(std::vector<bool>(5000 / keys + 1), random);
@@ -35,7 +35,7 @@ test::Noise public_noise(std::size_t keys) {
 
 TEMPLATE_TEST_CASE("encryption under a public key has the noise that its security needs", "",
                    (Quiet<secret::Binary, 1, 3>), (Quiet<secret::Ternary, 2, 5>)) {
-  const test::Noise noise = public_noise<TestType>(2500);
+  const NoiseMeter noise = public_noise<TestType>(2500);
   CHECK_NOISE(noise, noise::public_encryption<TestType>);
   // So the check above fails without the key's noise or without the masks', each of which is half.
   CHECK(noise_model::public_encryption(ring_shape<typename TestType::Ring>) > 0.6 * noise::public_encryption<TestType>);
@@ -44,8 +44,8 @@ TEMPLATE_TEST_CASE("encryption under a public key has the noise that its securit
 TEST_CASE("a public key has fresh noise, and so has the body of an encryption under it") {
   using P = Quiet<secret::Binary, 1, 2>;
   auto random = test::seeded_random(1);
-  test::Noise rows;
-  test::Noise bodies;
+  NoiseMeter rows;
+  NoiseMeter bodies;
   for (int i = 0; i < 20; ++i) {
     const auto client = ClientKey<P>::generate(random);
     const std::string file = bytes_of(client.public_key(random));
@@ -54,7 +54,7 @@ TEST_CASE("a public key has fresh noise, and so has the body of an encryption un
     std::memcpy(seed.data(), &file[test::header_size], sizeof seed);
     std::memcpy(row.body().data(), &file[test::header_size + sizeof seed], row.body().size_bytes());
     detail::expand_mask<Masks::aes>(row.mask(), seed, 0);
-    rows.add_all(phase(row, client.ring_key()), PolynomialOf<P::Ring>{});
+    rows.add(phase(row, client.ring_key()), PolynomialOf<P::Ring>{});
 
     // Under a key whose bodies are zero, a body is its noise alone.
     const std::string hollow = test::with_payload(file, std::string(sizeof seed + row.body().size_bytes(), 0));
@@ -66,13 +66,13 @@ TEST_CASE("a public key has fresh noise, and so has the body of an encryption un
 }
 
 TEMPLATE_TEST_CASE("at full size, a compact list has the modelled noise", "", params::Gates, params::Integers) {
-  const test::Noise noise = public_noise<TestType>(1000);
+  const NoiseMeter noise = public_noise<TestType>(1000);
   CHECK_NOISE(noise, noise::public_encryption<TestType>);
   CHECK(noise::public_encryption<TestType> <= noise::bootstrap<TestType> / 1024);
 }
 
 TEMPLATE_TEST_CASE("a packed list has the modelled noise", "", params::insecure::TinyIntegers) {
-  test::Noise noise;
+  NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 200; ++seed) {
     test::Session<TestType> s(seed);
     const auto zeros = s.evaluator.bind(s.client.encrypt(std::vector<bool>(8), s.random));

@@ -113,20 +113,20 @@ TEMPLATE_TEST_CASE("modulo a prime, masks are uniform and noise is as modelled",
   using T = typename Ring::Torus;
   auto random = test::seeded_random(1);
   Workspace workspace;
-  test::Noise masks;
-  test::Noise fresh;
-  test::Noise product;
+  NoiseMeter masks;
+  NoiseMeter fresh;
+  NoiseMeter product;
   double zeros = 0;
   for (int round = 0; round < 60; ++round) {
     const auto key = TrlweKey<Ring>::generate(random);
     auto sample = test::from_bytes<Trlwe<Ring>>(test::bytes_of(encrypt_zero(key, random)));
-    for (const T word : sample.mask()) masks.add_real(to_real(word));
+    for (const T word : sample.mask()) masks.add(to_real(word));
     const auto before = phase(sample, key);
     external_product(sample, FourierTrgsw(encrypt_trgsw<G>(-1, key, random)), sample, workspace);
     const auto added = phase(sample, key) + before;
     for (std::size_t i = 0; i < Ring::degree; ++i) {
-      fresh.add_real(to_real(before[i]));
-      product.add_real(to_real(added[i]));
+      fresh.add(to_real(before[i]));
+      product.add(to_real(added[i]));
       zeros += before[i] == T{} ? 1 : 0;
     }
   }

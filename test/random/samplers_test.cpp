@@ -70,10 +70,10 @@ TEMPLATE_TEST_CASE("Gaussian noise has its variance, its shape and no serial cor
                    (Lwe<U32, 1, -20>), (Lwe<U64, 1, -50>), (Lwe<U64, 1, -15>), (Lwe<U128, 1, -110>),
                    (Lwe<U128, 1, -50>), (Lwe<U128, 1, -10>)) {
   const auto words = draw_noise<TestType>();
-  test::Noise noise;
+  NoiseMeter noise;
   double neighbours = 0;
   for (std::size_t i = 0; i < samples; ++i) {
-    noise.add_real(to_real(words[i]));
+    noise.add(to_real(words[i]));
     neighbours += to_real(words[i]) * to_real(words[(i + 1) % samples]) / noise::fresh<TestType>;
   }
   CHECK(noise.variance() / noise::fresh<TestType> == Approx(1).epsilon(5 * std::sqrt(2.0 / samples)));
@@ -111,10 +111,10 @@ TEST_CASE("narrow Gaussian noise is the rounded normal distribution") {
 TEST_CASE("bounded noise is uniform, with half weight on its ends") {
   using P = Bounded<U32, -30>;
   std::map<int, double> counts;
-  test::Noise noise;
+  NoiseMeter noise;
   for (const U32 word : draw_noise<P>()) {
     ++counts[static_cast<int>(word)];
-    noise.add_real(to_real(word));
+    noise.add(to_real(word));
   }
   CHECK(counts.size() == 9);
   for (int value = -4; value <= 4; ++value)

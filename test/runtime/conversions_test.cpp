@@ -103,7 +103,7 @@ TEST_CASE("a choice by a selector from digits has its modelled noise", "[noise]"
   const std::uint32_t place = GENERATE(0U, 1U, 2U, 3U);
   // Each selector is set, since only then does it pass on the rounding. The top one reverses the others.
   const std::vector<std::uint64_t> words(2, 0x8888888888888888);
-  test::Noise noise;
+  NoiseMeter noise;
   double modelled = 0;
   for (const Session& s : sessions()) {
     Bench bench(s, words);
@@ -111,7 +111,7 @@ TEST_CASE("a choice by a selector from digits has its modelled noise", "[noise]"
       bench.roots.push_back(bench.ladders.choose(bench.selector(i / 16, i % 16 * 4 + place), bench.masked_zero(), 0));
     modelled = bench.bound(bench.roots[0]).variance;
     for (const auto& errors : bench.run()) {
-      for (const double error : errors) noise.add_real(error);
+      for (const double error : errors) noise.add(error);
     }
   }
   // As for the selectors of an upload, the model has the heaviest key, the caps, and the FFT that errs most.
@@ -126,7 +126,7 @@ TEST_CASE("the ladder from digits has its modelled noise, and lacks no more than
   const std::uint64_t word = GENERATE(std::uint64_t{0}, UINT64_MAX);
   constexpr std::size_t stride = degree / 128;
   constexpr std::size_t count = 24;
-  test::Noise noise;
+  NoiseMeter noise;
   double mean = 0;
   OwnError bound;
   for (const Session& s : sessions()) {
@@ -138,7 +138,7 @@ TEST_CASE("the ladder from digits has its modelled noise, and lacks no more than
       const double exact = word == 0 ? 0 : -std::ldexp(1.0, -1 - static_cast<int>(k));
       // Two ladders of one word lack the same, and so differ by their noise.
       for (std::size_t i = 0; i < count; i += 2)
-        noise.add_real((phases[i][k * stride] - phases[i + 1][k * stride]) / std::numbers::sqrt2);
+        noise.add((phases[i][k * stride] - phases[i + 1][k * stride]) / std::numbers::sqrt2);
       for (std::size_t i = 0; i < count && k % 2 == 1; ++i)
         mean += (phases[i][k * stride] - exact) / static_cast<double>(24 * count * sessions().size());
     }

@@ -140,20 +140,20 @@ TEST_CASE("flooding fills the noise that a file may have", "[masking][noise]") {
   const auto zero = s.evaluator.constant(std::uint64_t{0});
   const auto flag = s.evaluator.constant(false);
   const auto x = s.in(Linear<20>(0, 0, 9));
-  test::Noise blocks;
-  test::Noise flags;
-  test::Noise linear;
-  for (std::size_t i = 0; i < test::Noise::least_samples; ++i) {
+  NoiseMeter blocks;
+  NoiseMeter flags;
+  NoiseMeter linear;
+  for (std::size_t i = 0; i < test::least_errors; ++i) {
     if (i % 32 == 0) {
       const auto ciphertext = zero.ciphertext();
-      for (const auto& block : ciphertext.blocks()) blocks.add_real(to_real(phase(block, s.client.resting_key())));
+      for (const auto& block : ciphertext.blocks()) blocks.add(to_real(phase(block, s.client.resting_key())));
     }
-    flags.add_real(to_real(phase(flag.ciphertext().blocks()[0], s.client.resting_key())));
+    flags.add(to_real(phase(flag.ciphertext().blocks()[0], s.client.resting_key())));
     const std::string payload = test::payload_of(bytes_of(3 * x));
     Trlwe<Tiny::Ring> sample;
     constexpr std::size_t size = 8 * (Tiny::Ring::degree + 1);
     payload.copy(reinterpret_cast<char*>(sample.words().data()), size, payload.size() - size);
-    linear.add_real(to_real(phase(sample, s.client.ring_key())[0]));
+    linear.add(to_real(phase(sample, s.client.ring_key())[0]));
   }
   CHECK_NOISE(blocks, noise::bootstrap<Tiny>);
   CHECK_NOISE(flags, 2 * noise::bootstrap<Tiny>);
@@ -190,8 +190,8 @@ TEST_CASE("blocks under the LWE key are masked on their way through a bootstrap"
 
 template <class Ring, class G>
 void check_zeros() {
-  test::Noise direct;
-  test::Noise makeshift;
+  NoiseMeter direct;
+  NoiseMeter makeshift;
   std::array<double, 2> variances{};
   for (std::uint8_t seed = 0; seed < 60; ++seed) {
     auto random = test::seeded_random(seed);
@@ -204,9 +204,9 @@ void check_zeros() {
       }
     };
     const detail::ZeroSource<Ring> others(std::type_identity<G>{}, Rows{encrypt_trgsw<G>(1, key, random)});
-    const auto measure = [&](test::Noise& noise, const detail::ZeroSource<Ring>& source) {
+    const auto measure = [&](NoiseMeter& noise, const detail::ZeroSource<Ring>& source) {
       const auto errors = phase(source.draw(random), key);
-      for (const auto error : errors.words()) noise.add_real(to_real(error));
+      for (const auto error : errors.words()) noise.add(to_real(error));
       return source.variance();
     };
     variances = {measure(direct, zeros), measure(makeshift, others)};

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -34,6 +35,14 @@ struct GoldenBlocks
     : Set<Lwe<U32, 8, -24, tfhepp2::secret::BlockBinary<4>>,
           Ring<U64, 256, 1, -50, tfhepp2::secret::Capped<tfhepp2::secret::Ternary>>, tfhepp2::Gadget<23, 1>,
           tfhepp2::Gadget<1, 12, tfhepp2::KeyRows::through_ring>, tfhepp2::Blocks<2>, tfhepp2::rotation::Blockwise<2>> {
+};
+
+struct GoldenAutomorphisms {
+  using Lwe = test::Lwe<U32, 2, -25, tfhepp2::secret::Gaussian<>>;
+  using Ring = test::Ring<U32, 256, 1, -25>;
+  using RotationGadget = tfhepp2::Gadget<10, 1>;
+  using Rotation = tfhepp2::rotation::Automorphism<2>;
+  static constexpr std::size_t switched_modulus = 256;
 };
 
 struct GoldenPrime {
@@ -158,6 +167,13 @@ void for_each_saved_type(const Visit& visit) {
   visit("fresh_ciphertext", asker.encrypt(Int<5>(3), random));
   visit("public_bit_list", asker.public_key(random).encrypt_compact(Int<5>(-6), random));
   visit("quiet_server_key", asker.server_key(tfhepp2::Keys::quiet, random));
+
+  visit("automorphism_keys",
+        SeededAutomorphismKeys<Ring, G, 2>::generate(ring_key, std::array<std::int64_t, 2>{-5, 25}, random, workspace));
+  const auto write_index = [](std::span<std::int32_t> message, std::size_t index) { message[index] = 1; };
+  visit("trlev_key", SeededTrlevKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, write_index, random, workspace));
+  visit("owning_rotation_key",
+        SeededRotationKey<GoldenAutomorphisms>::generate(short_key, narrow_key, random, workspace));
 }
 
 }  // namespace test

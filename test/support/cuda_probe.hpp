@@ -27,11 +27,11 @@ class DeviceProbe {
   /// Its secrets are those that the noise model speaks of.
   DeviceProbe(const tfhepp2::Device& device, std::uint8_t seed)
       : random(seeded_random(seed)),
-        ring(modelled_key<tfhepp2::Extracted<Ring>>(random)),
+        ring(tfhepp2::detail::modelled_secret<tfhepp2::Extracted<Ring>>(random)),
         inputs_(seed),
         model_(tfhepp2::detail::model_of<P>({})) {
     tfhepp2::Workspace workspace(tfhepp2::default_threads());
-    const auto lwe = modelled_key<typename P::Lwe>(random);
+    const auto lwe = tfhepp2::detail::modelled_secret<typename P::Lwe>(random);
     key_ = tfhepp2::detail::load_key(device, tfhepp2::SeededBootstrapKey<P>::generate(lwe, ring, random, workspace),
                                      workspace);
     model_.offload = device.offload(tfhepp2::detail::untyped_set<P>);
@@ -91,23 +91,23 @@ class DeviceProbe {
 
   /// Adds the errors of so many rotations in batches of this size, with `outputs` from each. The test vector is 1/4
   /// throughout.
-  void measure_rotations(Noise& noise, std::size_t count, std::size_t batch, std::uint32_t outputs) {
+  void measure_rotations(tfhepp2::NoiseMeter& noise, std::size_t count, std::size_t batch, std::uint32_t outputs) {
     for (const Block& block :
          apply({.entries = {tfhepp2::detail::turn / 4}, .outputs = outputs}, encrypt_some(count), batch)) {
       const double found = tfhepp2::to_real(phase(block, ring.extracted()));
-      noise.add_real(std::abs(found) - 0.25);
+      noise.add(std::abs(found) - 0.25);
     }
   }
 
   /// Adds the errors of the phases that so many rotations see.
-  void measure_switches(Noise& noise, std::size_t count) {
+  void measure_switches(tfhepp2::NoiseMeter& noise, std::size_t count) {
     const std::vector<Block> in = encrypt_some(count);
     const std::vector<Block> out = apply(ramp(), in, 1024);
     // A coefficient serves the phases from its own up to the next that a rotation can reach.
     const double middle = std::ldexp(0.25 / Ring::degree, static_cast<int>(tfhepp2::rotation_shape<P>.theta));
     for (std::size_t i = 0; i < count; ++i) {
       const double seen = tfhepp2::to_real(phase(out[i], ring.extracted()) / 2) + middle;
-      noise.add_real(seen - tfhepp2::to_real(phase(in[i], ring.extracted())));
+      noise.add(seen - tfhepp2::to_real(phase(in[i], ring.extracted())));
     }
   }
 

@@ -41,10 +41,11 @@ void check_full_size(const std::vector<tfhepp2::Simd>& paths = supported_paths()
 
 /// The noise of `count` bootstraps of uniform samples under each of `keys` keys.
 template <class P>
-Noise bootstrap_noise(std::uint8_t keys, std::size_t count, tfhepp2::Simd simd = tfhepp2::default_simd()) {
+tfhepp2::NoiseMeter bootstrap_noise(std::uint8_t keys, std::size_t count,
+                                    tfhepp2::Simd simd = tfhepp2::default_simd()) {
   using namespace tfhepp2;
   using Sample = Tlwe<RestingLwe<P>>;
-  Noise noise;
+  tfhepp2::NoiseMeter noise;
   Inputs inputs(1);
   Workspace workspace(default_threads());
   const auto table =
@@ -54,8 +55,7 @@ Noise bootstrap_noise(std::uint8_t keys, std::size_t count, tfhepp2::Simd simd =
     std::vector<Sample> samples(count);
     for (Sample& sample : samples) sample = inputs.uniform<Sample>();
     bootstrap<P>(samples, s.evaluator.bootstrap_key(), samples, table, workspace);
-    for (const Sample& sample : samples)
-      noise.add_real(std::abs(to_real(phase(sample, s.client.resting_key()))) - 0.25);
+    for (const Sample& sample : samples) noise.add(std::abs(to_real(phase(sample, s.client.resting_key()))) - 0.25);
   }
   return noise;
 }

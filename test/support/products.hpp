@@ -26,8 +26,8 @@ void check_products() {
   Workspace workspace;
   const auto factor = inputs.uniform<Trlev<Ring, G>>();
   const auto paths = supported_paths();
-  std::vector<Noise> errors(paths.size());
-  while (errors[0].count() < Noise::least_samples) {
+  std::vector<tfhepp2::NoiseMeter> errors(paths.size());
+  while (errors[0].count() < least_errors) {
     const auto in = inputs.uniform<PolynomialOf<Ring>>();
     Trlwe<Ring> expected;
     for (std::size_t level = 0; level < G::levels; ++level) {
@@ -40,7 +40,7 @@ void check_products() {
     for (std::size_t path = 0; path < paths.size(); ++path) {
       auto actual = inputs.uniform<Trlwe<Ring>>();
       gadget_product(actual, FourierTrlev<Ring, G>(factor, paths[path]), in, workspace);
-      errors[path].add_all(actual, expected);
+      errors[path].add(actual, expected);
     }
   }
   for (std::size_t path = 0; path < paths.size(); ++path) {

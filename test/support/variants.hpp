@@ -49,10 +49,10 @@ struct On128 : VariantSet<ByLimbs<Ring<U128, 256, 1, -85>>, tfhepp2::Gadget<45, 
 
 /// Calls `run(keys, messages, noise)` under many keys and on every path. The messages cover all below `space`.
 template <class P, class Run>
-Noise measure(unsigned space, const Run& run, std::size_t per_key = 128) {
+tfhepp2::NoiseMeter measure(unsigned space, const Run& run, std::size_t per_key = 128) {
   std::vector<unsigned> messages(per_key);
   for (unsigned i = 0; i < messages.size(); ++i) messages[i] = i % space;
-  Noise noise;
+  tfhepp2::NoiseMeter noise;
   const auto paths = supported_paths();
   for (std::uint8_t seed = 0; seed < 40; ++seed) {
     Keys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
@@ -79,11 +79,11 @@ using Outputs = std::vector<tfhepp2::Tlwe<tfhepp2::Extracted<typename P::Ring>>>
 
 /// Records the error of an output, which must be too small to change a message of up to 5 bits.
 template <class P, class Sample>
-void record(Noise& noise, const Keys<P>& keys, const Sample& sample, double expected) {
+void record(tfhepp2::NoiseMeter& noise, const Keys<P>& keys, const Sample& sample, double expected) {
   const double error = tfhepp2::to_real(static_cast<typename P::Ring::Torus>(
       phase(sample, keys.ring.extracted()) - tfhepp2::to_torus<typename P::Ring::Torus>(expected)));
   REQUIRE(std::abs(error) <= 1.0 / 128);
-  noise.add_real(error);
+  noise.add(error);
 }
 
 /// A further key of the ring, on the path of the others.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -81,16 +80,9 @@ class Backend : public Setting {
     return std::make_shared<Sample>(sort, simulated() ? points * sizeof(std::uint64_t) : model.bytes(sort));
   }
 
-  /// An output of a node. It is zero, unless that is a ladder or a selector on real samples.
-  [[nodiscard]] SampleRef make_output(const Node& node) const {
-    SampleRef spare = is_recycled(node) ? spares_of(node).lock()->take() : nullptr;
-    return spare ? spare : make_sample(node.to);
-  }
-
-  /// Takes back one that the run is done with.
-  void release(const Node& node, SampleRef output) const {
-    if (is_recycled(node)) spares_of(node).lock()->give(std::move(output));
-  }
+  /// Whether the outputs of a node are spares, which hold anything at first. All others are zero.
+  [[nodiscard]] bool recycles(const Node& node) const { return node.is_chained() && !simulated(); }
+  [[nodiscard]] Exclusive<SpareSamples>& spares() const { return spares_; }
 
   /// What a block of the back end of no key holds.
   static Block as_constant(Sample& sample, Phase unit) {
@@ -133,15 +125,8 @@ class Backend : public Setting {
  private:
   virtual void expand(Keys /*needed*/) const {}
 
-  [[nodiscard]] bool is_recycled(const Node& node) const {
-    return node.is_leveled() && node.to != Sort::block && !simulated();
-  }
-  [[nodiscard]] Exclusive<SpareSamples>& spares_of(const Node& node) const {
-    return spares_[node.to == Sort::list ? 0 : node.to == Sort::lean ? 1 : 2];
-  }
-
   mutable WorkspacePool pool_;
-  mutable std::array<Exclusive<SpareSamples>, 3> spares_;
+  mutable Exclusive<SpareSamples> spares_;
   mutable std::atomic<Keys> prepared_ = Keys::none;
 };
 

@@ -37,16 +37,28 @@ using SampleRef = std::shared_ptr<Sample>;
 /// memory of a new one.
 class SpareSamples {
  public:
-  /// Null if there is none.
-  SampleRef take() { return count_ > 0 ? std::move(samples_[--count_]) : nullptr; }
+  /// One of a ladder or of its selectors. If there is none, it is new and has no bytes yet.
+  SampleRef take(Sort sort) {
+    Stack& own = of(sort);
+    return own.count > 0 ? std::move(own.samples[--own.count]) : std::make_shared<Sample>(sort, 0);
+  }
 
-  void give(SampleRef sample) {
-    if (sample.use_count() == 1 && count_ < samples_.size()) samples_[count_++] = std::move(sample);
+  /// Takes the reference if it is the last one, and there is room.
+  void give(SampleRef& sample) {
+    Stack& own = of(sample->sort);
+    if (sample.use_count() > 1) sample = nullptr;
+    if (sample && own.count < own.samples.size()) own.samples[own.count++] = std::move(sample);
   }
 
  private:
-  std::array<SampleRef, 256> samples_;  ///< as selectors of the real sets, at most 48 MB
-  std::size_t count_ = 0;
+  struct Stack {
+    std::array<SampleRef, 256> samples;  ///< as selectors of the real sets, at most 48 MB
+    std::size_t count = 0;
+  };
+
+  Stack& of(Sort sort) { return stacks_[sort == Sort::list ? 0 : sort == Sort::lean ? 1 : 2]; }
+
+  std::array<Stack, 3> stacks_;
 };
 
 /// One sample of a value, with public bounds on what it holds.

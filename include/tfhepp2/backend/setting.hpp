@@ -54,8 +54,8 @@ constexpr Model model_of(const EvaluatorOptions& options) {
   }
   model.sample_bytes[static_cast<std::size_t>(Sort::list)] = model.bytes(Sort::vector);
   if constexpr (HasLadders<P>) {
-    model.sample_bytes[static_cast<std::size_t>(Sort::lean)] = selector_bytes<typename P::Ring, LeanGadget>;
-    model.sample_bytes[static_cast<std::size_t>(Sort::fine)] = selector_bytes<typename P::Ring, FineGadget>;
+    model.sample_bytes[static_cast<std::size_t>(Sort::lean)] = FourierTrgsw<typename P::Ring, LeanGadget>::memory_bytes;
+    model.sample_bytes[static_cast<std::size_t>(Sort::fine)] = FourierTrgsw<typename P::Ring, FineGadget>::memory_bytes;
     model.ladders = ladder_model<P>();
   }
   return model;

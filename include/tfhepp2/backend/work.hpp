@@ -15,6 +15,8 @@ struct Work {
   const Plan* plan;
   std::span<const std::uint32_t> steps;
   std::span<const SampleRef> samples;  ///< by source
+  /// The steps that this thread runs next, whose samples have their memory too.
+  std::span<const std::uint32_t> later = {};
 
   [[nodiscard]] std::size_t size() const { return steps.size(); }
   [[nodiscard]] const Step& step(std::size_t i) const { return plan->steps[steps[i]]; }

@@ -107,6 +107,24 @@ class LeanVector {
  private:
   [[nodiscard]] T* few() { return reinterpret_cast<T*>(few_); }
 
+  /// Bytes hold samples, which kernels read by whole cache lines. The byte before them tells how far they were moved.
+  static constexpr std::size_t line = std::is_same_v<T, std::byte> ? 64 : 0;
+
+  static T* allocate(std::size_t capacity) {
+    T* const memory = static_cast<T*>(::operator new(capacity * sizeof(T) + line));
+    if constexpr (line > 0) {
+      const std::size_t moved = line - reinterpret_cast<std::uintptr_t>(memory) % line;
+      memory[moved - 1] = static_cast<T>(moved);
+      return memory + moved;
+    }
+    return memory;
+  }
+
+  static void deallocate(T* data) noexcept {
+    if constexpr (line > 0) data -= static_cast<std::size_t>(data[-1]);
+    ::operator delete(data);
+  }
+
   void move_to(T* place) {
     for (std::size_t i = 0; i < size_; ++i) {
       new (place + i) T(static_cast<T&&>(data_[i]));
@@ -118,9 +136,9 @@ class LeanVector {
     const std::size_t doubled = 2 * std::size_t{capacity_} + 2;
     const std::size_t capacity = least > doubled ? least : doubled;
     if (capacity > UINT32_MAX || capacity > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length();
-    T* const place = static_cast<T*>(::operator new(capacity * sizeof(T)));
+    T* const place = allocate(capacity);
     move_to(place);
-    if (capacity_ > Few) ::operator delete(data_);
+    if (capacity_ > Few) deallocate(data_);
     data_ = place;
     capacity_ = static_cast<std::uint32_t>(capacity);
   }
@@ -141,7 +159,7 @@ class LeanVector {
 
   [[gnu::noinline]] void release() noexcept {
     clear();
-    if (capacity_ > Few) ::operator delete(data_);
+    if (capacity_ > Few) deallocate(data_);
     data_ = few();
     capacity_ = Few;
   }

@@ -21,11 +21,8 @@ struct RotationStrategy<rotation::Ap<Base>, P> {
   static void key_message(std::span<std::int32_t> message, std::size_t index, const TlweKey<Lwe>& secret) {
     std::size_t factor = spread * (index % each % (Base - 1) + 1);
     for (std::size_t place = index % each / (Base - 1); place > 0; --place) factor *= Base;
-    const auto exponent =
-        static_cast<std::int32_t>(factor * static_cast<std::size_t>(secret.coefficients()[index / each]) % (2 * n));
-    const std::int32_t sign = 1 - 2 * (exponent >> detail::exact_log2(n));
-    const std::int32_t place = exponent & static_cast<std::int32_t>(n - 1);
-    for (std::size_t i = 0; i < n; ++i) message[i] = sign * detail::is_zero(place - static_cast<std::int32_t>(i));
+    const std::size_t exponent = factor * static_cast<std::size_t>(secret.coefficients()[index / each]) % (2 * n);
+    write_monomial(message, static_cast<std::int32_t>(exponent));
   }
 
   /// Throws `RangeError` on an input that was not switched to the set's `switched_modulus`.
@@ -48,7 +45,7 @@ struct RotationStrategy<rotation::Ap<Base>, P> {
         }
         for (std::size_t i = 0; i < count; ++i) {
           multiplier.multiply(words, key[picks[i]], words,
-                              i + 1 < count ? upcoming_after(key[picks[i + 1] - 1], 1, 0, 1) : detail::Upcoming{});
+                              i + 1 < count ? bytes_of_matrix(key[picks[i + 1]]) : detail::Upcoming{});
         }
       }
     });

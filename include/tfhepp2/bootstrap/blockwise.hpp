@@ -7,6 +7,7 @@
 #include <span>
 
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
+#include "tfhepp2/bootstrap/monomial_steps.hpp"
 #include "tfhepp2/bootstrap/rotation_strategy.hpp"
 #include "tfhepp2/core/external_product.hpp"
 
@@ -32,7 +33,10 @@ struct RotationStrategy<rotation::Blockwise<Parts>, P> {
   static void rotate(std::span<Trlwe<Ring>> accumulators, std::span<const FourierTrgsw<Ring, G>> key,
                      std::span<const Input> in, Workspace& workspace) {
     if constexpr (Parts == 1) {
-      rotate_parts(accumulators, key, in, workspace);
+      const auto write = [&](std::span<std::size_t> exponents, std::size_t step, std::size_t c) {
+        std::copy_n(in[c].mask().data() + step * block, block, exponents.begin());
+      };
+      detail::rotate_by_monomials<P, block>(accumulators, key, write, workspace);
     } else {
       constexpr std::size_t run = detail::rotation_run / Parts;
       for (std::size_t first = 0; first < in.size(); first += run) {
@@ -74,12 +78,10 @@ struct RotationStrategy<rotation::Blockwise<Parts>, P> {
   static void step(Multiplier& multiplier, Word* words, const Exponents& exponents,
                    std::span<const FourierTrgsw<Ring, G>> bits, detail::Upcoming upcoming, Workspace& workspace) {
     constexpr std::size_t size = Multiplier::size;
-    if constexpr (Parts == 1) {
-      multiplier.template add_monomial_products<block>(words, exponents, bits, upcoming, workspace);
-    } else if constexpr (requires {
-                           multiplier.engine().template add_extended_product<block, Parts>(
-                               words, exponents.data(), matrix_of(bits[0]), upcoming, workspace);
-                         }) {
+    if constexpr (requires {
+                    multiplier.engine().template add_extended_product<block, Parts>(
+                        words, exponents.data(), matrix_of(bits[0]), upcoming, workspace);
+                  }) {
       multiplier.engine().template add_extended_product<block, Parts>(words, exponents.data(), matrix_of(bits[0]),
                                                                       upcoming, workspace);
     } else {

@@ -125,7 +125,7 @@ void make_selectors(Batch<Selector<P>> out, const RotationKey<P>& key, const Emb
   using G = typename P::CircuitGadget;
   static_assert(selects_a_bit<P>);
   require_matching("circuit_bootstrap", out, in);
-  workspace.for_each_run(in.size(), rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+  for_each_rotation_run(in.size(), workspace, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto levels = own.borrow<OutputTlwe<P>>(size * G::levels);
     const auto body_rows = own.borrow<Trlwe<Ring>>(levels.size());
     const auto rows = own.borrow<Trlwe<Ring>>(levels.size());

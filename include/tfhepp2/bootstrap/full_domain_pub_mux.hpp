@@ -60,7 +60,7 @@ void pub_mux_full_domain_bootstrap(detail::Batch<detail::OutputTlwe<P>> out, con
                 "gadgets or TableLayout::separate. A set for experiments can say allow_high_failure");
   detail::require_matching("pub_mux_full_domain_bootstrap", out, in);
   const auto table_of = detail::per_item<FullDomainTable<P>>("the tables of a batch", tables, in.size());
-  workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+  detail::for_each_rotation_run(in.size(), workspace, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto signs = own.borrow<detail::OutputTlwe<P>>(size * G::levels);
     const auto levels = own.borrow<Trlwe<Ring>>(size * G::levels);
     const auto boxed = own.borrow<Trlwe<Ring>>();

@@ -57,7 +57,7 @@ void tensor_full_domain_bootstrap(
                 "rotation or TableLayout::separate. A set for experiments can say allow_high_failure");
   detail::require_matching("tensor_full_domain_bootstrap", out, in);
   const auto table_of = detail::per_item<FullDomainTable<P>>("the tables of a batch", tables, in.size());
-  workspace.for_each_run(in.size(), detail::rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+  detail::for_each_rotation_run(in.size(), workspace, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto parts = own.borrow<detail::OutputTlwe<P>>(3 * size);
     const auto lower = own.borrow<detail::OutputTlwe<P>>(size);
     const auto entry = [&](std::size_t i, std::size_t part, unsigned m) {

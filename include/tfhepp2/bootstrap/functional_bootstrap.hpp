@@ -40,7 +40,7 @@ void rotate_each(const RotationKey<P>& key, std::size_t count, InputOf<P> input,
   // Half a multiple less makes each coefficient serve the phases from its own up, so that every box is centred.
   constexpr auto offset = Arithmetic<typename P::Lwe::Torus>::from_fraction(
       -1, exact_log2(4 * Ring::degree * rotation_shape<P>.extension) - theta);
-  workspace.for_each_run(count, rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+  for_each_rotation_run(count, workspace, [&](std::size_t first, std::size_t size, Workspace& own) {
     const auto switched = own.borrow<RotationInput<P>>(size);
     const auto accumulators = own.borrow<Trlwe<Ring>>(size);
     for (std::size_t i = 0; i < size; ++i) {

@@ -3,12 +3,12 @@
 // The rotations that take one CMUX for each term of a key coefficient.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
+#include "tfhepp2/bootstrap/monomial_steps.hpp"
 #include "tfhepp2/bootstrap/rotation_strategy.hpp"
 #include "tfhepp2/core/external_product.hpp"
 
@@ -85,19 +85,11 @@ struct RotationStrategy<rotation::Ternary, P> : detail::CmuxRotation<rotation::G
 
   static void rotate(std::span<Trlwe<Ring>> accumulators, std::span<const FourierTrgsw<Ring, G>> key,
                      std::span<const SwitchedTlwe<typename P::Lwe, Ring::degree>> in, Workspace& workspace) {
-    using Word = detail::AccumulatorWord<P>;
-    detail::ExternalMultiplier<Ring, G, Word> multiplier(key[0].simd(), Compensation::none, workspace);
-    detail::with_accumulator_words<Word>(accumulators, workspace, [&](Word* words) {
-      for (std::size_t i = 0; i < key.size(); i += 2) {
-        for (std::size_t c = 0; c < in.size(); ++c) {
-          const std::size_t exponent = in[c].mask()[i / 2] % (2 * Ring::degree);
-          if (exponent == 0) continue;
-          multiplier.template add_monomial_products<2>(
-              words + c * multiplier.size, std::array{exponent, 2 * Ring::degree - exponent}, key.subspan(i, 2),
-              upcoming_after(key[i], 2, c, in.size()), workspace);
-        }
-      }
-    });
+    const auto write = [&](std::span<std::size_t> exponents, std::size_t step, std::size_t c) {
+      exponents[0] = in[c].mask()[step] % (2 * Ring::degree);
+      exponents[1] = -exponents[0] % (2 * Ring::degree);
+    };
+    detail::rotate_by_monomials<P, 2>(accumulators, key, write, workspace);
   }
 };
 

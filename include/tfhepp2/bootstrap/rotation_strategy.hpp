@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -22,6 +23,13 @@ namespace tfhepp2 {
 ///     // Multiplies each accumulator by X^<a, s>, a being the mask of its input. Runs on one thread.
 ///     static void rotate(std::span<Trlwe<Ring>> accumulators, std::span<const FourierTrgsw<Ring, Gadget>> key,
 ///                        std::span<const SwitchedTlwe<Lwe, Ring::degree>> in, Workspace& workspace);
+///
+/// `key_message` may take the ring secret as a fourth argument. A strategy may also own any other keys of the library,
+/// which are then made, saved, sized and expanded with those samples. Its `rotate` takes them after `key`.
+///
+///     using OwnKeys = std::tuple<AutomorphismKeys<Ring, Gadget, 3>, TrlevKey<Ring, Gadget, 8>>;
+///     // Gives a tuple of their `Seeded` forms.
+///     static auto generate_own_keys(const TlweKey<Lwe>&, const TrlweKey<Ring>&, Random&, Workspace&);
 template <class Tag, class P>
 struct RotationStrategy {
   static_assert(detail::always_false<Tag>, "the set's Rotation tag has no RotationStrategy specialisation");
@@ -30,7 +38,18 @@ struct RotationStrategy {
 namespace detail {
 
 /// How many ciphertexts share one pass over a rotation key. More would push their accumulators out of the cache.
-inline constexpr std::size_t rotation_run = 16;
+inline constexpr std::size_t rotation_run = 2 * most_lanes;
+
+/// As `Workspace::for_each_run` for runs of that length. A thread cuts its share so that most of it fills whole
+/// vectors.
+inline void for_each_rotation_run(std::size_t count, Workspace& workspace,
+                                  FunctionRef<void(std::size_t, std::size_t, Workspace&)> body) {
+  workspace.for_each_run(count, 2 * rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
+    const std::size_t head = size <= rotation_run ? size : size < 3 * most_lanes ? most_lanes : rotation_run;
+    body(first, head, own);
+    if (head < size) body(first + head, size - head, own);
+  });
+}
 
 /// 1 or 0, with no branch.
 constexpr std::int32_t is_zero(std::int32_t x) {
@@ -62,4 +81,15 @@ void with_accumulator_words(std::span<Trlwe<Ring>> accumulators, Workspace& work
 }
 
 }  // namespace detail
+
+/// Writes X^exponent modulo X^N + 1 into its N coefficients. No branch and no address depends on the exponent, so that
+/// may be secret. Throws `SizeError` unless N is a power of two.
+inline void write_monomial(std::span<std::int32_t> message, std::int32_t exponent) {
+  if (!std::has_single_bit(message.size())) throw SizeError("write_monomial needs a power of two of coefficients");
+  const std::int32_t sign = 1 - 2 * (exponent >> detail::exact_log2(message.size()) & 1);
+  const std::int32_t place = exponent & static_cast<std::int32_t>(message.size() - 1);
+  for (std::size_t i = 0; i < message.size(); ++i)
+    message[i] = sign * detail::is_zero(place - static_cast<std::int32_t>(i));
+}
+
 }  // namespace tfhepp2

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "tfhepp2/bootstrap/modulus_switch.hpp"
-#include "tfhepp2/bootstrap/rotation_strategy.hpp"
-#include "tfhepp2/core/external_product.hpp"
+#include "tfhepp2/bootstrap/monomial_steps.hpp"
 
 namespace tfhepp2 {
 
@@ -33,24 +30,14 @@ struct RotationStrategy<rotation::Unfolded<Bits, C>, P> {
 
   static void rotate(std::span<Trlwe<Ring>> accumulators, std::span<const FourierTrgsw<Ring, G>> key,
                      std::span<const SwitchedTlwe<Lwe, Ring::degree>> in, Workspace& workspace) {
-    using Word = detail::AccumulatorWord<P>;
-    detail::ExternalMultiplier<Ring, G, Word> multiplier(key[0].simd(), C, workspace);
-    detail::with_accumulator_words<Word>(accumulators, workspace, [&](Word* words) {
-      std::array<std::size_t, patterns + 1> exponents{};  // <a, p>
-      for (std::size_t first = 0; first < key.size(); first += patterns) {
-        const auto group = key.subspan(first, std::min(patterns, key.size() - first));
-        for (std::size_t c = 0; c < in.size(); ++c) {
-          const auto mask = in[c].mask().subspan(first / patterns * Bits);
-          for (std::size_t p = 1; p <= group.size(); ++p) {
-            exponents[p] = exponents[p & (p - 1)] + mask[static_cast<std::size_t>(std::countr_zero(p))];
-          }
-          if (exponents[group.size()] == 0) continue;  // the whole group of the mask is zero
-          multiplier.template add_monomial_products<patterns>(
-              words + c * multiplier.size, std::span(exponents).subspan(1, group.size()), group,
-              upcoming_after(group[0], patterns, c, in.size()), workspace);
-        }
+    const auto write = [&](std::span<std::size_t> exponents, std::size_t step, std::size_t c) {
+      const auto mask = in[c].mask().subspan(step * Bits);
+      for (std::size_t p = 1; p <= exponents.size(); ++p) {  // <a, p>, from that of p without its lowest bit
+        const std::size_t rest = p & (p - 1);
+        exponents[p - 1] = (rest == 0 ? 0 : exponents[rest - 1]) + mask[static_cast<std::size_t>(std::countr_zero(p))];
       }
-    });
+    };
+    detail::rotate_by_monomials<P, patterns, C>(accumulators, key, write, workspace);
   }
 
  private:

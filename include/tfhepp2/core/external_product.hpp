@@ -53,6 +53,18 @@ class ExternalMultiplier {
     add_to(out, factor, upcoming);
   }
 
+  /// out = if_zero + factor * (if_one - if_zero), with no compensation.
+  void choose(Word* out, const Factor& factor, const Word* if_one, const Word* if_zero) {
+    const Factors<Word, 2> difference{{if_one, if_zero}};
+    if constexpr (requires { engine_.product(out, if_zero, difference, matrix_of(factor), Upcoming{}); }) {
+      engine_.product(out, if_zero, difference, matrix_of(factor), {});
+    } else {
+      std::transform(if_one, if_one + size, if_zero, words_.data(), Arithmetic<Word>::subtract);
+      if (out != if_zero) std::copy_n(if_zero, size, out);
+      engine_.add_product(out, static_cast<const Word*>(words_.data()), matrix_of(factor), {});
+    }
+  }
+
   /// words += sum over m of (X^exponents[m] - 1) (factors[m] * words), for at most `Most` adjacent factors of one key.
   /// The library's own transforms decompose and transform `words` once for all of them.
   template <std::size_t Most>
@@ -103,6 +115,15 @@ void external_product(detail::Batch<Trlwe<Ring>> out, const FourierTrgsw<Ring, G
   });
 }
 
+/// The same for one sample, which fetches `next` from memory meanwhile. That is for an algorithm that does not read a
+/// key in its own order.
+template <class Ring, class G>
+void external_product(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& factor, const Trlwe<Ring>& in,
+                      Workspace& workspace, const FourierTrgsw<Ring, G>& next) {
+  detail::ExternalMultiplier<Ring, G> multiplier(factor.simd(), Compensation::none, workspace);
+  multiplier.multiply(out.words().data(), factor, in.words().data(), bytes_of_matrix(next));
+}
+
 /// A ring sample of the clear torus polynomial `in` times the message of `factor`.
 /// Adds the variance of `noise_model::gadget_product`, and the decomposition's remainder times that message.
 template <class Ring, class G>
@@ -128,10 +149,7 @@ template <class Ring, class G>
 void cmux(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& selector, const Trlwe<Ring>& if_one,
           const Trlwe<Ring>& if_zero, Workspace& workspace) {
   detail::ExternalMultiplier<Ring, G> multiplier(selector.simd(), Compensation::none, workspace);
-  std::transform(if_one.words().begin(), if_one.words().end(), if_zero.words().begin(), multiplier.operand().begin(),
-                 detail::Arithmetic<typename Ring::Torus>::subtract);
-  out = if_zero;
-  multiplier.add_to(out.words().data(), selector);
+  multiplier.choose(out.words().data(), selector, if_one.words().data(), if_zero.words().data());
 }
 
 }  // namespace tfhepp2

@@ -63,6 +63,10 @@ class FourierRows {
     return rows.block().data() + rows.index_ * Multiplier::size;
   }
 
+  friend Upcoming bytes_of_matrix(const FourierRows& rows) {
+    return std::as_bytes(std::span(matrix_of(rows), Multiplier::size));
+  }
+
   /// Share `part` of `parts` of the `span` samples that start `span` samples after this one, as far as the block goes.
   friend Upcoming upcoming_after(const FourierRows& rows, std::size_t span, std::size_t part, std::size_t parts) {
     const Upcoming all = std::as_bytes(rows.block().span());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -24,9 +25,9 @@ class FourierMatrix : public FourierRows<FourierMatrix<Ring, G, Groups>, Ring, G
 };
 
 /// The stored form of a key that is `Count` TRLevs. `Derived` has the constructor from a mask seed.
-template <class Derived, class Ring, class G, std::size_t Count>
+template <class Derived, class Ring, class G, std::size_t Count, bool TakesPrimes = false>
 class SeededTrlevs : public SeededSamples<Ring, Count * RingGadgetTraits<G, Ring>::value.levels> {
-  static_assert(TorusWord<typename Ring::Torus>, "this key needs a ring on the torus");
+  static_assert(TakesPrimes || TorusWord<typename Ring::Torus>, "this key needs a ring on the torus");
   using Base = SeededSamples<Ring, Count * G::levels>;
 
  public:
@@ -67,11 +68,13 @@ class MatrixKey {
   [[nodiscard]] Simd simd() const { return matrix(0).simd(); }
 
   /// out += the digits of the `Groups` polynomials at `in`, times matrix `index`. `in` may lie within `out`.
+  /// It fetches `upcoming` meanwhile, or else the next matrix.
   friend void add_key_product(typename Ring::Torus* out, const MatrixKey& key, std::size_t index,
-                              const typename Ring::Torus* in, Workspace& workspace) {
+                              const typename Ring::Torus* in, Workspace& workspace,
+                              std::optional<Upcoming> upcoming = {}) {
     const Matrix& matrix = key.matrix(index);
     typename Matrix::Multiplier(matrix.simd(), workspace)
-        .add_product(out, in, matrix_of(matrix), upcoming_after(matrix, 1, 0, 1));
+        .add_product(out, in, matrix_of(matrix), upcoming.value_or(upcoming_after(matrix, 1, 0, 1)));
   }
 
  protected:

@@ -11,18 +11,6 @@
 namespace tfhepp2 {
 namespace detail {
 
-/// `Groups * G::levels` ring samples, one after the other.
-template <class Derived, class Ring, class G, std::size_t Groups>
-class GadgetRows : public Words<Derived, typename Ring::Torus,
-                                Groups * RingGadgetTraits<G, Ring>::value.levels * Trlwe<Ring>::word_count> {
- public:
-  static constexpr std::size_t row_count = Groups * G::levels;
-
-  /// The words of one row, in the order of `Trlwe::words()`. Throws `RangeError` past the last.
-  [[nodiscard]] auto row(std::size_t index) { return this->template part<Trlwe<Ring>::word_count>("row", index); }
-  [[nodiscard]] auto row(std::size_t index) const { return this->template part<Trlwe<Ring>::word_count>("row", index); }
-};
-
 /// Adds row `row` of `message` times the gadget matrix to the words of a sample. A TRLev is the last `G::levels` rows.
 template <class Ring, class G>
 void add_gadget_row(std::span<typename Ring::Torus> words, std::span<const std::int32_t> message, std::size_t row) {
@@ -33,6 +21,34 @@ void add_gadget_row(std::span<typename Ring::Torus> words, std::span<const std::
     polynomial[i] = A::add(polynomial[i], A::multiply(A::from_integer(message[i]), weight));
   }
 }
+
+/// `Groups * G::levels` ring samples, one after the other.
+template <class Derived, class Ring, class G, std::size_t Groups>
+class GadgetRows : public Words<Derived, typename Ring::Torus,
+                                Groups * RingGadgetTraits<G, Ring>::value.levels * Trlwe<Ring>::word_count> {
+ public:
+  static constexpr std::size_t row_count = Groups * G::levels;
+
+  /// The noiseless sample, under every key, of the integer polynomial whose first coefficients are `message`. It hides
+  /// nothing. Throws `SizeError` on more than N.
+  static Derived trivial(std::span<const std::int32_t> message) {
+    if (message.size() > Ring::degree) require_size("a gadget sample's message", message.size(), Ring::degree);
+    Derived rows;
+    for (std::size_t i = 0; i < row_count; ++i)
+      add_gadget_row<Ring, G>(rows.row(i), message, (Ring::rank + 1 - Groups) * G::levels + i);
+    return rows;
+  }
+  static Derived trivial(std::int32_t message) { return trivial(std::span<const std::int32_t>(&message, 1)); }
+
+  /// Multiplies the message by X^exponent, where X^N = -1. Adds no noise.
+  friend void multiply_by_monomial(Derived& sample, std::int64_t exponent) {
+    rotate<Ring::degree, typename Ring::Torus>(sample.words(), static_cast<std::size_t>(exponent));
+  }
+
+  /// The words of one row, in the order of `Trlwe::words()`. Throws `RangeError` past the last.
+  [[nodiscard]] auto row(std::size_t index) { return this->template part<Trlwe<Ring>::word_count>("row", index); }
+  [[nodiscard]] auto row(std::size_t index) const { return this->template part<Trlwe<Ring>::word_count>("row", index); }
+};
 
 template <class Ring, class G, class Rows>
 Rows encrypt_gadget_rows(std::span<const std::int32_t> message, const TrlweKey<Ring>& key, Random& random) {

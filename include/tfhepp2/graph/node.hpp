@@ -175,6 +175,8 @@ struct Node {
   [[nodiscard]] bool has_kernel() const { return kind == Kind::kernel || kind == Kind::rotating_kernel; }
   [[nodiscard]] bool needs_circuit_set() const { return is_of_circuit_set(from) || is_of_circuit_set(to); }
   [[nodiscard]] bool is_leveled() const { return kind >= Kind::page; }
+  /// Whether it gives ladders or their selectors. Such steps take microseconds, and so run in *chains*.
+  [[nodiscard]] bool is_chained() const { return is_leveled() && to != Sort::block; }
   [[nodiscard]] Sort sort_of_operand(std::size_t which) const {
     if (kind == Kind::rotate && which == 1) return Sort::vector;
     return kind == Kind::cmux && which == 2 ? Sort::selector : from;

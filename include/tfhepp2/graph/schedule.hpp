@@ -11,6 +11,9 @@
 // A large batch does the most work in a given time, but each of its steps is done only when all are. So a batch is no
 // larger than a thread's share of the steps that may start, nor than the longest path can afford to wait for.
 //
+// Steps on ladders share no key, and take less time than it would to hand them out one by one. They go in chains:
+// neighbours in the plan, each of which lacks only what the ones before it give.
+//
 // The steps that a device takes wait apart from the others. A batch for it has all that are ready, up to its own size.
 
 #include <algorithm>
@@ -28,6 +31,10 @@ namespace tfhepp2::detail {
 /// The rotations that share one pass over the key-switching key, and one over the rotation key.
 inline constexpr std::size_t full_batch = 32;
 inline constexpr std::size_t half_batch = 16;
+/// And those that fill the lanes of the widest vector.
+inline constexpr std::size_t quarter_batch = 8;
+/// The outputs of a chain: about 0.2 ms of CMUXes, or the selectors of one group.
+inline constexpr std::size_t longest_chain = 32;
 
 /// So many blocks may wait for a reader whatever the threads, which is 16 MB on `params::Integers`.
 inline constexpr std::size_t least_window = 1024;
@@ -69,6 +76,12 @@ class Schedule {
     return {readers_.data() + states_[step].first_reader, states_[step].readers};
   }
 
+  /// Whether a step of the chain that starts at `first` is the last to read a source of that chain, which is no result.
+  /// Any thread may ask.
+  [[nodiscard]] bool ends_in_chain(std::uint32_t source, std::uint32_t first, std::uint32_t step) const {
+    return last_readers_[source] == step && makers_[source] != none && makers_[source] >= first;
+  }
+
   [[nodiscard]] std::size_t rotations() const { return rotations_; }
   [[nodiscard]] bool is_finished() const { return oldest_ == states_.size(); }
   /// The most that the samples which the run made have taken at once.
@@ -90,7 +103,7 @@ class Schedule {
     device_batches_ -= !batch.empty() && is_offloaded(batch[0]) ? 1 : 0;
     for (const std::uint32_t step : batch) {
       states_[step].done = true;
-      --waiting_for(step).running;
+      waiting_for(step).running -= node(step).is_chained() ? 0 : 1;
       --unfinished_[states_[step].height];
       rotations_left_ -= node(step).rotates() ? 1 : 0;
       for (const Term& term : graph_->terms(node(step))) {
@@ -99,7 +112,7 @@ class Schedule {
         release(term.source);
       }
       for (const std::uint32_t reader : readers(step)) {
-        if (--states_[reader].missing == 0) make_ready(reader);
+        if (--states_[reader].missing == 0 && !states_[reader].taken) make_ready(reader);
       }
     }
     while (!unfinished_.empty() && unfinished_.back() == 0) unfinished_.pop_back();
@@ -158,9 +171,11 @@ class Schedule {
   void begin(std::uint32_t step, LeanVector<std::uint32_t>& batch) {
     Ready& ready = waiting_for(batch.push_back(step));
     states_[step].taken = true;
-    --ready.count;
-    ready.in_window -= is_in_window(step) ? 1 : 0;
-    ++ready.running;
+    if (states_[step].missing == 0) {
+      --ready.count;
+      ready.in_window -= is_in_window(step) ? 1 : 0;
+    }
+    ready.running += node(step).is_chained() ? 0 : 1;
     for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
       if (source != none) (uses_[source] >= kept ? result_bytes_ : waiting_bytes_) += bytes(step);
     }
@@ -175,13 +190,32 @@ class Schedule {
       const bool crowded = is_crowded();
       const bool rotates = node(step).rotates();
       if (!crowded && !batch.empty() && rotates != node(batch[0]).rotates()) break;
+      if (node(step).is_chained()) return batch.empty() ? take_chain(step, batch) : void();
       if (rotates) share = std::min(share, affordable_batch(step));
-      // Steps on ladders share no key. One by one they follow the plan's order, and so hold few selectors.
-      if (node(step).is_leveled() && node(step).to != Sort::block) share = 1;
+      // A few rotations that could fill no vector wait for company, unless the longest path would wait with them.
+      const bool is_rest = !batch.empty() && batch.size() % quarter_batch == 0 && host_.count < quarter_batch;
+      if (rotates && is_rest && states_[step].height + 1 < unfinished_.size()) break;
       if (quarters >= 4 * share * threads) break;
       begin(step, batch);
       quarters += crowded && !rotates ? 1 : 4;
     }
+  }
+
+  /// A selector that is ready starts a chain of its own, since another thread could make it meanwhile.
+  void take_chain(std::uint32_t first, LeanVector<std::uint32_t>& batch) {
+    const auto is_there = [&](const Term& term) {
+      const std::uint32_t maker = makers_[term.source];
+      return maker == none || maker >= first || states_[maker].done;
+    };
+    std::size_t outputs = 0;
+    std::uint32_t step = first;
+    do {
+      outputs += plan_->steps[step].outputs;
+      begin(step++, batch);
+    } while (step < states_.size() && node(step).is_chained() && !states_[step].taken &&
+             outputs + plan_->steps[step].outputs <= longest_chain &&
+             (node(step).to == Sort::list || states_[step].missing > 0) &&
+             std::ranges::all_of(graph_->terms(node(step)), is_there));
   }
 
   void take_for_device(LeanVector<std::uint32_t>& batch) {
@@ -230,13 +264,14 @@ class Schedule {
     states_.assign(plan_->steps.size(), {});
     uses_.assign(graph_->sources().size(), 0);
     makers_.assign(graph_->sources().size(), none);
+    last_readers_.assign(graph_->sources().size(), none);
     for (const std::uint32_t source : plan_->results) uses_[source] = kept;
     for (std::uint32_t step = 0; step < states_.size(); ++step) {
       for (const std::uint32_t source : plan_->outputs(plan_->steps[step])) {
         if (source != none) makers_[source] = step;
       }
       for (const Term& term : graph_->terms(node(step))) {
-        ++uses_[term.source];
+        if (++uses_[term.source] < kept) last_readers_[term.source] = step;
         if (makers_[term.source] == none) continue;
         ++states_[makers_[term.source]].readers;
         ++states_[step].missing;
@@ -279,9 +314,10 @@ class Schedule {
   std::size_t window_ = 0;  ///< in steps, and the budget in blocks
   LeanVector<State> states_;
   LeanVector<std::uint32_t> readers_;
-  LeanVector<std::uint32_t> uses_;        ///< by source: the terms that have yet to read it
-  LeanVector<std::uint32_t> makers_;      ///< by source: its step, if it has one
-  LeanVector<std::uint32_t> unfinished_;  ///< by height, up to the greatest: the steps that are not done
+  LeanVector<std::uint32_t> uses_;          ///< by source: the terms that have yet to read it
+  LeanVector<std::uint32_t> makers_;        ///< by source: its step, if it has one
+  LeanVector<std::uint32_t> last_readers_;  ///< by source, unless it is a result
+  LeanVector<std::uint32_t> unfinished_;    ///< by height, up to the greatest: the steps that are not done
   Ready host_;
   Ready device_;
   std::size_t device_batches_ = 0;  ///< that are running

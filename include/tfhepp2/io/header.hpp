@@ -89,6 +89,8 @@ enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the w
   squashing_key = 35,
   squashed_list = 36,
   partial_decryption = 37,
+  automorphism_keys = 38,
+  trlev_key = 39,
 };
 
 /// The types that `save_secret` alone writes, and that no save replaces unasked.
@@ -136,6 +138,8 @@ constexpr bool is_secret(ObjectType type) {
     case ObjectType::squashing_key: return "a squashing key";
     case ObjectType::squashed_list: return "a squashed list";
     case ObjectType::partial_decryption: return "a partial decryption";
+    case ObjectType::automorphism_keys: return "a set of automorphism keys";
+    case ObjectType::trlev_key: return "a key of TRLev samples";
   }
   return "an object of the unknown type " + std::to_string(static_cast<std::uint32_t>(type));
 }

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tfhepp2/core/matrix_key.hpp"
 #include "tfhepp2/core/serializers.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
+#include "tfhepp2/poly/substitution.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -19,15 +22,19 @@ void substitute_secret(std::span<std::int32_t> out, const TrlweKey<Ring>& key, s
   for (std::size_t i = 0; i < n; ++i) out[i * exponent % n] = i * exponent / n % 2 == 0 ? -secret[i] : secret[i];
 }
 
-/// out += in(X^exponent), switched back to the ring's key with matrix `index` of `key`. `out` may be `in`.
+/// out = in(X^exponent), switched back to the ring's key with matrix `index` of `key`, plus `in` itself if it `adds`.
+/// `out` may be `in`.
 template <class Ring, class Key>
-void add_automorphism(Trlwe<Ring>& out, const Key& key, std::size_t index, std::size_t exponent, const Trlwe<Ring>& in,
-                      Workspace& workspace) {
+void switch_image(Trlwe<Ring>& out, const Key& key, std::size_t index, std::size_t exponent, const Trlwe<Ring>& in,
+                  bool adds, Workspace& workspace, std::optional<Upcoming> upcoming = {}) {
   using Torus = typename Ring::Torus;
-  const auto image = workspace.borrow<Trlwe<Ring>>();
-  substitute<Ring::degree, Torus>(image[0].words(), in.words().data(), exponent);
-  add_scaled<Torus>(out.body(), image[0].body().data(), Arithmetic<Torus>::from_integer(1));
-  add_key_product(out.words().data(), key, index, image[0].mask().data(), workspace);
+  const auto image = workspace.borrow<Torus>(in.mask().size());
+  substitute<Ring::degree, Torus>(image, nullptr, in.mask().data(), exponent, key.simd(), workspace);
+  substitute<Ring::degree, Torus>(out.body(), adds ? in.body().data() : nullptr, in.body().data(), exponent, key.simd(),
+                                  workspace);
+  if (!adds) std::ranges::fill(out.mask(), Torus{});
+  if (adds && &out != &in) std::ranges::copy(in.mask(), out.mask().begin());
+  add_key_product(out.words().data(), key, index, image.data(), workspace, upcoming);
 }
 
 }  // namespace detail
@@ -80,10 +87,7 @@ class AutomorphismKey : public detail::MatrixKey<Ring, G, Ring::rank, 1> {
                            detail::Batch<const Trlwe<Ring>> in, Workspace& workspace) {
     detail::require_matching("automorphism", out, in);
     detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& own) {
-      const auto sum = own.borrow<Trlwe<Ring>>();
-      sum[0].set_zero();
-      detail::add_automorphism(sum[0], key, 0, Exponent, in[i], own);
-      out[i] = sum[0];
+      detail::switch_image(out[i], key, 0, Exponent, in[i], false, own);
     });
   }
 };

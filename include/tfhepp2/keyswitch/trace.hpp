@@ -96,7 +96,7 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   /// Of the coefficients at the multiples of N / 2^level, it keeps the even ones and clears the odd ones.
   void step(Trlwe<Ring>& sample, unsigned level, Workspace& workspace) const {
     for (Torus& word : sample.words()) word = halve(word);
-    detail::add_automorphism(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, workspace);
+    detail::switch_image(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, true, workspace);
   }
 
   /// The same, but the odd ones become the even ones of another sample, which it changes.

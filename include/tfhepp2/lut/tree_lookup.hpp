@@ -89,19 +89,18 @@ class TreeRun {
 
   void select_by_rotations(std::size_t digit, Workspace& workspace) const {
     const auto& nodes = (*tree_->levels_)[digit].selects;
-    workspace.for_each_run(
-        count_ * nodes.size(), rotation_run, [&](std::size_t first, std::size_t size, Workspace& own) {
-          rotate_each(
-              key_->rotation, size,
-              [&](std::size_t i) -> const auto& { return switched_[at(digit, (first + i) % count_)]; },
-              [&](Trlwe<Ring>& vector, std::size_t i) {
-                load(vector, nodes[(first + i) / count_], (first + i) % count_, own);
-              },
-              [&](std::size_t i, const auto& rotated) {
-                sample_extract(stored(nodes[(first + i) / count_], (first + i) % count_), rotated);
-              },
-              own);
-        });
+    for_each_rotation_run(count_ * nodes.size(), workspace, [&](std::size_t first, std::size_t size, Workspace& own) {
+      rotate_each(
+          key_->rotation, size,
+          [&](std::size_t i) -> const auto& { return switched_[at(digit, (first + i) % count_)]; },
+          [&](Trlwe<Ring>& vector, std::size_t i) {
+            load(vector, nodes[(first + i) / count_], (first + i) % count_, own);
+          },
+          [&](std::size_t i, const auto& rotated) {
+            sample_extract(stored(nodes[(first + i) / count_], (first + i) % count_), rotated);
+          },
+          own);
+    });
   }
 
   void select_by_trgsw([[maybe_unused]] std::size_t digit, [[maybe_unused]] Workspace& workspace) const {

@@ -107,12 +107,21 @@ constexpr Cost key_switch(const LweShape& from, const LweShape& to, const Gadget
   return {stored, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
 }
 
-constexpr Cost bootstrap(const SetShape& set, std::size_t key_count) {
-  return rotation(set.rotation, key_count) + key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch);
+/// With the cost of its rotation.
+constexpr Cost bootstrap(const SetShape& set, const Cost& rotation) {
+  return rotation + key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch);
 }
 
-/// The same for a parameter set.
+/// The rotation of a parameter set: what its tag states as `cost(shape)`, or else one product for each of its samples.
 template <class P>
-inline constexpr Cost of = bootstrap(set_shape<P>, detail::RotationTraits<P>::key_count);
+inline constexpr Cost rotation_of = [] {
+  using Tag = typename detail::RotationTraits<P>::Strategy;
+  if constexpr (requires { Tag::cost(rotation_shape<P>); }) return Cost{Tag::cost(rotation_shape<P>)};
+  return rotation(rotation_shape<P>, detail::RotationTraits<P>::key_count);
+}();
+
+/// A whole bootstrap of a parameter set.
+template <class P>
+inline constexpr Cost of = bootstrap(set_shape<P>, rotation_of<P>);
 
 }  // namespace tfhepp2::cost_model

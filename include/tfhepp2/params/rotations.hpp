@@ -1,7 +1,8 @@
 #pragma once
 
 // The strategies that a set may name as its `Rotation`. A tag names its key's format, counts the TRGSW samples in that
-// key and states its noise; `RotationStrategy` holds the algorithm. They work on the torus and modulo a prime.
+// key, states its noise and may state its `cost`; `RotationStrategy` holds the algorithm. They work on the torus and
+// modulo a prime. bootstrap/by_automorphisms.hpp has one more.
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -48,13 +49,22 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
 
   template <class Word>
   void add_product(Word* out, const Word* in, const double* matrix, Upcoming upcoming) {
-    run<false>(out, in, 0, matrix, upcoming);
+    product(out, out, Factors<Word, 1>{{in}}, matrix, upcoming);
   }
 
-  /// words += (digits of (X^exponent - 1) words) matrix, with the rotation fused into the decomposition.
+  /// out = base + (digits of in) matrix, for `Factors` or a `Turned`, which are made in the pass that decomposes them.
+  template <class Word, class In>
+  void product(Word* out, const Word* base, const In& in, const double* matrix, Upcoming upcoming) {
+    dispatch(simd_, [&](auto path) {
+      matrix_product<Shape, G::base_bits, G::levels>(path, out, base, in, matrix, upcoming, digits_.data(),
+                                                     scratch_.data());
+    });
+  }
+
+  /// words += (digits of (X^exponent - 1) words) matrix.
   template <class Word>
   void add_rotated_product(Word* words, std::size_t exponent, const double* matrix, Upcoming upcoming) {
-    run<true>(words, words, exponent, matrix, upcoming);
+    product(words, words, Turned<Word>{words, exponent}, matrix, upcoming);
   }
 
   /// out += sum over m of (X^exponents[m] - 1) (digits of in) matrices[m], for at most `Most` adjacent matrices.
@@ -67,7 +77,38 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
     });
   }
 
-  /// The same for `Count` matrices, and `Parts` samples that stand for one of as many times the degree.
+  /// How many of so many samples can go abreast through such steps of `Count` matrices.
+  template <std::size_t Count>
+  [[nodiscard]] std::size_t most_abreast(std::size_t samples) const {
+    std::size_t lanes = 0;
+    dispatch(simd_, [&](auto path) { lanes = lanes_abreast<Shape, Count>(path); });
+    return lanes == 0 ? 0 : samples / lanes * lanes;
+  }
+
+  /// Rearranges so many samples for that, or `Back`.
+  template <bool Back, class Word>
+  void line_up(Word* words, std::size_t samples, Workspace& workspace) const {
+    const auto copy = workspace.borrow<Word>(std::min(samples, most_lanes) * Columns * N);
+    dispatch(simd_, [&](auto path) { line_up_samples<N, Back>(path, words, samples, Columns * N, copy.data()); });
+  }
+
+  /// One step for each of them, with `Count` exponents of its own.
+  template <std::size_t Count, class Word>
+  void add_products_abreast(Word* words, std::size_t samples, const std::size_t* exponents, const double* matrices,
+                            Workspace& workspace) const {
+    dispatch(simd_, [&](auto path) {
+      if constexpr (constexpr std::size_t lanes = lanes_abreast<Shape, Count>(decltype(path){}); lanes > 0) {
+        const auto scratch = workspace.borrow<double>(std::min(samples, lanes) * Shape::scratch_size);
+        for (std::size_t c = 0; c < samples; c += lanes) {
+          add_group_products<Shape, G::base_bits, G::levels, Count>(path, words + c * Columns * N,
+                                                                    exponents + c * Count, matrices, scratch.data());
+        }
+      }
+    });
+  }
+
+  /// As `add_unfolded_product` for `Count` matrices, and `Parts` samples that stand for one of as many times the
+  /// degree.
   template <std::size_t Count, std::size_t Parts, class Word>
     requires(!Shape::trimmed)
   void add_extended_product(Word* words, const std::size_t* exponents, const double* matrices, Upcoming upcoming,
@@ -85,14 +126,6 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
   }
 
  private:
-  template <bool Rotated, class Word>
-  void run(Word* out, const Word* in, std::size_t exponent, const double* matrix, Upcoming upcoming) {
-    dispatch(simd_, [&](auto path) {
-      add_gadget_product<Shape, G::base_bits, G::levels, Rotated>(path, out, in, exponent, matrix, upcoming,
-                                                                  digits_.data(), scratch_.data());
-    });
-  }
-
   DefaultFloatingPoint environment_;
   Simd simd_;
   Workspace::Loan<double> scratch_;

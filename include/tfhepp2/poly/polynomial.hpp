@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -72,18 +71,6 @@ void multiply_by_box(std::span<T> out, const T* in, std::size_t box) {
     for (std::size_t i = 0; i < N; ++i) {
       sum = A::add(sum, A::subtract(at(i + box / 2), at(i - box / 2)));
       out[first + i] = sum;
-    }
-  }
-}
-
-/// out(X) = in(X^exponent), for an odd exponent and each polynomial of degree N in them. They may not overlap.
-template <std::size_t N, class T>
-void substitute(std::span<T> out, const T* in, std::size_t exponent) {
-  using A = Arithmetic<T>;
-  const std::array signs{A::from_integer(1), A::from_integer(-1)};
-  for (std::size_t first = 0; first < out.size(); first += N) {
-    for (std::size_t i = 0; i < N; ++i) {
-      out[first + i * exponent % N] = A::multiply(in[first + i], signs[i * exponent / N % 2]);
     }
   }
 }

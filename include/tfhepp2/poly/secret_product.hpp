@@ -18,8 +18,8 @@ namespace tfhepp2::detail {
 /// Mask words are cut into signed limbs of 22 bits, and each limb goes through the FFT. Limbs are uniform, and secrets
 /// have a deviation of at most 2^6, so a sum of N * Rank <= 2^18 products has one below 2^(21 + 6 + 9). A result has
 /// room for 2^47. The FFT errs by 2^-50 of that deviation, far below 1/2, and rounding recovers the sum. The code has
-/// no data-dependent branch or address, and meets no subnormal number. It always takes the portable path, which keeps
-/// client programs quick to compile.
+/// no data-dependent branch or address, and meets no subnormal number. A secret takes the portable path, which keeps
+/// client programs quick to compile. All calls on one object must name the same path.
 template <std::size_t N, std::size_t Rank>
 class SecretProduct {
   using Shape = MatrixShape<N, Rank, 1>;
@@ -34,18 +34,19 @@ class SecretProduct {
     SecretBuffer<std::uint64_t> sums{N};
   };
 
-  explicit SecretProduct(std::span<const std::int32_t, Rank * N> secret) {
+  template <class Path = portable::Path>
+  explicit SecretProduct(std::span<const std::int32_t, Rank * N> secret, Path path = {}) {
     const DefaultFloatingPoint environment;
     SecretBuffer<double> scratch(Shape::scratch_size);
     for (std::size_t p = 0; p < Rank; ++p) {
-      transform_entry<Shape>(portable::Path{}, spectrum_.data(), p, 0, secret.data() + p * N,
-                             exp2(fraction_bits - 64.0), scratch.data());
+      transform_entry<Shape>(path, spectrum_.data(), p, 0, secret.data() + p * N, exp2(fraction_bits - 64.0),
+                             scratch.data());
     }
   }
 
   /// out += sign * (masks . secret), for a sign of 1 or -1.
-  template <TorusElement T>
-  void add(T* out, const T* masks, int sign, Scratch& scratch) const {
+  template <TorusElement T, class Path = portable::Path>
+  void add(T* out, const T* masks, int sign, Scratch& scratch, Path path = {}) const {
     using A = Arithmetic<T>;
     using Word = std::conditional_t<IsModular<T>, std::uint64_t, T>;
     constexpr Word half = Word{1} << (limb_bits - 1);
@@ -67,7 +68,7 @@ class SecretProduct {
                        : limb;
       }
       std::fill_n(sums, N, std::uint64_t{1} << (fraction_bits - 1));
-      add_plain_product<Shape>(portable::Path{}, sums, limbs, spectrum_.data(), scratch.spectra.data());
+      add_plain_product<Shape>(path, sums, limbs, spectrum_.data(), scratch.spectra.data());
       const T weight = A::from_integer(sign * (Int128{1} << shift));
       for (std::size_t i = 0; i < N; ++i) {
         out[i] =

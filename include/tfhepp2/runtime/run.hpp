@@ -2,12 +2,14 @@
 
 // One run of a plan: threads take batches from its schedule until it is finished, is stopped or fails.
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -58,24 +60,15 @@ class Run {
 
   /// Takes a batch for someone who has so many threads. If there is none, it waits for one, or returns false.
   [[gnu::noinline]] bool take(Steps& batch, std::size_t threads, bool wait) {
-    std::unique_lock lock(mutex_);
     batch.clear();
-    while (!failure_ && !schedule_->is_finished()) {
-      try {
-        if (context_.options != nullptr && context_.options->stop.stop_requested())
-          throw CancelledError("the run was stopped; what it did not finish is still pending");
-        schedule_->take(batch, threads);
-        for_each_output(batch, [&](SampleRef& sample, const Node& node) {
-          sample = is_for_device(batch) ? std::make_shared<Sample>(node.to, 0) : backend_->make_output(node);
-        });
-        if (!batch.empty() || !wait) return !batch.empty();
-        changed_.wait(lock);
-      } catch (...) {
-        end(batch);
-        batch.clear();
-      }
+    try {
+      choose(batch, threads, wait);
+      if (!batch.empty()) make_outputs(batch);
+    } catch (...) {
+      fail(batch);
+      batch.clear();
     }
-    return false;
+    return !batch.empty();
   }
 
   [[nodiscard]] Work work(std::span<const std::uint32_t> batch) const {
@@ -84,6 +77,7 @@ class Run {
 
   [[gnu::noinline]] void finish(const Steps& batch) {
     const std::scoped_lock lock(mutex_);
+    std::optional<Exclusive<SpareSamples>::Lock> spares;
     schedule_->finish(batch, [&](std::uint32_t source) {
       const std::uint32_t maker = all_.graph->sources()[source].node;
       if (device_ != nullptr) {
@@ -91,8 +85,11 @@ class Run {
         device_->release(source);
       }
       SampleRef sample = std::move(samples_[source]);
-      if (maker != none) backend_->release(all_.graph->nodes()[maker], std::move(sample));
+      if (maker == none || !backend_->recycles(all_.graph->nodes()[maker])) return;
+      if (!spares) spares.emplace(backend_->spares());
+      (*spares)->give(sample);
     });
+    spares.reset();
     std::uint64_t rotations = 0;
     for (const std::uint32_t step : batch) rotations += schedule_->node(step).rotates() ? 1 : 0;
     done_ += rotations;
@@ -116,8 +113,8 @@ class Run {
   [[gnu::noinline]] void compute(Steps& batch, Workspace& workspace) const {
     if (is_for_device(batch)) return device_->run(work(batch));
     for (std::span<std::uint32_t> rest = batch; !rest.empty();) {
-      const std::size_t alike = gather_alike(rest);
-      backend_->run(work(rest.first(alike)), workspace);
+      const std::size_t alike = schedule_->node(rest[0]).is_chained() ? 1 : gather_alike(rest);
+      backend_->run({all_.graph, all_.plan, rest.first(alike), samples_, rest.subspan(alike)}, workspace);
       rest = rest.subspan(alike);
     }
   }
@@ -152,7 +149,44 @@ class Run {
     return device_ != nullptr && schedule_->is_offloaded(batch[0]);
   }
 
-  void for_each_output(const Steps& batch, FunctionRef<void(SampleRef&, const Node&)> visit) {
+  void choose(Steps& batch, std::size_t threads, bool wait) {
+    for (std::unique_lock lock(mutex_); !failure_ && !schedule_->is_finished(); changed_.wait(lock)) {
+      if (context_.options != nullptr && context_.options->stop.stop_requested())
+        throw CancelledError("the run was stopped; what it did not finish is still pending");
+      schedule_->take(batch, threads);
+      if (!batch.empty() || !wait) return;
+    }
+  }
+
+  /// No lock is held while memory is mapped and cleared.
+  void make_outputs(const Steps& batch) {
+    const bool recycles = backend_->recycles(schedule_->node(batch[0]));
+    if (recycles) lend_spares(batch);
+    for_each_output(batch, [&](SampleRef& sample, const Node& node) {
+      if (recycles) return sample->bytes.resize(backend_->model.bytes(node.to));
+      sample = is_for_device(batch) ? std::make_shared<Sample>(node.to, 0) : backend_->make_sample(node.to);
+    });
+  }
+
+  /// A ladder that only its own chain reads passes its memory on to a later step, which finds it in the cache.
+  void lend_spares(const Steps& chain) {
+    LeanVector<SampleRef, longest_chain> unused;
+    const auto spares = backend_->spares().lock();
+    for (const std::uint32_t step : chain) {
+      for_each_output({&step, 1}, [&](SampleRef& sample, const Node& node) {
+        const bool reuses = node.to == Sort::list && !unused.empty();
+        sample = reuses ? unused.back() : spares->take(node.to);
+        if (reuses) unused.pop_back();
+      });
+      for (const Term& term : all_.graph->terms(schedule_->node(step))) {
+        if (!schedule_->ends_in_chain(term.source, chain[0], step)) continue;
+        const SampleRef& sample = samples_[term.source];
+        if (sample->sort == Sort::list && std::ranges::count(unused, sample) == 0) unused.push_back(sample);
+      }
+    }
+  }
+
+  void for_each_output(std::span<const std::uint32_t> batch, FunctionRef<void(SampleRef&, const Node&)> visit) {
     for (const std::uint32_t step : batch) {
       for (const std::uint32_t source : all_.plan->outputs(all_.plan->steps[step])) {
         if (source != none) visit(samples_[source], schedule_->node(step));

@@ -69,6 +69,7 @@ struct LadderKeys {
   Trace trace;
   Switch mask_rows;
   Trlwe<Ring> zero;
+  Trlwe<Ring> blank;  ///< its words are zero
 
   LadderKeys(const Seeded& seeded, Workspace& workspace, Simd simd)
       : trace(seeded.trace, workspace, simd), mask_rows(seeded.mask_rows, workspace, simd) {

@@ -4,12 +4,12 @@
 // them. `prefix` is `extern` where they are used, and nothing where they are compiled.
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TFHEPP2_PASSES(prefix, N)                                                               \
-  prefix template void first_pass<N>(double*, const std::int32_t*, const Plan<N>&, Lookahead&); \
-  prefix template void last_pass<N>(std::uint32_t*, const double*, const Plan<N>&, Lookahead&); \
-  prefix template void last_pass<N>(std::uint64_t*, const double*, const Plan<N>&, Lookahead&); \
-  prefix template void transform_polynomial<N>(double*, const std::uint32_t*, double, double*); \
-  prefix template void transform_polynomial<N>(double*, const std::uint64_t*, double, double*);
+#define TFHEPP2_PASSES(prefix, N)                                                                                     \
+  prefix template void first_pass<N>(double*, const std::int32_t*, const Plan<N>&, Lookahead&);                       \
+  prefix template void last_pass<N>(std::uint32_t*, const std::uint32_t*, const double*, const Plan<N>&, Lookahead&); \
+  prefix template void last_pass<N>(std::uint64_t*, const std::uint64_t*, const double*, const Plan<N>&, Lookahead&); \
+  prefix template void transform_polynomial<N>(const StoreBlock&, const std::uint32_t*, double, double*);             \
+  prefix template void transform_polynomial<N>(const StoreBlock&, const std::uint64_t*, double, double*);
 
 #define TFHEPP2_PRODUCT(prefix, ...)                                                                                  \
   prefix template void multiply_blocks<MatrixShape<__VA_ARGS__>>(const OneMatrix<MatrixShape<__VA_ARGS__>>&, double*, \
@@ -21,8 +21,8 @@
                                                                  double*, Lookahead&);
 
 /// What a client needs, on the portable path alone.
-#define TFHEPP2_SECRET_PRODUCT(prefix, N, rank)                                                \
-  prefix template void transform_polynomial<N>(double*, const std::int32_t*, double, double*); \
+#define TFHEPP2_SECRET_PRODUCT(prefix, N, rank)                                                          \
+  prefix template void transform_polynomial<N>(const StoreBlock&, const std::int32_t*, double, double*); \
   TFHEPP2_PRODUCT(prefix, N, rank, 1)
 
 // For the tiny sets, `Gates`, `Circuit`, and the ring of `Integers` and `Standard` in turn.

@@ -4,6 +4,9 @@
 
 namespace tfhepp2::detail {
 
+/// The doubles in a vector of the widest path.
+inline constexpr std::size_t most_lanes = 8;
+
 /// A matrix of `Rows` by `Columns` polynomials of degree `N`, to be multiplied by a row of small polynomials.
 /// A `Trimmed` matrix keeps each part of a Fourier coefficient as a fixed-point number of 48 bits.
 template <std::size_t N, std::size_t Rows, std::size_t Columns, bool Trimmed = false>
@@ -17,6 +20,28 @@ struct MatrixShape {
   static constexpr std::size_t size = Rows * Columns * N / 4 * (Trimmed ? 3 : 4);
   /// Doubles of scratch that a product or a transform needs on any path.
   static constexpr std::size_t scratch_size = ((Rows > Columns ? Rows : Columns) + 1) * (N + 512);
+};
+
+/// Polynomials to decompose, which are made as they are read: the first, less the second, less a multiple of the third.
+template <class Word, std::size_t Count>
+struct Factors {
+  const Word* terms[Count];
+  Word multiple = 0;
+
+  [[nodiscard]] Factors operator+(std::size_t offset) const {
+    Factors moved = *this;
+    for (const Word*& term : moved.terms) term += offset;
+    return moved;
+  }
+};
+
+/// Those that are X^exponent - 1 times some, for an exponent below 2N.
+template <class Word>
+struct Turned {
+  const Word* words;
+  std::size_t exponent;
+
+  [[nodiscard]] Turned operator+(std::size_t offset) const { return {words + offset, exponent}; }
 };
 
 /// A key-switching key: rows of `Width` words, cut into tiles that a batch reads while they are in the first cache.

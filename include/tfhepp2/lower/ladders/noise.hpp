@@ -62,6 +62,9 @@ class LadderNoise {
 
   /// Ladders that share much may take long to bound. After too many steps, it gives up with an error of a whole turn.
   TFHEPP2_RARE RungNoise operator()(Ladder root) {
+    // The values that one ladder holds side by side are turns of it, and have its noise.
+    while (is_turn((*ladders_)[root])) root = (*ladders_)[root].parts[0].ladder;
+    if (root == last_root_) return last_noise_;
     if (is_exhausted()) return {1, 1};
     find_owners();
     LeanVector<Ladder> all;
@@ -80,10 +83,15 @@ class LadderNoise {
     RungNoise noise = states_[root].noise;
     for (const auto& [rows, part] : heavy_parts_)
       noise.largest = std::max(noise.largest, std::min(part.variance, noise.heavy) / part.terms);
-    return noise;
+    last_root_ = root;
+    return last_noise_ = noise;
   }
 
  private:
+  static bool is_turn(const Ladders::Entry& entry) {
+    return entry.selector == none && entry.parts.size() == 1 && std::abs(entry.parts[0].factor) == 1;
+  }
+
   struct State {
     Ladder owner = 0;   ///< the first choice with the same error, which keeps its `weight`
     double weight = 0;  ///< w
@@ -192,6 +200,8 @@ class LadderNoise {
   std::map<std::pair<std::uint32_t, std::uint32_t>, HeavyPart> heavy_parts_;
   LeanVector<Ladder> waiting_;
   std::uint64_t walks_ = 0;
+  Ladder last_root_ = none;
+  RungNoise last_noise_;
 };
 
 }  // namespace tfhepp2::detail

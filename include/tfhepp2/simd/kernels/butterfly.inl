@@ -6,7 +6,13 @@ struct Complex {
 };
 inline constexpr std::size_t complex_size = 2 * width;
 
-TFHEPP2_INLINE Complex load_complex(const double* from) { return {load<Doubles>(from), load<Doubles>(from + width)}; }
+/// With registers to spare, the compiler is kept from loading a part anew for each use.
+TFHEPP2_INLINE Complex load_complex(const double* from) {
+  const Complex z{load<Doubles>(from), load<Doubles>(from + width)};
+  return registers == 32 ? Complex{opaque(z.re), opaque(z.im)} : z;
+}
+/// The number in the lane that starts there, for all lanes.
+TFHEPP2_INLINE Complex broadcast_lane(const double* from) { return {broadcast(from[0]), broadcast(from[width])}; }
 TFHEPP2_INLINE void store_complex(double* to, const Complex& z) {
   store(to, z.re);
   store(to + width, z.im);
@@ -92,17 +98,18 @@ struct Held {
   TFHEPP2_INLINE void put(std::size_t j, const Complex& z) { at[j] = z; }
 };
 
-template <std::size_t Run = 1>
 TFHEPP2_INLINE void transpose(Held<width>& x) {
-  if constexpr (Run < width) {
-    transpose<2 * Run>(x);
-    TFHEPP2_UNROLL
-    for (std::size_t i = 0; i < width; ++i) {
-      if ((i & Run) != 0) continue;
-      interleave<Run>(x.at[i].re, x.at[i + Run].re, std::make_index_sequence<width>{});
-      interleave<Run>(x.at[i].im, x.at[i + Run].im, std::make_index_sequence<width>{});
-    }
+  Doubles re[width];
+  Doubles im[width];
+  TFHEPP2_UNROLL
+  for (std::size_t i = 0; i < width; ++i) {
+    re[i] = x.at[i].re;
+    im[i] = x.at[i].im;
   }
+  transpose_square(re);
+  transpose_square(im);
+  TFHEPP2_UNROLL
+  for (std::size_t i = 0; i < width; ++i) x.at[i] = {re[i], im[i]};
 }
 
 /// One node of a decimation-in-time transform of `Radix` inputs: the `Size` inputs from `First` on, evenly spaced,

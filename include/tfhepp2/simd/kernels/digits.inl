@@ -6,11 +6,11 @@
 /// Ties bias the digits by half a unit and the rounding by half a word unit, and a binary secret adds such a bias up
 /// over all coefficients. Where that matters, with a small base or few dropped bits, ties follow the sign of x, so
 /// that both biases vanish.
-template <class Word, unsigned BaseBits, unsigned Levels, class Words = Word>
+template <class Word, unsigned BaseBits, unsigned Levels, class Words = Word,
+          bool Symmetric = has_symmetric_ties(BaseBits, bits_of<Word> - BaseBits * Levels)>
 class Digits {
   static constexpr unsigned bits = bits_of<Word>;
   static constexpr unsigned dropped = bits - BaseBits * Levels;
-  static constexpr bool symmetric = has_symmetric_ties(BaseBits, dropped);
   static constexpr auto half_base = static_cast<Word>(Word{1} << (BaseBits - 1));
   static constexpr auto mask = static_cast<Word>(half_base - 1 + half_base);
 
@@ -25,22 +25,28 @@ class Digits {
 
   TFHEPP2_INLINE explicit Digits(Words x) {
     constexpr auto half = static_cast<Word>(weight(Levels - 1) / 2);
-    if constexpr (symmetric) {
+    if constexpr (Symmetric) {
       // Digits lie in (-B/2, B/2] for x >= 0 and in [-B/2, B/2) for x < 0.
-      const auto positive = static_cast<Words>(static_cast<Words>(~x) >> (bits - 1));
-      constexpr auto offset = static_cast<Word>(1U * units(0) * half_base + half - (dropped > 0 ? 1 : 0));
+      const auto negative = static_cast<Words>(x >> (bits - 1));
+      constexpr auto offset = static_cast<Word>(1U * units(0) * half_base + half - units(0));
       constexpr auto correction = static_cast<Word>(units(0) - (dropped > 0 ? 1 : 0));
-      bias_ = static_cast<Words>(half_base - positive);
-      shifted_ = static_cast<Words>(x + offset - (static_cast<Words>(-positive) & correction));
+      bias_ = static_cast<Words>(negative + static_cast<Word>(half_base - 1));
+      shifted_ = static_cast<Words>(x + offset + (static_cast<Words>(-negative) & correction));
     } else {
       constexpr auto offset = static_cast<Word>(1U * units(1) * half_base + half);
       shifted_ = static_cast<Words>(x + offset);
     }
   }
 
+  /// Those of two vectors of words that are twice as wide, whose low halves have done their part in the rounding.
+  template <class Wide>
+  TFHEPP2_INLINE Digits(const Wide& a, const Wide& b) : shifted_(halves<true>(a.shifted_, b.shifted_)) {
+    if constexpr (Symmetric) bias_ = halves<false>(a.bias_, b.bias_);
+  }
+
   TFHEPP2_INLINE Words operator[](unsigned level) const {
     const unsigned shift = bits - BaseBits * (level + 1);
-    if constexpr (symmetric) {
+    if constexpr (Symmetric) {
       return static_cast<Words>((static_cast<Words>(shifted_ >> shift) & mask) - bias_);
     } else if (level > 0) {
       return static_cast<Words>((static_cast<Words>(shifted_ >> shift) & mask) - half_base);
@@ -52,6 +58,9 @@ class Digits {
   }
 
  private:
+  template <class, unsigned, unsigned, class, bool>
+  friend class Digits;
+
   Words shifted_{};
   Words bias_{};
 };
@@ -66,20 +75,50 @@ TFHEPP2_INLINE void store_digits(std::int32_t* to, Vector<Word> words, Lookahead
   tick(ahead);
 }
 
-/// Writes the `Levels` digit polynomials of p, one after the other. Ticks once per vector of words.
-template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word>
-TFHEPP2_NOINLINE void decompose(std::int32_t* digits, const Word* p, Lookahead& lookahead) {
-  Lookahead ahead = lookahead;
-  for (std::size_t i = 0; i < N; i += lanes<Word>) {
-    store_digits<N, BaseBits, Levels, Word>(digits + i, load<Vector<Word>>(p + i), ahead);
+template <class Word, std::size_t Count>
+TFHEPP2_INLINE Vector<Word> load_factors(const Factors<Word, Count>& factors, std::size_t i) {
+  auto words = load<Vector<Word>>(factors.terms[0] + i);
+  if constexpr (Count > 1) words -= load<Vector<Word>>(factors.terms[1] + i);
+  if constexpr (Count > 2) words -= load<Vector<Word>>(factors.terms[2] + i) * factors.multiple;
+  return words;
+}
+
+/// Writes the `Levels` digits of N words, level after level. Ticks once per vector of words.
+template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word, std::size_t Count>
+TFHEPP2_INLINE void write_digits(std::int32_t* to, Factors<Word, Count> factors, Lookahead& ahead) {
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < N; i += lanes<std::int32_t>) {
+    if constexpr (sizeof(Word) == 4) {
+      store_digits<N, BaseBits, Levels, Word>(to + i, load_factors(factors, i), ahead);
+    } else {
+      const Digits<Word, BaseBits, Levels, Vector<Word>> a(load_factors(factors, i));
+      const Digits<Word, BaseBits, Levels, Vector<Word>> b(load_factors(factors, i + width));
+      constexpr bool symmetric = has_symmetric_ties(BaseBits, 64 - BaseBits * Levels);
+      TFHEPP2_UNROLL
+      for (unsigned level = 0; level < Levels; ++level) {
+        if constexpr (BaseBits * Levels <= 32) {
+          store(to + level * N + i,
+                Digits<std::uint32_t, BaseBits, Levels, Vector<std::uint32_t>, symmetric>(a, b)[level]);
+        } else {
+          store(to + level * N + i, halves<false>(a[level], b[level]));
+        }
+      }
+      tick<2>(ahead);
+    }
   }
+}
+
+template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word, std::size_t Count>
+TFHEPP2_NOINLINE void decompose(std::int32_t* digits, const Factors<Word, Count>& factors, Lookahead& lookahead) {
+  Lookahead ahead = lookahead;
+  write_digits<N, BaseBits, Levels>(digits, factors, ahead);
   lookahead = ahead;
 }
 
-/// The same for (X^exponent - 1) p, with exponent < 2N. No branch depends on the exponent, so none is mispredicted.
+/// No branch depends on the exponent, so none is mispredicted.
 template <std::size_t N, unsigned BaseBits, unsigned Levels, class Word>
-TFHEPP2_NOINLINE void decompose_rotated(std::int32_t* digits, const Word* p, std::size_t exponent,
-                                        Lookahead& lookahead) {
+TFHEPP2_NOINLINE void decompose(std::int32_t* digits, const Turned<Word>& turned, Lookahead& lookahead) {
+  const auto [p, exponent] = turned;
   using Words = Vector<Word>;
   constexpr std::size_t count = lanes<Word>;
   const Words signs[2] = {Words{}, ~Words{}};

@@ -93,7 +93,7 @@ void add_extended_products(Path /*path*/, Word* words, const std::size_t* expone
   const auto& plan = Plan<n>::get();
   Lookahead ahead = look_ahead(upcoming, ticks, scratch);
   for (std::size_t p = 0; p < polynomials; ++p) {
-    decompose<n, BaseBits, Levels>(digits, words + p * n, ahead);
+    decompose<n, BaseBits, Levels>(digits, Factors<Word, 1>{{words + p * n}}, ahead);
     for (std::size_t level = 0; level < Levels; ++level)
       first_pass<n>(scratch + (p * Levels + level) * Plan<n>::padded_size, digits + level * n, plan, ahead);
   }
@@ -101,5 +101,5 @@ void add_extended_products(Path /*path*/, Word* words, const std::size_t* expone
       scratch, 0, plan, ExtendedBlock<S, Count, Parts>{matrices, exponents, scratch + Parts * Layout<S>::spectra},
       ahead);
   for (std::size_t p = polynomials; p-- > 0;)
-    last_pass<n>(words + p * n, scratch + p * Plan<n>::padded_size, plan, ahead);
+    last_pass<n>(words + p * n, words + p * n, scratch + p * Plan<n>::padded_size, plan, ahead);
 }

@@ -5,25 +5,41 @@
 template <std::size_t N>
 using Plan = FftPlan<N, width, width == 8 ? 4 : 3>;
 
-/// Real coefficients folded into complex ones: j + N/2 is the imaginary part of j.
-template <std::size_t N, class T>
+/// Real coefficients folded into complex ones: j + N/2 is the imaginary part of j. In memory that is `Half` numbers on,
+/// and the inputs of a split lie `Stride` apart.
+template <std::size_t Stride, std::size_t Half, class T = std::int32_t>
 struct Folded {
-  static constexpr std::size_t stride = N / 2 / Plan<N>::radix(0);
   const T* data;
 
   TFHEPP2_INLINE Complex operator[](std::size_t j) const {
-    return {load_doubles(data + j * stride), load_doubles(data + j * stride + N / 2)};
+    return {load_doubles(data + j * Stride), load_doubles(data + j * Stride + Half)};
   }
 };
 
-/// The way back: applies the last twiddles and adds the real results, taken modulo 1, to torus words. Where
-/// the words are doubles, it stores those results plus 3, which has rounded them to multiples of 2^-51.
-template <std::size_t N, class Word>
+/// The same for signed words of any width, times a factor.
+template <std::size_t Stride, std::size_t Half, class Word>
+struct Scaled {
+  const Word* data;
+  double factor;
+
+  TFHEPP2_INLINE Complex operator[](std::size_t j) const { return {part(j * Stride), part(j * Stride + Half)}; }
+
+  TFHEPP2_INLINE Doubles part(std::size_t at) const {
+    if constexpr (sizeof(Word) == 8) {
+      return opaque(opaque(to_doubles(load<Vector<std::uint64_t>>(data + at))) * factor);
+    } else {
+      return opaque(load_doubles(reinterpret_cast<const std::int32_t*>(data + at)) * factor);
+    }
+  }
+};
+
+/// The way back: applies the last twiddles, and stores the real results, taken modulo 1, plus the torus words `base`.
+/// Where the words are doubles, it stores those results plus 3, which has rounded them to multiples of 2^-51.
+template <std::size_t Stride, std::size_t Half, class Word>
 struct Unfolded {
   using Bits = Vector<std::uint64_t>;
-  using Words = Vector<Word, width * sizeof(Word)>;
-  static constexpr std::size_t stride = N / 2 / Plan<N>::radix(0);
   Word* data;
+  const Word* base;
   const double* slopes;
 
   TFHEPP2_INLINE void put(std::size_t j, const Complex& z) const {
@@ -31,16 +47,18 @@ struct Unfolded {
     const Doubles cosine = broadcast(slopes[2 * j + 1]);
     const Bits re = fraction(j == 0 ? z.re : multiply_add(z.im, tangent, z.re), cosine);
     const Bits im = fraction(j == 0 ? z.im : multiply_add(-z.re, tangent, z.im), cosine);
-    Word* to = data + j * stride;
+    const std::size_t at = j * Stride;
     if constexpr (std::is_same_v<Word, double>) {
-      store(to, re);
-      store(to + N / 2, im);
+      store(data + at, re);
+      store(data + at + Half, im);
     } else if constexpr (sizeof(Word) == 8) {
-      add(to, re << 13U);
-      add(to + N / 2, im << 13U);
+      add(at, re << 13U);
+      add(at + Half, im << 13U);
+    } else if constexpr (Half == width) {
+      add(at, halves<false>(re, im));
     } else {
-      add(to, narrow(re));
-      add(to + N / 2, narrow(im));
+      add(at, narrow(re));
+      add(at + Half, narrow(im));
     }
   }
 
@@ -53,30 +71,38 @@ struct Unfolded {
     return __builtin_bit_cast(Bits, multiply_add(x, y, -whole));
   }
 
-  TFHEPP2_INLINE static void add(Word* to, Words words) { store(to, load<Words>(to) + words); }
+  template <class Words>
+  TFHEPP2_INLINE void add(std::size_t at, Words words) const {
+    store(data + at, load<Words>(base + at) + words);
+  }
 };
 
-/// The first pass, from N real coefficients.
-template <std::size_t N, class T>
-TFHEPP2_NOINLINE void first_pass(double* work, const T* coefficients, const Plan<N>& plan, Lookahead& lookahead) {
+/// The first pass, from N real coefficients: a `Folded` or a `Scaled`.
+template <std::size_t N, class In>
+TFHEPP2_INLINE void first_splits(double* work, In in, const Plan<N>& plan, Lookahead& lookahead) {
   constexpr std::size_t stride = Plan<N>::stride(0);
   const SharedTwiddles twiddles{plan.template twiddles<0>(0)};
   Lookahead ahead = lookahead;
-  for (std::size_t v = 0; v + 1 < stride; ++v) {
-    transform<false, Plan<N>::radix(0)>(Strided<stride>{work + v * complex_size},
-                                        Folded<N, T>{coefficients + v * width}, twiddles, ahead);
-  }
+  for (std::size_t v = 0; v + 1 < stride; ++v, in.data += width)
+    transform<false, Plan<N>::radix(0)>(Strided<stride>{work + v * complex_size}, in, twiddles, ahead);
   lookahead = ahead;
 }
 
-/// The inverse of the first pass, added to N torus words.
+template <std::size_t N, class T>
+TFHEPP2_NOINLINE void first_pass(double* work, const T* coefficients, const Plan<N>& plan, Lookahead& ahead) {
+  first_splits<N>(work, Folded<N / 2 / Plan<N>::radix(0), N / 2, T>{coefficients}, plan, ahead);
+}
+
+/// The inverse of the first pass, plus the N torus words of `base`, which may be `words`.
 template <std::size_t N, class Word>
-TFHEPP2_NOINLINE void last_pass(Word* words, const double* work, const Plan<N>& plan, Lookahead& lookahead) {
+TFHEPP2_NOINLINE void last_pass(Word* words, const Word* base, const double* work, const Plan<N>& plan,
+                                Lookahead& lookahead) {
   constexpr std::size_t stride = Plan<N>::stride(0);
   Lookahead ahead = lookahead;
   for (std::size_t v = 0; v + 1 < stride; ++v) {
-    transform<true, Plan<N>::radix(0)>(Unfolded<N, Word>{words + v * width, plan.slopes()},
-                                       Strided<stride, const double>{work + v * complex_size}, NoTwiddles{}, ahead);
+    const Unfolded<N / 2 / Plan<N>::radix(0), N / 2, Word> out{words + v * width, base + v * width, plan.slopes()};
+    transform<true, Plan<N>::radix(0)>(out, Strided<stride, const double>{work + v * complex_size}, NoTwiddles{},
+                                       ahead);
   }
   lookahead = ahead;
 }
@@ -116,25 +142,28 @@ TFHEPP2_INLINE void inverse_block(Out&& out, const In& in, const BlockTwiddles& 
 
 /// Takes `Inputs` polynomials from the first pass down to their blocks, depth first so that the data stays in cache.
 /// There `leaf(work, block, twiddles, ahead)` turns them into `Outputs` polynomials, which come back up the same way.
-template <std::size_t N, std::size_t Inputs, std::size_t Outputs, std::size_t Pass = 0, class Leaf>
+/// Each stands for `Abreast` of them.
+template <std::size_t N, std::size_t Inputs, std::size_t Outputs, std::size_t Abreast = 1, std::size_t Pass = 0,
+          class Leaf>
 void descend(double* work, std::size_t node, const Plan<N>& plan, const Leaf& leaf, Lookahead& ahead) {
   const double* table = plan.template twiddles<Pass>(node);
   if constexpr (Pass == Plan<N>::outer_passes) {
     leaf(work, node, BlockTwiddles{{table}, {plan.lane_twiddles(node)}}, ahead);
   } else {
     constexpr std::size_t radix = Plan<N>::radix(Pass);
-    constexpr std::size_t stride = Plan<N>::stride(Pass);
+    constexpr std::size_t stride = Plan<N>::stride(Pass) * Abreast;
     if constexpr (Pass > 0) {
       for (std::size_t p = 0; p < Inputs; ++p) {
-        middle_pass<false, radix, stride>(work + p * Plan<N>::padded_size, table, ahead);
+        middle_pass<false, radix, stride>(work + p * Plan<N>::padded_size * Abreast, table, ahead);
       }
     }
     for (std::size_t t = 0; t < radix; ++t) {
-      descend<N, Inputs, Outputs, Pass + 1>(work + t * stride * complex_size, node * radix + t, plan, leaf, ahead);
+      descend<N, Inputs, Outputs, Abreast, Pass + 1>(work + t * stride * complex_size, node * radix + t, plan, leaf,
+                                                     ahead);
     }
     if constexpr (Pass > 0 && Outputs > 0) {
       for (std::size_t p = 0; p < Outputs; ++p) {
-        middle_pass<true, radix, stride>(work + p * Plan<N>::padded_size, table, ahead);
+        middle_pass<true, radix, stride>(work + p * Plan<N>::padded_size * Abreast, table, ahead);
       }
     }
   }

@@ -56,7 +56,7 @@ void add_limb_product(Path /*path*/, Uint128* out, const std::int32_t* digits, c
     first_pass<n>(scratch + row * Plan<n>::padded_size, digits + row * n, plan, ahead);
   multiply_blocks<S>(OneMatrix<S>{matrix}, scratch, ahead);
   for (std::size_t column = 0; column < S::columns; ++column) {
-    last_pass<n>(results + column % Count * n, scratch + column * Plan<n>::padded_size, plan, ahead);
+    last_pass<n>(results + column % Count * n, results, scratch + column * Plan<n>::padded_size, plan, ahead);
     if (column % Count == Count - 1) join_limbs<n, Bits, Count>(out + column / Count * n, results, ahead);
   }
 }

@@ -70,58 +70,48 @@ TFHEPP2_INLINE void accumulate(Held<Count>& sums, const Held<Count>& a, const He
   }
 }
 
-/// The leaf of a plain transform.
+/// The leaf of a plain transform. Its vectors go to `data` in pairs: so many doubles from pair to pair, and from the
+/// first of one to the second.
 struct StoreBlock {
-  double* spectrum;
+  double* data;
+  std::size_t pair_stride = 2 * complex_size;
+  std::size_t second = complex_size;
+
+  TFHEPP2_INLINE void put(std::size_t j, const Complex& z) const {
+    store_complex(data + j / 2 * pair_stride + j % 2 * second, z);
+  }
 
   TFHEPP2_NOINLINE void operator()(double* work, std::size_t block, const BlockTwiddles& twiddles,
                                    Lookahead& ahead) const {
-    forward_block(Strided<1>{spectrum + block * width * complex_size}, Strided<1>{work}, twiddles, ahead);
+    forward_block(StoreBlock{data + block * width / 2 * pair_stride, pair_stride, second}, Strided<1>{work}, twiddles,
+                  ahead);
   }
 };
 
-/// The nearest doubles to signed words of 64 bits, for a path that has no such instruction. Each half of a word is the
-/// mantissa of a double, whose offset comes off exactly.
-TFHEPP2_INLINE Doubles to_doubles(Vector<std::uint64_t> words) {
-  constexpr std::uint64_t high = __builtin_bit_cast(std::uint64_t, 0x1p84) | 1U << 31U;
-  constexpr std::uint64_t low = __builtin_bit_cast(std::uint64_t, 0x1p52);
-  return opaque(__builtin_bit_cast(Doubles, words >> 32U ^ high) - (0x1p84 + 0x1p63 + 0x1p52)) +
-         __builtin_bit_cast(Doubles, (words & UINT32_MAX) | low);
-}
-
 /// Writes the transform of `coefficients * scale`, block after block. All shapes of one degree share it.
 template <std::size_t N, class Integer>
-TFHEPP2_NOINLINE void transform_polynomial(double* spectrum, const Integer* coefficients, double scale,
+TFHEPP2_NOINLINE void transform_polynomial(const StoreBlock& out, const Integer* coefficients, double scale,
                                            double* scratch) {
   const auto& plan = Plan<N>::get();
+  Lookahead ahead = look_ahead({}, 1, scratch);
   // The factor N/2 that the inverse transform leaves is divided out here, once.
-  const double factor = scale * 2 / N;
-  if constexpr (sizeof(Integer) == 8 && width <= 4) {
-    for (std::size_t i = 0; i < N; i += width)
-      store(spectrum + i, opaque(to_doubles(load<Vector<std::uint64_t>>(coefficients + i))) * factor);
-  } else {
-    for (std::size_t i = 0; i < N; ++i)
-      spectrum[i] = static_cast<double>(static_cast<SignedOf<Integer>>(coefficients[i])) * factor;
-  }
-  Lookahead ahead{reinterpret_cast<std::uintptr_t>(scratch), 0};
-  first_pass<N>(scratch, spectrum, plan, ahead);
-  descend<N, 1, 0>(scratch, 0, plan, StoreBlock{spectrum}, ahead);
+  first_splits<N>(scratch, Scaled<N / 2 / Plan<N>::radix(0), N / 2, Integer>{coefficients, scale * 2 / N}, plan, ahead);
+  descend<N, 1, 0>(scratch, 0, plan, out, ahead);
 }
 
 /// Sets one entry of the matrix to the polynomial `coefficients * scale`, in units of the torus.
 template <class S, class Integer>
 void transform_entry(Path /*path*/, double* matrix, std::size_t row, std::size_t column, const Integer* coefficients,
                      double scale, double* scratch) {
-  double* spectrum = scratch + Layout<S>::spectra;
-  transform_polynomial<S::degree>(spectrum, coefficients, scale, scratch);
-  for (std::size_t j = 0; j < Plan<S::degree>::vectors; j += 2) {
-    double* pair = matrix + Layout<S>::place(0, j, row, column);
-    if constexpr (S::trimmed) {
-      ShortWords::write(pair, spectrum + j * complex_size);
-    } else {
-      store_complex(pair, load_complex(spectrum + j * complex_size));
-      store_complex(matrix + Layout<S>::place(0, j + 1, row, column), load_complex(spectrum + (j + 1) * complex_size));
-    }
+  double* const entry = matrix + Layout<S>::place(0, 0, row, column);
+  if constexpr (S::trimmed) {
+    double* spectrum = scratch + Layout<S>::spectra;
+    transform_polynomial<S::degree>({spectrum}, coefficients, scale, scratch);
+    for (std::size_t j = 0; j < Plan<S::degree>::vectors; j += 2)
+      ShortWords::write(entry + Layout<S>::place(0, j, 0, 0), spectrum + j * complex_size);
+  } else {
+    transform_polynomial<S::degree>({entry, Layout<S>::place(0, 2, 0, 0), Layout<S>::place(0, 1, 0, 0)}, coefficients,
+                                    scale, scratch);
   }
 }
 
@@ -142,7 +132,7 @@ struct Pace {
 };
 
 /// A `Mix` supplies the matrix of a product, in tiles of so many `columns` and `rows`, each entry being one or two
-/// `vectors`. `at(block, j)` gives an object whose `tile(offset, ahead)` gives the tile that starts there.
+/// `vectors`. `at(block).at(j)` gives an object whose `tile(offset, ahead)` gives the tile that starts there.
 template <std::size_t Columns, std::size_t Rows, std::size_t Vectors>
 struct Tile {
   static constexpr std::size_t columns = Columns;
@@ -159,7 +149,7 @@ struct OneMatrix {
   using ProductPace = Pace<S, 1, Part::columns * vectors>;
   const double* matrix;
 
-  TFHEPP2_INLINE OneMatrix at(std::size_t /*block*/, std::size_t /*j*/) const { return *this; }
+  TFHEPP2_INLINE OneMatrix at(std::size_t /*block_or_vector*/) const { return *this; }
 
   TFHEPP2_INLINE Part tile(std::size_t offset, Lookahead& ahead) const {
     tick<ProductPace::per_reading>(ahead);
@@ -190,9 +180,10 @@ struct MultiplyBlock {
     for (std::size_t row = 0; row < S::rows; ++row) {
       forward_block(Strided<1>{inputs + row * block_size}, Strided<1>{work + row * padded_size}, twiddles, ahead);
     }
+    const auto own = mix.at(block);
 #pragma GCC unroll 1
     for (std::size_t j = 0; j < width; j += Part::vectors) {
-      const auto entries = mix.at(block, j);
+      const auto entries = own.at(j);
       const std::size_t offset = Layout<S>::place(block, j, 0, 0);
       if constexpr (requires { entries.multiply_by_rows(outputs, inputs, offset, ahead); }) {
         entries.multiply_by_rows(outputs + j * complex_size, inputs + j * complex_size, offset, ahead);
@@ -239,15 +230,15 @@ void multiply_blocks(const Mix& mix, double* scratch, Lookahead& ahead) {
                                           MultiplyBlock<S, Mix>{mix, scratch + Layout<S>::spectra}, ahead);
 }
 
-/// Everything after the first passes: adds the `S::columns` results to `out`.
+/// Everything after the first passes: writes the `S::columns` results plus `base`, which may be `out`.
 template <class S, class Word, class Mix>
-void finish_product(Word* out, const Mix& mix, double* scratch, Lookahead& ahead) {
+void finish_product(Word* out, const Word* base, const Mix& mix, double* scratch, Lookahead& ahead) {
   constexpr std::size_t n = S::degree;
   const auto& plan = Plan<n>::get();
   multiply_blocks<S>(mix, scratch, ahead);
   // Backwards, so that the next product starts on what is still in cache.
   for (std::size_t column = S::columns; column-- > 0;) {
-    last_pass<n>(out + column * n, scratch + column * Plan<n>::padded_size, plan, ahead);
+    last_pass<n>(out + column * n, base + column * n, scratch + column * Plan<n>::padded_size, plan, ahead);
   }
 }
 
@@ -259,33 +250,29 @@ void add_plain_product(Path /*path*/, Word* out, const Number* row, const double
   for (std::size_t r = 0; r < S::rows; ++r) {
     first_pass<n>(scratch + r * Plan<n>::padded_size, row + r * n, Plan<n>::get(), ahead);
   }
-  finish_product<S>(out, OneMatrix<S>{matrix}, scratch, ahead);
+  finish_product<S>(out, out, OneMatrix<S>{matrix}, scratch, ahead);
 }
 
-/// out += mix(digits of in), or of (X^exponent - 1) in if `Rotated`. `in` holds `S::rows / Levels` polynomials and
-/// may be `out`. `digits` is scratch for `Levels` polynomials.
-template <class S, unsigned BaseBits, unsigned Levels, bool Rotated, class Word, class Mix>
-void add_mixed_product(Word* out, const Word* in, std::size_t exponent, const Mix& mix, Upcoming upcoming,
-                       std::int32_t* digits, double* scratch) {
+/// out = base + mix(digits of in), for `Factors` or a `Turned` of `S::rows / Levels` polynomials. All may be at `out`.
+/// `digits` is scratch for `Levels` polynomials.
+template <class S, unsigned BaseBits, unsigned Levels, class Word, class In, class Mix>
+void mixed_product(Word* out, const Word* base, const In& in, const Mix& mix, Upcoming upcoming, std::int32_t* digits,
+                   double* scratch) {
   constexpr std::size_t n = S::degree;
   const auto& plan = Plan<n>::get();
   Lookahead ahead = Mix::ProductPace::start(upcoming, S::rows / Levels * n / lanes<Word>, scratch);
   for (std::size_t p = 0; p < S::rows / Levels; ++p) {
-    if constexpr (Rotated) {
-      decompose_rotated<n, BaseBits, Levels>(digits, in + p * n, exponent, ahead);
-    } else {
-      decompose<n, BaseBits, Levels>(digits, in + p * n, ahead);
-    }
+    decompose<n, BaseBits, Levels>(digits, in + p * n, ahead);
     for (std::size_t level = 0; level < Levels; ++level) {
       first_pass<n>(scratch + (p * Levels + level) * Plan<n>::padded_size, digits + level * n, plan, ahead);
     }
   }
-  finish_product<S>(out, mix, scratch, ahead);
+  finish_product<S>(out, base, mix, scratch, ahead);
 }
 
 /// The same with one matrix.
-template <class S, unsigned BaseBits, unsigned Levels, bool Rotated, class Word>
-void add_gadget_product(Path /*path*/, Word* out, const Word* in, std::size_t exponent, const double* matrix,
-                        Upcoming upcoming, std::int32_t* digits, double* scratch) {
-  add_mixed_product<S, BaseBits, Levels, Rotated>(out, in, exponent, OneMatrix<S>{matrix}, upcoming, digits, scratch);
+template <class S, unsigned BaseBits, unsigned Levels, class Word, class In>
+void matrix_product(Path /*path*/, Word* out, const Word* base, const In& in, const double* matrix, Upcoming upcoming,
+                    std::int32_t* digits, double* scratch) {
+  mixed_product<S, BaseBits, Levels>(out, base, in, OneMatrix<S>{matrix}, upcoming, digits, scratch);
 }

@@ -1,4 +1,14 @@
-// Whole rows of a key-switching key: for keys whose rows are picked by a digit, or are expanded as they are used.
+// Whole rows of words, such as those of a key-switching key that are picked by a digit, or are expanded as they are
+// used.
+
+/// out = a x + b y, for `size` words. `out` may be either.
+template <class Word>
+void combine_rows(Path /*path*/, Word* out, const Word* x, Word a, const Word* y, Word b, std::size_t size) {
+  std::size_t i = 0;
+  for (; i + lanes<Word> <= size; i += lanes<Word>)
+    store(out + i, load<Vector<Word>>(x + i) * a + load<Vector<Word>>(y + i) * b);
+  for (; i < size; ++i) out[i] = x[i] * a + y[i] * b;
+}
 
 template <std::size_t Rows, std::size_t Group, class Word>
 TFHEPP2_INLINE void subtract_rows_from(Word* out, std::size_t stride, const Word* const* rows, std::size_t size,

@@ -24,6 +24,11 @@ class BlockMonomials {
   alignas(cache_line) double values_[points][2 * points];
 };
 
+/// X^e - 1, from a vector of `BlockMonomials` and the factor of its block.
+TFHEPP2_INLINE Complex monomial_less_one(const Complex& shared, const Complex& root) {
+  return multiply_add(shared, factor(root), {broadcast(-1), Doubles{}});
+}
+
 /// Mixes `Count` matrices.
 template <class S, std::size_t Count>
 struct MonomialMatrices {
@@ -87,19 +92,32 @@ struct MonomialMatrices {
     }
   };
 
-  TFHEPP2_INLINE Entries at(std::size_t block, std::size_t j) const {
-    Entries entries;
+  struct Block {
+    Term terms[Count];
+    const double* roots[Count];
+
+    TFHEPP2_INLINE Entries at(std::size_t j) const {
+      Entries entries;
+#pragma GCC unroll 4
+      for (std::size_t m = 0; m < Count; ++m) {
+        const Complex root{broadcast(roots[m][0]), broadcast(roots[m][1])};
+        const Strided<1, const double> shared{terms[m].monomial};
+        entries.matrices[m] = terms[m].matrix;
+        TFHEPP2_UNROLL
+        for (std::size_t i = 0; i < vectors; ++i) entries.weights[m].at[i] = monomial_less_one(shared[j + i], root);
+      }
+      return entries;
+    }
+  };
+
+  TFHEPP2_INLINE Block at(std::size_t block) const {
+    Block own;
 #pragma GCC unroll 4
     for (std::size_t m = 0; m < Count; ++m) {
-      const double* root = roots->at(plan->block_exponent(block) * terms[m].exponent);
-      const Factor own = factor({broadcast(root[0]), broadcast(root[1])});
-      const Strided<1, const double> shared{terms[m].monomial};
-      const Complex minus_one{broadcast(-1), Doubles{}};
-      entries.matrices[m] = terms[m].matrix;
-      TFHEPP2_UNROLL
-      for (std::size_t i = 0; i < vectors; ++i) entries.weights[m].at[i] = multiply_add(shared[j + i], own, minus_one);
+      own.terms[m] = terms[m];
+      own.roots[m] = roots->at(plan->block_exponent(block) * terms[m].exponent);
     }
-    return entries;
+    return own;
   }
 };
 
@@ -115,5 +133,5 @@ void add_monomial_products(Path /*path*/, Word* out, const Word* in, const std::
     terms[m] = {m < count ? matrices + m * S::size : matrices, exponent, BlockMonomials::get().at(exponent)};
   }
   const Mix mix{terms, &Roots<S::degree>::get(), &Plan<S::degree>::get()};
-  add_mixed_product<S, BaseBits, Levels, false>(out, in, 0, mix, upcoming, digits, scratch);
+  mixed_product<S, BaseBits, Levels>(out, out, Factors<Word, 1>{{in}}, mix, upcoming, digits, scratch);
 }
