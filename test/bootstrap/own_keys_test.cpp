@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
+#include "support/by_halves.hpp"
 #include "support/catch.hpp"
 #include "support/params.hpp"
 #include "support/schoolbook.hpp"
@@ -92,6 +94,31 @@ TEST_CASE("it refuses an input that is switched too finely") {
   in.words()[7] = 2;
   Trlwe<P::Ring> accumulator;
   CHECK_THROWS_AS(blind_rotate<P>(accumulator, key, in, workspace), RangeError);
+}
+
+TEST_CASE("a strategy of one's own sees both secrets, and rotates by keys of its own design") {
+  using P = test::ByHalves;
+  using Ring = P::Ring;
+  auto random = test::seeded_random(5);
+  Workspace workspace;
+  const auto lwe_key = TlweKey<P::Lwe>::generate(random);
+  const auto ring_key = TrlweKey<Ring>::generate(random);
+  const auto stored = test::bytes_of(SeededRotationKey<P>::generate(lwe_key, ring_key, random, workspace));
+  const RotationKey<P> key(test::from_bytes<SeededRotationKey<P>>(stored), workspace);
+  const auto flip = make_test_vector<Ring, 2>([](unsigned m) { return encode<U64, 2>(3 - m); });
+  Tlwe<Extracted<Ring>> out;
+  for (unsigned m = 0; m < 4; ++m) {
+    functional_bootstrap(out, key, encrypt(encode<U32, 2>(m), lwe_key, random), flip, workspace);
+    CHECK(decode<2>(phase(out, ring_key.extracted())) == 3 - m);
+  }
+  // Its one TRGSW sample holds the ring secret.
+  PolynomialOf<Ring> step;
+  step[0] = encode<U64, 2>(1);
+  auto product = Trlwe<Ring>::trivial(step);
+  external_product(product, key.samples()[0], product, workspace);
+  const auto found = phase(product, ring_key);
+  for (std::size_t i = 0; i < 256; ++i)
+    CHECK(std::cmp_equal(decode<2>(found[i]), ring_key.extracted().coefficients()[i]));
 }
 
 TEST_CASE("automorphism keys take their exponents at run time, and keep them in a file") {

@@ -40,6 +40,15 @@ struct SharedRing : GaussianNoise {
   };
 };
 
+/// Its sixth sample is the last, of the sum of the secret's coefficients.
+struct ByAutomorphisms : GaussianNoise {
+  struct Lwe : GaussianNoise::Lwe {
+    static constexpr std::size_t dimension = 5;
+  };
+  using Rotation = rotation::Automorphism<>;
+  static constexpr std::size_t switched_modulus = 256;
+};
+
 template <class T>
 T hidden(T value) {
   VALGRIND_MAKE_MEM_UNDEFINED(&value, sizeof value);
@@ -145,6 +154,7 @@ std::int32_t run_all() {
   run_client<TernaryRing>();
   run_rotation_key<params::PrimeGates>();
   run_rotation_key<params::paper::ByAp<params::paper::Std192>>();
+  run_rotation_key<ByAutomorphisms>();
   run_capped_secret<secret::BlockBinary<3>>();
   run_capped_secret<secret::Capped<secret::Ternary>>();
   run_integers_and_aes();

@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 #include <numeric>
 #include <ranges>
 #include <span>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -146,6 +148,44 @@ TEST_CASE("a few records are sorted by their ranks, and ties keep their order") 
   sort(hidden, key);
   CHECK(s.reply(hidden) == expected);
   CHECK(s.client.decrypt(hidden) == expected);
+}
+
+TEST_CASE("the first of more records is found without a rotation, and the earliest wins a tie") {
+  Requests s(real_and_simulated());
+  auto clear = s.draw<std::int8_t>(40);
+  clear[31] = clear[17] = 127;
+  const auto x = s.upload(clear);
+  CHECK(s.reply(min(x)) == std::ranges::min(clear));
+  CHECK(s.reply(argmax(x)) == std::ranges::max_element(clear) - clear.begin());
+  const auto low_bits = [](const auto& value) { return value & 7; };
+  CHECK(s.reply(max(x, low_bits)) == *std::ranges::max_element(clear, {}, low_bits));
+}
+
+TEMPLATE_TEST_CASE("a division by a small constant takes no rotation", "", std::int16_t, U32) {
+  using T = TestType;
+  Requests s(real_and_simulated());
+  auto clear = s.draw<T>(3);
+  clear.insert(clear.end(), {0, 69, 70, static_cast<T>(-1), static_cast<T>(-70), std::numeric_limits<T>::min()});
+  const auto x = s.upload(clear);
+  for (std::size_t i = 0; i < clear.size(); ++i) {
+    CAPTURE(clear[i]);
+    CHECK(s.reply(3 * (x[i] / 7)) == static_cast<T>(3 * (clear[i] / 7)));
+    CHECK(s.reply(x[i] % 10) == clear[i] % 10);
+    CHECK(s.reply(x[i] % 7 == 6) == (clear[i] % 7 == 6));
+    const auto [quotient, remainder] = divmod(x[i], 35);
+    CHECK(s.reply(quotient - remainder) == static_cast<T>(clear[i] / 35 - clear[i] % 35));
+    if constexpr (std::is_unsigned_v<T>) CHECK(s.reply(x[i] / 3 & 0x50U) == (clear[i] / 3 & 0x50U));
+    CHECK(s.reply(cast<int>(cast<std::int8_t>(x[i])) / 3 < -5) == (static_cast<std::int8_t>(clear[i]) / 3 < -5));
+  }
+}
+
+TEST_CASE("zeros are counted without a rotation") {
+  Requests s(real_and_simulated());
+  for (const U32 clear : {0U, 1U, 0x00345600U, 0x80000000U}) {
+    const auto x = s.fresh(clear);
+    CHECK(std::cmp_equal(s.reply(countl_zero(x)), std::countl_zero(clear)));
+    CHECK(s.reply(countr_zero(x) > 8) == (std::countr_zero(clear) > 8));
+  }
 }
 
 TEST_CASE("texts are searched and changed") {

@@ -40,7 +40,7 @@ void check_products() {
     for (std::size_t path = 0; path < paths.size(); ++path) {
       auto actual = inputs.uniform<Trlwe<Ring>>();
       gadget_product(actual, FourierTrlev<Ring, G>(factor, paths[path]), in, workspace);
-      errors[path].add(actual, expected);
+      for (std::size_t i = 0; i < actual.word_count; ++i) errors[path].add(actual.words()[i], expected.words()[i]);
     }
   }
   for (std::size_t path = 0; path < paths.size(); ++path) {

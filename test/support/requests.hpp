@@ -40,7 +40,7 @@ struct Requests : Session<tfhepp2::params::insecure::TinyStandard> {
     if constexpr (tfhepp2::detail::List<Values>) {
       return results;
     } else {
-      return results.at(0);
+      return typename decltype(results)::value_type(results.at(0));
     }
   }
 

@@ -42,8 +42,8 @@ void flood(std::span<Torus> words, double variance, Random& random) {
 /// Each sample gets a zero of its own. The coefficients of one zero have masks that are shifts of each other, so the
 /// differences between the samples' masks would still show.
 template <class Ring>
-void add_zero(Tlwe<Extracted<Ring>>& sample, const ZeroSource<Ring>& zeros, Random& random) {
-  add_extracted(sample, zeros.draw(random), 0, 1);
+void add_zero(Tlwe<Extracted<Ring>>& sample, const ZeroSource<Ring>& zeros, Random& random, Simd simd) {
+  dispatch(simd, [&](auto path) { add_extracted(sample, zeros.draw(random, 1, path), 0, 1); });
 }
 
 /// Masks the blocks of a `Ciphertext`, whose noise stays what its type allows. `room` is how far the variance of each
@@ -63,7 +63,8 @@ void mask_blocks(const CpuBackend<P>& backend, std::span<Tlwe<RestingLwe<P>>> bl
   Random random;
   backend.pool().with_workspace([&](Workspace& workspace) {
     const auto add_zeros = [&](std::span<Tlwe<Extracted<Ring>>> samples) {
-      for_each_item(samples.size(), workspace, [&](std::size_t i, Workspace&) { add_zero(samples[i], zeros, random); });
+      for_each_item(samples.size(), workspace,
+                    [&](std::size_t i, Workspace&) { add_zero(samples[i], zeros, random, backend.simd); });
     };
     if constexpr (set_shape<P>.order == Order::key_switch_first) {
       add_zeros(blocks);
@@ -108,7 +109,7 @@ void mask_list(const Backend& backend, Trlwe<typename P::Ring>& sample, std::siz
   if (backend.simulated()) return;
   const auto& zeros = CpuBackend<P>::of(backend).zeros();
   Random random;
-  sample += zeros.draw(random);
+  dispatch(backend.simd, [&](auto path) { sample += zeros.draw(random, P::Ring::degree, path); });
   flood(sample.body().first(flooded), variance - zeros.variance(), random);
 }
 

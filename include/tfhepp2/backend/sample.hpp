@@ -13,7 +13,7 @@
 
 namespace tfhepp2::detail {
 
-/// It never changes once it is computed, so any number of values may share it. Only a back end reads its bytes.
+/// It never changes while anything may read it, so any number of values may share it. Only a back end reads its bytes.
 struct Sample {
   Sample(Sort own, std::size_t size) : sort(own), bytes(size) {}
 

@@ -44,7 +44,8 @@ struct Automorphism {
   /// The automorphisms of a rotation, on average.
   static constexpr double automorphisms(const RotationShape& shape) {
     const std::size_t powers = shape.ring.degree / 2;
-    const std::size_t stride = signs(shape) * powers / shape.switched_modulus();  // between the powers that can occur
+    // Between the powers that can occur.
+    const std::size_t stride = std::max<std::size_t>(signs(shape) * powers / shape.switched_modulus(), 1);
     double vacant = 1;
     for (std::size_t i = 0; i < shape.lwe.dimension; ++i)
       vacant *= 1 - 1 / static_cast<double>(shape.switched_modulus());

@@ -89,11 +89,15 @@ TFHEPP2_RARE inline Handle overtakes(const Handles& earlier, const Handles& late
                         ranking.descending ? if_above : if_below);
 }
 
-/// What `network` gives for some records. A few of them may be ranked with no rotation instead; see ranked.hpp.
+// Past so many records, the ladders of a sort are too noisy for any selectors, and those of the first record alone take
+// about as long as digits.
+inline constexpr std::size_t most_ranked = 32;
+inline constexpr std::size_t most_in_contest = 64;
+
+/// What `network` gives for some records. Up to `most_records` may be ranked with no rotation instead; see ranked.hpp.
 TFHEPP2_RARE inline std::vector<Handles> rank_records(std::vector<Handles> records, const Ranking& ranking,
+                                                      std::size_t most_records,
                                                       FunctionRef<std::vector<Handles>(std::vector<Handles>)> network) {
-  // Past this many, their noise is too much for any selectors.
-  constexpr std::size_t most_records = 32;
   if (records.size() < 3 || records.size() > most_records || ranking.key_size == 0 ||
       !backend_of(*runtime_of(records[0])).model.ladders.is_present)
     return network(std::move(records));
@@ -121,7 +125,7 @@ TFHEPP2_RARE inline Handles tournament(std::vector<Handles> records, const Ranki
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Ranking& ranking) {
   const auto network = [&](std::vector<Handles> all) { return std::vector(1, tournament(std::move(all), ranking)); };
-  return rank_records(std::move(records), ranking, network)[0];
+  return rank_records(std::move(records), ranking, most_in_contest, network)[0];
 }
 
 /// Batcher's odd-even merge sort, for runs of any lengths (Knuth, "The Art of Computer Programming", 5.3.4). Of each
@@ -184,7 +188,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Han
     return records;
   }
   const auto network = [&](std::vector<Handles> all) { return MergeNetwork(ranking, count).sorted(all); };
-  return rank_records(std::move(records), ranking, network);
+  return rank_records(std::move(records), ranking, most_ranked, network);
 }
 
 /// For each bit of a key, a network takes about 0.7 rotations for each of its comparisons. Narrowing down the

@@ -22,10 +22,36 @@ struct RankedShape {
   friend bool operator==(const RankedShape&, const RankedShape&) = default;
 };
 
+/// Whether one record goes before another. Among equal keys the earlier does.
+inline Flag goes_before(LadderWriter& w, const Op& op, std::size_t record, std::size_t other) {
+  const auto& [leaves, key_size, descending] = op.get<RankedShape>();
+  const std::span<const WordId> records = op.operands.subspan(op.results.size());
+  Flag result = record < other ? 1 : 0;
+  for (std::size_t i = key_size; i-- > 0;)
+    result = compare_words(w, records[record * leaves + i], records[other * leaves + i],
+                           descending ? if_above : if_below, result);
+  return result;
+}
+
+/// The first record alone takes each comparison once. Going back from the last record, it finds what comes of each
+/// earlier one if that leads so far.
+TFHEPP2_RARE inline Ladder first_ladder(LadderWriter& w, const Op& op, std::size_t leaf, const WideInteger& factor) {
+  const std::size_t leaves = op.results.size();
+  LeanVector<Ladder> outcomes;
+  for (std::size_t own = leaves; own < op.operands.size(); own += leaves)
+    outcomes.push_back(w.ladder_as(op.operands[own + leaf], op.results[leaf].shape(), factor));
+  for (std::size_t later = outcomes.size(); later-- > 1;) {
+    for (std::size_t leader = 0; leader < later; ++leader)
+      outcomes[leader] = w.choose(goes_before(w, op, later, leader), outcomes[later], outcomes[leader]);
+  }
+  return outcomes[0];
+}
+
 /// Each record's ladder moves up one coefficient for each record that goes before it. Their sum then has the one of
 /// rank p in residue class p. The ladders come from bits, since an uploaded one has others between its rungs.
 TFHEPP2_RARE inline Ladder ranked_ladder(LadderWriter& w, const Op& op, std::size_t which, const WideInteger& factor) {
-  const auto& [leaves, key_size, descending] = op.get<RankedShape>();
+  const std::size_t leaves = op.get<RankedShape>().leaves;
+  if (op.results.size() == leaves) return first_ladder(w, op, which, factor);
   const std::span<const WordId> records = op.operands.subspan(op.results.size());
   if (records.size() / leaves > w.stride()) return none;
   const int back = -static_cast<int>(which / leaves);
@@ -39,10 +65,7 @@ TFHEPP2_RARE inline Ladder ranked_ladder(LadderWriter& w, const Op& op, std::siz
     Ladder ladder = w.by_bits(w.bits(records[own + leaf]), op.results[which].is_signed, factor);
     for (std::size_t other = 0; other < records.size(); other += leaves) {
       if (other == own) continue;
-      Flag is_before = other < own ? 1 : 0;
-      for (std::size_t i = key_size; i-- > 0;)
-        is_before = compare_words(w, records[other + i], records[own + i], descending ? if_above : if_below, is_before);
-      ladder = w.choose(is_before, w.ladders.sum({{ladder, 1}}), ladder);
+      ladder = w.choose(goes_before(w, op, other / leaves, own / leaves), w.ladders.sum({{ladder, 1}}), ladder);
     }
     parts.push_back({ladder});
   }

@@ -20,6 +20,9 @@ class NoiseMeter {
     squares_ += error * error;
     ++count_;
   }
+  /// A torus word is no number of turns: pass `to_real` of it.
+  template <TorusElement T>
+  void add(T error) = delete;
   /// The error of a phase.
   template <TorusElement T>
   void add(T found, T expected) {

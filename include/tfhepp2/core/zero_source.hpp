@@ -104,7 +104,9 @@ class ZeroSource {
     fail_to_mask();
   }
 
-  [[nodiscard]] Trlwe<Ring> draw(Random& random) const;
+  /// Only so many first coefficients of its phase are zero. The rest of its body is left out, and is zero itself.
+  template <class Path = portable::Path>
+  [[nodiscard]] Trlwe<Ring> draw(Random& random, std::size_t coefficients = n, Path path = {}) const;
 
  private:
   /// For a ring whose own distribution cannot be drawn, and whose key was therefore adopted.
@@ -125,14 +127,18 @@ class ZeroSource {
 };
 
 template <class Ring>
-Trlwe<Ring> ZeroSource<Ring>::draw(Random& random) const {
-  const SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ephemeral>>::generate(random).coefficients());
+template <class Path>
+Trlwe<Ring> ZeroSource<Ring>::draw(Random& random, std::size_t coefficients, Path path) const {
+  const SecretProduct<n, k> ephemeral(TlweKey<Extracted<Ephemeral>>::generate(random).coefficients(), path);
   typename SecretProduct<n, k>::Scratch scratch;
   const SecretSeed noise_seed = Entropy::draw_seed(random);
   Stream noise(noise_seed.bytes(), 0);
   Trlwe<Ring> sample;
-  const std::span<Torus> words = sample.words();
-  for (std::size_t u = 0; u <= k; ++u) ephemeral.add(words.data() + u * n, columns_.data() + u * k * n, 1, scratch);
+  for (std::size_t u = 0; u <= k; ++u)
+    ephemeral.add(sample.words().data() + u * n, columns_.data() + u * k * n, 1, scratch, path);
+  // Drawing the noise takes most of the time. A word without it would give the ephemeral secret away.
+  const std::span<Torus> words = sample.words().first(k * n + coefficients);
+  wipe(words.data() + words.size(), (n - coefficients) * sizeof(Torus));
   add_noise<Ring>(words, noise);
   if constexpr (!IsModular<Torus>) {
     if (scale_bits_ == 0) return sample;

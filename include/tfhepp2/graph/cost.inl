@@ -88,7 +88,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED Cost cost_of(const Graph& graph, const Plan& plan,
   const auto end_on_host = [&] {
     double work = 0;
     for (const std::uint32_t step : batch) work += host_time(graph, plan.steps[step]);
-    return cost.seconds + (work < 1 ? work * timing.further : timing.single + (work - 1) * timing.further);
+    const bool reads_key = work >= 1 && !schedule.node(batch[0]).is_chained();
+    return cost.seconds + (!reads_key ? work * timing.further : timing.single + (work - 1) * timing.further);
   };
   while (!schedule.is_finished()) {
     while (running.size() < threads) {

@@ -57,6 +57,7 @@ struct LadderModel {
   double fresh_bias = 0;  ///< a bound on the error of an uploaded rung
   double reply = 0;       ///< the variance that merging, masking and rounding add
   double log2_limit = 0;  ///< on the failure of each rung
+  double price = 1;       ///< the factor on the prices of their steps, which is less where a rotation takes longer
 
   bool has_quiet = false;  ///< whether the server key has `Keys::quiet`
   std::array<SelectorNoise, wave_bits> of_digits = {};

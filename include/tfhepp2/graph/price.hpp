@@ -18,17 +18,17 @@ inline constexpr double squash_price = 30;
 
 /// These were measured on `params::FastIntegers`: a step of the trace with the keys of ladders, and for each level of a
 /// selector's gadget, making its rows and a product by it.
-inline constexpr double ladder_step_price = 0.009;
-inline constexpr double selector_level_price = 0.015;
-inline constexpr double choice_level_price = 0.004;
+inline constexpr double ladder_step_price = 0.007;
+inline constexpr double selector_level_price = 0.013;
+inline constexpr double choice_level_price = 0.003;
 /// Packing the eight rows takes 15 steps, and splitting them 7.
 inline constexpr double wave_selectors_price = 22 * ladder_step_price + 8 * selector_level_price;
 
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
 
-/// The time of a step in a batch on the host, in rotations of the set there.
-TFHEPP2_RARE inline double host_time(const Graph& graph, const Step& step) {
+/// That of a step, with the prices above.
+TFHEPP2_RARE inline double listed_price(const Graph& graph, const Step& step) {
   const Node& node = graph.nodes()[step.node];
   const double circuit = graph.model().circuit.price;
   switch (node.kind) {
@@ -66,6 +66,11 @@ TFHEPP2_RARE inline double host_time(const Graph& graph, const Step& step) {
     }
   }
   return 0;
+}
+
+/// The time of a step in a batch on the host, in rotations of the set there.
+inline double host_time(const Graph& graph, const Step& step) {
+  return listed_price(graph, step) * (graph.nodes()[step.node].is_leveled() ? graph.model().ladders.price : 1);
 }
 
 /// What a step takes of the whole machine, in rotations of the set. Beside a device, all that the host does is dear.

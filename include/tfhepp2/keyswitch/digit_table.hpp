@@ -197,7 +197,9 @@ class RowTable {
         add_scaled(std::span(out + f / band * stride, size), from[f % band], Arithmetic<Word>::negate(factors[f]));
       }
     } else {
-      dispatch(simd_, [&](auto path) { subtract_rows<band>(path, out, stride, count, from, size, factors); });
+      dispatch(simd_, [&](auto path) {
+        subtract_rows<band, G::base_bits + 1>(path, out, stride, count, from, size, factors);
+      });
     }
   }
 

@@ -107,9 +107,12 @@ constexpr Cost key_switch(const LweShape& from, const LweShape& to, const Gadget
   return {stored, memory, digits + arithmetic + memory / 22e9, digits + arithmetic};
 }
 
-/// With the cost of its rotation.
-constexpr Cost bootstrap(const SetShape& set, const Cost& rotation) {
-  return rotation + key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch);
+constexpr Cost key_switch(const SetShape& set) {
+  return key_switch(set.rotation.ring.lwe, set.rotation.lwe, set.key_switch);
+}
+
+constexpr Cost bootstrap(const SetShape& set, std::size_t key_count) {
+  return rotation(set.rotation, key_count) + key_switch(set);
 }
 
 /// The rotation of a parameter set: what its tag states as `cost(shape)`, or else one product for each of its samples.
@@ -122,6 +125,6 @@ inline constexpr Cost rotation_of = [] {
 
 /// A whole bootstrap of a parameter set.
 template <class P>
-inline constexpr Cost of = bootstrap(set_shape<P>, rotation_of<P>);
+inline constexpr Cost of = rotation_of<P> + key_switch(set_shape<P>);
 
 }  // namespace tfhepp2::cost_model

@@ -63,13 +63,12 @@ inline std::string describe_trace(const RingShape& ring, const std::optional<Gad
   return out.str();
 }
 
-inline std::string describe_set(const SetShape& set, double rotation_variance, const cost_model::Cost& rotation_cost,
+inline std::string describe_set(const SetShape& set, double rotation_variance, const cost_model::Cost& cost,
                                 const std::string& trace_line) {
   const DefaultFloatingPoint environment;
   const RotationShape& rotation = set.rotation;
   const EncodingShape& encoding = set.encoding;
   const auto budget = noise_model::budget(set, rotation_variance);
-  const auto cost = cost_model::bootstrap(set, rotation_cost);
   const double total = budget.at_rotation(encoding.max_norm);
   const bool switch_first = set.order == Order::key_switch_first;
 
@@ -117,13 +116,13 @@ inline std::string describe_set(const SetShape& set, double rotation_variance, c
 
 /// The report of `describe<P>()` for a set given as values, with what its rotation strategy states.
 inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count) {
-  return detail::describe_set(set, rotation_variance, cost_model::rotation(set.rotation, rotation_key_count), "");
+  return detail::describe_set(set, rotation_variance, cost_model::bootstrap(set, rotation_key_count), "");
 }
 
 /// The same with a line on its `TraceGadget`, or on its having none.
 inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
                             const std::optional<GadgetShape>& trace) {
-  return detail::describe_set(set, rotation_variance, cost_model::rotation(set.rotation, rotation_key_count),
+  return detail::describe_set(set, rotation_variance, cost_model::bootstrap(set, rotation_key_count),
                               detail::describe_trace(set.rotation.ring, trace));
 }
 
@@ -133,7 +132,7 @@ template <class P>
 std::string describe_own_keys() {
   std::optional<GadgetShape> trace;
   if constexpr (HasTrace<P>) trace = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
-  return describe_set(set_shape<P>, noise::blind_rotation<P>, cost_model::rotation_of<P>,
+  return describe_set(set_shape<P>, noise::blind_rotation<P>, cost_model::of<P>,
                       describe_trace(rotation_shape<P>.ring, trace)) +
          (UsesWeakMasks<P> ? "masks         security unknown: those of a key switch are not cryptographic\n" : "");
 }

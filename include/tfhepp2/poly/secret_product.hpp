@@ -18,8 +18,8 @@ namespace tfhepp2::detail {
 /// Mask words are cut into signed limbs of 22 bits, and each limb goes through the FFT. Limbs are uniform, and secrets
 /// have a deviation of at most 2^6, so a sum of N * Rank <= 2^18 products has one below 2^(21 + 6 + 9). A result has
 /// room for 2^47. The FFT errs by 2^-50 of that deviation, far below 1/2, and rounding recovers the sum. The code has
-/// no data-dependent branch or address, and meets no subnormal number. A secret takes the portable path, which keeps
-/// client programs quick to compile. All calls on one object must name the same path.
+/// no data-dependent branch or address, and meets no subnormal number. A client takes the portable path, which keeps
+/// its programs quick to compile. All calls on one object must name the same path.
 template <std::size_t N, std::size_t Rank>
 class SecretProduct {
   using Shape = MatrixShape<N, Rank, 1>;

@@ -200,7 +200,7 @@ class Evaluator {
     const auto& zeros = detail::CpuBackend<P>::of(backend()).zeros();
     zeros.require_public_key();
     Random random;
-    for (auto& sample : samples) detail::add_zero(sample, zeros, random);
+    for (auto& sample : samples) detail::add_zero(sample, zeros, random, simd());
   }
 
   /// A clear value in the form of an encrypted one. It is hidden only once it leaves the server.

@@ -101,9 +101,7 @@ class TransferKey {
                                 detail::FunctionRef<Sample(std::size_t)> slot) const {
     detail::require_same_key(server.key_id(), to_);
     using namespace detail;
-    Workspace workspace;
-    const auto run = [key = std::make_shared<const Key>(key_, workspace, server.simd())](
-                         const Backend& backend, const Work& work, Workspace& own) {
+    const auto run = [key = expanded(server.simd())](const Backend& backend, const Work& work, Workspace& own) {
       Tlwe<RestingLwe<To>> switched;
       for (std::size_t i = 0; i < work.size(); ++i) {
         key_switch(switched, *key, read_sample<Sample>(backend, &work.source(i, 0)), own);
@@ -115,9 +113,22 @@ class TransferKey {
     return values_from_slots<T, To, Shared>(Access::runtime(server), count, slot, switches);
   }
 
+  /// For the path of the last call, which copies of this key share.
+  [[nodiscard]] std::shared_ptr<const Key> expanded(Simd simd) const {
+    const auto last = (*expanded_)->lock();
+    if (!*last || (*last)->simd() != simd) {
+      Workspace workspace;
+      *last = std::make_shared<const Key>(key_, workspace, simd);
+    }
+    return *last;
+  }
+
+  using Expanded = detail::Exclusive<std::shared_ptr<const Key>>;
+
   KeyId from_;
   KeyId to_;
   typename Key::Seeded key_;
+  detail::Owned<std::shared_ptr<Expanded>> expanded_{std::make_shared<Expanded>()};
 };
 
 template <class From, class To>

@@ -2,6 +2,7 @@
 
 // The keys with which a server makes selectors: small ones for the bits of an upload, and a large one for digits.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -97,6 +98,9 @@ template <HasLadders P>
 constexpr LadderModel ladder_model() {
   using Ring = typename P::Ring;
   LadderModel model = LadderKeys<Ring>::model(log2_table_limit(log2_failure<P>));
+  // The steps are priced in rotations of `params::FastIntegers`, which `cost_model` puts at 1.5 us for each
+  // coefficient.
+  model.price = std::min(1.5e-6 * Ring::degree / cost_model::of<P>.batch_time, 1.0);
   if constexpr (HasQuiet<P>) {
     for (unsigned place = 0; place < wave_bits; ++place) {
       model.of_digits[place] =

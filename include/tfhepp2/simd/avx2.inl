@@ -21,6 +21,11 @@ TFHEPP2_INLINE Halves narrow(Longs x) {
                             _mm_shuffle_ps(_mm256_castps256_ps128(words), _mm256_extractf128_ps(words, 1), 0x88));
 }
 
+/// The whole product of the signed low halves of each lane.
+TFHEPP2_INLINE Longs multiply_low_halves(Longs a, Longs b) {
+  return __builtin_bit_cast(Longs, _mm256_mul_epi32(__builtin_bit_cast(__m256i, a), __builtin_bit_cast(__m256i, b)));
+}
+
 /// Hides a value from the optimiser, so that -ffast-math cannot reassociate across it.
 TFHEPP2_INLINE Doubles opaque(Doubles x) {
   __asm__("" : "+x"(x));

@@ -93,7 +93,7 @@ class Squasher {
     zeros.require_within(most);
     const std::string label = "squash " + std::string(seed_.begin(), seed_.end());
     Random random(detail::SecretSeed(detail::digest_of(slots)).derive(label).bytes());
-    for (Tlwe<RestingLwe<P>>& slot : slots) add_zero(slot, zeros, random);
+    for (Tlwe<RestingLwe<P>>& slot : slots) add_zero(slot, zeros, random, backend().simd);
   }
 
   /// A slot has a 2-norm of at most 5, as in a packed list, and the ring reads it at least as finely as the set's own

@@ -8,6 +8,7 @@
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/digits/arithmetic.hpp"
 #include "tfhepp2/lower/ladders/arithmetic.hpp"
+#include "tfhepp2/lower/ladders/automata.hpp"
 
 namespace tfhepp2::detail {
 
@@ -60,7 +61,8 @@ TFHEPP2_DEFINITION op::quotient{
                 const Op& op) { return LeanVector{divide(builder, in[0], in[1], op.shape()).quotient}; },
     .rotations = 2,
     .nodes = quadratic_nodes,
-    .passes = integer_passes};
+    .passes = integer_passes,
+    .ladders = &division_rules<0>};
 
 TFHEPP2_DEFINITION op::remainder{
     .name = "remainder",
@@ -71,7 +73,8 @@ TFHEPP2_DEFINITION op::remainder{
                 const Op& op) { return LeanVector{modulo(builder, in[0], in[1], op.shape())}; },
     .rotations = 2,
     .nodes = quadratic_nodes,
-    .passes = integer_passes};
+    .passes = integer_passes,
+    .ladders = &division_rules<1>};
 
 TFHEPP2_DEFINITION op::divmod{.name = "divmod",
                               .meaning = clear_divmod,
@@ -80,7 +83,8 @@ TFHEPP2_DEFINITION op::divmod{.name = "divmod",
                                     const Division division = divide(builder, in[0], in[1], op.shape());
                                     return LeanVector{division.quotient, division.remainder};
                                   },
-                              .nodes = quadratic_nodes};
+                              .nodes = quadratic_nodes,
+                              .ladders = &division_rules<0>};
 
 inline ClearResults with_overflow(const WideInteger& exact, IntegerShape shape) {
   return {exact, clear_flag(exact.wrapped(shape) != exact)};

@@ -11,6 +11,7 @@
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/digits/shifts.hpp"
 #include "tfhepp2/lower/ladders/arithmetic.hpp"
+#include "tfhepp2/lower/ladders/automata.hpp"
 
 namespace tfhepp2::detail {
 
@@ -118,6 +119,7 @@ TFHEPP2_DEFINITION op::count_zeros{
     .bound = bound_of_count,
     .lower = [](Builder& builder, Numerals in,
                 const Op& op) { return LeanVector{detail::count_zeros(builder, in[0], op.number == 1)}; },
-    .rotations = 1};
+    .rotations = 1,
+    .ladders = &count_zeros_rules};
 
 }  // namespace tfhepp2::detail

@@ -117,7 +117,7 @@ class Frontier {
     } catch (const NeedsRotations&) {
       return false;
     }
-    worth -= model_->offload.host_price * (writer_.ladders.price() - before);
+    worth -= model_->offload.host_price * model_->ladders.price * (writer_.ladders.price() - before);
     for (Reading& reading : readings) {
       for (Piece& piece : reading.pieces) {
         if (worth <= 0) return false;

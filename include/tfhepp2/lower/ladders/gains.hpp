@@ -33,7 +33,7 @@ TFHEPP2_RARE inline LeanVector<Need> find_needs(const Program& program, std::spa
   LeanVector<Need> needs(program.words());
   for (std::size_t i = program.size(); i-- > 0;) {
     const Op op = program[i];
-    const LadderRules* rules = op.definition->ladders;
+    const LadderRules* rules = rules_of(program, op);
     if (!is_used(op, uses)) continue;
     const auto own = std::span(needs).subspan(op.first_result, op.results.size());
     const bool passes_bits = rules == nullptr || (!rules->adds && std::ranges::any_of(own, &Need::bits));
@@ -80,7 +80,7 @@ class GainFinder {
       before.gain /= static_cast<double>(std::ssize(own) - std::ranges::count(own, 0U));
       const bool is_writable = op.is(op::input) ? !is_computed(op.number) : can_write(op);
       for (WordId word = op.first_result; word < op.first_result + op.results.size(); ++word)
-        decide(word, op.definition->ladders, before, is_writable);
+        decide(word, rules_of(*program_, op), before, is_writable);
     }
     return std::move(gains_);
   }
@@ -96,7 +96,7 @@ class GainFinder {
 
   /// False if it surely fails.
   [[nodiscard]] bool can_write(const Op& op) const {
-    const LadderRules* rules = op.definition->ladders;
+    const LadderRules* rules = rules_of(*program_, op);
     const auto lacks_bits = [&](std::size_t j) { return words_[op.operands[j]].is_computed && !model_->has_quiet; };
     std::size_t bits = 0;
     for (std::size_t j = 0; j < op.operands.size(); ++j) {

@@ -161,11 +161,14 @@ class LadderNoise {
     visit(entry.zero, 1);
   }
 
-  /// Whether more than one path may go on from a ladder.
+  /// Whether more than one path may go on from a ladder. Clear ladders have no error, so none leads to them.
   [[nodiscard]] bool branches(Ladder ladder) const {
     const Ladders::Entry& entry = (*ladders_)[ladder];
     if (entry.selector != none) return entry.beside != none || ladders_->selectors()[entry.selector].bits > 1;
-    return entry.parts.size() > 1 || (entry.parts.size() == 1 && std::abs(entry.parts[0].factor) > 1);
+    std::int64_t paths = 0;
+    for (const Ladders::Part& part : entry.parts)
+      paths += (*ladders_)[part.ladder].is_clear ? 0 : std::abs(part.factor);
+    return paths > 1;
   }
 
   /// Visits each ladder that leads to one, once. It stops at those that branch, unless it `goes_on`.

@@ -33,7 +33,15 @@ struct LadderRules {
   bool (*carries)(const Op&, std::size_t i) = nullptr;
   bool adds = false;        ///< whether its bits are far more costly than its ladder
   bool only_moves = false;  ///< whether it takes next to no rotations on digits either
+  /// Without this, they hold for all operands.
+  bool (*applies)(const Program&, const Op&) = nullptr;
 };
+
+/// Null if the operation has none for its operands.
+inline const LadderRules* rules_of(const Program& program, const Op& op) {
+  const LadderRules* rules = op.definition->ladders;
+  return rules == nullptr || rules->applies == nullptr || rules->applies(program, op) ? rules : nullptr;
+}
 
 /// Where the bits and the ladder of a word come from.
 enum class Origin : std::uint8_t {
@@ -142,7 +150,7 @@ class LadderWriter {
     if (!bits_[word].empty()) return bits_[word];
     begin({word, {}});
     const Op op = program_->maker(word);
-    const LadderRules* rules = op.definition->ladders;
+    const LadderRules* rules = rules_of(*program_, op);
     Flags result = is_converted(word)    ? converted_bits(word)
                    : op.operands.empty() ? constant_bits(op)
                    : rules != nullptr    ? rules->bits(*this, op, word - op.first_result)
@@ -185,7 +193,7 @@ class LadderWriter {
     begin({word, factor});
     if (known_.size() > most_known_) throw NeedsRotations{};
     const Op op = program_->maker(word);
-    const LadderRules* rules = op.definition->ladders;
+    const LadderRules* rules = rules_of(*program_, op);
     Ladder result = none;
     if (is_converted(word)) {
       if (origins_[word] == Origin::digits) result = converted_ladder(word, factor);
@@ -288,6 +296,37 @@ class LadderWriter {
       waiting.pop_back();
     }
     return chosen({flag, one, zero});
+  }
+
+  /// A result for each value of the operands' bits that are no constants.
+  TFHEPP2_RARE ClearTable table_of(const Op& op, std::size_t which) {
+    if (op.definition->meaning == nullptr) throw NeedsRotations{};
+    ClearTable table;
+    for (const WordId word : op.operands) {
+      if (program_->type(word).bits >= WideInteger::width) throw NeedsRotations{};
+      for (const Flag bit : bits(word)) {
+        if (bit > 1 && std::ranges::count(table.index, bit & ~1U) == 0) table.index.push_back(bit & ~1U);
+        if (table.index.size() > most_table_bits) throw NeedsRotations{};
+      }
+    }
+    ClearResults operands(op.operands.size());
+    for (std::size_t place = 0; place >> table.index.size() == 0; ++place) {
+      bool is_possible = true;
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        const WordId word = op.operands[i];
+        std::array<std::uint64_t, WideInteger::width / 64> words{};
+        for (std::size_t j = 0; j < bits_[word].size(); ++j) {
+          const Flag bit = bits_[word][j];
+          const std::size_t own =
+              bit < 2 ? 0 : place >> (std::ranges::find(table.index, bit & ~1U) - table.index.begin());
+          words[j / 64] |= std::uint64_t{(own ^ bit) & 1U} << j % 64;
+        }
+        operands[i] = {words, program_->type(word).shape()};
+        is_possible = is_possible && words[0] <= bounds_[word];
+      }
+      table.entries.push_back(is_possible ? interpret(op, operands)[which] : WideInteger{});
+    }
+    return table;
   }
 
   /// The entry that an index names, or zero.
@@ -430,37 +469,6 @@ class LadderWriter {
       for (unsigned i = 0; i < each; ++i) result.push_back(static_cast<Flag>(block.low) >> i & 1U);
     }
     return result;
-  }
-
-  /// A result for each value of the operands' bits that are no constants.
-  TFHEPP2_RARE ClearTable table_of(const Op& op, std::size_t which) {
-    if (op.definition->meaning == nullptr) throw NeedsRotations{};
-    ClearTable table;
-    for (const WordId word : op.operands) {
-      if (program_->type(word).bits >= WideInteger::width) throw NeedsRotations{};
-      for (const Flag bit : bits(word)) {
-        if (bit > 1 && std::ranges::count(table.index, bit & ~1U) == 0) table.index.push_back(bit & ~1U);
-        if (table.index.size() > most_table_bits) throw NeedsRotations{};
-      }
-    }
-    ClearResults operands(op.operands.size());
-    for (std::size_t place = 0; place >> table.index.size() == 0; ++place) {
-      bool is_possible = true;
-      for (std::size_t i = 0; i < operands.size(); ++i) {
-        const WordId word = op.operands[i];
-        std::array<std::uint64_t, WideInteger::width / 64> words{};
-        for (std::size_t j = 0; j < bits_[word].size(); ++j) {
-          const Flag bit = bits_[word][j];
-          const std::size_t own =
-              bit < 2 ? 0 : place >> (std::ranges::find(table.index, bit & ~1U) - table.index.begin());
-          words[j / 64] |= std::uint64_t{(own ^ bit) & 1U} << j % 64;
-        }
-        operands[i] = {words, program_->type(word).shape()};
-        is_possible = is_possible && words[0] <= bounds_[word];
-      }
-      table.entries.push_back(is_possible ? interpret(op, operands)[which] : WideInteger{});
-    }
-    return table;
   }
 
   const Program* program_;
