@@ -82,8 +82,8 @@ template <class P>
 void rotate_batch(benchmark::State& state, Simd simd) {
   Fixture<P> f(simd);
   const auto key = f.rotation_key();
-  std::vector<Tlwe<typename P::Lwe>> in;
-  for (int i = 0; i < 32; ++i) in.push_back(f.input(0.25 * (i % 2)));
+  std::vector<Tlwe<typename P::Lwe>> in(32);
+  for (std::size_t i = 0; i < in.size(); ++i) in[i] = f.input(i % 2 == 0 ? 0 : 0.25);
   const auto table =
       make_test_vector<typename P::Ring, 1>([](unsigned m) { return to_torus<std::uint64_t>(0.125 * m); });
   std::vector<typename Fixture<P>::Output> out(in.size());
@@ -147,7 +147,7 @@ void peak(benchmark::State& state, Simd simd) {
   const bool is_wide = simd == Simd::avx512;
   time(state, [&] { check(state, std::abs((is_wide ? peak_on_avx512() : peak_on_avx2()) - 2) < 1e-9); });
   state.counters["multiply_adds"] =
-      benchmark::Counter((is_wide ? 8 : 4) * chains * rounds, benchmark::Counter::kIsIterationInvariantRate);
+      benchmark::Counter((is_wide ? 8.0 : 4.0) * chains * rounds, benchmark::Counter::kIsIterationInvariantRate);
 }
 #endif
 

@@ -46,6 +46,10 @@ struct Setup {
 
 std::vector<Number> numbers(std::size_t count) { return words<Number>(0x6a09e667f3bcc909, count); }
 
+std::string row_name(const std::string& name, const std::string& way, std::size_t count) {
+  return "survey/" + name + "/" + way + "/" + std::to_string(count);
+}
+
 void time_beside(benchmark::State& state, double seconds, const std::function<void()>& body) {
   const auto start = std::chrono::steady_clock::now();
   for ([[maybe_unused]] auto iteration : state) body();
@@ -85,7 +89,7 @@ void add_program(const std::string& name, const Program& program) {
          {std::pair{Way::eager, "eager"}, {Way::deferred, "deferred"}, {Way::packed, "packed"}}) {
       for (const bool is_fresh : {true, false}) {
         if (count == 0 || (tiny && is_fresh != (way == Way::packed))) continue;
-        add_timed("survey/" + name + "/" + word + (is_fresh ? "/fresh/" : "/digits/") + std::to_string(count), 1,
+        add_timed(row_name(name, std::string(word) + (is_fresh ? "/fresh" : "/digits"), count), 1,
                   [=, own = way](benchmark::State& state) { time_program(state, program, own, is_fresh, count); });
       }
     }
@@ -145,19 +149,18 @@ void add_message(const std::string& name, double products, double rotations, con
   for (const std::size_t count : {std::size_t{1}, std::size_t{tiny ? 0U : rotations > 0 ? 37U : 777U}}) {
     const auto add = [&](const std::string& step, double own_rotations, auto timed) {
       if (count == 0) return;
-      add_timed("survey/" + name + "/" + step + "/" + std::to_string(count), count == 1 ? 20 : 2,
-                [=](benchmark::State& state) {
-                  const Setup& s = Setup::get();
-                  const auto maker = make(s, numbers(count));
-                  const auto object = maker();
-                  const std::string bytes = bytes_of(object);
-                  const auto values = static_cast<double>(count);
-                  time_beside(state,
-                              static_cast<double>(bytes.size()) * byte_seconds +
-                                  (1 + products * values) * product_seconds + own_rotations * values * rotation_seconds,
-                              [&] { timed(s, maker, object, bytes); });
-                  check(state, s.client.decrypt(object) == numbers(count));
-                });
+      add_timed(row_name(name, step, count), count == 1 ? 20 : 2, [=](benchmark::State& state) {
+        const Setup& s = Setup::get();
+        const auto maker = make(s, numbers(count));
+        const auto object = maker();
+        const std::string bytes = bytes_of(object);
+        const auto values = static_cast<double>(count);
+        time_beside(state,
+                    static_cast<double>(bytes.size()) * byte_seconds + (1 + products * values) * product_seconds +
+                        own_rotations * values * rotation_seconds,
+                    [&] { timed(s, maker, object, bytes); });
+        check(state, s.client.decrypt(object) == numbers(count));
+      });
     };
     using Object = decltype(make(Setup::get(), {})());
     add("make", name == "store" ? 0 : rotations,

@@ -76,7 +76,7 @@ TEST_CASE("the sizes of a key count what its strategy owns") {
 
 TEST_CASE("an evaluator computes by automorphisms, and tells what that costs, on the simulator too") {
   using P = ByAutomorphisms<256, 10>;
-  const test::Session<P> s;
+  test::Session<P> s;
   for (unsigned bits = 0; bits < 4; ++bits) CHECK(s.out(nand(s.in(bits % 2 == 1), s.in(bits >= 2))) == (bits != 3));
   const auto client = ClientKey<P>::simulated();
   const Evaluator<P> simulator(client.server_key(), {.deferred = true});

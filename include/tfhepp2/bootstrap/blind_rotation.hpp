@@ -34,13 +34,11 @@ template <class P>
 concept OwnsKeys = requires { typename StrategyOf<P>::OwnKeys; };
 
 /// The keys that a strategy has beside its TRGSW samples.
-template <class P, class Tuple = void>
-struct OwnKeysOf : OwnKeysOf<P, std::tuple<>> {};
-template <OwnsKeys P>
-struct OwnKeysOf<P> : OwnKeysOf<P, typename StrategyOf<P>::OwnKeys> {};
+template <class Tuple>
+struct KeyTuple;
 
-template <class P, class... Keys>
-struct OwnKeysOf<P, std::tuple<Keys...>> {
+template <class... Keys>
+struct KeyTuple<std::tuple<Keys...>> {
   using Expanded = std::tuple<Keys...>;
   using Seeded = std::tuple<typename Keys::Seeded...>;
   static constexpr std::size_t stored_bytes = (std::size_t{0} + ... + Keys::Seeded::stored_bytes);
@@ -52,6 +50,17 @@ struct OwnKeysOf<P, std::tuple<Keys...>> {
     return std::apply([&](const auto&... all) { return Expanded{Keys(all, workspace, simd)...}; }, seeded);
   }
 };
+
+template <class P>
+constexpr auto own_key_tuple() {
+  if constexpr (OwnsKeys<P>) {
+    return KeyTuple<typename StrategyOf<P>::OwnKeys>{};
+  } else {
+    return KeyTuple<std::tuple<>>{};
+  }
+}
+template <class P>
+using OwnKeysOf = decltype(own_key_tuple<P>());
 
 /// The rows of a rotation key's TRGSW samples, one sample after the other.
 template <class P>

@@ -130,18 +130,19 @@ class LadderKernels {
                                        work_->node(step_).kind == Kind::choice ? mark : 0};
     // A selector is seldom in the second cache, so the next one of the chain is fetched meanwhile.
     Sample& selector = work_->source(step_, 2);
-    const Upcoming upcoming(next_selector(selector).bytes);
-    engine.product(output().data(), if_zero, difference, matrix_in(selector), upcoming);
+    const Sample* next = next_selector(selector);
+    engine.product(output().data(), if_zero, difference, matrix_in(selector),
+                   Upcoming((next != nullptr ? *next : selector).bytes));
   }
 
-  /// The first other one that a later step reads, or else this one.
-  [[nodiscard]] const Sample& next_selector(const Sample& own) const {
+  /// The first other one that a later step reads, or null.
+  [[nodiscard]] const Sample* next_selector(const Sample& own) const {
     const Work later{work_->graph, work_->plan, work_->later, work_->samples};
     for (std::size_t i = 0; i < later.size(); ++i) {
       const bool chooses = later.node(i).kind == Kind::choice || later.node(i).kind == Kind::clear_choice;
-      if (chooses && &later.source(i, 2) != &own) return later.source(i, 2);
+      if (chooses && &later.source(i, 2) != &own) return &later.source(i, 2);
     }
-    return own;
+    return nullptr;
   }
 
   void add_up() const {
