@@ -50,8 +50,8 @@ TEMPLATE_TEST_CASE("a rotation by automorphisms turns every coefficient, with th
   CHECK_REPORT_WITHIN(0.05, test::least_close_errors, report);
 }
 
-TEST_CASE("its count of automorphisms is near the paper's") {
-  // Lee et al. print about 375 for n = 458, N = 1024 and a window of 10.
+TEST_CASE("its count of automorphisms follows the window") {
+  // A window of 1 takes every step of Horner's rule, which is N automorphisms.
   RotationShape shape = rotation_shape<ByAutomorphisms<256, 10>>;
   shape.lwe.dimension = 458;
   shape.ring.degree = 1024;
