@@ -9,12 +9,15 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <random>
 #include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "operations.hpp"
+#include "sample_models.hpp"
+#include "sample_netlists.hpp"
 
 namespace bench {
 namespace {
@@ -37,6 +40,7 @@ struct Setup {
   PublicKey<P> public_key = client.public_key();
   TransferKey<P> transfer = TransferKey<P>::generate(heir, client);
   Evaluator<P> server{client.server_key(), {.threads = 1}};
+  Evaluator<P> for_arrays{client.server_key(Keys::large_tables), {.threads = 1}};
 
   static const Setup& get() {
     static const Setup setup;
@@ -135,6 +139,91 @@ void add_programs() {
   add_program("sort", [](Secrets in) { return sort(in), in; });
 }
 
+/// For the other types. `make(client, count)` encrypts the inputs, and gives a function of an evaluator. Its results
+/// must be the simulator's. Each input counts as so many samples that are copied.
+template <class Make>
+void add_other(const std::string& name, double samples, const Make& make) {
+  for (const std::size_t count : {std::size_t{2}, std::size_t{tiny ? 0 : 29}}) {
+    for (const bool deferred : {false, true}) {
+      if (count == 0) continue;
+      add_timed(row_name(name, deferred ? "deferred" : "eager", count), 1, [=](benchmark::State& state) {
+        const Setup& s = Setup::get();
+        const Evaluator<P>& keys = name == "array" ? s.for_arrays : s.server;
+        const auto pretender = ClientKey<P>::simulated();
+        const auto expected =
+            pretender.decrypt(make(pretender, count)(Evaluator<P>(pretender.server_key(keys.keys()))));
+        const auto program = make(s.client, count);
+        auto results = program(keys);  // which also expands the keys
+        const Evaluator<P> planner(keys, {.deferred = true});
+        const auto planned = program(planner);
+        const double bytes = samples * static_cast<double>(count) * sizeof(std::uint64_t) * P::Ring::degree;
+        time_beside(state, planner.cost().seconds + bytes * byte_seconds / 4, [&] {
+          const Evaluator<P> server(keys, {.deferred = deferred});
+          results = program(server);
+          server.run();
+        });
+        check(state, s.client.decrypt(results) == expected);
+      });
+    }
+  }
+}
+
+void add_others() {
+  using Client = const ClientKey<P>&;
+  using Host = const Evaluator<P>&;
+  add_other("text", 4, [](Client client, std::size_t count) {
+    return [count, title = client.encrypt(Text<32>("The Quick Brown Fox Jumps Over"))](Host server) {
+      const auto text = to_lower(server.bind(title));
+      return std::vector{contains(text, std::string("own fox jumps over the lazy dog").substr(0, count)),
+                         like(text, "%b_own%")};
+    };
+  });
+  add_other("array", 1, [](Client client, std::size_t count) {
+    return
+        [stored = client.encrypt_array(numbers(10 * count)), place = client.encrypt(std::uint16_t{13})](Host server) {
+          auto array = server.bind(stored);
+          const auto index = server.bind(place);
+          array.set(index + 1, array.get(index));
+          return std::vector{array.get(14)};
+        };
+  });
+  add_other("linear", 4, [](Client client, std::size_t count) {
+    const auto values = detail::map_list(numbers(count), [](Number x) { return Linear<26>(x >> 8, -128, 127); });
+    return [count, in = client.encrypt(values)](Host server) {
+      const auto score = dot(server.bind(in), words<std::int8_t>(first_operand, count));
+      return std::vector{cast<int>(score), cast<int>(lookup(score, [](std::int64_t x) { return x > 99; }))};
+    };
+  });
+  add_other("linear-vector", 2, [](Client client, std::size_t count) {
+    const auto row = words<std::int8_t>(first_operand, 10 * count);
+    return [rows = std::vector(10 * count, row), in = client.encrypt(LinearVector<24>(row))](Host server) {
+      return std::vector{matrix_product(rows, server.bind(in))[1]};
+    };
+  });
+  const auto add_model = [](const std::string& name, TrainedModel (*train)(std::mt19937_64&, std::size_t)) {
+    add_other(name, 1, [=](Client client, std::size_t count) {
+      std::mt19937_64 random(first_operand);
+      const TrainedModel model = train(random, count);
+      return [model, row = model.description().encrypt(client, std::vector<double>(count, 0.1))](Host server) {
+        return model.evaluate(server, row);
+      };
+    });
+  };
+  add_model("trees", [](std::mt19937_64& random, std::size_t count) -> TrainedModel {
+    return TreeEnsemble(count, sample::random_trees(random, count, 5, count), {0});
+  });
+  add_model("network", [](std::mt19937_64& random, std::size_t count) -> TrainedModel {
+    const std::vector layers{sample::random_layer(random, count, count, relu), sample::random_layer(random, count, 2)};
+    return Network(layers, sample::random_rows(random, 99, count));
+  });
+  add_other("netlist", 2, [](Client client, std::size_t count) {
+    const auto bits = detail::map_list(numbers(2 * count), [](Number x) { return x > 0; });
+    return [adder = Netlist::parse(sample::adder(count).bristol()), in = client.encrypt(bits)](Host server) {
+      return adder.evaluate(server, server.bind(in));
+    };
+  });
+}
+
 template <class Object>
 std::string bytes_of(const Object& object) {
   std::ostringstream out;
@@ -216,6 +305,7 @@ void add_messages() {
 
 [[maybe_unused]] const bool registered = [] {  // NOLINT(*-throwing-static-initialization)
   add_programs();
+  add_others();
   add_messages();
   return true;
 }();

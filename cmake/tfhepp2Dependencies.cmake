@@ -1,5 +1,5 @@
 # Finds what the headers need, both in the source tree and for an installed package. Defines tfhepp2::dependencies,
-# tfhepp2::cuda and, where FFTW3 is found, tfhepp2::fftw.
+# tfhepp2::cuda, and where their libraries are found, tfhepp2::fftw and tfhepp2::models.
 # Sets tfhepp2_MISSING to a message if something required is not there.
 # The libraries are found by file, because their package names differ between systems.
 
@@ -42,4 +42,17 @@ if(TFHEPP2_FFTW_INCLUDE_DIR AND TFHEPP2_FFTW_LIBRARY AND NOT TARGET tfhepp2::fft
   add_library(tfhepp2::fftw INTERFACE IMPORTED GLOBAL)
   target_include_directories(tfhepp2::fftw INTERFACE ${TFHEPP2_FFTW_INCLUDE_DIR})
   target_link_libraries(tfhepp2::fftw INTERFACE tfhepp2::tfhepp2 ${TFHEPP2_FFTW_LIBRARY})
+endif()
+
+find_path(TFHEPP2_JSON_INCLUDE_DIR nlohmann/json.hpp)
+find_path(TFHEPP2_ONNX_INCLUDE_DIR onnx/onnx_pb.h)
+find_path(TFHEPP2_PROTOBUF_INCLUDE_DIR google/protobuf/message.h)
+find_library(TFHEPP2_ONNX_LIBRARY onnx_proto)
+find_library(TFHEPP2_PROTOBUF_LIBRARY protobuf)
+if(TFHEPP2_JSON_INCLUDE_DIR AND TFHEPP2_ONNX_INCLUDE_DIR AND TFHEPP2_PROTOBUF_INCLUDE_DIR AND TFHEPP2_ONNX_LIBRARY
+    AND TFHEPP2_PROTOBUF_LIBRARY AND NOT TARGET tfhepp2::models)
+  add_library(tfhepp2::models INTERFACE IMPORTED GLOBAL)
+  target_include_directories(tfhepp2::models INTERFACE
+    ${TFHEPP2_JSON_INCLUDE_DIR} ${TFHEPP2_ONNX_INCLUDE_DIR} ${TFHEPP2_PROTOBUF_INCLUDE_DIR})
+  target_link_libraries(tfhepp2::models INTERFACE tfhepp2::tfhepp2 ${TFHEPP2_ONNX_LIBRARY} ${TFHEPP2_PROTOBUF_LIBRARY})
 endif()

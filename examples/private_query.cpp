@@ -10,12 +10,10 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <limits>
 #include <ostream>
 #include <ranges>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,8 +30,9 @@ constexpr std::string_view usage = R"(usage: private_query store FOLDER TABLE   
        private_query ask FOLDER LOW HIGH NAME  the client encrypts a question
        private_query serve FOLDER              the server answers it
        private_query read FOLDER               the client decrypts the answer
-Each line of TABLE has an id, a name of up to 16 bytes, an age and a salary, split by commas. The answer has the sum
-and the mean of the salaries at the ages from LOW to HIGH, the row of NAME, and the three highest salaries.
+TABLE is CSV with the columns id, name, age and salary, in that order unless it has a header. A name has up to 16 bytes.
+The answer has the sum and the mean of the salaries at the ages from LOW to HIGH, the row of NAME, and the three
+highest salaries.
 Only the client needs FOLDER/client.key.
 )";
 
@@ -93,36 +92,17 @@ void serve(const path& folder) {
   save(folder / "answer.ct", server.pack(result));
 }
 
-template <class Number>
-Number parse(std::string_view what, std::string_view text) {
-  return static_cast<Number>(example::parse_number<std::uint32_t>(what, text, 0, std::numeric_limits<Number>::max()));
-}
-
-/// A name in quotes or in another encoding would not match the name in a question.
-void require_plain_text(std::string_view field) {
-  if (field.starts_with('"')) throw std::runtime_error("a value is in quotes: save the table without them");
-  try {
-    std::ignore = path(std::u8string(field.begin(), field.end())).u32string();
-  } catch (const std::runtime_error&) {
-    throw std::runtime_error("the text is not UTF-8: save the table in that encoding");
-  }
-}
-
-void store(const path& folder, const std::string& table) {
-  std::ifstream file(table);
-  if (!file) throw std::runtime_error("cannot open " + table);
+void store(const path& folder, const std::string& name) {
+  std::ifstream file(name, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot open " + name);
+  example::Table table(file, name, 4, {{"id"}, {"name"}, {"age"}, {"salary"}});
   std::vector<Employee> staff;
-  example::for_each_row(file, table, [&](const example::Arguments& fields) {
-    for (const std::string_view field : fields) require_plain_text(field);
-    example::require_fields(fields, 4);
-    if (staff.empty() && fields[0].find_first_not_of("0123456789") != std::string_view::npos) {
-      if (fields == example::Arguments{"id", "name", "age", "salary"}) return;
-      throw std::runtime_error(
-          "expected a row that starts with its id, or the heading id,name,age,salary in that order");
-    }
+  table.for_each_row([&] {
+    if (table.is_blank()) return;
     if (staff.size() == most_rows) throw std::runtime_error("a table has at most 4096 rows");
-    staff.push_back({parse<std::uint16_t>("the id", fields[0]), fields[1], parse<std::uint8_t>("the age", fields[2]),
-                     parse<std::uint32_t>("the salary", fields[3])});
+    if (table.text(1).size() > 16) table.fail(1, "a name has at most 16 bytes");
+    staff.push_back({static_cast<std::uint16_t>(table.whole_number(0, UINT16_MAX)), table.text(1),
+                     static_cast<std::uint8_t>(table.whole_number(2, UINT8_MAX)), table.whole_number(3, UINT32_MAX)});
   });
 
   // A key that is there is kept, since other files may be under it.
@@ -160,10 +140,11 @@ void run(const example::Arguments& arguments) {
   const auto is = [&](std::string_view command, std::size_t count) {
     return arguments.size() == count && arguments[0] == command;
   };
+  const auto age = [](std::string_view what, std::string_view text) {
+    return static_cast<std::uint8_t>(example::parse_number<unsigned>(what, text, 0, UINT8_MAX));
+  };
   if (is("store", 3)) return store(arguments[1], std::string(arguments[2]));
-  if (is("ask", 5))
-    return ask(arguments[1],
-               {parse<std::uint8_t>("LOW", arguments[2]), parse<std::uint8_t>("HIGH", arguments[3]), arguments[4]});
+  if (is("ask", 5)) return ask(arguments[1], {age("LOW", arguments[2]), age("HIGH", arguments[3]), arguments[4]});
   if (is("serve", 2)) return serve(arguments[1]);
   if (is("read", 2)) return read(arguments[1]);
   throw example::UsageError("expected one of these commands, with its arguments");

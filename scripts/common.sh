@@ -22,6 +22,9 @@ has_package() {
     libfftw3-dev) has_header fftw3.h ;;
     libeigen3-dev) has_header eigen3/Eigen/Core || has_header Eigen/Core ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
+    libonnx-dev) has_header onnx/onnx_pb.h ;;
+    libprotobuf-dev) has_header google/protobuf/message.h ;;
+    libcsv-dev) has_header csv.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_all.hpp ;;
     qemu-user) has_command qemu-x86_64 ;;
@@ -64,7 +67,8 @@ require_toolchain() {
 }
 
 require_tests() {
-  require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev nlohmann-json3-dev catch2 openssl "$@"
+  require_toolchain libcrypto++-dev libeigen3-dev libfftw3-dev nlohmann-json3-dev libonnx-dev libprotobuf-dev \
+    libcsv-dev catch2 openssl "$@"
   if has_apt; then require ccache valgrind yosys libbenchmark-dev libopenmpi-dev openmpi-bin; fi
 }
 

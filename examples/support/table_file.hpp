@@ -1,54 +1,214 @@
 #pragma once
 
-// Reads a text of rows, whose fields are split by commas or by spaces.
+// A table as pandas, R and spreadsheets save it: with or without a header, in which the columns may have another case
+// or order, and others among them.
+
+#include <tfhepp2/model/codes.hpp>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <istream>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "arguments.hpp"
+#include "csv_records.hpp"
 
 namespace example {
 
-/// Calls `visit(fields)` for each line that is not blank. A line with a comma is split at those, and any other at its
-/// spaces. An error in a line is thrown again with the line's number.
-template <class Visit>
-void for_each_row(std::istream& in, const std::string& name, const Visit& visit) {
-  constexpr std::size_t longest_line = std::size_t{1} << 24U;
-  constexpr std::string_view spaces = " \t\r";
-  const auto trimmed = [&](std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-    return text.substr(0, text.find_last_not_of(spaces) + 1);
-  };
-  std::vector<char> buffer(longest_line + 1);
-  for (std::size_t number = 1; in.peek() != std::istream::traits_type::eof(); ++number) {
-    try {
-      if (!in.getline(buffer.data(), static_cast<std::streamsize>(buffer.size())))
-        throw std::runtime_error("it is longer than 16 MB");
-      std::string_view rest(buffer.data(), static_cast<std::size_t>(in.gcount()) - (in.eof() ? 0 : 1));
-      if (number == 1 && rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);  // as spreadsheets save it
-      rest = trimmed(rest);
-      if (rest.empty()) continue;
-      const std::string_view separators = rest.find(',') != std::string_view::npos ? "," : spaces;
-      Arguments fields;
-      for (std::size_t end = 0; end != std::string_view::npos; rest = trimmed(rest.substr(end + 1))) {
-        end = rest.find_first_of(separators);
-        fields.push_back(trimmed(rest.substr(0, end)));
-      }
-      visit(fields);
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(name + ", line " + std::to_string(number) + ": " + error.what());
-    }
-  }
-  if (in.bad()) throw std::runtime_error("cannot read " + name);
+/// Without the case of ASCII letters. LightGBM writes each space of a name as an underscore.
+inline std::string folded(std::string text) {
+  for (char& c : text) c = c == ' ' ? '_' : c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
 }
 
-inline void require_fields(const Arguments& fields, std::size_t count) {
-  if (fields.size() != count)
-    throw std::runtime_error("expected " + std::to_string(count) + " values, found " + std::to_string(fields.size()));
+inline std::string excerpt(const std::string& text) { return "'" + text.substr(0, 40) + "'"; }
+
+/// NaN for a cell that is empty, or that says so.
+inline std::optional<double> number_in(const std::string& text) {
+  constexpr std::array absent{"", "na", "n/a", "#n/a", "<na>", "null", "none", "?"};
+  const std::string word = folded(text);
+  if (std::ranges::count(absent, word) > 0) return std::nan("");
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  double value = 0;
+  const char* first = word.data() + (word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
+  const auto [end, error] = std::from_chars(first, word.data() + word.size(), value);
+  return error == std::errc{} && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
 }
+
+/// The cells of each row are numbered as the wanted columns are.
+class Table {
+ public:
+  using Names = std::vector<tfhepp2::FeatureName>;
+
+  /// It has so many columns that matter, with these names if they have any.
+  Table(std::istream& in, std::string title, std::size_t count, Names names)
+      : records_(in), title_(std::move(title)), names_(std::move(names)), width_(count) {
+    while (columns_.size() < count) columns_.push_back(columns_.size());
+  }
+
+  /// Those that it was given, or else those of its header.
+  [[nodiscard]] const Names& names() const { return names_; }
+
+  /// An error of `visit` is thrown again with its line, and with the column of a `FeatureError`.
+  void for_each_row(const std::function<void()>& visit) {
+    try {
+      for (bool is_first = true; records_.next(cells_); is_first = false) {
+        if (cells_.size() == 1 && width_ > 1 && !cells_[0].empty()) split_at_spaces();
+        if (is_first && take_header()) continue;
+        if (cells_.size() != width_)
+          throw std::runtime_error("expected " + std::to_string(width_) + " values, found " +
+                                   std::to_string(cells_.size()));
+        try {
+          visit();
+        } catch (const tfhepp2::FeatureError& error) {
+          fail(error.feature, error.what());
+        }
+      }
+    } catch (const CellError& error) {
+      throw std::runtime_error(title_ + ", line " + std::to_string(records_.line()) + ", " + error.what());
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(title_ + ", line " + std::to_string(records_.line()) + ": " + error.what());
+    }
+  }
+
+  // These are for `visit`.
+
+  [[noreturn]] void fail(std::size_t i, const std::string& fault) const {
+    const std::string name = names_.empty() ? "" : " (" + names_[i].name + ")";
+    throw CellError("column " + std::to_string(columns_[i] + 1) + name + ": " + fault);
+  }
+
+  [[nodiscard]] const std::string& text(std::size_t i) const { return cells_[columns_[i]]; }
+  [[nodiscard]] bool is_blank() const { return std::ranges::all_of(cells_, &std::string::empty); }
+
+  /// NaN if it is missing. A category is its index.
+  double number(std::size_t i) {
+    const std::vector<std::string> no_categories;
+    const std::vector<std::string>& categories = names_.empty() ? no_categories : names_[i].categories;
+    const auto index = [&](auto found) { return static_cast<double>(found - categories.begin()); };
+    if (const auto found = std::ranges::find(categories, text(i)); found != categories.end()) return index(found);
+    const std::optional<double> value = number_in(with_point(i));
+    if (categories.empty() && !value) fail(i, excerpt(text(i)) + " is not a number");
+    if (value && (categories.empty() || std::isnan(*value))) return *value;
+    const auto found = value ? std::ranges::find(categories, value, number_in) : categories.end();
+    if (found == categories.end())
+      fail(i, excerpt(text(i)) + " is none of the model's categories, such as " + excerpt(categories[0]));
+    return index(found);
+  }
+
+  std::uint32_t whole_number(std::size_t i, std::uint32_t most) {
+    const std::string plain = with_point(i);
+    if (plain.ends_with(".000") && plain.size() < 8 && plain[0] != '0')
+      fail(i, excerpt(text(i)) + " may have a separator of thousands: save numbers without one");
+    const double value = number_in(plain).value_or(-1);
+    if (std::isnan(value) || value < 0 || value > most || value != std::floor(value))
+      fail(i, "expected a whole number from 0 to " + std::to_string(most) + ", not " + excerpt(text(i)));
+    return static_cast<std::uint32_t>(value);
+  }
+
+ private:
+  struct CellError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
+  void split_at_spaces() {
+    std::istringstream words(cells_[0]);
+    cells_.assign(std::istream_iterator<std::string>(words), {});
+  }
+
+  /// Where commas do not split the cells, they may be decimal marks.
+  [[nodiscard]] std::string with_point(std::string cell) const {
+    if (records_.delimiter() != ',') std::ranges::replace(cell, ',', '.');
+    return cell;
+  }
+
+  /// The same for a cell of the row. With both marks in one file, one of them separates thousands.
+  std::string with_point(std::size_t i) {
+    std::string plain = with_point(text(i));
+    const std::size_t mark = plain.find('.');
+    if (mark == std::string::npos || !number_in(plain)) return plain;
+    if (mark_ != 0 && mark_ != text(i)[mark])
+      fail(i, excerpt(text(i)) +
+                  " has another decimal mark than the numbers before it: save them without separators of thousands");
+    mark_ = text(i)[mark];
+    return plain;
+  }
+
+  /// Whether a cell can only be data.
+  [[nodiscard]] bool is_data(const std::string& cell) const {
+    const auto has_it = [&](const tfhepp2::FeatureName& own) { return std::ranges::count(own.categories, cell) > 0; };
+    return !cell.empty() && (number_in(with_point(cell)) || std::ranges::any_of(names_, has_it));
+  }
+
+  /// pandas heads the columns that have no names with their numbers.
+  [[nodiscard]] bool counts_columns(std::size_t first) const {
+    std::size_t column = first;
+    while (column < cells_.size() && cells_[column] == std::to_string(column - first)) ++column;
+    return column == cells_.size() && column - first == width_;
+  }
+
+  /// Whether the first record is a header. If so, it finds the columns.
+  bool take_header() {
+    if (width_ > 1 && counts_columns(0))
+      throw std::runtime_error("this looks like a header that numbers the columns: remove it, or write its 0 as 0.0");
+    const std::size_t first = cells_[0].empty() || cells_[0] == "Unnamed: 0" ? 1 : 0;  // after pandas' index
+    std::multimap<std::string, std::size_t> places;
+    for (std::size_t i = 0; i < cells_.size(); ++i) places.emplace(folded(cells_[i]), i);
+    const auto is_there = [&](const tfhepp2::FeatureName& own) { return places.contains(folded(own.name)); };
+    const bool is_numbered = first == 1 && counts_columns(1);
+    if (!is_numbered && (names_.empty() || !std::ranges::all_of(names_, is_there)) &&
+        (is_blank() || std::ranges::any_of(cells_, [&](const std::string& cell) { return is_data(cell); })))
+      return false;
+
+    width_ = cells_.size();
+    if (!is_numbered && !names_.empty()) {
+      for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i] = column_called(names_[i].name, places);
+      return true;
+    }
+    if (width_ != columns_.size() && width_ != first + columns_.size()) {
+      throw std::runtime_error("the header has " + std::to_string(width_ - first) + " columns, and the model takes " +
+                               std::to_string(columns_.size()) + ", for which it has no names");
+    }
+    for (std::size_t& column : columns_) {
+      column += width_ - columns_.size();
+      if (!is_numbered) names_.push_back({cells_[column]});
+    }
+    return true;
+  }
+
+  /// One in just that case goes before the others.
+  [[nodiscard]] std::size_t column_called(const std::string& name,
+                                          const std::multimap<std::string, std::size_t>& places) const {
+    const auto [first, last] = places.equal_range(folded(name));
+    if (first == last) throw std::runtime_error("the header has no column " + excerpt(name));
+    const auto is_exact = [&](const auto& place) { return cells_[place.second] == name; };
+    if (std::count_if(first, last, is_exact) == 1) return std::find_if(first, last, is_exact)->second;
+    if (std::next(first) != last) {
+      throw CellError("column " + std::to_string(std::next(first)->second + 1) + ": " + excerpt(name) +
+                      " is the name of column " + std::to_string(first->second + 1) + " too");
+    }
+    return first->second;
+  }
+
+  CsvRecords records_;
+  std::string title_;
+  Names names_;
+  std::size_t width_;                 ///< the cells of a record
+  std::vector<std::size_t> columns_;  ///< the place of each wanted one
+  Cells cells_;
+  char mark_ = 0;  ///< the decimal mark so far
+};
 
 }  // namespace example

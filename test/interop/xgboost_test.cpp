@@ -5,14 +5,13 @@
 #include <cmath>
 #include <cstddef>
 #include <filesystem>
-#include <fstream>
-#include <span>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "support/predictions.hpp"
 #include "support/process.hpp"
 #include "support/session.hpp"
 
@@ -27,24 +26,26 @@ TreeEnsemble load_text(const std::string& text) {
 }
 
 TEST_CASE("the scores equal XGBoost's own margins, in every version", "[xgboost]") {
-  test::Session s(1, {.threads = 1}, Keys::large_tables);
+  test::Session<params::insecure::TinyStandard> s(1, {.threads = 1, .deferred = true});
   std::size_t files = 0;
-  for (auto path : std::vector<std::filesystem::path>(std::filesystem::directory_iterator(models()), {})) {
-    if (path.extension() != ".json") continue;
+  for (const auto& path : std::vector<std::filesystem::path>(std::filesystem::directory_iterator(models()), {})) {
+    if (path.extension() != ".json" && path.extension() != ".ubj") continue;
     CAPTURE(path);
     ++files;
     const TreeEnsemble model = load_xgboost(path, 24);
-    std::ifstream rows(path.replace_extension(".csv"));
-    for (std::string line; std::getline(rows, line);) {
-      const auto numbers = nlohmann::json::parse("[" + line + "]").get<std::vector<double>>();
-      const auto row = std::span(numbers).first(4);
-      const auto scores = model.description().decode(
-          s.client.decrypt(model.evaluate(s.evaluator, model.description().encrypt(s.client, row))));
-      REQUIRE(scores.size() == numbers.size() - 4);
-      for (std::size_t i = 0; i < scores.size(); ++i) REQUIRE(std::abs(scores[i] - numbers[4 + i]) < 1e-5);
-    }
+    const test::Predictions trainers(path, 4);
+    CHECK(trainers.worst_error(model) < 1e-5);
+    trainers.check_encrypted(s, model);
   }
-  CHECK(files == 15);
+  CHECK(files == 15 + 2 * 3 * 4);
+}
+
+TEST_CASE("a file gives the names of its features and of their categories", "[xgboost]") {
+  const std::vector<FeatureName> names{
+      {"size in m"}, {"price"}, {"colour", {"blue", "grey", "grün", "red", "tan"}}, {"floor", {"10", "20", "35"}}};
+  CHECK(load_xgboost(models() / "categories-3.4.json").description().names() == names);
+  CHECK(load_xgboost(models() / "categories-3.4.ubj").description().names() == names);
+  CHECK(load_xgboost(models() / "binary-2.1.json").description().names().empty());
 }
 
 TEST_CASE("from version 3.2 on, a base probability is kept away from 0 and 1", "[xgboost]") {
@@ -69,22 +70,23 @@ TEST_CASE("what is not supported, or is no model, is refused", "[xgboost]") {
     return load_text(changed.dump());
   };
   const std::string tree = "/learner/gradient_booster/model/trees/0/";
-  CHECK(
-      test::contains(test::message_of<WrongTypeError>([&] { return with(tree + "split_type/0", 1); }), "categorical"));
-  CHECK(test::contains(test::message_of<WrongTypeError>([&] { return with("/learner/gradient_booster/name", "dart"); }),
-                       "'dart'"));
-  CHECK_THROWS_AS(with(tree + "tree_param/size_leaf_vector", "3"), WrongTypeError);
+  CHECK(test::contains(
+      test::message_of<WrongTypeError>([&] { return with("/learner/gradient_booster/name", "gblinear"); }),
+      "'gblinear'"));
+  CHECK_THROWS_AS(with(tree + "tree_param/size_leaf_vector", "3"), CorruptFileError);
   CHECK_THROWS_AS(with("/learner/objective/name", "reg:new"), WrongTypeError);
   CHECK_THROWS_AS(with("/version/0", 4), VersionError);
   CHECK_THROWS_AS(with("/version", {1, 5, 2}), VersionError);
   CHECK(test::contains(
       test::message_of<CorruptFileError>([&] { return with("/learner/attributes/best_iteration", "3"); }),
       "best_iteration, 3, is none of its rounds"));
-  CHECK_THROWS_AS(with("/learner/attributes/scikit_learn", R"({"missing": -999, "n_jobs": null})"), WrongTypeError);
+  CHECK_THROWS_AS(load_text("{\"a\":" + std::string(100'000, '[')), SizeLimitError);
+  CHECK_THROWS_AS(load_text("{i\1a" + std::string(100'000, '[')), SizeLimitError);
+  CHECK_THROWS_AS(load_text("{i\1a[$Z#l\x7f\x7f\x7f\x7f}"), SizeLimitError);
   CHECK_THROWS_AS(with(tree + "left_children/0", -2), CorruptFileError);
   CHECK_THROWS_AS(with(tree + "right_children", nlohmann::json::array()), CorruptFileError);
   CHECK_THROWS_AS(with(tree + "right_children/0", 1), RangeError);
-  CHECK_THROWS_AS(with("/learner/learner_model_param/num_feature", "99999999999"), SizeError);
+  CHECK_THROWS_AS(with("/learner/learner_model_param/num_feature", "999999999"), SizeError);
   CHECK_THROWS_AS(with("/learner/learner_model_param/base_score", "1"), RangeError);
   for (const char* text : {"", "[]", "{\"learner\": 1}", "{L"}) CHECK_THROWS_AS(load_text(text), CorruptFileError);
   CHECK_THROWS_AS(load_xgboost(models() / "missing.json"), IoError);

@@ -185,6 +185,8 @@ TEST_CASE("the golden request is answered, and the golden reply decrypts") {
   CHECK(client.decrypt(small.pack(fresh * fresh))[0] == 9);
   const auto sent = small.bind(golden<CompactList<Int<5>, Tiny>>("public_bit_list"))[0];
   CHECK(client.decrypt(small.pack(fresh * sent))[0] == 14);
+  const auto scores = test::golden_ensemble().evaluate(small, golden<ModelInput<Tiny>>("model_upload"));
+  CHECK(golden<ModelDescription>("named_description").decode(client.decrypt(small.pack(scores))) == std::vector{2.5});
   const std::string standard = fingerprints<params::Standard, params::Standard::CircuitSet>();
   CHECK((golden_bytes("standard.sum", standard) == standard));
 }

@@ -32,10 +32,20 @@ expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 expect 0 "The stroke is vertical" neural_network
 
 printf 'id,name,age,salary\r\n\r\n7, Oak ,30,100\r\n8,Ash,300,1' >bad.csv
-expect 1 "bad.csv, line 4: the age must be a whole number from 0 to 255, not '300'" private_query store staff bad.csv
-expect 1 "line 1: .*the heading id,name,age,salary in that order" private_query store staff /dev/stdin <<<$'id,name,salary,age\n7,Oak,200,30'
-expect 1 "line 1: a value is in quotes" private_query store staff /dev/stdin <<<'7,"Oak",30,100'
-expect 1 "line 1: the text is not UTF-8" private_query store staff /dev/stdin <<<$'7,F\xf6hre,30,100'
+store() { private_query store staff /dev/stdin; }
+expect 1 "bad.csv, line 4, column 3 .age.: expected a whole number from 0 to 255, not '300'" private_query store staff bad.csv
+expect 1 "line 2, column 4 .age.: expected a whole number" store <<<$'id,name,salary,age\n7,Oak,30,300'
+expect 1 "line 1: the header has no column 'age'" store <<<'id,name,years,salary'
+expect 1 "line 1, column 5: 'id' is the name of column 1 too" store <<<'id,name,age,salary,id'
+expect 1 "line 2, column 4 .salary.: '52.000' may have a separator of thousands" store <<<$'\n7;Oak;30;52.000'
+expect 1 "line 1, column 4 .salary.: expected a whole number .*, not ''" store <<<'7,Oak,30,'
+expect 1 "line 2: a quote is not closed" store <<<$'7,Oak,30,1\n8,"Ash,30,1\n9,Elm,30,1'
+expect 1 "line 1: column 2 has a quote within" store <<<'7,O"ak,30,100'
+expect 1 "line 1: the text is not UTF-8" store <<<$'7,F\xf6hre,30,100'
+store < <(printf '\xef\xbb\xbf;Salary;team;"NAME";Age;ID\r\n0;52000,0;"a;\r\nb";"Oak, ""A""";34;7\r\n;;;;;\r\n')
+private_query ask staff 30 50 'Oak, "A"'
+private_query serve staff
+expect 0 'by that name: Oak, "A" .id 7, age 34. earns 52000' private_query read staff
 private_query store staff "$source_folder/examples/data/staff.csv"
 expect 1 "18 bytes does not fit" private_query ask staff 30 50 "Douglas Fir Junior"
 private_query ask staff 30 50 Föhre
@@ -48,10 +58,26 @@ margins=$(head -n 1 "$model.csv" | cut -d, -f5- | sed -E 's/(\.[0-9]{4})[0-9]*/\
 expect 0 "^$margins$" classify "$model.json" <<<"$row"
 expect 0 "^$margins.$margins$" classify "$model.json" --simulate < <(printf '\r\n%s\r\n\r\n %s' "$row" "${row//,/  }")
 expect 1 "line 2: expected 4 values, found 3" classify "$model.json" --simulate <<<$'\n1 2 3'
-expect 1 "line 1: '2x' is not a number" classify "$model.json" --simulate <<<'1, 2x, 3, 4'
-expect 1 "line 1: feature 3 is NaN" classify "$model.json" --simulate <<<'1 2 nan 4'
+expect 1 "line 1, column 2: '2x' is not a number" classify "$model.json" --simulate <<<'1, 2x, 3, 4'
+expect 1 "line 1, column 3: feature 3 is infinite" classify "$model.json" --simulate <<<'1 2 inf 4'
 expect 1 "line 1: this looks like a header" classify "$model.json" --simulate <<<$'0,1,2,3\n'"$row"
-expect 1 "not a model in JSON" classify "$model.csv" --simulate
+expect 0 "^$margins$" classify "$model.json" --simulate <<<$',0,1,2,3\n0,'"$row"
+expect 1 "no model of XGBoost, LightGBM or ONNX" classify "$model.csv" --simulate
+
+# The features are 'size in m', price, colour and floor. Red is the fourth colour, and 20 the second floor.
+model=$source_folder/test/interop/xgboost/categories-3.4.ubj
+scores=$(classify "$model" --simulate <<<'0.5,,red,20')
+expect 0 "^$scores $scores$" classify "$model" --simulate --missing -999 \
+  <<<$'sep=;\r\nFloor;colour;y;price;Size in m\r\n20,0;"red";1;-999;0,5\r\n20;red;x;NA;5e-1'
+expect 1 "line 1, column 3 .colour.: 'pink' is none of the model's categories" classify "$model" --simulate <<<'0.5,,pink,20'
+expect 1 "line 2, column 2 .price.: '1.500' has another decimal mark" classify "$model" --simulate <<<$'0,5;1;red;20\n1;1.500;red;20'
+
+model=$source_folder/test/interop/models/mlp-classes
+{ echo a,b,c,d && cut -d, -f1-4 "$model.csv"; } >samples.csv
+labels=$(head -n 3 "$model.csv" | awk -F, '{ print ($5 >= $6 && $5 >= $7 ? 0 : $6 >= $7 ? 1 : 2) }' | paste -sd' ')
+expect 0 "^$labels$" classify "$model.onnx" --samples samples.csv --labels < <(head -n 4 samples.csv | awk -F, '{ print $4, $1, $2, $3 }')
+expect 2 "needs --samples" classify "$model.onnx"
+expect 1 "line 1, column 2 .b.: feature 2 lies too far" classify "$model.onnx" --samples samples.csv --simulate <<<'0,1e6,0,0'
 
 samples=$source_folder/test/netlist/samples
 expect 0 "^[0-9] rotations, .*, on FastGates took .* 011$" netlist "$samples/fashion.txt" --inputs 1011

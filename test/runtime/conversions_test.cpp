@@ -116,9 +116,16 @@ TEST_CASE("a choice by a selector from digits has its modelled noise", "[noise]"
   }
   // As for the selectors of an upload, the model has the heaviest key, the caps, and the FFT that errs most.
   // Each selector's error is only two numbers, so chance leaves a deviation of a tenth.
-  INFO("a CMUX adds " << noise.variance() << " of " << modelled);
+  // The cap on the spectrum is for the worst key, and the mean key has 1 in its place.
+  using Keys = LadderKeys<P::Ring>;
+  const double typical =
+      wave_noise(ring_shape<P::Ring>, Keys::trace_gadget, RingGadgetTraits<LeanGadget, P::Ring>::value,
+                 noise::scheme_switch<P::Ring, LadderSwitchGadget>,
+                 noise::bootstrap<QuietSet<P>> / spectrum_cap(degree / 8), place)
+          .of_bit();
+  INFO("a CMUX adds " << noise.variance() << " of " << typical << ", and at most " << modelled);
   CHECK(noise.variance() / modelled < 1.1);
-  CHECK(noise.variance() / modelled > 0.5);
+  CHECK(noise.variance() / typical == Approx(1).margin(sessions().size() > 2 ? 0.15 : 0.35));
 }
 
 TEST_CASE("the ladder from digits has its modelled noise, and lacks no more than its bias", "[noise]") {

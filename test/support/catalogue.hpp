@@ -64,6 +64,18 @@ inline auto golden_asker() {
   return tfhepp2::ClientKey<tfhepp2::params::insecure::TinyStandard>::generate(random);
 }
 
+/// It has every part that a description of ranks can have.
+inline tfhepp2::TreeEnsemble golden_ensemble() {
+  using tfhepp2::DecisionTree;
+  const DecisionTree tree{
+      {{.threshold = 0.1, .below = 1, .above = 2, .missing = DecisionTree::Missing::above},
+       {.value = -1},
+       {.feature = 1, .below = 3, .above = 4, .categories = {{0, 2}}, .missing = DecisionTree::Missing::below},
+       {.value = 0},
+       {.value = 2}}};
+  return {2, {tree}, {0.5}, {2, true, -1, {{"age"}, {"size", {"S", "M", "L"}}}}};
+}
+
 /// Calls `visit(name, object)` for each. Add new ones at the end.
 template <class Visit>
 void for_each_saved_type(const Visit& visit) {
@@ -174,6 +186,11 @@ void for_each_saved_type(const Visit& visit) {
   visit("trlev_key", SeededTrlevKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, write_index, random, workspace));
   visit("owning_rotation_key",
         SeededRotationKey<GoldenAutomorphisms>::generate(short_key, narrow_key, random, workspace));
+
+  visit("named_description", golden_ensemble().description());
+  visit("model_upload", golden_ensemble().description().encrypt(asker, std::array{-1.0, 2.0}, random));
+  visit("network_description",
+        Network(std::vector<DenseLayer>{{{{2}}, {1}}}, std::vector<std::vector<double>>{{-1}, {3}}).description());
 }
 
 }  // namespace test

@@ -25,18 +25,20 @@
 
 namespace tfhepp2::detail {
 
-template <class P>
+/// If it `IsFine`, it takes the trace key of ladders, which is slower and leaves eight more bits exact.
+template <class P, bool IsFine = false>
 class PackedProduct {
   using Ring = typename P::Ring;
   static_assert(HasTrace<P> && std::is_same_v<typename RingTraits<Ring>::Backend, backend::Fft>,
                 "a matrix times a LinearVector needs a set with a TraceGadget, and the library's own FFT");
   static constexpr std::size_t n = Ring::degree;
   using Factor = FourierMatrix<Ring, Gadget<1, 1>, 1>;
+  using Key = TraceKey<Ring, std::conditional_t<IsFine, LadderTraceGadget, typename P::TraceGadget>>;
 
  public:
   /// What the trace adds, with the rounding of a file, which adds a sixteenth more.
-  static constexpr Rounding rounding{ring_shape<Ring>, TraceOf<P>::Key::added_noise.at_message(),
-                                     TraceOf<P>::Key::added_noise.at_message() * 17 / 16};
+  static constexpr Rounding rounding{ring_shape<Ring>, Key::added_noise.at_message(),
+                                     Key::added_noise.at_message() * 17 / 16};
 
   /// `weights` is the rows, end to end. The vector has `size` elements, which is at least 1, and zeros after them.
   PackedProduct(LeanVector<std::int32_t> weights, std::size_t size)
@@ -58,7 +60,8 @@ class PackedProduct {
       };
       // A product of polynomials takes a fifth of the time of an automorphism.
       const std::size_t products = std::min(product->rows_ - first, product->stride_);
-      tables.push_back(kernel_table({run}, pack_price(products + products * divide_up(product->size_, n) / 5)));
+      const std::size_t steps = IsFine ? products * 3 / 2 : products;
+      tables.push_back(kernel_table({run}, pack_price(steps + products * divide_up(product->size_, n) / 5)));
     }
     return tables;
   }
@@ -80,9 +83,16 @@ class PackedProduct {
     const auto load = [&](Trlwe<Ring>& product, std::size_t z) {
       multiply(product, factors, first + z, backend.simd, workspace);
     };
-    interleave(result, CpuBackend<P>::of(backend).trace_key(), std::min(rows_ - first, stride_), stride_, load,
-               workspace);
+    interleave(result, key(CpuBackend<P>::of(backend)), std::min(rows_ - first, stride_), stride_, load, workspace);
     return result;
+  }
+
+  static const Key& key(const CpuBackend<P>& backend) {
+    if constexpr (IsFine) {
+      return backend.ladder_keys().trace;
+    } else {
+      return backend.trace_key();
+    }
   }
 
   /// The product for every `stride`-th row from `first` on, within one sample of the result.

@@ -13,6 +13,7 @@ constexpr double square(double x) { return x * x; }
 
 /// By its bits, which a compiler cannot assume away.
 constexpr bool is_finite(double x) { return (std::bit_cast<std::uint64_t>(x) >> 52U & 0x7ffU) != 0x7ffU; }
+constexpr bool is_nan(double x) { return std::bit_cast<std::uint64_t>(x) << 1U > std::uint64_t{0x7ff} << 53U; }
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 

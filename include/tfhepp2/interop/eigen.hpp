@@ -16,7 +16,7 @@
 
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/linear/linear_vector.hpp"
-#include "tfhepp2/model/quantiser.hpp"
+#include "tfhepp2/model/layer.hpp"
 
 namespace tfhepp2 {
 namespace detail {

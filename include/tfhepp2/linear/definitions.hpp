@@ -13,6 +13,7 @@
 #include <span>
 #include <utility>
 
+#include "tfhepp2/linear/bit_reader.hpp"
 #include "tfhepp2/linear/linear_bounds.hpp"
 #include "tfhepp2/lower/digits/arithmetic.hpp"
 #include "tfhepp2/lower/digits/selection.hpp"
@@ -59,9 +60,6 @@ inline Wire write_sum(Graph& graph, const SharedTable& words, std::span<const Wi
   return Wire::anywhere(graph.add({.kind = Kind::sum, .table = graph.number(words)}, operands));
 }
 
-/// Forgets the range of a wire, which may have wrapped.
-inline Wire anywhere(const Wire& wire) { return wire.terms.empty() ? wire : wire.wrapping(0, turn / ordinary_unit); }
-
 /// Writes the rotations of one operation.
 class LinearWriter {
  public:
@@ -82,80 +80,22 @@ class LinearWriter {
     return Wire::anywhere(graph_->add(node, {&in, 1}));
   }
 
+  /// Calls `use` with a reader of an exact value, counted in its steps. Each rung is a multiple of the value.
+  ///
+  /// Bit k can always be read after bit k - 1. Rung 0 has a margin of 1/4, the value's noise reaches 0.499 / 2 there
+  /// and the switches at most 1/64, and the squares of those add up to less than that of 1/4. Rung 1 has the same
+  /// margin and half the noise. Later rungs have a margin of over 1/8 and at most 1/16 of noise. The bit that is taken
+  /// off has 8 times a rotation's deviation, and so reaches at most 8/5 of the 1/64 that a block of 2-norm 5 may.
+  void read(const Wire& x, const LinearBounds& bounds, FunctionRef<void(const BitReader&)> use) const {
+    const int spare = static_cast<int>(bounds.bits - bounds.step_bits) + 1;
+    const auto wire = [&](int place) { return scaled(x, std::uint64_t{1} << (spare - place), 0); };
+    const auto error = [&](int place) { return RungError{std::ldexp(bounds.deviation, spare - place)}; };
+    use({*graph_, {bounds.steps(), wire, error}, is_apart_});
+  }
+
  private:
   Graph* graph_;
   bool is_apart_;
-};
-
-/// The bits of an exact value, counted in its steps from an origin.
-///
-/// Scaling gives the *rung* x / 2^(k + 1) modulo 1, which is in the upper half of the torus just if bit k is set. But
-/// it may lie next to the border. Once a lower bit j is known and taken off, the two halves are 2^j + 1 steps apart,
-/// which leaves a margin of over 2^(j - k - 2) turns. The higher the rung, the less it scales the value's noise.
-///
-/// Bit k can always be read after bit k - 1. Rung 0 has a margin of 1/4, the value's noise reaches 0.499 / 2 there and
-/// the switches at most 1/64, and the squares of those add up to less than that of 1/4. Rung 1 has the same margin and
-/// half the noise. Later rungs have a margin of over 1/8 and at most 1/16 of noise. The bit that is taken off has 8
-/// times a rotation's deviation, and so reaches at most 8/5 of the 1/64 that a block of 2-norm 5 may.
-class BitReader {
- public:
-  BitReader(Builder& builder, const LinearTable& table, Wire x)
-      : model_(&builder.model()), writer_(builder, table), bounds_(table.bounds), x_(std::move(x)) {}
-
-  [[nodiscard]] std::int64_t low() const { return bounds_.range.low >> bounds_.step_bits; }
-  [[nodiscard]] std::int64_t high() const { return bounds_.range.high >> bounds_.step_bits; }
-
-  /// A bit that is read already, as an ordinary block.
-  struct Known {
-    Wire bit = {};
-    int place = -1;  ///< at first there is none
-  };
-
-  /// Bit `place` of the value less `origin`, in which 1 stands at `unit`.
-  [[nodiscard]] TFHEPP2_RARE Wire bit(std::int64_t origin, int place, const Known& known, Phase unit) const {
-    const std::uint64_t centred = linear_point(2 * origin - gap(known.place), bits() + 1);
-    const std::uint64_t factor = std::uint64_t{1} << (static_cast<int>(bits()) + 1 - place);
-    const Wire rung = writer_.scaled(x_, factor, 0 - factor * centred);
-    return writer_.rotate(anywhere(rung - weight(place, known.place) * known.bit),
-                          {.entries = {-unit / 2}, .bias = unit / 2});
-  }
-
-  /// `unit` if the value is at least `bound`, which lies in (low, high], and otherwise zero. With 2^k steps on either
-  /// side of the bound, that is bit k of the value less (bound - 2^k).
-  [[nodiscard]] TFHEPP2_RARE Wire at_least(std::int64_t bound, Phase unit) const {
-    const auto reach = static_cast<std::uint64_t>(std::max(high() - bound, bound - low() - 1));
-    const auto top = static_cast<int>(std::bit_width(reach));
-    const std::int64_t origin = bound - (std::int64_t{1} << top);
-    for (Known known;;) {
-      int place = known.place + 1;
-      while (place < top && fits(place + 1, known.place)) ++place;
-      if (place == top) return bit(origin, top, known, unit);
-      known = {bit(origin, place, known, ordinary_unit), place};
-    }
-  }
-
- private:
-  [[nodiscard]] unsigned bits() const { return bounds_.bits - bounds_.step_bits; }
-
-  /// The steps between the two halves of a rung.
-  static std::int64_t gap(int known) { return known < 0 ? 1 : (std::int64_t{1} << known) + 1; }
-
-  /// Bit j stands at 2^(j - k - 1) of a turn in rung k, and an ordinary block at 2^-5.
-  static int weight(int place, int known) { return known < 0 ? 0 : 16 >> (place - known); }
-
-  [[nodiscard]] bool fits(int place, int known) const {
-    if (place - known > 4) return false;
-    const Model& model = *model_;
-    const double deviation = std::ldexp(bounds_.deviation, static_cast<int>(bits()) + 1 - place) +
-                             weight(place, known) * std::sqrt(model.rotation);
-    return model.deviations() * std::sqrt(square(deviation) + model.switches) <=
-           std::ldexp(static_cast<double>(gap(known)), -place - 2);
-  }
-
-  const Model* model_;
-  LinearWriter writer_;
-  LinearBounds bounds_;
-  Wire x_;
 };
 
 /// A function of a `Linear`, as another or as a block.
@@ -180,22 +120,25 @@ TFHEPP2_RARE inline LeanVector<Numeral> write_linear_table(Builder& builder, Num
     add(writer.rotate(writer.scaled(x, reading.factor, 0 - reading.factor * middle),
                       {.entries = table.entries, .shift = turn / 4}));
   }
-  for (const auto& [start, amount] : table.changes) add(BitReader(builder, table, x).at_least(start, amount));
+  writer.read(x, table.bounds, [&](const BitReader& reader) {
+    for (const auto& [start, amount] : table.changes) add(reader.at_least(start, amount));
+  });
   return only(table.name ? writer.scaled(sum, 1, table.first) : builder.clean(sum + first));
 }
 
 TFHEPP2_RARE inline LeanVector<Numeral> write_linear_digits(Builder& builder, Numerals in, const Op& op) {
   const auto& table = op.get<LinearTable>();
-  const BitReader reader(builder, table, in[0].digits[0]);
+  const LinearRange steps = table.bounds.steps();
   const unsigned first = table.bounds.step_bits;
-  const auto needed = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(reader.high() - reader.low())));
+  const auto needed = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(steps.high - steps.low)));
   const unsigned end = std::min(first + needed, op.shape().bits);
   Numeral rest{LeanVector<Wire>(std::max<std::size_t>(divide_up(end, 2), 1)), {std::max(end, 1U), false}};
-  BitReader::Known known;
-  for (unsigned place = first; place < end; ++place) {
-    known = {reader.bit(reader.low(), known.place + 1, known, ordinary_unit).wrapping(0, 1), known.place + 1};
-    rest.digits[place / 2] = rest.digits[place / 2] + (1 << place % 2) * known.bit;
-  }
+  LinearWriter(builder, table).read(in[0].digits[0], table.bounds, [&](const BitReader& reader) {
+    BitReader::Known known;
+    for (unsigned place = first; place < end; ++place)
+      rest.digits[place / 2] =
+          rest.digits[place / 2] + (1 << place % 2) * reader.bit(steps.low, known.place + 1, known);
+  });
   return {add(builder, rest, Numeral::constant(WideInteger::of(table.bounds.range.low)), op.shape(), 1)};
 }
 

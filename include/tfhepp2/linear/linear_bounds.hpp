@@ -41,6 +41,9 @@ struct LinearBounds {
   /// An exact value is a multiple of 2^step_bits, so noise below half of that does not change it.
   unsigned step_bits = 0;
 
+  /// Its range, counted in its steps.
+  [[nodiscard]] LinearRange steps() const { return {range.low >> step_bits, range.high >> step_bits}; }
+
   /// The most that an exact value may have: it then strays by just under half a step, but for the set's failure rate.
   [[nodiscard]] double most_exact_deviation(const Model& model) const {
     return std::ldexp(0.499, -static_cast<int>(bits - step_bits) - 2) / model.deviations();

@@ -74,8 +74,7 @@ struct StepFunction {
 
   /// Throws `RangeError` past the limits.
   TFHEPP2_RARE StepFunction(const LinearBounds& bounds, LinearFunction function) {
-    const std::int64_t low = bounds.range.low >> bounds.step_bits;
-    const std::int64_t high = bounds.range.high >> bounds.step_bits;
+    const auto [low, high] = bounds.steps();
     const auto refuse = [](const std::string& limit) {
       throw RangeError("an exact lookup on a Linear takes " + limit +
                        ": cast the value to an integer type first, or use lookup_approximate");
@@ -141,9 +140,9 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_block_table(const LinearValue& x, Li
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handle linear_at_least(const LinearValue& x, std::int64_t steps) {
-  const std::int64_t low = x.bounds.range.low >> x.bounds.step_bits;
+  const auto [low, high] = x.bounds.steps();
   LeanVector<StepFunction::Piece> pieces{{low, steps <= low ? 1 : 0}};
-  if (steps > low && steps <= x.bounds.range.high >> x.bounds.step_bits) pieces.push_back({steps, 1});
+  if (steps > low && steps <= high) pieces.push_back({steps, 1});
   return record_block_table(x, {pieces, {0, 1}}, flag_type);
 }
 

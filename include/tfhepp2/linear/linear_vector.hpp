@@ -146,22 +146,26 @@ struct MatrixRows {
 template <unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> rows_times(const MatrixRows& rows, const Encrypted<LinearVector<Bits>, P>& vector,
                                             bool is_approximate) {
-  using Product = PackedProduct<P>;
   using Ring = typename P::Ring;
   const DefaultFloatingPoint environment;
-  const auto& [handle, size, in, kept_bits] = Access::contents(vector);
+  const Handle& handle = Access::contents(vector).handle;
+  const std::size_t size = Access::contents(vector).size;
+  const LinearBounds& in = Access::contents(vector).bounds;
   const Backend& backend = backend_of(handle);
   if (size == 0) throw SizeError("matrix_product: the vector is empty");
   backend.require_trace();
   LeanVector<std::int32_t> weights(rows.count * size);
-  RangeSum range;   // that holds the range of every row, and zero
-  double norm = 0;  // the largest 1-norm of a row
+  RangeSum range;      // that holds the range of every row, and zero
+  double norm = 0;     // the largest 1-norm of a row
+  double squares = 0;  // and the square of the largest 2-norm
   for (std::size_t number = 0; number < rows.count; ++number) {
     const std::span row(&weights[number * size], size);
     rows.read(number, row);
     std::int64_t total = 0;
     std::int64_t positive = 0;
+    Int128 own_squares = 0;
     for (const std::int32_t weight : row) {
+      own_squares += std::int64_t{weight} * weight;
       total += weight;
       positive += std::max(weight, 0);
     }
@@ -170,24 +174,35 @@ Encrypted<LinearVector<Bits>, P> rows_times(const MatrixRows& rows, const Encryp
     own.add(in.range, total - positive);
     range = {std::min(range.low, own.low), std::max(range.high, own.high)};
     norm = std::max(norm, static_cast<double>(2 * positive - total));
+    squares = std::max(squares, static_cast<double>(own_squares));
   }
-  // A coefficient has the noise of all the rows of its polynomial. The FFT errs in proportion to their 2-norm, which is
-  // at most their 1-norm.
-  const double all = norm * static_cast<double>(Ring::degree) / static_cast<double>(Product::stride(size));
+  // A coefficient has the noise of all the rows of its polynomial. The FFT errs in proportion to their 2-norm.
+  const double sharing = static_cast<double>(Ring::degree) / static_cast<double>(PackedProduct<P>::stride(size));
   constexpr double arithmetic = (1 + mask_gain(ring_shape<Ring>.lwe)) / 12 * fft_error(ring_shape<Ring>);
-  const double deviation = all * in.deviation + std::sqrt(square(all) * arithmetic + Product::rounding.variance);
-  const LinearBounds bounds{Bits, range.checked(Bits), deviation, norm * in.misread,
-                            is_approximate || in.is_approximate};
-  require_quiet(bounds, backend.model, "matrix_product_approximate");
-
-  const Attributes kernels =
-      kernel_attributes({.kind = Kind::kernel, .from = Sort::list, .to = Sort::list},
-                        Product::kernels(std::make_shared<const Product>(std::move(weights), size)), false,
-                        sizeof(std::int32_t) * rows.count * size);
-  const Handle product =
-      record(op::kernel, {&handle, 1}, WordType::of_samples(divide_up(rows.count, Ring::degree)), kernels);
-  return Access::construct<Encrypted<LinearVector<Bits>, P>>(
-      LinearVectorValue<Ring>{product, rows.count, bounds, Product::rounding.bits});
+  const auto bounds_with = [&](const Rounding& rounding) {
+    const double deviation =
+        sharing * norm * in.deviation + std::sqrt(sharing * squares * arithmetic + rounding.variance);
+    return LinearBounds{Bits, range.checked(Bits), deviation, norm * in.misread, is_approximate || in.is_approximate};
+  };
+  const auto multiply = [&]<class Product>(std::type_identity<Product>) {
+    const LinearBounds bounds = bounds_with(Product::rounding);
+    require_quiet(bounds, backend.model, "matrix_product_approximate");
+    const Attributes kernels =
+        kernel_attributes({.kind = Kind::kernel, .from = Sort::list, .to = Sort::list},
+                          Product::kernels(std::make_shared<const Product>(std::move(weights), size)), false,
+                          sizeof(std::int32_t) * rows.count * size);
+    const Handle product =
+        record(op::kernel, {&handle, 1}, WordType::of_samples(divide_up(rows.count, Ring::degree)), kernels);
+    return Access::construct<Encrypted<LinearVector<Bits>, P>>(
+        LinearVectorValue<Ring>{product, rows.count, bounds, Product::rounding.bits});
+  };
+  if constexpr (HasLadders<P>) {
+    const LinearBounds coarse = bounds_with(PackedProduct<P>::rounding);
+    if (backend.model.ladders.is_present && !coarse.is_approximate &&
+        coarse.deviation > coarse.most_exact_deviation(backend.model))
+      return multiply(std::type_identity<PackedProduct<P, true>>{});
+  }
+  return multiply(std::type_identity<PackedProduct<P>>{});
 }
 
 template <class M>
@@ -216,8 +231,8 @@ Encrypted<Linear<Bits>, P> dot(const Encrypted<LinearVector<Bits>, P>& vector, c
 }
 
 /// A clear matrix, as a range of rows, times the vector. The result is packed again, whose noise leaves it exact up to
-/// about 17 bits. Throws `ApproximateError` on more, `SizeError` on a row of another length, and `RangeError` if it
-/// could overflow.
+/// about 25 bits on a set such as `params::Standard`, and 17 on others. Throws `ApproximateError` on more, `SizeError`
+/// on a row of another length, and `RangeError` if it could overflow.
 template <detail::WeightRows M, unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> matrix_product(const M& matrix, const Encrypted<LinearVector<Bits>, P>& vector) {
   return detail::rows_times(matrix, vector, false);

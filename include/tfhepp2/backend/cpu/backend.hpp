@@ -94,6 +94,7 @@ class CpuBackend : public Backend {
   [[nodiscard]] const typename TraceOf<P>::Key& trace_key() const;
   [[nodiscard]] const typename CircuitOf<P>::Key& circuit_keys() const;
   [[nodiscard]] const typename CircuitOf<P>::Loop& loop_key() const;
+  [[nodiscard]] const LadderKeysOf<P>& ladder_keys() const;
 
   [[nodiscard]] const ZeroSource<typename P::Ring>& zeros() const { return zeros_; }
   /// Null without `Keys::large_tables`.
@@ -158,7 +159,7 @@ void CpuBackend<P>::run(const Work& work, Workspace& workspace) const {
       return;
     }
     if (work.node(0).kind == Kind::digits) return Kernels::extract_digits(work, workspace);
-    if (work.node(0).from == Sort::list) return Kernels::run(ladders_.get(pool(), simd), work, workspace);
+    if (work.node(0).from == Sort::list) return Kernels::run(ladder_keys(), work, workspace);
   }
   if constexpr (HasQuiet<P>) {
     if (work.node(0).kind == Kind::waves)
@@ -220,6 +221,11 @@ const typename CircuitOf<P>::Key& CpuBackend<P>::circuit_keys() const {
 template <class P>
 const typename CircuitOf<P>::Loop& CpuBackend<P>::loop_key() const {
   return loop_.get(pool(), simd);
+}
+
+template <class P>
+const LadderKeysOf<P>& CpuBackend<P>::ladder_keys() const {
+  return ladders_.get(pool(), simd);
 }
 
 /// Null for a simulated key, which needs none of its set.

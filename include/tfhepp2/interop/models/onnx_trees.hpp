@@ -1,0 +1,166 @@
+#pragma once
+
+// The operators `TreeEnsembleClassifier` and `TreeEnsembleRegressor`, which list the nodes and the leaves of all trees.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tfhepp2/interop/models/onnx_node.hpp"
+
+namespace tfhepp2::detail::onnx {
+
+class TreeReader {
+ public:
+  /// Each of the columns is a feature, which a scaler may have moved.
+  TreeReader(const Node& node, const Tensor& columns, bool on_doubles)
+      : node_(&node),
+        columns_(&columns),
+        is_classifier_(node.type() == "TreeEnsembleClassifier"),
+        saved_{.features = columns.draft->network.features, .options = {.on_doubles = on_doubles}} {}
+
+  SavedTrees read() && {
+    const std::string aggregate = node_->text("aggregate_function", "SUM");
+    if (aggregate != "SUM" && aggregate != "AVERAGE") node_->refuse("with the aggregate " + quoted_name(aggregate));
+    add_nodes();
+    const std::string prefix = is_classifier_ ? "class_" : "target_";
+    const auto outputs = map_list(node_->numbers(prefix + "ids"), natural);
+    const std::vector<double> weights = node_->numbers(prefix + "weights");
+    const std::vector<Id> leaves = ids_of(prefix + "treeids", prefix + "nodeids");
+    node_->require(outputs.size() == leaves.size() && weights.size() == leaves.size(),
+                   "has lists of different lengths");
+
+    const auto* labels = node_->attribute("classlabels_strings");
+    std::size_t count = !is_classifier_     ? natural(node_->number("n_targets", 1))
+                        : labels != nullptr ? length_of(labels->strings())
+                                            : node_->numbers("classlabels_int64s").size();
+    if (count > most_model_outputs) throw SizeError("a model has at most 65,536 scores");
+    // For two classes, the file may have only the second one's score, under either number.
+    const bool is_binary = is_classifier_ && count == 2 && !outputs.empty() &&
+                           std::ranges::count(outputs, outputs[0]) == std::ssize(outputs);
+    saved_.bases = node_->numbers("base_values", std::vector<double>(count));
+    if (is_binary && saved_.bases.size() == 2) saved_.bases.erase(saved_.bases.begin() + (outputs[0] == 0 ? 1 : 0));
+    if (is_binary) count = 1;
+    node_->require(saved_.bases.size() == count, "has base values that do not fit its scores");
+    add_leaves(leaves, is_binary ? std::vector<std::size_t>(outputs.size()) : outputs, weights,
+               aggregate == "SUM" ? 1 : 1 / static_cast<double>(saved_.trees.size()));
+    if (is_binary && node_->text("post_transform", "NONE") == "NONE" && std::ranges::min(weights) >= 0)
+      add_first_class();
+    return std::move(saved_);
+  }
+
+ private:
+  /// Of a tree and of a node in it.
+  using Id = std::pair<std::size_t, std::size_t>;
+
+  [[nodiscard]] std::vector<Id> ids_of(const std::string& tree_list, const std::string& node_list) const {
+    const std::vector<double> trees = node_->numbers(tree_list);
+    const std::vector<double> nodes = node_->numbers(node_list);
+    node_->require(trees.size() == nodes.size(), "has lists of different lengths");
+    return map_indices(trees.size(), [&](std::size_t i) { return Id{natural(trees[i]), natural(nodes[i])}; });
+  }
+
+  /// The same as places in `saved_`.
+  [[nodiscard]] Id place_of(const Id& id) const {
+    const auto found = places_.find(id);
+    node_->require(found != places_.end(), "names a node that it does not have");
+    return found->second;
+  }
+
+  /// The first node of each tree is its root.
+  void add_nodes() {
+    const std::vector<Id> ids = ids_of("nodes_treeids", "nodes_nodeids");
+    std::map<std::size_t, std::size_t> trees;
+    for (const Id& id : ids) {
+      const auto [tree, is_new] = trees.try_emplace(id.first, trees.size());
+      std::vector<DecisionTree::Node>& nodes =
+          (is_new ? saved_.trees.emplace_back() : saved_.trees[tree->second]).nodes;
+      node_->require(places_.try_emplace(id, tree->second, nodes.size()).second, "has a node twice");
+      nodes.emplace_back();
+    }
+    const std::vector<Id> if_true = ids_of("nodes_treeids", "nodes_truenodeids");
+    const std::vector<Id> if_false = ids_of("nodes_treeids", "nodes_falsenodeids");
+    const std::vector<double> columns = node_->numbers("nodes_featureids");
+    const std::vector<double> thresholds = node_->numbers("nodes_values");
+    const auto tracks = node_->numbers("nodes_missing_value_tracks_true", std::vector<double>(ids.size()));
+    const auto* modes = node_->attribute("nodes_modes");
+    for (const std::size_t size :
+         {columns.size(), thresholds.size(), tracks.size(), modes != nullptr ? length_of(modes->strings()) : SIZE_MAX})
+      node_->require(size == ids.size(), "has lists of different lengths");
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const std::string& mode = modes->strings(static_cast<int>(i));
+      if (mode == "LEAF") continue;
+      const auto [tree, place] = place_of(ids[i]);
+      DecisionTree::Node& split = saved_.trees[tree].nodes[place];
+      split = {natural(columns[i]), thresholds[i], place_of(if_true[i]).second, place_of(if_false[i]).second};
+      node_->require(split.below != 0 && split.above != 0, "has a split that leads back to its root");
+      orient(split, mode, tracks[i] != 0);
+    }
+  }
+
+  /// Turns a test of a column, whose `below` is for true, into one of a feature.
+  void orient(DecisionTree::Node& split, const std::string& mode, bool missing_is_true) const {
+    const bool is_upper = mode == "BRANCH_GT" || mode == "BRANCH_GTE";
+    if (!is_upper && mode != "BRANCH_LT" && mode != "BRANCH_LEQ") node_->refuse("with splits by " + quoted_name(mode));
+    node_->require(split.feature < columns_->size(), "splits on a column that it does not have");
+    const RealSum& column = (*columns_)[split.feature];
+    if (column.terms.size() != 1 || column.terms[0].unit >= saved_.features)
+      node_->refuse("on columns that are more than scaled features");
+    const bool flips = is_upper != (column.terms[0].weight < 0);
+    split.feature = column.terms[0].unit;
+    split.threshold = (split.threshold - column.bias) / column.terms[0].weight;
+    split.or_equal = (mode == "BRANCH_LEQ" || mode == "BRANCH_GTE") != flips;
+    split.missing = missing_is_true != flips ? DecisionTree::Missing::below : DecisionTree::Missing::above;
+    if (flips) std::swap(split.below, split.above);
+  }
+
+  /// Each leaf of a tree gets a value for every score from the tree's first to its last.
+  void add_leaves(const std::vector<Id>& leaves, const std::vector<std::size_t>& outputs,
+                  const std::vector<double>& weights, double factor) {
+    std::vector<Id> spans(saved_.trees.size(), {SIZE_MAX, 0});
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      node_->require(outputs[i] < saved_.bases.size(), "has a leaf for a score that it does not have");
+      auto& [first, last] = spans[place_of(leaves[i]).first];
+      first = std::min(first, outputs[i]);
+      last = std::max(last, outputs[i]);
+    }
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      DecisionTree& tree = saved_.trees[i];
+      tree.output = std::min(spans[i].first, spans[i].second);
+      for (DecisionTree::Node& leaf : tree.nodes) {
+        leaf.values.resize(leaf.below == 0 ? spans[i].second - tree.output + 1 : 0);
+        columns_->draft->spend(leaf.values.size());
+      }
+    }
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      const auto [number, place] = place_of(leaves[i]);
+      DecisionTree& tree = saved_.trees[number];
+      node_->require(tree.nodes[place].below == 0, "has a weight for a split");
+      tree.nodes[place].values[outputs[i] - tree.output] += factor * weights[i];
+    }
+  }
+
+  /// The score of a forest is the second class's probability. The first gets the rest of each tree's share, which is
+  /// rounded as the file's weights are, so that as many votes for both are a tie.
+  void add_first_class() {
+    const double exact = 1 / static_cast<double>(saved_.trees.size());
+    const double share = saved_.options.on_doubles ? exact : as_float(exact);
+    saved_.bases = {-saved_.bases[0], saved_.bases[0]};
+    for (DecisionTree& tree : saved_.trees) {
+      for (DecisionTree::Node& leaf : tree.nodes) {
+        if (leaf.below == 0) leaf.values = {share - leaf.values[0], leaf.values[0]};
+      }
+    }
+  }
+
+  const Node* node_;
+  const Tensor* columns_;
+  bool is_classifier_;
+  SavedTrees saved_;
+  std::map<Id, Id> places_;
+};
+
+}  // namespace tfhepp2::detail::onnx
