@@ -75,7 +75,7 @@ void scores(benchmark::State& state) {
   std::vector<std::vector<std::int8_t>> rows;
   while (rows.size() < (tiny ? 10 : 10'000))
     rows.push_back(words<std::int8_t>(second_operand + rows.size() * first_operand, query.size()));
-  const auto vector = s.in(LinearVector<25>(query));
+  const auto vector = s.in(LinearVector<24>(query));
   const auto score_of = [&](const std::vector<std::int8_t>& row) {
     return std::inner_product(row.begin(), row.end(), query.begin(), 0);
   };

@@ -26,13 +26,14 @@ using namespace tfhepp2;
 using P = params::FastIntegers;
 
 constexpr std::string_view usage =
-    R"(usage: classify MODEL [--samples FILE] [--labels] [--missing VALUE] [--simulate]
+    R"(usage: classify MODEL [--samples FILE] [--labels] [--missing VALUE] [--tolerance SHARE] [--simulate]
 MODEL is a file of XGBoost or LightGBM, or ONNX. Reads rows of features from standard input, as CSV or split by spaces,
 and prints the raw scores of each on one line. A header's names go by the model's, or else by those of the samples.
-  --samples FILE   rows like those, on which a linear model or a network is calibrated
-  --labels         prints the index of the class instead
-  --missing VALUE  a number that stands for a missing feature, as an empty cell does
-  --simulate       runs the same program in the clear
+  --samples FILE     rows like those, on which a linear model or a network is calibrated
+  --labels           prints the index of the class instead
+  --missing VALUE    a number that stands for a missing feature, as an empty cell does
+  --tolerance SHARE  by how much of its deviation quantising a network may change a score; 0.03 by default
+  --simulate         runs the same program in the clear
 )";
 
 /// Takes an option and its value out of the arguments.
@@ -72,6 +73,9 @@ std::vector<std::vector<double>> read_samples(const std::string& path, std::size
 void classify(example::Arguments arguments) {
   const std::optional<std::string> samples = take_option(arguments, "--samples");
   const std::optional<double> missing = example::number_in(take_option(arguments, "--missing").value_or(""));
+  ModelOptions options;
+  if (const auto share = take_option(arguments, "--tolerance"))
+    options.tolerance = example::parse_number("--tolerance", *share, 0.0, 100.0);
   const bool simulate = std::erase(arguments, "--simulate") > 0;
   const bool labels = std::erase(arguments, "--labels") > 0;
   if (!missing) throw example::UsageError("--missing needs a number");
@@ -84,7 +88,7 @@ void classify(example::Arguments arguments) {
     throw example::UsageError("a linear model or a network needs --samples, with rows such as it was trained on");
   const TrainedModel model = file.layers() == nullptr
                                  ? file.quantised()
-                                 : file.quantised(read_samples(*samples, file.features(), names, *missing));
+                                 : file.quantised(read_samples(*samples, file.features(), names, *missing), options);
   const ModelDescription& description = model.description();
   const auto client = simulate ? ClientKey<P>::simulated() : ClientKey<P>::generate();
   const Evaluator<P> server(client.server_key(), {.deferred = true});

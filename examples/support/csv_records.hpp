@@ -34,6 +34,7 @@ class CsvRecords {
 
   /// The line on which the last record started, or the one that is being read.
   [[nodiscard]] std::size_t line() const { return start_; }
+  [[nodiscard]] bool follows_blank() const { return blank_ + 1 == start_; }
   [[nodiscard]] char delimiter() const { return delimiter_; }
 
   /// False at the end. Blank lines are no records. Throws `std::runtime_error`.
@@ -66,7 +67,6 @@ class CsvRecords {
       is_quoted = is_quoted != (c == '"');
       if (!is_quoted) plain += c;
     }
-    plain.erase(plain.find_last_not_of("\r\n") + 1);
     for (const char candidate : {';', '\t'}) {
       if (plain.find(candidate) != std::string::npos && (candidate == ';' || plain.find(",\t") == std::string::npos))
         return candidate;
@@ -92,7 +92,10 @@ class CsvRecords {
       start_ = lines_;
       throw std::runtime_error("the text is not UTF-8: save the table in that encoding");
     }
-    if (!is_open_ && line.find_first_not_of(" \r") == std::string::npos) return 0;
+    if (!is_open_ && line.find_first_not_of(" \r") == std::string::npos) {
+      blank_ = lines_;
+      return 0;
+    }
     if (delimiter_ == 0) {
       const bool is_hint = line.starts_with("sep=") && line.size() > 4 && line.size() < 7;  // Excel's
       delimiter_ = is_hint ? line[4] : delimiter_of(line);
@@ -112,7 +115,8 @@ class CsvRecords {
   char delimiter_ = 0;
   std::size_t lines_ = 0;
   std::size_t start_ = 0;
-  bool is_open_ = false;  ///< whether a quoted cell goes on in the next line
+  std::size_t blank_ = 0;  ///< the last such line
+  bool is_open_ = false;   ///< whether a quoted cell goes on in the next line
   bool is_done_ = false;
   Cells cells_;
   std::deque<Cells> ready_;

@@ -27,9 +27,9 @@
 
 namespace example {
 
-/// Without the case of ASCII letters. LightGBM writes each space of a name as an underscore.
+/// Without the case of ASCII letters. LightGBM writes each space of a name as an underscore, and R as a point.
 inline std::string folded(std::string text) {
-  for (char& c : text) c = c == ' ' ? '_' : c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  for (char& c : text) c = c == ' ' || c == '_' ? '.' : c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return text;
 }
 
@@ -42,9 +42,15 @@ inline std::optional<double> number_in(const std::string& text) {
   if (std::ranges::count(absent, word) > 0) return std::nan("");
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;
   double value = 0;
-  const char* first = word.data() + (word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
-  const auto [end, error] = std::from_chars(first, word.data() + word.size(), value);
-  return error == std::errc{} && end == word.data() + word.size() ? std::optional(value) : std::nullopt;
+  const char* first = text.data() + (text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  const auto [end, error] = std::from_chars(first, text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+/// Whether a number has one to three digits before its point, and three after it.
+inline bool may_be_grouped(std::string_view number) {
+  if (number.starts_with('-')) number.remove_prefix(1);
+  return number.size() > 4 && number.size() < 8 && number[0] != '0' && number[number.size() - 4] == '.';
 }
 
 /// The cells of each row are numbered as the wanted columns are.
@@ -67,6 +73,8 @@ class Table {
       for (bool is_first = true; records_.next(cells_); is_first = false) {
         if (cells_.size() == 1 && width_ > 1 && !cells_[0].empty()) split_at_spaces();
         if (is_first && take_header()) continue;
+        if (!is_first && width_ == 1 && records_.follows_blank())
+          throw std::runtime_error("the blank line before it may be a missing value: write NA there, or remove it");
         if (cells_.size() != width_)
           throw std::runtime_error("expected " + std::to_string(width_) + " values, found " +
                                    std::to_string(cells_.size()));
@@ -102,17 +110,20 @@ class Table {
     const std::optional<double> value = number_in(with_point(i));
     if (categories.empty() && !value) fail(i, excerpt(text(i)) + " is not a number");
     if (value && (categories.empty() || std::isnan(*value))) return *value;
-    const auto found = value ? std::ranges::find(categories, value, number_in) : categories.end();
+    // A cell without quotes has lost the spaces around it, and a model's file may have rounded a number to a float.
+    const auto found = std::ranges::find_if(categories, [&](const std::string& name) {
+      const std::optional<double> own = number_in(name);
+      if (value && own) return *value == *own || (*own != std::floor(*own) && std::abs(*value / *own - 1) < 1e-7);
+      const std::size_t first = std::min(name.find_first_not_of(' '), name.size());
+      return name.substr(first, name.find_last_not_of(' ') + 1 - first) == text(i);
+    });
     if (found == categories.end())
       fail(i, excerpt(text(i)) + " is none of the model's categories, such as " + excerpt(categories[0]));
     return index(found);
   }
 
   std::uint32_t whole_number(std::size_t i, std::uint32_t most) {
-    const std::string plain = with_point(i);
-    if (plain.ends_with(".000") && plain.size() < 8 && plain[0] != '0')
-      fail(i, excerpt(text(i)) + " may have a separator of thousands: save numbers without one");
-    const double value = number_in(plain).value_or(-1);
+    const double value = number_in(with_point(i)).value_or(-1);
     if (std::isnan(value) || value < 0 || value > most || value != std::floor(value))
       fail(i, "expected a whole number from 0 to " + std::to_string(most) + ", not " + excerpt(text(i)));
     return static_cast<std::uint32_t>(value);
@@ -142,6 +153,14 @@ class Table {
     if (mark_ != 0 && mark_ != text(i)[mark])
       fail(i, excerpt(text(i)) +
                   " has another decimal mark than the numbers before it: save them without separators of thousands");
+    // Spreadsheets that split cells by semicolons group digits by points, and those that use tabs do so by commas.
+    const char grouping = records_.delimiter() == ';' ? '.' : ',';
+    const auto settles = [&](const std::string& cell) {
+      return cell.find(grouping) != std::string::npos && number_in(with_point(cell)) &&
+             !may_be_grouped(with_point(cell));
+    };
+    if (mark_ == 0 && text(i)[mark] == grouping && std::ranges::none_of(cells_, settles))
+      fail(i, excerpt(text(i)) + " may have a separator of thousands: save numbers without one");
     mark_ = text(i)[mark];
     return plain;
   }

@@ -2,6 +2,7 @@
 
 #include <tfhepp2/interop/models.hpp>
 
+#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
@@ -38,7 +39,7 @@ TEST_CASE("the scores equal those of LightGBM, scikit-learn and PyTorch", "[mode
     if (is_linear) CHECK(trainers.worst_error(LinearModel(*file.layers(), trainers.rows)) < 0.001 * trainers.spread());
     trainers.check_encrypted(s, model, file.layers() == nullptr ? 4 : 1);
   }
-  CHECK(files == 22);
+  CHECK(files == 27);
 }
 
 TEST_CASE("LightGBM's file gives its names, as Windows saves it too", "[models]") {
@@ -53,6 +54,7 @@ TEST_CASE("LightGBM's file gives its names, as Windows saves it too", "[models]"
                                                         {"price"},
                                                         {"colour", {"blue", "grey", "grün", "red", "tan"}},
                                                         {"floor", {"10", "20", "35"}}});
+  CHECK(ModelFile(models() / "lightgbm-ordered.txt").names() == description.names());
   CHECK_THROWS_AS(detail::read_model(text.substr(0, 900), {}), TruncatedFileError);
   text.replace(text.find("is_linear=0"), 11, "is_linear=1");
   CHECK_THROWS_AS(detail::read_model(text, {}), WrongTypeError);
@@ -94,6 +96,7 @@ TEST_CASE("an operator that is not supported is refused by its name", "[models]"
   CHECK_THROWS_AS(detail::read_model(test::contents_of(models() / "mlp-binary.onnx").substr(0, 500), {}),
                   CorruptFileError);
   CHECK_THROWS_AS(load_model(models()), IoError);
+  CHECK_THROWS_AS(load_model(models() / "trees-forest.onnx").predict({0, 0, 0, std::nan("")}), FeatureError);
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ TEST_CASE("the scores equal XGBoost's own margins, in every version", "[xgboost]
     CHECK(trainers.worst_error(model) < 1e-5);
     trainers.check_encrypted(s, model);
   }
-  CHECK(files == 15 + 2 * 3 * 4);
+  CHECK(files == 15 + 2 * 13);
 }
 
 TEST_CASE("a file gives the names of its features and of their categories", "[xgboost]") {

@@ -303,10 +303,10 @@ TEST_CASE("with the keys of ladders, packed scores of bytes are exact", "[linear
   const auto clear = random_values<std::int8_t>(768, 1);
   const auto matrix =
       detail::map_indices(2048, [](std::size_t row) { return random_values<std::int8_t>(768, row + 2); });
-  const auto scores = matrix_product(matrix, s.in(LinearVector<25>(clear)));
+  const auto scores = matrix_product(matrix, s.in(LinearVector<24>(clear)));
   CHECK(s.client.decrypt(scores.ciphertext()).values() ==
         detail::map_list(matrix, [&](const auto& row) { return inner(clear, row); }));
-  CHECK_THROWS_AS(matrix_product(matrix, s.in(LinearVector<27>(clear))), ApproximateError);
+  CHECK_THROWS_AS(matrix_product(matrix, s.in(LinearVector<26>(clear))), ApproximateError);
 
   const auto& [handle, size, bounds, kept_bits] = detail::Access::contents(scores);
   const auto phases =
@@ -314,7 +314,7 @@ TEST_CASE("with the keys of ladders, packed scores of bytes are exact", "[linear
             s.client.ring_key());
   NoiseMeter noise;
   for (std::size_t row = 0; row < size; ++row)
-    noise.add(to_real(phases[row] - detail::linear_point(inner(clear, matrix[row]), 25)));
+    noise.add(to_real(phases[row] - detail::linear_point(inner(clear, matrix[row]), 24)));
   // The bound adds the deviation of the inputs, fully correlated, to that of the trace under the heaviest key.
   CHECK(noise.variance() / detail::square(bounds.deviation) == Approx(0.7).margin(0.3));
 }

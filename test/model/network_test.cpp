@@ -68,7 +68,7 @@ TEST_CASE("random networks are exact under every key, also where their units sat
                                                     [](double x) { return x > 0 ? 1 : 0; }};
   Session<params::Integers> eager(simulated);
   Session<params::Standard> deferred(simulated, {.threads = 1, .deferred = true}, Keys::quiet);
-  for (std::uint8_t seed = 1; seed <= 40; ++seed) {
+  for (unsigned seed = 1; seed <= std::max({400U AND_IN_FULL(10'000U)}); ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     const std::size_t features = 1 + random() % 6;
@@ -83,9 +83,15 @@ TEST_CASE("random networks are exact under every key, also where their units sat
     if (seed % 5 == 0) scores.biases[0] = 1e6;
     last = last.dense(scores);
     if (seed % 2 == 0) last = last + input.dense(sample::random_layer(random, features, 2));
-    const Network model(last, sample::random_rows(random, 3 + random() % 50, features),
-                        {.tolerance = 0.1 * (seed % 4)});
-    Session real(seed);
+    const Rows samples = sample::random_rows(random, 3 + random() % 50, features);
+    const Network model = [&] {
+      try {
+        return Network(last, samples, {.tolerance = 0.04 * (seed % 4)});
+      } catch (const RangeError&) {  // a step may flip on a sample
+        return Network(last, samples, {.tolerance = 1e99});
+      }
+    }();
+    Session real(static_cast<std::uint8_t>(seed % 200));
     for (const std::vector<double>& far : sample::random_rows(random, 4, features, 1.5)) {
       std::vector<double> row = far;
       try {
@@ -103,11 +109,11 @@ TEST_CASE("random networks are exact under every key, also where their units sat
 TEST_CASE("each code of a unit starts exactly where it does in the clear", "[model]") {
   const Network model({{{{1}}, {0}, relu}, {{{1}}, {0}}}, Rows{{-1}, {0.3}, {0.5}, {1}}, {.tolerance = 1});
   Session<params::Integers> s(simulated);
-  for (int step = -127; step <= 127; ++step) check_exact(s, model, {step / 64.0});
-  CHECK(model.predict({-1.9}) == model.predict({-0.1}));
-  CHECK(model.predict({1.9}) == model.predict({1.2}));
+  for (int step = -96; step <= 96; ++step) check_exact(s, model, {step / 64.0});
+  CHECK(model.predict({-1.4}) == model.predict({-0.1}));
+  CHECK(model.predict({1.4}) == model.predict({1.2}));
   CHECK(
-      test::contains(test::message_of<FeatureError>([&] { return model.predict({2.1}); }), "ModelDescription::clamp"));
+      test::contains(test::message_of<FeatureError>([&] { return model.predict({1.6}); }), "ModelDescription::clamp"));
 }
 
 TEST_CASE("wide layers take finer scales, and are read in parts", "[model]") {
@@ -116,7 +122,7 @@ TEST_CASE("wide layers take finer scales, and are read in parts", "[model]") {
   Session<params::Standard> standard(simulated);
   Session<params::Integers> binary(simulated);
   Session real;
-  for (const std::size_t width : {64U, 512U, 700U}) {
+  for (const std::size_t width : {50U, 256U, 512U, 700U}) {
     const std::vector layers{sample::random_layer(random, 3, width, relu), sample::random_layer(random, width, 2)};
     const Network model(layers, rows, {.tolerance = 0});
     CHECK(std::abs(model.predict(rows[0])[1] - forward_all(layers, rows[0])[1]) < 0.02);
@@ -222,6 +228,18 @@ TEST_CASE("convolutions and poolings equal plain loops", "[model]") {
   // ReLU and a maximum are one unit in either order, which reads 4 sums and compares 3 times.
   Session s;
   CHECK(check_exact(s, model, images[0]) < 4 * (4 * 18 + 3 * 12 + 14));
+}
+
+TEST_CASE("an outlier among the samples costs bits, and a model that it ruins is refused", "[model]") {
+  std::mt19937_64 random(8);
+  Rows rows = sample::random_rows(random, 200, 3);
+  const std::vector layers{DenseLayer{{{1, -2, 0.5}}, {0}}};
+  rows[0][0] = 1000;
+  const Network model(layers, rows);
+  for (std::size_t i = 0; i < 20; ++i)
+    CHECK(std::abs(model.predict(rows[i])[0] - forward(layers[0], rows[i])[0]) < 0.15);
+  rows[0][0] = 1e6;
+  CHECK(test::contains(test::message_of<RangeError>([&] { return Network(layers, rows); }), "take outliers out"));
 }
 
 TEST_CASE("layers that do not fit together throw", "[model]") {

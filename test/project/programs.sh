@@ -70,7 +70,7 @@ scores=$(classify "$model" --simulate <<<'0.5,,red,20')
 expect 0 "^$scores $scores$" classify "$model" --simulate --missing -999 \
   <<<$'sep=;\r\nFloor;colour;y;price;Size in m\r\n20,0;"red";1;-999;0,5\r\n20;red;x;NA;5e-1'
 expect 1 "line 1, column 3 .colour.: 'pink' is none of the model's categories" classify "$model" --simulate <<<'0.5,,pink,20'
-expect 1 "line 2, column 2 .price.: '1.500' has another decimal mark" classify "$model" --simulate <<<$'0,5;1;red;20\n1;1.500;red;20'
+expect 1 "line 2, column 2 .price.: '1.50' has another decimal mark" classify "$model" --simulate <<<$'0,5;1;red;20\n1;1.50;red;20'
 
 model=$source_folder/test/interop/models/mlp-classes
 { echo a,b,c,d && cut -d, -f1-4 "$model.csv"; } >samples.csv

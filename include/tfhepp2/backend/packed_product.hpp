@@ -25,7 +25,7 @@
 
 namespace tfhepp2::detail {
 
-/// If it `IsFine`, it takes the trace key of ladders, which is slower and leaves eight more bits exact.
+/// If it `IsFine`, it takes the trace key of ladders, which is slower and leaves seven more bits exact.
 template <class P, bool IsFine = false>
 class PackedProduct {
   using Ring = typename P::Ring;

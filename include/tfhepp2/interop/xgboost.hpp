@@ -57,7 +57,13 @@ inline std::vector<double> bases_of(const Json& learner, bool clamps) {
     throw CorruptFileError("the model has " + std::to_string(scores.size()) + " base scores for " +
                            std::to_string(outputs) + " outputs");
   const auto objective = learner.at("objective").at("name").get<std::string>();
-  return map_indices(outputs, [&](std::size_t i) { return margin_of(scores[i % scores.size()], objective, clamps); });
+  return map_indices(outputs, [&](std::size_t i) {
+    // So that expectiles never cross, each further margin is the step from the one before, less 10^-6, before a
+    // softplus.
+    if (objective != "reg:expectileerror" || i == 0) return margin_of(scores[i % scores.size()], objective, clamps);
+    const double step = std::max(double{scores[i % scores.size()]} - scores[(i - 1) % scores.size()] - 1e-6, 1e-6);
+    return step + std::log(-std::expm1(-step));
+  });
 }
 
 /// From version 3.2 on, a leaf's right child is its place among the `leaf_weights`.

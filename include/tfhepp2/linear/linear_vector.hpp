@@ -231,7 +231,7 @@ Encrypted<Linear<Bits>, P> dot(const Encrypted<LinearVector<Bits>, P>& vector, c
 }
 
 /// A clear matrix, as a range of rows, times the vector. The result is packed again, whose noise leaves it exact up to
-/// about 25 bits on a set such as `params::Standard`, and 17 on others. Throws `ApproximateError` on more, `SizeError`
+/// 24 bits on a set such as `params::Standard`, and 17 on others. Throws `ApproximateError` on more, `SizeError`
 /// on a row of another length, and `RangeError` if it could overflow.
 template <detail::WeightRows M, unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> matrix_product(const M& matrix, const Encrypted<LinearVector<Bits>, P>& vector) {

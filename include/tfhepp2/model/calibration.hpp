@@ -35,6 +35,22 @@ double root_mean_square(std::size_t count, const Number& number) {
   return std::sqrt(squares / static_cast<double>(count));
 }
 
+/// The standard deviation of some numbers, or less if a few of them make most of it: the median distance of Gaussians
+/// from their median is 0.6745 deviations, and a quarter more leaves room for chance.
+inline double typical_deviation(std::vector<double> numbers) {
+  const double mean = mean_of(numbers);
+  const double standard = root_mean_square(numbers.size(), [&](std::size_t i) { return numbers[i] - mean; });
+  if (standard <= 0x1p-40 * std::abs(mean)) return 0;  // which is only the rounding of doubles
+  const auto median = [&] {
+    std::ranges::nth_element(numbers, numbers.begin() + std::ssize(numbers) / 2);
+    return numbers[numbers.size() / 2];
+  };
+  const double middle = median();
+  for (double& number : numbers) number = std::abs(number - middle);
+  // Where most are the same, such as zero, the others are no outliers.
+  return median() == 0 ? standard : std::min(standard, 1.25 * median() / 0.6745);
+}
+
 /// The arguments of an activation that are told apart. All beyond count as its ends.
 struct Interval {
   double low = 0;
@@ -103,6 +119,7 @@ class Calibration {
   RealRows rows;
   std::vector<Channel> channels;
   std::size_t levels = 0;     ///< of the channels. The scores are the next
+  std::size_t longest = 0;    ///< the most hidden units in one sum
   std::vector<double> means;  ///< by unit
   RealRows expected;          ///< by score and by row
 
@@ -156,6 +173,7 @@ class Calibration {
       const auto first = std::ranges::lower_bound(sum.terms, network.features, {}, &RealSum::Term::unit);
       const std::vector hidden(first, sum.terms.end());
       const std::size_t parts = divide_up(hidden.size(), longest_sum);
+      longest = std::max(longest, std::min(hidden.size(), longest_sum));
       if (parts <= 1) return sum;
       sum.terms.erase(first, sum.terms.end());
       for (std::size_t i = 0; i < parts; ++i) {

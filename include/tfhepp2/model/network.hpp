@@ -11,8 +11,9 @@
 namespace tfhepp2 {
 
 struct NetworkOptions {
-  /// Each layer gets the fewest bits, of 4, 6 or 8, at which `rounding_error()` is at most this share of how much a
-  /// score varies on the samples. Where none do, it gets 8.
+  /// Each layer gets the fewest bits, from 4 to 10, at which `rounding_error()` is at most this share of how much a
+  /// score varies on the samples. Where none do, it gets the most, but a model that misses both this and 0.15 is
+  /// refused.
   double tolerance = 0.03;
   std::vector<FeatureName> names = {};  ///< none, or one for each feature
 };
@@ -29,7 +30,7 @@ class Network : public TrainedModel {
  public:
   /// The values of `output` are the scores. `samples` is rows of features, on which the scales are chosen. Throws
   /// `SizeError` if the sizes do not fit together or there are no samples, and `RangeError` on a number that is not
-  /// finite, or if the samples are all the same.
+  /// finite, if the samples are all the same, or if the model is refused.
   template <detail::NumberRows Rows>
   Network(const Layer& output, const Rows& samples, const NetworkOptions& options = {})
       : TrainedModel(detail::quantise(output, detail::rows_of(samples), options)) {}

@@ -28,13 +28,14 @@ class Quantiser {
   double error = 0;
   double relative_error = 0;
 
-  /// The features have the codes from -1 to 1. There are `digits` for each level, and last for the scores.
+  /// The features have the codes from -1 to 1. There are `digits` for those, for each level, and for the scores.
   TFHEPP2_RARE Quantiser(const Calibration& real, std::vector<FeatureCode> features, std::span<const unsigned> digits)
       : network{.features = features.size()}, real_(&real) {
-    add_features(std::move(features), std::min(digits[0], 4U));
+    add_features(std::move(features), digits[0]);
     channels_.resize(real.channels.size());
     network.tables.resize(real.channels.size());
-    for (const RealNetwork::Unit& unit : real.network.hidden) add_unit(unit, digits[real.channels[unit.channel].level]);
+    for (const RealNetwork::Unit& unit : real.network.hidden)
+      add_unit(unit, digits[real.channels[unit.channel].level + 1]);
     add_scores(digits.back());
   }
 
@@ -59,13 +60,13 @@ class Quantiser {
     std::vector<std::int64_t> values = {};  ///< of x, by row
   };
 
-  /// A feature has three more bits than the units that read it, since its samples seldom fill its range evenly. A row
-  /// may lie twice as far from the centre as a corner of the samples' box does.
+  /// A feature has three more bits than its digits, since its samples seldom fill its range evenly. A row
+  /// may lie 1.5 times as far from the centre as a corner of the samples' box does.
   void add_features(std::vector<FeatureCode> features, unsigned digits) {
     const std::int32_t limit = 4 << 2 * digits;
     for (FeatureCode& feature : features) feature.step /= limit;
     codes = {.limit = limit, .input_shift = feature_shift, .features = std::move(features)};
-    codes.radius = 2 * limit * static_cast<std::int32_t>(std::sqrt(static_cast<double>(network.features)) * 64) / 64;
+    codes.radius = static_cast<std::int32_t>(1.5 * limit * std::sqrt(static_cast<double>(network.features)));
     for (std::uint32_t i = 0; i < network.features; ++i) units_.push_back({i, codes.features[i].step, 2.0 * limit});
     for (const std::vector<double>& row : real_->rows) {
       const std::vector<std::int64_t> own = codes.encode(codes.clamp(row));
@@ -90,7 +91,7 @@ class Quantiser {
   ///   13.2 deviations are 0.1 of its margin of 0.25.
   /// - Within 2^28 of zero, the highest rung that is read is 31.
   ///
-  /// Both hold at a shift of 0, since the step is at least 2^-15 of the `reach`, and a feature has 2^7 levels or more.
+  /// Both hold at a shift of 0, since the step is at least 2^-16 of the `reach`, and a feature has 2^7 levels or more.
   [[nodiscard]] Rounded round(const RealSum& real, double step) const {
     double squares = 0;
     for (const RealSum::Term& term : real.terms) squares += square(units_[term.unit].levels / 4);
@@ -127,7 +128,7 @@ class Quantiser {
     return std::ceil(std::ldexp((low - own.offset) / step - 0.5, static_cast<int>(own.sum.shift)));
   }
 
-  /// Its interval is at least 2^-6 of the reach of any sum, and has at most 2^8 levels.
+  /// Its interval is at least 2^-6 of the reach of any sum, and has at most 2^10 levels.
   Channel make_channel(std::uint32_t number, std::size_t levels) {
     const Calibration::Channel& real = real_->channels[number];
     const Activation& activation = real_->network.activations[number];
@@ -191,9 +192,7 @@ class Quantiser {
   }
 
   void add_scores(unsigned digits) {
-    const auto deviations = map_list(real_->expected, [](const std::vector<double>& own) {
-      return root_mean_square(own.size(), [&, mean = mean_of(own)](std::size_t row) { return own[row] - mean; });
-    });
+    const auto deviations = map_list(real_->expected, typical_deviation);
     require_finite(deviations, "the variance of a score");
     const double step = score_step(deviations, digits);
     std::vector<Rounded> sums = map_list(real_->scores, [&](const RealSum& sum) { return round(sum, step); });
@@ -222,8 +221,7 @@ class Quantiser {
         return codes.scores[i].at(base + static_cast<double>(sum.read(sums[i].values[row]))) - real_->expected[i][row];
       });
       error = std::max(error, own);
-      relative_error =
-          std::max(relative_error, own / std::max(deviations[i], std::ldexp(step, 2 * static_cast<int>(digits) - 2)));
+      if (deviations[i] > 0) relative_error = std::max(relative_error, own / deviations[i]);
       network.scores.push_back({std::move(sum), static_cast<std::int64_t>(base)});
     }
   }

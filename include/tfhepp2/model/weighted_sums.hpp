@@ -118,7 +118,7 @@ class SumReading {
     }
     std::ranges::sort(sum.terms, {}, &Term::source);
     sum.offset = std::llround(middle * turn);
-    return sum.terms.empty() ? Wire::constant(reduced(sum.offset), 1) : anywhere(sum);
+    return sum.wrapping(0, turn / ordinary_unit);  // even without terms, since its offset is no whole number of units
   }
 
   [[nodiscard]] RungError error(int place) const { return errors_[static_cast<std::size_t>(place)]; }

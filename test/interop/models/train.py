@@ -116,6 +116,8 @@ frame["colour"] = pd.Categorical(random.choice(["red", "grün", "blue", "grey", 
 frame["floor"] = pd.Categorical(random.choice([10, 20, 35], 300))
 worth = 3.0 * frame.colour.isin(["red", "grey"]) + 2 * (frame.floor == 20) + frame["size in m"]
 save_lightgbm("lightgbm-categories", frame, worth)
+frame["floor"] = frame.floor.cat.as_ordered()
+save_lightgbm("lightgbm-ordered", frame, worth)
 save_lightgbm("lightgbm-classes", holes, classes, objective="multiclass", num_class=3)
 save_lightgbm("lightgbm-zeros", np.nan_to_num(holes), signal + 3 * np.isnan(holes[:, 0]), zero_as_missing=True)
 save_lightgbm("lightgbm-forest", features, signal, False, boosting="rf", bagging_freq=1, bagging_fraction=0.7)
@@ -128,9 +130,16 @@ save_sklearn("trees-targets", ensemble.ExtraTreesRegressor(**few), both, predict
 save_sklearn("trees-boosted", ensemble.GradientBoostingClassifier(**few), signal > 0, decision)
 save_sklearn("trees-classes", ensemble.GradientBoostingClassifier(**few), classes, decision)
 save_sklearn("trees-single", tree.DecisionTreeRegressor(max_depth=3), signal, prediction, features.astype(float))
+counts = random.integers(20, size=(300, 4)).astype(np.float32)
+counts[24:] = counts[24:] // 2 * 2  # so that the rows to predict stand right on the splits
+model = scaled(tree.DecisionTreeRegressor(max_depth=5), preprocessing.MinMaxScaler).fit(counts[24:], signal[24:])
+(folder / "trees-counts.onnx").write_bytes(to_onnx(model, counts[:1]).SerializeToString())
+write("trees-counts", counts[:24], model.predict(counts[:24]))
 save_sklearn("linear-logistic", scaled(linear_model.LogisticRegression()), signal > 0, decision)
 save_sklearn("linear-classes", scaled(linear_model.LogisticRegression(), preprocessing.RobustScaler), classes, decision)
 save_sklearn("linear-ridge", scaled(linear_model.Ridge(), preprocessing.MinMaxScaler), both, prediction)
+save_sklearn("linear-signs", scaled(linear_model.RidgeClassifier()), signal > 0, decision)
+save_sklearn("linear-descent", scaled(linear_model.SGDClassifier(loss="log_loss", random_state=1)), classes, decision)
 small = {"hidden_layer_sizes": (6, 5), "solver": "lbfgs", "alpha": 1, "random_state": 1}
 save_sklearn("mlp-classes", scaled(neural_network.MLPClassifier(**small)), classes, logits)
 save_sklearn("mlp-binary", scaled(neural_network.MLPClassifier(activation="tanh", **small)), signal > 0, logits)
@@ -145,3 +154,6 @@ for exporter, dynamo in (("script", False), ("dynamo", True)):
     save_torch(f"{exporter}-series", nn.Sequential(*series, *kinds), (2, 4), dynamo)
     batches = {} if dynamo else {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}}
     save_torch(f"{exporter}-branches", Branches(), (2, 7, 6), dynamo, **batches)
+
+padded = [nn.ZeroPad2d((1, 0, 0, 2)), nn.Conv2d(1, 3, 2), nn.PReLU(3), nn.AdaptiveMaxPool2d(1), nn.Flatten()]
+save_torch("dynamo-padded", nn.Sequential(*padded, nn.Linear(3, 2)), (1, 3, 3), True)

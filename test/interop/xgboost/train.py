@@ -90,6 +90,8 @@ if sys.argv[2:] == ["kinds"]:
         save_kind("sentinel", np.nan_to_num(holes, nan=-999), signal + 4 * np.isnan(holes[:, 0]), missing=-999)
     else:
         save_kind("vectors", holes, np.c_[signal, -signal, features[:, 3]], multi_strategy="multi_output_tree")
+    if version == "3.4":
+        save_kind("expectiles", holes, signal, objective="reg:expectileerror", expectile_alpha=[0.2, 0.8])
     sys.exit()
 
 save("regression", 10 * signal, objective="reg:squarederror", tree_method="exact", gamma=300)

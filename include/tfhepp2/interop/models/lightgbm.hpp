@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -108,37 +110,76 @@ inline DecisionTree tree_of(const Block& tree, std::size_t output, double weight
     node.zero_is_missing = missing == 1;
     if (types[i] % 2 == 0) continue;
     const bool is_known = thresholds[i] >= 0 && thresholds[i] < static_cast<double>(sets.size());
-    if (!is_known) throw CorruptFileError("a split on categories has no set");
+    if (!is_known || sets[static_cast<std::size_t>(thresholds[i])].empty())
+      throw CorruptFileError("a split on categories has no set of its own");
     node = {.feature = node.feature,
             .below = node.above,
             .above = node.below,
-            .categories = std::move(sets[static_cast<std::size_t>(thresholds[i])]),
+            .categories = std::exchange(sets[static_cast<std::size_t>(thresholds[i])], {}),
             .missing = Missing::below};
   }
   for (const double leaf : leaves) result.nodes.push_back({.value = weight * leaf});
   return result;
 }
 
-/// `rest` follows the trees. It has the categories of each such column of a data frame, and which features those are.
+/// Whether a feature can hold the indices of so many categories. Its entry in `feature_infos` is its categories, or
+/// its range in brackets, or "none".
+inline bool can_index(std::string_view info, std::size_t count) {
+  if (info == "none") return true;
+  if (info.starts_with('[')) info = info.substr(1, info.size() - 2);
+  return std::ranges::all_of(numbers_in<double>(info, ':', "feature_infos"),
+                             [&](double x) { return x >= -1 && x < static_cast<double>(count) && x == std::floor(x); });
+}
+
+/// The file lists the categories of each such column of a data frame, and not which features those are. They are the
+/// features that were `declared` as categories, unless a column was ordered or was declared by hand. Then there must
+/// be only one way in which they fit, which is so if the earliest is the latest.
+inline std::vector<std::uint32_t> category_columns(const json::Json& lists, const std::vector<std::string_view>& infos,
+                                                   std::vector<std::uint32_t> declared) {
+  const auto fits = [&](std::size_t list, std::size_t feature) {
+    return feature < infos.size() && can_index(infos[feature], lists[list].size());
+  };
+  std::size_t fitting = 0;
+  while (declared.size() == lists.size() && fitting < lists.size() && fits(fitting, declared[fitting])) ++fitting;
+  if (fitting == lists.size()) return declared;
+  std::vector<std::uint32_t> earliest;
+  std::vector<std::uint32_t> latest;
+  for (std::uint32_t i = 0; i < infos.size(); ++i) {
+    const auto back = static_cast<std::uint32_t>(infos.size() - 1 - i);
+    if (earliest.size() < lists.size() && fits(earliest.size(), i)) earliest.push_back(i);
+    if (latest.size() < lists.size() && fits(lists.size() - 1 - latest.size(), back)) latest.push_back(back);
+  }
+  if (earliest.size() == lists.size() && std::ranges::equal(earliest, std::views::reverse(latest))) return earliest;
+  throw WrongTypeError(
+      "the model does not say which features its pandas_categorical are for: train it on the codes of ordered "
+      "categories");
+}
+
+inline std::vector<std::string_view> words_of(std::string_view line) {
+  std::vector<std::string_view> words;
+  while (!line.empty()) words.push_back(take(line, ' '));
+  return words;
+}
+
+/// `rest` follows the trees.
 inline std::vector<FeatureName> names_of(const Block& model, std::string_view rest) {
-  std::vector<FeatureName> names;
-  for (std::string_view all = model.text("feature_names"); !all.empty();)
-    names.push_back({std::string(take(all, ' '))});
+  auto names = map_list(words_of(model.text("feature_names")),
+                        [](std::string_view name) { return FeatureName{std::string(name)}; });
   if (names.empty() || names[0].name == "Column_0") return {};
-  std::string_view features;
-  json::Json categories;
+  std::vector<std::uint32_t> declared;
+  json::Json lists;
   while (!rest.empty()) {
     std::string_view line = take(rest, '\n');
     const std::string_view key = take(line, ':');
-    if (key == "[categorical_feature" && line.starts_with(' ')) features = line.substr(1, line.find(']') - 1);
-    if (key == "pandas_categorical") categories = json::parse(line);
+    if (key == "[categorical_feature" && line.size() > 2 && line.find_first_not_of(" 0123456789,]") == line.npos)
+      declared = numbers_in<std::uint32_t>(line.substr(1, line.size() - 2), ',', "categorical_feature");
+    if (key == "pandas_categorical") lists = json::parse(line);
   }
-  if (!categories.is_array() || categories.empty() || features.find_first_not_of("0123456789,") != features.npos)
-    return names;
-  const auto columns = numbers_in<std::uint32_t>(features, ',', "categorical_feature");
-  for (std::size_t i = 0; columns.size() == categories.size() && i < columns.size(); ++i) {
-    if (columns[i] < names.size()) names[columns[i]].categories = json::names_of(categories[i]);
-  }
+  if (!lists.is_array() || lists.empty()) return names;
+  const std::vector<std::string_view> infos = words_of(model.text("feature_infos"));
+  if (infos.size() != names.size()) throw CorruptFileError("the model's feature_infos do not fit its feature_names");
+  const std::vector<std::uint32_t> columns = category_columns(lists, infos, std::move(declared));
+  for (std::size_t i = 0; i < columns.size(); ++i) names[columns[i]].categories = json::names_of(lists[i]);
   return names;
 }
 

@@ -5,6 +5,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -55,34 +56,40 @@ class GraphReader {
       nodes.push_back(&*node);
       needed.insert(node->input().begin(), node->input().end());
     }
+    const bool ends_in_trees = !nodes.empty() && has_trees(*nodes[0]);
+    Scalings scalings;
     for (; !nodes.empty(); nodes.pop_back()) {
       const Node node(*nodes.back(), tensors_);
       const auto& inputs = node.proto().input();
       const std::string& domain = node.proto().domain();
-      const bool is_trees = node.type() == "TreeEnsembleClassifier" || node.type() == "TreeEnsembleRegressor";
+      const bool is_trees = has_trees(node.proto());
       // A classifier gives its labels first.
       const std::string& output =
           *(node.type().ends_with("Classifier") ? node.proto().output().end() - 1 : node.proto().output().begin());
       if (!domain.empty() && domain != "ai.onnx" && domain != "ai.onnx.ml") node.refuse();
-      if (output != scores &&
-          (is_trees || node.type() == "LinearClassifier" || node.text("post_transform", "NONE") != "NONE"))
+      if (output != scores && (is_trees || node.text("post_transform", "NONE") != "NONE"))
         node.refuse("before " + quoted_name(nodes[nodes.size() > 1 ? nodes.size() - 2 : 0]->op_type()));
       const auto operands =
           map_list(inputs, [&](const std::string& name) { return name.empty() ? nullptr : &value_of(name, features); });
       if (!is_trees) {
-        add(output,
-            node.type() == "Constant" ? constant_of(node, features) : Operation(node, operands, batch_).result());
+        Value& result = add(output, node.type() == "Constant" ? constant_of(node, features)
+                                                              : Operation(node, operands, batch_).result());
+        if (ends_in_trees) scalings.note(node, operands, result);
         continue;
       }
       node.require(operands.size() == 1 && operands[0] != nullptr, "lacks an operand");
-      SavedTrees trees = TreeReader(node, tensor_of(operands[0]->layer()), on_doubles_).read();
+      SavedTrees trees = TreeReader(node, tensor_of(operands[0]->layer()), scalings, on_doubles_).read();
       trees.options.names = std::move(names_);
       return trees;
     }
-    return SavedLayers{value_of(scores, features).layer(), std::move(names_)};
+    return SavedLayers{decision_of(value_of(scores, features).layer()), std::move(names_)};
   }
 
  private:
+  static bool has_trees(const ::onnx::NodeProto& node) {
+    return node.op_type() == "TreeEnsembleClassifier" || node.op_type() == "TreeEnsembleRegressor";
+  }
+
   Value& add(const std::string& name, Value value) {
     if (value.shape().size() > most_axes) throw SizeLimitError("a tensor has at most 16 axes");
     const auto [found, is_new] = values_.try_emplace(name, std::move(value));
@@ -139,11 +146,31 @@ class GraphReader {
     return features;
   }
 
+  /// Beside its labels, a classifier may give two opposite scores. The second is scikit-learn's `decision_function`.
+  [[nodiscard]] Layer decision_of(const Layer& scores) const {
+    const Tensor& both = tensor_of(scores);
+    if (both.size() != 2 || graph_->output_size() < 2) return scores;
+    const Layer sum = scores.dense({{{1, 1}}, {0}});
+    return is_constant(tensor_of(sum)) && tensor_of(sum)[0].bias == 0 ? scores.dense({{{0, 1}}, {0}}) : scores;
+  }
+
   /// Null for an input or a constant.
   [[nodiscard]] const ::onnx::NodeProto* maker_of(const std::string& name, std::string_view type = {}) const {
     const auto found = makers_.find(name);
     const bool fits = found != makers_.end() && found->second->input_size() > 0;
     return fits && (type.empty() || found->second->op_type() == type) ? found->second : nullptr;
+  }
+
+  /// What goes into these operators, if they lead to a value, the last first. Each reads the one before by its first
+  /// operand that is computed.
+  [[nodiscard]] std::optional<std::string> before(std::string name,
+                                                  std::initializer_list<std::string_view> types) const {
+    for (const std::string_view type : types) {
+      const ::onnx::NodeProto* node = maker_of(name, type);
+      if (node == nullptr) return std::nullopt;
+      name = node->input(initializers_.contains(node->input(0)) ? node->input_size() - 1 : 0);
+    }
+    return name;
   }
 
   /// Goes back from the output that is no label, past what only turns scores into probabilities.
@@ -159,18 +186,19 @@ class GraphReader {
                            std::to_string(outputs.size()));
     std::string name = outputs[0];
     for (int left = graph_->node_size(); left > 0 && maker_of(name) != nullptr; --left) {
+      for (const auto& raw : {before(name, {"Softmax"}), before(name, {"LogSoftmax"}), before(name, {"Sigmoid"})}) {
+        if (raw) return *raw;
+      }
+      // Beside labels, the probabilities of two classes are 1 - p and p, and those of more may be sigmoids over their
+      // sum.
+      for (const auto& raw : {before(name, {"Concat", "Sub", "Sigmoid"}),
+                              before(name, {"Div", "Add", "Reciprocal", "Add", "Exp", "Mul"})}) {
+        if (raw && graph_->output_size() > 1) return *raw;
+      }
+      constexpr std::array moves{"ZipMap", "Identity", "Cast", "Reshape", "Flatten", "Squeeze"};
       const ::onnx::NodeProto& node = *maker_of(name);
-      const auto is_among = [&](std::initializer_list<std::string_view> types) {
-        return std::ranges::count(types, node.op_type()) > 0;
-      };
-      if (is_among({"Softmax", "LogSoftmax", "Sigmoid"})) return node.input(0);
-      // The probabilities of two classes are 1 - p and p.
-      const auto* rest = is_among({"Concat"}) && node.input_size() == 2 ? maker_of(node.input(0), "Sub") : nullptr;
-      const bool is_pair =
-          rest != nullptr && *rest->input().rbegin() == node.input(1) && maker_of(node.input(1), "Sigmoid") != nullptr;
-      const bool is_scaling = is_among({"Normalizer"}) && maker_of(node.input(0), "LinearClassifier") != nullptr;
-      if (!is_pair && !is_scaling && !is_among({"ZipMap", "Identity", "Cast", "Reshape", "Flatten", "Squeeze"})) break;
-      name = node.input(is_pair ? 1 : 0);
+      if (std::ranges::count(moves, node.op_type()) == 0 && !before(name, {"Normalizer", "LinearClassifier"})) break;
+      name = node.input(0);
     }
     return name;
   }

@@ -35,13 +35,16 @@ class Operation : public Node {
                                                             {"Flatten", &Operation::flatten},
                                                             {"Gather", &Operation::gather},
                                                             {"Gemm", &Operation::multiply},
-                                                            {"GlobalAveragePool", &Operation::mean},
-                                                            {"GlobalMaxPool", &Operation::pool},
+                                                            {"GlobalAveragePool", &Operation::reduce},
+                                                            {"GlobalMaxPool", &Operation::reduce},
                                                             {"LinearClassifier", &Operation::linear},
                                                             {"LinearRegressor", &Operation::linear},
                                                             {"MatMul", &Operation::multiply},
                                                             {"MaxPool", &Operation::pool},
-                                                            {"ReduceMean", &Operation::mean},
+                                                            {"Pad", &Operation::pad},
+                                                            {"ReduceMax", &Operation::reduce},
+                                                            {"ReduceMean", &Operation::reduce},
+                                                            {"ReduceSum", &Operation::reduce},
                                                             {"Reshape", &Operation::reshape},
                                                             {"Scaler", &Operation::scale},
                                                             {"Shape", &Operation::shape_of},
@@ -50,7 +53,7 @@ class Operation : public Node {
                                                             {"Unsqueeze", &Operation::unsqueeze}};
     if (methods.contains(type())) return Value((this->*methods.at(type()))());
     if (const Activation activation = activation_of(*this)) return value(0).then(activation);
-    if (binary_function(*this) != nullptr && operands_.size() == 2) return binary(*this, value(0), value(1));
+    if (binary_function(type()) != nullptr && operands_.size() == 2) return binary(*this, value(0), value(1));
     if (type() == "Identity" || type() == "Dropout") return value(0);
     if (type() == "Neg") return value(0).scaled(-1, 0);
     if (type() == "Clip") return clip();
@@ -180,6 +183,25 @@ class Operation : public Node {
     });
   }
 
+  Layer pad() {
+    const Tensor& in = tensor(0);
+    const auto pads = map_list(setting(1, "pads"), natural);
+    const std::vector<double> filling = setting(2, "value", {0});
+    const std::size_t rank = in.shape.size();
+    if (text("mode", "constant") != "constant" || has(3)) refuse("but with a constant, on all axes");
+    require(pads.size() == 2 * rank && filling.size() == 1, "has lists that do not fit its operand");
+    const Shape shape = map_indices(rank, [&](std::size_t k) { return pads[k] + in.shape[k] + pads[rank + k]; });
+    return in.make(shape, [&](std::size_t i) {
+      std::size_t place = 0;
+      for (std::size_t k = rank; k-- > 0; i /= shape[k]) {
+        const std::size_t along = i % shape[k] - pads[k];  // before the first, it has wrapped around
+        if (along >= in.shape[k]) return RealSum{{}, filling[0]};
+        place += along * span_of(in.shape, k + 1);
+      }
+      return copy_of(in, place);
+    });
+  }
+
   Layer gather() {
     const Tensor& in = tensor(0);
     const std::size_t axis = index(number("axis", type() == "Gather" ? 0 : -1), in.shape.size());
@@ -249,23 +271,13 @@ class Operation : public Node {
     return shape.size() == 2 ? product : product.reshaped({product.shape().begin(), product.shape().end() - 1});
   }
 
-  /// Of the two opposite scores of two classes, the second is scikit-learn's `decision_function`.
   Layer linear() {
-    std::vector<double> weights = numbers("coefficients");
-    std::vector<double> biases = numbers("intercepts");
+    const std::vector<double> weights = numbers("coefficients");
     const std::size_t length = row_length();
     require(weights.size() % length == 0, "has weights that do not fit its rows");
-    const auto are_opposite = [](const std::vector<double>& all) {
-      const auto half = all.begin() + std::ssize(all) / 2;
-      return std::equal(all.begin(), half, half, all.end(), [](double a, double b) { return a == -b; });
-    };
-    if (type() == "LinearClassifier" && weights.size() == 2 * length && are_opposite(weights) && are_opposite(biases)) {
-      for (std::vector<double>* all : {&weights, &biases})
-        all->erase(all->begin(), all->begin() + std::ssize(*all) / 2);
-    }
     return rows_times(
         weights.size() / length, [&](std::size_t k, std::size_t column) { return weights[column * length + k]; },
-        biases);
+        numbers("intercepts"));
   }
 
   Layer scale() {
@@ -296,17 +308,20 @@ class Operation : public Node {
   }
 
   /// Over the last axes.
-  Layer mean() {
+  Layer reduce() {
     const Tensor& in = tensor(0);
     const std::size_t rank = in.shape.size();
     const std::vector<bool> is_named = among(setting(1, "axes"), rank);
-    const auto first = type() == "ReduceMean" ? static_cast<std::size_t>(std::ranges::count(is_named, false)) : 2;
+    const auto first = type().starts_with("Reduce") ? static_cast<std::size_t>(std::ranges::count(is_named, false)) : 2;
     if (first == 0 || first >= rank || !std::ranges::is_sorted(is_named)) refuse("on other than the last axes");
     Shape shape(in.shape.begin(), in.shape.begin() + static_cast<std::ptrdiff_t>(first));
     if (number("keepdims", 1) != 0) shape.resize(rank, 1);
     const std::size_t count = span_of(in.shape, first);
+    if (type().find("Max") != std::string::npos)
+      return value(0).layer().reshaped({in.size() / count, 1, count}).max_pool({{1, count}}).reshaped(shape);
+    const double weight = type() == "ReduceSum" ? 1 : 1 / static_cast<double>(count);
     return in.make(shape, [&](std::size_t i) {
-      for (std::size_t k = 0; k < count; ++k) in.draft->add(in[i * count + k], 1 / static_cast<double>(count));
+      for (std::size_t k = 0; k < count; ++k) in.draft->add(in[i * count + k], weight);
       return in.draft->take();
     });
   }
@@ -351,21 +366,16 @@ class Operation : public Node {
     return result.reshaped(shape.size() == 4 ? Shape{1, own[0], own[1], own[2]} : Shape{1, own[0], own[2]});
   }
 
-  std::vector<double> last_axes(std::size_t i) {
-    require(value(i).shape().size() > 2, "has an operand with too few axes");
-    return doubles_of(std::span(value(i).shape()).subspan(2));
-  }
-
   Layer convolve() {
-    return slide(last_axes(1), [&](const Layer& image, const Window& window) {
+    require(value(1).shape().size() > 2, "has weights with too few axes");
+    return slide(doubles_of(std::span(value(1).shape()).subspan(2)), [&](const Layer& image, const Window& window) {
       return image.convolution(
           {window, clear(1), setting(2, "B", std::vector<double>(value(1).shape()[0])), natural(number("group", 1))});
     });
   }
 
   Layer pool() {
-    return slide(type() == "GlobalMaxPool" ? last_axes(0) : numbers("kernel_shape"), [&](const Layer& image,
-                                                                                         const Window& window) {
+    return slide(numbers("kernel_shape"), [&](const Layer& image, const Window& window) {
       if (type() != "AveragePool") return image.max_pool(window);
       // What rounding up adds to the padding never counts.
       const bool is_padded = std::ranges::any_of(numbers("pads"), [](double pad) { return pad != 0; });

@@ -12,7 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <map>
+#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,15 +57,15 @@ class TensorReader {
   template <class Number, class Word>
   std::vector<double> read(const TensorProto& tensor, const auto& listed) {
     if (!listed.empty()) return doubles_of(listed);
-    const std::string_view bytes =
-        tensor.data_location() == TensorProto::EXTERNAL ? outside(tensor) : tensor.raw_data();
+    const std::string own = tensor.data_location() == TensorProto::EXTERNAL ? outside(tensor) : std::string();
+    const std::string_view bytes = own.empty() ? tensor.raw_data() : own;
     return map_indices(bytes.size() / sizeof(Word), [&](std::size_t i) {
       const auto* word = reinterpret_cast<const std::uint8_t*>(bytes.data()) + i * sizeof(Word);
       return static_cast<double>(std::bit_cast<Number>(get_little_endian<Word>(word)));
     });
   }
 
-  std::string_view outside(const TensorProto& tensor) {
+  std::string outside(const TensorProto& tensor) {
     std::string name;
     std::size_t offset = 0;
     std::size_t length = SIZE_MAX;
@@ -77,18 +77,22 @@ class TensorReader {
     }
     if (name.find_first_of("/\\:") != std::string::npos || model_.empty())
       throw WrongTypeError("the model's weights must be in its own folder, and not in " + quoted_name(name));
-    if (name != name_ || bytes_.empty())
-      bytes_ = model_bytes(model_.parent_path() / std::u8string(name.begin(), name.end()));
-    name_ = name;
-    if (offset > bytes_.size() || (length != SIZE_MAX && length > bytes_.size() - offset))
+    const std::filesystem::path path = model_.parent_path() / std::u8string(name.begin(), name.end());
+    std::ifstream file = open_model(path);
+    const std::uintmax_t size = is_regular_file(path) ? file_size(path) : 0;
+    if (length == SIZE_MAX && offset <= size) length = static_cast<std::size_t>(size - offset);
+    if (offset > size || length > size - offset)
       throw TruncatedFileError("the model's weights in " + quoted_name(name) + " are cut off");
-    return std::string_view(bytes_).substr(offset, length);
+    if (length > left_) throw SizeLimitError("a model's weights have at most 1 GB");
+    left_ -= length;
+    std::string bytes(length, 0);
+    if (!file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes)))
+      throw IoError("cannot read " + os::in_quotes(path));
+    return bytes;
   }
 
   std::filesystem::path model_;
-  // The last of those files.
-  std::string name_;
-  std::string bytes_;
+  std::size_t left_ = most_model_bytes;  ///< of those in other files
 };
 
 class Node {

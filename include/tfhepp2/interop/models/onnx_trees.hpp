@@ -3,22 +3,90 @@
 // The operators `TreeEnsembleClassifier` and `TreeEnsembleRegressor`, which list the nodes and the leaves of all trees.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <map>
+#include <optional>
+#include <ranges>
+#include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/interop/models/onnx_node.hpp"
+#include "tfhepp2/interop/models/onnx_values.hpp"
 
 namespace tfhepp2::detail::onnx {
+
+/// How scalers have rounded each column. A split between 2 and 4 stands right on a scaled 3, so the last bit decides.
+class Scalings {
+ public:
+  /// Is called for each operator before the trees.
+  void note(const Node& node, std::span<Value* const> operands, Value& result) {
+    const auto add = [&](FunctionRef<void(Steps&, std::size_t)> append) {
+      const Tensor& in = tensor_of(operands[0]->layer());
+      const Tensor& out = tensor_of(result.layer());
+      for (std::size_t i = 0; in.size() == out.size() && i < in.size(); ++i) {
+        if (in[i].terms.size() != 1 || out[i].terms.size() != 1 || steps_of(in[i]).size() > 16) continue;
+        Steps steps = steps_of(in[i]);
+        append(steps, i);
+        steps_.try_emplace(key_of(out[i]), std::move(steps));
+      }
+    };
+    if (node.type() == "Scaler") {
+      add([&, offsets = node.numbers("offset", {0}), factors = node.numbers("scale", {1})](Steps& steps,
+                                                                                           std::size_t i) {
+        steps.push_back({binary_function("Sub"), offsets[i % offsets.size()]});
+        steps.push_back({binary_function("Mul"), factors[i % factors.size()]});
+      });
+    } else if (const auto function = binary_function(node.type());
+               function && is_constant(tensor_of(operands[1]->layer()))) {
+      const Tensor& numbers = tensor_of(operands[1]->layer());
+      add([&](Steps& steps, std::size_t i) { steps.push_back({function, numbers[i % numbers.size()].bias}); });
+    }
+  }
+
+  /// The least float whose column `is_beyond`, which turns true once as the feature rises. Nothing if it is not scaled.
+  [[nodiscard]] std::optional<double> first(const RealSum& column, FunctionRef<bool(double)> is_beyond) const {
+    const Steps& steps = steps_of(column);
+    if (steps.empty()) return std::nullopt;
+    // Floats are in the order of their bits, but for the sign.
+    const auto float_at = [](std::int64_t place) {
+      return std::copysign(double{std::bit_cast<float>(static_cast<std::uint32_t>(std::abs(place)))},
+                           static_cast<double>(place));
+    };
+    constexpr std::int64_t infinity = 0x7f800000;
+    return float_at(
+        *std::ranges::partition_point(std::views::iota(1 - infinity, infinity + 1), [&](std::int64_t place) {
+          double x = float_at(place);
+          for (const auto& [function, number] : steps) x = as_float(function(x, number));
+          return place < infinity && !is_beyond(x);
+        }));
+  }
+
+ private:
+  using Steps = std::vector<std::pair<double (*)(double, double), double>>;
+  using Key = std::tuple<std::uint32_t, double, double>;
+
+  static Key key_of(const RealSum& column) { return {column.terms[0].unit, column.terms[0].weight, column.bias}; }
+
+  [[nodiscard]] const Steps& steps_of(const RealSum& column) const {
+    const auto found = steps_.find(key_of(column));
+    return found == steps_.end() ? none_ : found->second;
+  }
+
+  std::map<Key, Steps> steps_;
+  Steps none_;
+};
 
 class TreeReader {
  public:
   /// Each of the columns is a feature, which a scaler may have moved.
-  TreeReader(const Node& node, const Tensor& columns, bool on_doubles)
+  TreeReader(const Node& node, const Tensor& columns, const Scalings& scalings, bool on_doubles)
       : node_(&node),
         columns_(&columns),
+        scalings_(&scalings),
         is_classifier_(node.type() == "TreeEnsembleClassifier"),
         saved_{.features = columns.draft->network.features, .options = {.on_doubles = on_doubles}} {}
 
@@ -90,6 +158,8 @@ class TreeReader {
     for (const std::size_t size :
          {columns.size(), thresholds.size(), tracks.size(), modes != nullptr ? length_of(modes->strings()) : SIZE_MAX})
       node_->require(size == ids.size(), "has lists of different lengths");
+    // skl2onnx writes only zeros for a forest, whatever way it sends a missing feature.
+    const bool takes_missing = std::ranges::count(tracks, 0) < std::ssize(tracks);
     for (std::size_t i = 0; i < ids.size(); ++i) {
       const std::string& mode = modes->strings(static_cast<int>(i));
       if (mode == "LEAF") continue;
@@ -98,6 +168,7 @@ class TreeReader {
       split = {natural(columns[i]), thresholds[i], place_of(if_true[i]).second, place_of(if_false[i]).second};
       node_->require(split.below != 0 && split.above != 0, "has a split that leads back to its root");
       orient(split, mode, tracks[i] != 0);
+      if (!takes_missing) split.missing = DecisionTree::Missing::refused;
     }
   }
 
@@ -110,9 +181,14 @@ class TreeReader {
     if (column.terms.size() != 1 || column.terms[0].unit >= saved_.features)
       node_->refuse("on columns that are more than scaled features");
     const bool flips = is_upper != (column.terms[0].weight < 0);
+    const bool or_equal = mode == "BRANCH_LEQ" || mode == "BRANCH_GTE";
+    const auto is_beyond = [&, bound = split.threshold](double x) {
+      return (x == bound ? or_equal : (x > bound) == is_upper) == flips;
+    };
+    const std::optional<double> exact = saved_.options.on_doubles ? std::nullopt : scalings_->first(column, is_beyond);
     split.feature = column.terms[0].unit;
-    split.threshold = (split.threshold - column.bias) / column.terms[0].weight;
-    split.or_equal = (mode == "BRANCH_LEQ" || mode == "BRANCH_GTE") != flips;
+    split.threshold = exact.value_or((split.threshold - column.bias) / column.terms[0].weight);
+    split.or_equal = !exact && or_equal != flips;
     split.missing = missing_is_true != flips ? DecisionTree::Missing::below : DecisionTree::Missing::above;
     if (flips) std::swap(split.below, split.above);
   }
@@ -158,6 +234,7 @@ class TreeReader {
 
   const Node* node_;
   const Tensor* columns_;
+  const Scalings* scalings_;
   bool is_classifier_;
   SavedTrees saved_;
   std::map<Id, Id> places_;

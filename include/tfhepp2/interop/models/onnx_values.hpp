@@ -145,7 +145,7 @@ inline Activation activation_of(const Node& node) {
 }
 
 /// That of an operator on two operands, or else null.
-inline auto binary_function(const Node& node) {
+inline auto binary_function(std::string_view type) {
   static const std::map<std::string_view, double (*)(double, double)> all{
       {"Add", [](double a, double b) { return a + b; }},
       {"Sub", [](double a, double b) { return a - b; }},
@@ -155,7 +155,7 @@ inline auto binary_function(const Node& node) {
       {"Max", [](double a, double b) { return std::max(a, b); }},
       {"Min", [](double a, double b) { return std::min(a, b); }},
       {"PRelu", [](double a, double b) { return a > 0 ? a : a * b; }}};
-  return all.contains(node.type()) ? all.at(node.type()) : nullptr;
+  return all.contains(type) ? all.at(type) : nullptr;
 }
 
 /// `value(x, y)` for each pair of elements that NumPy's broadcasting brings together.
@@ -181,9 +181,27 @@ inline Layer broadcast(const Node& node, const Tensor& a, const Tensor& b,
   return a.make(shape, [&](std::size_t i) { return value(element(a, i), element(b, i)); });
 }
 
+/// Such an operator, where it is linear.
+inline Layer combine(const Node& node, std::string_view type, const Layer& a, const Layer& b) {
+  NetworkDraft& draft = *tensor_of(a).draft;
+  return broadcast(node, tensor_of(a), tensor_of(b), [&](const RealSum& x, const RealSum& y) {
+    if (type == "Add" || type == "Sub") {
+      draft.add(x, 1);
+      draft.add(y, type == "Add" ? 1 : -1);
+    } else if (y.terms.empty() && (type == "Mul" || type == "Div")) {
+      draft.add(x, type == "Mul" ? y.bias : 1 / y.bias);
+    } else if (x.terms.empty() && type == "Mul") {
+      draft.add(y, x.bias);
+    } else {
+      node.refuse("on two computed tensors, or with a constant for each element");
+    }
+    return draft.take();
+  });
+}
+
 /// An operator that has a `binary_function`.
 inline Value binary(const Node& node, Value& a, Value& b) {
-  const auto function = binary_function(node);
+  const auto function = binary_function(node.type());
   const bool adds = node.type() == "Add" || node.type() == "Sub";
   const bool multiplies = node.type() == "Mul";
   if (const std::optional<double> y = b.scalar(); y && b.shape().size() <= a.shape().size()) {
@@ -196,20 +214,12 @@ inline Value binary(const Node& node, Value& a, Value& b) {
     return b.then([=](double y) { return function(*x, y); });
   }
   if (std::optional<Value> both = a.joined(b, function, adds)) return *both;
-  NetworkDraft& draft = *tensor_of(a.layer()).draft;
-  return Value(broadcast(node, tensor_of(a.layer()), tensor_of(b.layer()), [&](const RealSum& x, const RealSum& y) {
-    if (adds) {
-      draft.add(x, 1);
-      draft.add(y, function(0, 1));
-    } else if (y.terms.empty() && (multiplies || node.type() == "Div")) {
-      draft.add(x, function(1, y.bias));
-    } else if (x.terms.empty() && multiplies) {
-      draft.add(y, x.bias);
-    } else {
-      node.refuse("on two computed tensors, or with a constant for each element");
-    }
-    return draft.take();
-  }));
+  if (node.type() == "PRelu") {  // relu(x) + slope * (x - relu(x))
+    const Layer rectified = a.then(relu).layer();
+    const Layer rest = combine(node, "Mul", combine(node, "Sub", a.layer(), rectified), b.layer());
+    return Value(combine(node, "Add", rest, rectified));
+  }
+  return Value(combine(node, node.type(), a.layer(), b.layer()));
 }
 
 }  // namespace tfhepp2::detail::onnx
