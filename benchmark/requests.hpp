@@ -5,11 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <sstream>
-#include <string>
 #include <tuple>
 #include <type_traits>
-#include <utility>
+#include <vector>
 
 #include "operations.hpp"
 
@@ -38,21 +36,19 @@ struct Request {
   static void time(benchmark::State& state, const Program& program, const Result& expected, const Lists&... lists) {
     const Server<P> s(Keys::none, {.threads = Threads});
     const std::tuple upload{s.client.encrypt_compact(lists)...};
-    const std::string body = bytes_of(upload);
+    const std::vector<std::byte> body = to_bytes(upload);
     std::uint64_t rotations = 0;
     const auto answer = [&] {
       const Evaluator<P> request(s.evaluator, {.deferred = true});
-      std::istringstream in(body);
-      const auto inputs = request.bind(load<std::remove_const_t<decltype(upload)>>(in));
+      const auto inputs = request.bind(from_bytes<std::remove_const_t<decltype(upload)>>(body));
       auto reply = request.pack(std::apply([&](const auto&... all) { return program(request, all...); }, inputs));
       rotations = request.bootstrap_count();
       return reply;
     };
-    std::string reply;
-    bench::time(state, [&] { reply = bytes_of(answer()); });
+    std::vector<std::byte> reply;
+    bench::time(state, [&] { reply = to_bytes(answer()); });
 
-    std::istringstream in(reply);
-    const auto results = s.client.decrypt(load<decltype(answer())>(in));
+    const auto results = s.client.decrypt(from_bytes<decltype(answer())>(reply));
     if constexpr (detail::List<Result>) {
       check(state, results == expected);
     } else {
@@ -63,14 +59,6 @@ struct Request {
     state.counters["reply_bytes"] = static_cast<double>(reply.size());
     state.counters["security_bits"] = security_bits<P>;
     state.counters["log2_failure"] = detail::log2_table_limit(log2_failure<P>);
-  }
-
- private:
-  template <class T>
-  static std::string bytes_of(const T& object) {
-    std::ostringstream out;
-    save(out, object);
-    return std::move(out).str();
   }
 };
 

@@ -7,6 +7,7 @@
 #include "tfhepp2/container/array_operations.inl"
 #include "tfhepp2/container/leaves.hpp"
 #include "tfhepp2/container/leaves.inl"
+#include "tfhepp2/container/queries.inl"
 #include "tfhepp2/fixed/definitions.hpp"
 #include "tfhepp2/fixed/definitions.inl"
 #include "tfhepp2/text/definitions.hpp"

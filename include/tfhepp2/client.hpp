@@ -4,7 +4,6 @@
 // Any other named set has a header under params/sets/.
 
 #include "tfhepp2/base/version.hpp"
-#include "tfhepp2/io/load.hpp"
-#include "tfhepp2/io/save.hpp"
+#include "tfhepp2/io/bytes.hpp"
 #include "tfhepp2/precompiled/client.hpp"
 #include "tfhepp2/runtime/mistakes.hpp"

@@ -5,7 +5,8 @@
 
 #include "tfhepp2/client.hpp"
 #include "tfhepp2/container/array.hpp"
-#include "tfhepp2/container/sort.hpp"
+#include "tfhepp2/container/groups.hpp"
+#include "tfhepp2/container/sets.hpp"
 #include "tfhepp2/fixed/functions.hpp"
 #include "tfhepp2/integer/ranges.hpp"
 #include "tfhepp2/integer/table.hpp"

@@ -79,7 +79,7 @@ TEST_CASE("another type, set or version is named") {
   CHECK_THROWS_AS((from_bytes<Ciphertext<bool, params::insecure::TinyGates>>(bit)), WrongParametersError);
   CHECK(
       test::contains(test::message_of<VersionError>([&] { from_bytes<Bit>(with_number(bit, 8, 2, 4)); }), "version 2"));
-  CHECK(test::message_of<CorruptFileError>([&] { from_bytes<Bit>("hello"); }) == "not a tfhepp2 file");
+  CHECK(test::message_of<CorruptFileError>([&] { from_bytes<Bit>(std::string("hello")); }) == "not a tfhepp2 file");
 }
 
 TEST_CASE("contents that contradict themselves are refused") {

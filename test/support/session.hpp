@@ -79,10 +79,6 @@ std::string bytes_of(const T& object) {
   return stream.str();
 }
 
-template <class T>
-T from_bytes(const std::string& bytes, const tfhepp2::LoadOptions& options = {}) {
-  std::istringstream stream(bytes);
-  return tfhepp2::load<T>(stream, options);
-}
+using tfhepp2::from_bytes;
 
 }  // namespace test

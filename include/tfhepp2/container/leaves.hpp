@@ -40,11 +40,37 @@ TFHEPP2_COMPILED Handles first_record(std::vector<Handles> records, const Rankin
 TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Handles> records, const Ranking& ranking,
                                                     std::size_t count);
 
+/// Whether the later of two records must go before the earlier.
+using Overtakes = FunctionRef<Handle(const Handles& earlier, const Handles& later)>;
+
+/// All of them in that order. There is at least one, and equal ones may change places.
+TFHEPP2_COMPILED std::vector<Handles> sorted_records(std::vector<Handles> records, Overtakes overtakes);
+
 /// The one with so many before it, by rising keys.
 TFHEPP2_COMPILED Handles record_of_rank(std::vector<Handles> records, std::size_t key_size, std::size_t rank);
+
+// The queries. Each list has at least one entry.
+
+/// Of the numbers whose flags are set. Without numbers, the sum counts the flags.
+TFHEPP2_COMPILED Handle sum_where(const Handles& flags, const Handles& numbers, WordType type);
+TFHEPP2_COMPILED Handle mean_where(const Handles& flags, const Handles& numbers, WordType type);
+TFHEPP2_COMPILED Handle variance_where(const Handles& flags, const Handles& numbers, WordType type);
+
+/// Some records and then zeros, with the number of the former in 32 bits.
+struct KeptRecords {
+  std::vector<Handles> records;
+  Handle count;
+};
+
+TFHEPP2_COMPILED KeptRecords distinct_records(std::vector<Handles> records);
+TFHEPP2_COMPILED KeptRecords common_records(std::vector<Handles> a, std::vector<Handles> b);
+/// For each wanted key, a record that ends in the first row with that key, or zeros, and in whether there is one.
+TFHEPP2_COMPILED std::vector<Handles> matching_records(std::vector<Handles> wanted, std::vector<Handles> keys,
+                                                       const std::vector<Handles>& rows);
 
 }  // namespace tfhepp2::detail
 
 #ifndef TFHEPP2_PRECOMPILED
 #include "tfhepp2/container/leaves.inl"
+#include "tfhepp2/container/queries.inl"
 #endif

@@ -134,7 +134,7 @@ class MergeNetwork {
  public:
   using Run = std::vector<Handles>;
 
-  MergeNetwork(const Ranking& ranking, std::size_t count) : ranking_(ranking), count_(count) {}
+  MergeNetwork(Overtakes order, std::size_t count) : overtakes_(order), count_(count) {}
 
   [[nodiscard]] TFHEPP2_RARE Run sorted(std::span<Handles> records) const {
     if (records.size() == 1) return {std::move(records[0])};
@@ -146,7 +146,7 @@ class MergeNetwork {
 
  private:
   void order(Handles& earlier, Handles& later) const {
-    std::array both = choose_leaves(overtakes(earlier, later, ranking_), later, earlier, true);
+    std::array both = choose_leaves(overtakes_(earlier, later), later, earlier, true);
     earlier = std::move(both[0]);
     later = std::move(both[1]);
   }
@@ -177,9 +177,13 @@ class MergeNetwork {
     return run;
   }
 
-  Ranking ranking_;
+  Overtakes overtakes_;
   std::size_t count_;
 };
+
+TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> sorted_records(std::vector<Handles> records, Overtakes overtakes) {
+  return MergeNetwork(overtakes, records.size()).sorted(records);
+}
 
 TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Handles> records, const Ranking& ranking,
                                                                  std::size_t count) {
@@ -187,7 +191,8 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::vector<Handles> first_records(std::vector<Han
     records.resize(std::min(records.size(), count));
     return records;
   }
-  const auto network = [&](std::vector<Handles> all) { return MergeNetwork(ranking, count).sorted(all); };
+  const auto by_keys = [&](const Handles& earlier, const Handles& later) { return overtakes(earlier, later, ranking); };
+  const auto network = [&](std::vector<Handles> all) { return MergeNetwork(by_keys, count).sorted(all); };
   return rank_records(std::move(records), ranking, most_ranked, network);
 }
 

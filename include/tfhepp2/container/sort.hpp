@@ -24,6 +24,19 @@ namespace detail {
 template <class R, class Projection>
 concept Sortable = List<R> && !std::same_as<R, Projection> && SecretsIn<Projected<Projection, R>>::all;
 
+/// 1 for the standard library's `less`, -1 for its `greater`, and otherwise 0.
+template <class Compare>
+inline constexpr int standard_order =
+    std::same_as<Compare, std::ranges::less> - std::same_as<Compare, std::ranges::greater>;
+template <class T>
+inline constexpr int standard_order<std::less<T>> = 1;
+template <class T>
+inline constexpr int standard_order<std::greater<T>> = -1;
+
+template <class Compare, class Key>
+concept ComparesKeys = standard_order<Compare> != 0 ||
+                       (!std::is_member_pointer_v<Compare> && std::invocable<const Compare&, const Key&, const Key&>);
+
 /// Some elements, each as the leaves of its key and then of whatever must move with that.
 template <class Element>
 class Ranked {
@@ -132,6 +145,23 @@ auto first_elements(const std::vector<Element>& elements, std::size_t count, con
       .template first<SortedSet<std::vector<Element>, Projection>>(count, std::same_as<Projection, std::identity>);
 }
 
+template <class Element, class Compare, class Projection>
+auto sorted_elements(const std::vector<Element>& elements, const Compare& compare, const Projection& projection) {
+  using Secret = decltype(secret_form<void>(elements[0], {}));
+  if (elements.empty()) return std::vector<Secret>();
+  const Secret model = secret_form<void>(elements[0], {});
+  const auto element_of = [&](const Handles& record) { return with_leaves(model, record); };
+  const auto overtakes = [&](const Handles& earlier, const Handles& later) -> Handle {
+    const auto flag =
+        std::invoke(compare, project(projection, element_of(later)), project(projection, element_of(earlier)));
+    static_assert(SecretFlag<Base<std::remove_cvref_t<decltype(flag)>>>, "the comparison must give an encrypted bool");
+    return Access::handle(flag);
+  };
+  return map_list(
+      sorted_records(map_list(elements, [&](const Element& own) { return leaves_like(model, own); }), overtakes),
+      element_of);
+}
+
 }  // namespace detail
 
 /// The element of the least key, or of the largest. Throws `SizeError` on an empty range.
@@ -158,16 +188,34 @@ auto argmax(const R& range, const Projection& projection = {}) {
   return detail::extreme_position<Result>("argmax", range, projection, true);
 }
 
-/// Sorts encrypted elements in place, by rising keys. If it throws, they are as they were.
-template <class R, class Projection = std::identity>
-  requires detail::Sortable<std::remove_cvref_t<R>, Projection> && std::ranges::forward_range<R>
-void sort(R&& range, const Projection& projection = {}) {  // NOLINT(*-missing-std-forward): a view may be a temporary
+/// Sorts encrypted elements in place, so that no key compares as before an earlier one. `compare` is `std::less`,
+/// `std::greater`, or a callable on two keys that gives an encrypted bool. With such a callable, elements whose keys
+/// are equivalent may change places. If it throws, they are as they were.
+template <class R, class Compare, class Projection = std::identity>
+  requires detail::Sortable<std::remove_cvref_t<R>, Projection> && std::ranges::forward_range<R> &&
+           detail::ComparesKeys<Compare, detail::Projected<Projection, std::remove_cvref_t<R>>>
+void sort(R&& range, const Compare& compare,
+          const Projection& projection = {}) {  // NOLINT(*-missing-std-forward): a view may be a temporary
   using namespace detail;
   static_assert(SecretsIn<std::remove_cvref_t<R>>::all,
                 "sort changes its elements, so they must be encrypted: top_k takes clear ones");
-  const auto program = [&](const auto& all) { return first_elements(all, all.size(), projection, false); };
+  const auto program = [&](const auto& all) {
+    if constexpr (standard_order<Compare> != 0) {
+      return first_elements(all, all.size(), projection, standard_order<Compare> < 0);
+    } else {
+      return sorted_elements(all, compare, projection);
+    }
+  };
   auto sorted = as_one_program(program, elements_in(range));
   std::move(sorted.begin(), sorted.end(), std::ranges::begin(range));
+}
+
+/// By rising keys.
+template <class R, class Projection = std::identity>
+  requires(detail::standard_order<Projection> == 0) && detail::Sortable<std::remove_cvref_t<R>, Projection> &&
+          std::ranges::forward_range<R>
+void sort(R&& range, const Projection& projection = {}) {
+  tfhepp2::sort(std::forward<R>(range), std::less<>{}, projection);
 }
 
 /// A vector of the `count` elements of the largest keys, the largest first. If there are fewer, it has them all.

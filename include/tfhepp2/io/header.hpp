@@ -7,6 +7,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <ostream>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,7 +20,16 @@
 namespace tfhepp2 {
 
 /// Names a client key, and is carried by all that is made under it. It is public and says nothing of the key.
-using KeyId = std::array<std::uint8_t, 16>;
+struct KeyId : std::array<std::uint8_t, 16> {};
+
+/// 32 hexadecimal digits.
+inline std::string to_string(const KeyId& key_id) {
+  std::string text;
+  for (const unsigned byte : key_id) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return text;
+}
+
+inline std::ostream& operator<<(std::ostream& out, const KeyId& key_id) { return out << to_string(key_id); }
 
 /// The version of the file format that this library writes.
 inline constexpr std::uint32_t format_version = 1;
@@ -31,7 +42,7 @@ inline void require_same_key(const KeyId& a, const KeyId& b) {
 
 /// The identifier of a constant that belongs to no key, such as the count of an empty range. Its samples have no masks,
 /// so every key opens them.
-inline constexpr KeyId keyless_id{'n', 'e', 'e', 'd', 's', ' ', 'n', 'o', ' ', 'k', 'e', 'y'};
+inline constexpr KeyId keyless_id{{'n', 'e', 'e', 'd', 's', ' ', 'n', 'o', ' ', 'k', 'e', 'y'}};
 
 /// The key that two values are under. Throws `KeyMismatchError` if there is none.
 inline KeyId shared_key(const KeyId& a, const KeyId& b) {
@@ -224,7 +235,6 @@ struct Header {
     header.type = static_cast<ObjectType>(get_little_endian<std::uint32_t>(&bytes[12]));
     std::copy_n(&bytes[16], header.fingerprint.size(), header.fingerprint.begin());
     std::copy_n(&bytes[32], header.key_id.size(), header.key_id.begin());
-    if (is_simulated(header.key_id)) throw CorruptFileError("the file names a simulated key, which no file can hold");
     header.payload_size = get_little_endian<std::uint64_t>(&bytes[48]);
     return header;
   }
@@ -232,3 +242,11 @@ struct Header {
 
 }  // namespace detail
 }  // namespace tfhepp2
+
+/// Of all its bytes, since a sender can choose them.
+template <>
+struct std::hash<tfhepp2::KeyId> {
+  std::size_t operator()(const tfhepp2::KeyId& key_id) const noexcept {
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(key_id.data()), key_id.size()});
+  }
+};

@@ -15,6 +15,24 @@
 
 namespace tfhepp2::detail {
 
+/// Reads the caller's bytes where they lie. It seeks only as an `Input` does: to tell its place, and to return to one.
+class MemoryBuffer : public std::streambuf {
+ public:
+  explicit MemoryBuffer(std::span<const std::byte> bytes) {
+    char* first = const_cast<char*>(reinterpret_cast<const char*>(bytes.data()));  // which it never writes
+    setg(first, first, first + bytes.size());
+  }
+
+ protected:
+  pos_type seekoff(off_type /*zero*/, std::ios_base::seekdir /*from_here*/, std::ios_base::openmode /*in*/) override {
+    return gptr() - eback();
+  }
+  pos_type seekpos(pos_type place, std::ios_base::openmode /*in*/) override {
+    setg(eback(), eback() + static_cast<off_type>(place), egptr());
+    return place;
+  }
+};
+
 /// A stream buffer that can be read a second time from a mark, so that a payload's checksum is verified before memory
 /// is set aside for its object. A buffer that cannot seek is recorded, in step with the bytes that really arrive.
 class Input {

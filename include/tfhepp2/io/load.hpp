@@ -1,10 +1,15 @@
 #pragma once
 
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <istream>
 #include <optional>
+#include <ranges>
+#include <span>
+#include <type_traits>
 #include <utility>
 
 #include "tfhepp2/base/compiled.hpp"
@@ -20,9 +25,17 @@ struct LoadOptions {
   /// The largest payload to accept. A file that declares more throws `SizeLimitError` before any of it is read.
   /// So does one whose seeds or short words expand to more, when they reach the limit.
   std::uint64_t max_bytes = std::uint64_t{4} << 30U;
+  /// Whether to take what belongs to `ClientKey::simulated()` too, which hides nothing.
+  bool simulated = false;
 };
 
 namespace detail {
+
+/// A contiguous range of `std::byte`, or of characters of one byte. A string literal is none, as its final zero would
+/// count.
+template <class R>
+concept Bytes = std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> && List<R> &&
+                sizeof(std::ranges::range_value_t<R>) == 1 && std::is_scalar_v<std::ranges::range_value_t<R>>;
 
 /// What is particular to the type that is being loaded.
 struct Loader {
@@ -35,6 +48,7 @@ struct Loader {
 
 TFHEPP2_COMPILED void read_from(std::istream& stream, const Loader& loader, const LoadOptions& options);
 TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, const Loader& loader, const LoadOptions& options);
+TFHEPP2_COMPILED void read_from(std::span<const std::byte> bytes, const Loader& loader, const LoadOptions& options);
 
 template <class T, class From>
 T load_from(From& from, const LoadOptions& options) {
@@ -57,6 +71,14 @@ T load(std::istream& stream, const LoadOptions& options = {}) {
 template <class T>
 T load(const std::filesystem::path& path, const LoadOptions& options = {}) {
   return detail::load_from<T>(path, options);
+}
+
+/// Bytes in memory are read by `from_bytes`, since a string here is a path.
+template <class T, detail::Bytes Bytes>
+  requires(!std::convertible_to<Bytes, std::filesystem::path>)
+T load(const Bytes& /*bytes*/, const LoadOptions& /*options*/ = {}) {
+  static_assert(detail::always_false<T>,
+                "load reads a path or a stream: for bytes in memory, call from_bytes<T>(bytes)");
 }
 
 }  // namespace tfhepp2

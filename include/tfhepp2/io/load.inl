@@ -16,6 +16,8 @@ namespace tfhepp2::detail {
 TFHEPP2_RARE inline Header read_header(Input& input, const Loader& loader, const LoadOptions& options) {
   Header::Bytes bytes{};
   const Header header = Header::decode(std::span(bytes).first(input.read_some(bytes)));
+  if (is_simulated(header.key_id) && !options.simulated)
+    throw CorruptFileError("the file names a simulated key, and is only read with {.simulated = true}");
   require_object_type(header.type, loader.type, loader.seeded_type);
   if (header.fingerprint != loader.fingerprint) {
     throw WrongParametersError("found " + type_name(header.type) + " that was made with other parameters");
@@ -54,6 +56,20 @@ TFHEPP2_RARE inline void read_object(Input& input, const Loader& loader, const L
   read_checked(input, header, options, [&](Reader& reader) { loader.read_payload(reader, header.type); });
 }
 
+/// That of a buffer that holds nothing else.
+TFHEPP2_RARE inline void read_only_object(std::streambuf& buffer, const Loader& loader, const LoadOptions& options) {
+  Input input(buffer);
+  read_object(input, loader, options);
+  std::uint8_t extra = 0;
+  if (input.read_some({&extra, 1}) != 0) throw CorruptFileError("there is data after the end of the object");
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED void read_from(std::span<const std::byte> bytes, const Loader& loader,
+                                             const LoadOptions& options) {
+  MemoryBuffer buffer(bytes);
+  read_only_object(buffer, loader, options);
+}
+
 /// Rethrows the error in flight, with `prefix` before its message if it is of one of these types.
 template <class First, class... Rest>
 [[noreturn]] void rethrow_prefixed(const std::string& prefix) {
@@ -85,10 +101,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, 
   if (file.open(path, std::ios_base::in | std::ios_base::binary) == nullptr)
     os::fail_on_file("open", path, std::generic_category().message(errno));
   try {
-    Input input(file);
-    read_object(input, loader, options);
-    std::uint8_t extra = 0;
-    if (input.read_some({&extra, 1}) != 0) throw CorruptFileError("there is data after the end of the object");
+    read_only_object(file, loader, options);
   } catch (const Error&) {
     rethrow_prefixed<IoError, TruncatedFileError, CorruptFileError, VersionError, WrongTypeError, WrongParametersError,
                      SizeLimitError>(os::in_quotes(path) + ": ");

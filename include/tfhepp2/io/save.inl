@@ -69,8 +69,18 @@ TFHEPP2_RARE TFHEPP2_COMPILED void write_to(std::ostream& stream, WriteObject wr
   checked([&] { stream.flush(); });
 }
 
+TFHEPP2_RARE TFHEPP2_COMPILED void write_to(std::vector<std::byte>& bytes, WriteObject write, bool /*secret*/,
+                                            const SaveOptions& /*options*/) {
+  bytes.clear();
+  write([&](std::span<const std::uint8_t> more) {
+    // The header comes first, and has the size of the rest. A secret then leaves no copy behind either.
+    if (bytes.empty())
+      bytes.reserve(more.size() + static_cast<std::size_t>(Header::decode(more).payload_size) + sizeof(Checksum));
+    bytes.insert(bytes.end(), std::as_bytes(more).begin(), std::as_bytes(more).end());
+  });
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED void write_object(Sink sink, Header header, FunctionRef<void(Writer&)> write_payload) {
-  require_real(header.key_id, "hides nothing, and cannot be saved");
   Writer counter;
   write_payload(counter);
   header.payload_size = counter.size();

@@ -177,7 +177,12 @@ struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, fals
 
   static void write(Writer& writer, const Ciphertext<T, P>& ciphertext) {
     write_head(writer);
-    for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
+    if (is_simulated(ciphertext.key_id())) {
+      for (const Phase phase : Access::phases(ciphertext))
+        Serializer<Sample>::write(writer, Sample::trivial(to_torus<typename Sample::Torus>(phase)));
+    } else {
+      for (const Sample& block : ciphertext.blocks()) Serializer<Sample>::write(writer, block);
+    }
     if (const auto& upload = Access::contents(ciphertext)) upload->write(writer);
   }
 

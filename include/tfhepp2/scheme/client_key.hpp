@@ -66,7 +66,8 @@ class ClientKey {
 
   /// A key with which the same program runs in the clear, with the results and the rotation counts of the real run. It
   /// has no secrets, its server key holds nothing, and its values take a few bytes. **It hides nothing**, so `save`
-  /// refuses all that belongs to it, with `SimulationError`. So does whatever asks it for secrets or samples.
+  /// refuses all that belongs to it with `SimulationError`, but for `{.simulated = true}`. So does whatever asks it for
+  /// secrets or samples.
   static ClientKey simulated() {
     Random system;
     return ClientKey(detail::Entropy::draw_seed(system), true);
@@ -466,7 +467,7 @@ struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, 
       auto lwe_key = read_part<TlweKey<typename P::Lwe>>(reader);
       return ClientKey<P>::from_secrets(std::move(lwe_key), read_part<TrlweKey<typename P::Ring>>(reader));
     };
-    ClientKey<P> key = reader.at_end() ? ClientKey<P>(std::move(master)) : adopted();
+    ClientKey<P> key = reader.at_end() ? ClientKey<P>(std::move(master), is_simulated(reader.key_id())) : adopted();
     if (key.key_id() != reader.key_id()) throw CorruptFileError("the client key does not match its identifier");
     return key;
   }

@@ -100,6 +100,7 @@ struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, 
 
 template <class P>
 void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>& key) {
+  if (is_simulated(key.key_id())) return writer.number(static_cast<std::uint8_t>(key.keys()));
   const auto section = [&](Tag tag, const auto&... parts) {
     writer.section(tag, [&](Writer& to) { (write_part(to, parts), ...); });
   };
@@ -128,6 +129,12 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
 
 template <class P>
 TFHEPP2_RARE ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
+  if (is_simulated(reader.key_id())) {
+    const auto keys = static_cast<Keys>(reader.number<std::uint8_t>());
+    if ((contains(keys, Keys::large_tables) && !HasCircuitSet<P>) || (contains(keys, Keys::quiet) && !HasQuiet<P>))
+      throw CorruptFileError("a simulated server key has keys that its set lacks");
+    return {reader.key_id(), keys};
+  }
   std::optional<Rotation> rotation;
   std::optional<KeySwitch> key_switch;
   SeededFurtherKeys<P> further;
