@@ -75,6 +75,35 @@ TEST_CASE("groups have the counts, sums, means and variances of their rows") {
   });
 }
 
+TEST_CASE("a key of any width names its own group or none") {
+  for_each_way([](Session& s, std::mt19937_64& random, const auto& bind, std::size_t groups) {
+    const std::vector<std::int64_t> numbers{0, 1, 1, 2, 3, 7, 8, 11, 16, -1, -8, 257, std::int64_t{1} << random() % 32};
+    const auto check = [&](const auto& key_of, const auto& value_of) {
+      std::vector<std::uint32_t> expected(groups);
+      for (const std::int64_t number : numbers) {
+        if (const std::int64_t key = value_of(number); key >= 0 && std::cmp_less(key, groups))
+          ++expected[static_cast<std::size_t>(key)];
+      }
+      REQUIRE(s.client.decrypt(group_by(bind(detail::map_list(numbers, key_of)), groups).count()) == expected);
+    };
+    const auto as_int = [](std::int64_t x) { return static_cast<std::int32_t>(x); };
+    const auto is_odd = [](std::int64_t x) { return x % 2 != 0; };
+    check(as_int, as_int);
+    check(is_odd, is_odd);
+    check([](std::int64_t x) { return Int<3>::wrap(x); }, [](std::int64_t x) { return (x + 1028) % 8 - 4; });
+  });
+}
+
+TEST_CASE("the memory of a grouped request does not follow its rows") {
+  const auto bytes_for = [](std::size_t count) {
+    test::Session<params::Standard> s(test::simulated, {.threads = 1, .deferred = true});
+    using Row = std::pair<UInt<3>, std::uint32_t>;
+    const auto groups = group_by(s.evaluator.bind(s.client.encrypt_compact(std::vector<Row>(count))), 8, &Row::first);
+    return s.evaluator.cost(groups.sum(&Row::second)).bytes;
+  };
+  CHECK(bytes_for(2000) < 2 * bytes_for(500));
+}
+
 TEST_CASE("a request groups and sums fresh rows with no rotation") {
   test::Session<params::Standard> s(test::simulated, {.threads = 1, .deferred = true});
   const auto clear = detail::map_indices(

@@ -30,7 +30,7 @@ class Groups {
   /// Throws `RangeError` if the number of rows does not fit in `Result`.
   template <detail::ClearInteger Result = std::uint32_t>
   [[nodiscard]] auto count() const {
-    detail::require_position<Result>("count", keys_.size());
+    detail::require_position<Result>("count", codes_.size());
     return for_each_group<Result>(
         [&](const detail::Handles& is_member) { return detail::sum_where(is_member, {}, detail::word_type<Result>); });
   }
@@ -61,8 +61,8 @@ class Groups {
   template <class Projection>
   using Number = detail::ValueOf<detail::Base<detail::Projected<Projection, std::vector<Row>>>>;
 
-  Groups(std::vector<Row> rows, detail::Handles keys, std::size_t count)
-      : rows_(std::move(rows)), keys_(std::move(keys)), count_(count) {}
+  Groups(std::vector<Row> rows, std::vector<detail::Handles> codes, std::size_t count)
+      : rows_(std::move(rows)), codes_(std::move(codes)), count_(count) {}
 
   /// The flags of a group die with its turn, since a run would compute all that is held.
   template <class T>
@@ -70,10 +70,8 @@ class Groups {
     using namespace detail;
     return as_one_program([&] {
       return map_indices(count_, [&](std::size_t group) {
-        if (keys_.empty()) return secret_form<P>(T{}, keyless_runtime<P>());
-        const Handle code = exact_operand(WideInteger::of(group), type_of(keys_[0]).shape());
-        const auto is_member = [&](const Handle& key) { return compare_leaves({&key, 1}, {&code, 1}, if_equal); };
-        return Access::construct<SecretForm<T, P>>(result(map_list(keys_, is_member)));
+        if (codes_.empty()) return secret_form<P>(T{}, keyless_runtime<P>());
+        return Access::construct<SecretForm<T, P>>(result(members_of(codes_, group)));
       });
     });
   }
@@ -91,7 +89,7 @@ class Groups {
   }
 
   std::vector<Row> rows_;
-  detail::Handles keys_;  ///< by row
+  std::vector<detail::Handles> codes_;  ///< by row
   std::size_t count_;
 };
 
@@ -106,8 +104,8 @@ auto group_by(const R& rows, std::size_t groups, const Projection& key = {}) {
   return as_one_program([&] {
     auto all = elements_in(rows);
     using Row = typename decltype(all)::value_type;
-    Handles keys = map_list(all, [&](const Row& row) { return handle_as<bool>(project(key, row)); });
-    return Access::construct<Groups<Row, SetOf<Base<Projected<Projection, R>>>>>(std::move(all), std::move(keys),
+    auto codes = map_list(all, [&](const Row& row) { return group_code(handle_as<bool>(project(key, row)), groups); });
+    return Access::construct<Groups<Row, SetOf<Base<Projected<Projection, R>>>>>(std::move(all), std::move(codes),
                                                                                  groups);
   });
 }

@@ -51,6 +51,10 @@ TFHEPP2_COMPILED Handles record_of_rank(std::vector<Handles> records, std::size_
 
 // The queries. Each list has at least one entry.
 
+/// What `members_of` needs of a row's key. That gives a flag for each row.
+TFHEPP2_COMPILED Handles group_code(const Handle& key, std::size_t groups);
+TFHEPP2_COMPILED Handles members_of(std::span<const Handles> codes, std::size_t group);
+
 /// Of the numbers whose flags are set. Without numbers, the sum counts the flags.
 TFHEPP2_COMPILED Handle sum_where(const Handles& flags, const Handles& numbers, WordType type);
 TFHEPP2_COMPILED Handle mean_where(const Handles& flags, const Handles& numbers, WordType type);

@@ -33,6 +33,21 @@ inline Handle record_summands(const Handles& operands, Summands summands, WordTy
   return record(op::sum, operands, type, sum_attributes(std::move(summands)));
 }
 
+/// The bits that tell groups apart, and a flag for all above them. So those are looked at once, and not for each group.
+TFHEPP2_RARE TFHEPP2_COMPILED Handles group_code(const Handle& key, std::size_t groups) {
+  const unsigned bits = std::max(index_bits(groups), 1U);
+  if (type_of(key).bits <= bits) return {key};
+  const Handle high =
+      record(op::slice, {&key, 1}, WordType::of({type_of(key).bits - bits, false}), {static_cast<int>(bits)});
+  return {record(op::slice, {&key, 1}, WordType::of({bits, false})), record(op::any, {&high, 1}, flag_type)};
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED Handles members_of(std::span<const Handles> codes, std::size_t group) {
+  Handles own = zeros_like(codes[0]);
+  own[0] = constant_beside(own[0], group, count_type(group));
+  return map_list(codes, [&](const Handles& code) { return compare_leaves(code, own, if_equal); });
+}
+
 TFHEPP2_RARE TFHEPP2_COMPILED Handle sum_where(const Handles& flags, const Handles& numbers, WordType type) {
   Handles terms = flags;
   Summands summands;

@@ -243,10 +243,12 @@ struct Header {
 }  // namespace detail
 }  // namespace tfhepp2
 
-/// Of all its bytes, since a sender can choose them.
+/// @cond
+// Of all its bytes, since a sender can choose them.
 template <>
 struct std::hash<tfhepp2::KeyId> {
   std::size_t operator()(const tfhepp2::KeyId& key_id) const noexcept {
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(key_id.data()), key_id.size()});
   }
 };
+/// @endcond

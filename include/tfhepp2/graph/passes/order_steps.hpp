@@ -26,7 +26,7 @@ class OrderSteps {
     std::size_t least = most_alive(plan, graph, plan.steps, plan.sources.size());
     if (least <= harmless) return;
     depth_first_ = plan.steps;
-    for (const Order order : {Order::by_inputs, Order::by_leaves, Order::as_written}) {
+    for (const Order order : {Order::by_selectors, Order::by_inputs, Order::by_leaves, Order::as_written}) {
       if (least <= harmless) break;
       arrange(plan, graph, order);
       const std::size_t alive = most_alive(plan, graph, arranged_, least);
@@ -37,10 +37,12 @@ class OrderSteps {
   }
 
  private:
-  /// In the first two a step goes as soon as it can, so a sum that was written after all its rows keeps up with them.
+  /// In the first three a step goes as soon as it can, so a sum that was written after all its rows keeps up with them.
   enum class Order : std::uint8_t {
-    by_inputs,  ///< The inputs come one by one, each with all the steps that then lack nothing.
-    by_leaves,  ///< The steps that read only inputs go as written, each with all that then lack nothing.
+    by_selectors,  ///< The selectors of uploads go as written, each with all that then lack nothing. They are the
+                   ///< largest.
+    by_inputs,     ///< The inputs come one by one, each with all the steps that then lack nothing.
+    by_leaves,     ///< The steps that read only inputs go as written, each with all that then lack nothing.
     as_written
   };
 
@@ -74,18 +76,36 @@ class OrderSteps {
           rank = std::max(rank, term.source);
         }
       }
-      if (order == Order::as_written || (order == Order::by_leaves && is_leaf))
+      const bool selects = node.kind == Kind::bit_selectors || node.kind == Kind::word_selector;
+      if (order == Order::as_written || (order == Order::by_leaves && is_leaf) ||
+          (order == Order::by_selectors && selects))
         rank = std::max(rank, node.first_source);
       for (const std::uint32_t source : plan.outputs(step)) {
         if (source != none) source_ranks_[source] = rank;
       }
       step_ranks_.push_back(rank);
-      ++places_[rank];
     }
+    if (order == Order::by_selectors) put_off_unranked(plan, graph);
+    for (const std::uint32_t rank : step_ranks_) ++places_[rank];
     std::uint32_t total = 0;
     for (std::uint32_t& place : places_) total += std::exchange(place, total);
     arranged_.resize(depth_first_.size());
     for (std::size_t i = 0; i < depth_first_.size(); ++i) arranged_[places_[step_ranks_[i]]++] = depth_first_[i];
+  }
+
+  /// Each step of rank 0 gets that of its first reader.
+  void put_off_unranked(const Plan& plan, const Graph& graph) {
+    const auto last = static_cast<std::uint32_t>(graph.sources().size() - 1);
+    source_ranks_.assign(graph.sources().size(), last);
+    for (std::size_t i = depth_first_.size(); i-- > 0;) {
+      std::uint32_t needed = last;
+      for (const std::uint32_t source : plan.outputs(depth_first_[i])) {
+        if (source != none) needed = std::min(needed, source_ranks_[source]);
+      }
+      if (step_ranks_[i] == 0) step_ranks_[i] = needed;
+      for (const Term& term : graph.terms(graph.nodes()[depth_first_[i].node]))
+        source_ranks_[term.source] = std::min(source_ranks_[term.source], step_ranks_[i]);
+    }
   }
 
   /// The most outputs that are held at once, if these steps run one by one. It stops counting at `limit`.
