@@ -36,9 +36,9 @@ inline tfhepp2::DenseLayer random_layer(std::mt19937_64& random, std::size_t inp
 }
 
 inline std::vector<double> forward(const tfhepp2::DenseLayer& layer, const std::vector<double>& row) {
-  std::vector<double> sums;
-  for (std::size_t i = 0; i < layer.biases.size(); ++i)
-    sums.push_back(std::inner_product(row.begin(), row.end(), layer.weights[i].begin(), layer.biases[i]));
+  std::vector<double> sums = layer.biases;
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    sums[i] = std::inner_product(row.begin(), row.end(), layer.weights[i].begin(), sums[i]);
   if (layer.activation) std::ranges::transform(sums, sums.begin(), layer.activation);
   return sums;
 }
@@ -62,6 +62,7 @@ struct Digits {
 inline std::vector<tfhepp2::DenseLayer> train(const Digits& data, const std::vector<std::size_t>& widths,
                                               std::mt19937_64& random) {
   std::vector<tfhepp2::DenseLayer> layers;
+  layers.reserve(widths.size() + 1);
   std::size_t inputs = data.rows[0].size();
   for (const std::size_t width : widths)
     layers.push_back(random_layer(random, std::exchange(inputs, width), width, tfhepp2::relu));

@@ -86,7 +86,7 @@ void classify(example::Arguments arguments) {
   example::Table::Names names = file.names();
   if (file.layers() != nullptr && !samples)
     throw example::UsageError("a linear model or a network needs --samples, with rows such as it was trained on");
-  const TrainedModel model = file.layers() == nullptr
+  const TrainedModel model = file.layers() == nullptr || !samples
                                  ? file.quantised()
                                  : file.quantised(read_samples(*samples, file.features(), names, *missing), options);
   const ModelDescription& description = model.description();

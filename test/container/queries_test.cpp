@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <random>
 #include <ranges>
 #include <set>
@@ -126,7 +127,9 @@ TEST_CASE("a sort takes a comparison") {
     std::vector<Sale> clear = sales(count, random);
     auto rows = bind(clear);
     sort(rows, std::greater<>{}, &Sale::shop);
-    std::ranges::stable_sort(clear, std::greater<>{}, &Sale::shop);
+    std::multimap<int, Sale, std::greater<>> by_shop;  // which keeps equal keys in their order
+    for (const Sale& sale : clear) by_shop.emplace(sale.shop, sale);
+    std::ranges::copy(by_shop | std::views::values, clear.begin());
     REQUIRE(s.client.decrypt(rows) == clear);
 
     const auto is_before = [](const auto& a, const auto& b) {

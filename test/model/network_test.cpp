@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 #include "support/process.hpp"
 #include "support/session.hpp"
-#include "tfhepp2/model/weighted_sums.hpp"
+#include "tfhepp2/model/weighted_sums.inl"
 #include "tfhepp2/runtime/stage.hpp"
 
 namespace {

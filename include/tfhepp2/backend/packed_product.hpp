@@ -53,6 +53,7 @@ class PackedProduct {
       const auto run = [product, first](const Backend& backend, const Work& work, Workspace& workspace) {
         for (std::size_t i = 0; i < work.size(); ++i) {
           std::vector<Trlwe<Ring>> vector;
+          vector.reserve(work.node(i).operands);
           for (std::size_t j = 0; j < work.node(i).operands; ++j)
             vector.push_back(read_sample<Trlwe<Ring>>(backend, &work.source(i, j)));
           write_sample(backend, *work.output(i), product->compute(backend, vector, first, workspace));

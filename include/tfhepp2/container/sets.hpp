@@ -80,7 +80,7 @@ auto join(const Left& left, const Right& right, const LeftKey& left_key, const R
     if (wanted.empty()) return std::vector<Match>();
     const auto key = secret_form<P>(project(left_key, wanted[0]), {});
     const SharedRuntime anchor = anchor_of(key, rows);
-    Match model = zero_like<Match>(anchor);
+    auto model = zero_like<Match>(anchor);
     if (rows.empty()) return std::vector(wanted.size(), model);
     model.first = secret_form<P>(rows[0], anchor);
     return map_list(matching_records(records_like(key, wanted, left_key), records_like(key, rows, right_key),

@@ -24,7 +24,7 @@ std::vector<std::byte> to_bytes(const T& object, const SaveOptions& options = {}
 
 /// Reads a span, a vector, a string or a string view that holds exactly one object. It has the limits and the errors of
 /// `load`.
-template <class T, detail::Bytes Bytes>
+template <class T, detail::ByteRange Bytes>
 T from_bytes(const Bytes& bytes, const LoadOptions& options = {}) {
   const std::span<const std::byte> all = std::as_bytes(std::span(bytes));
   return detail::load_from<T>(all, options);
@@ -39,7 +39,7 @@ struct ObjectInfo {
 };
 
 /// Reads only the first 64 bytes, which are enough. Throws a `FormatError` if those are no header.
-template <detail::Bytes Bytes>
+template <detail::ByteRange Bytes>
 ObjectInfo inspect(const Bytes& bytes) {
   using namespace detail;
   const Header header = Header::decode({reinterpret_cast<const std::uint8_t*>(std::ranges::data(bytes)),

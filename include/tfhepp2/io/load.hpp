@@ -34,8 +34,8 @@ namespace detail {
 /// A contiguous range of `std::byte`, or of characters of one byte. A string literal is none, as its final zero would
 /// count.
 template <class R>
-concept Bytes = std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> && List<R> &&
-                sizeof(std::ranges::range_value_t<R>) == 1 && std::is_scalar_v<std::ranges::range_value_t<R>>;
+concept ByteRange = std::ranges::contiguous_range<const R> && std::ranges::sized_range<const R> && List<R> &&
+                    sizeof(std::ranges::range_value_t<R>) == 1 && std::is_scalar_v<std::ranges::range_value_t<R>>;
 
 /// What is particular to the type that is being loaded.
 struct Loader {
@@ -74,7 +74,7 @@ T load(const std::filesystem::path& path, const LoadOptions& options = {}) {
 }
 
 /// Bytes in memory are read by `from_bytes`, since a string here is a path.
-template <class T, detail::Bytes Bytes>
+template <class T, detail::ByteRange Bytes>
   requires(!std::convertible_to<Bytes, std::filesystem::path>)
 T load(const Bytes& /*bytes*/, const LoadOptions& /*options*/ = {}) {
   static_assert(detail::always_false<T>,

@@ -42,7 +42,8 @@ class Forest final : public Scorer {
     for (const auto& grove : groves_) {
       for (const RankTree& tree : grove->trees) {
         const RankTree::Node* node = &tree.nodes.back();
-        while (node->field != none) node = &tree.nodes[ranks[node->field] >= node->bound ? node->above : node->below];
+        while (node->field != none)
+          node = &tree.nodes[std::cmp_greater_equal(ranks[node->field], node->bound) ? node->above : node->below];
         for (std::size_t i = 0; i < tree.width; ++i) sums[tree.output + i] += tree.values[node->bound + i];
       }
     }

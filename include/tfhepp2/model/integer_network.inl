@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "tfhepp2/model/weighted_sums.hpp"
+#include "tfhepp2/model/weighted_sums.inl"
 
 namespace tfhepp2::detail {
 

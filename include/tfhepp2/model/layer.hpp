@@ -47,19 +47,19 @@ class Layer;
 
 namespace detail {
 
-using Shape = std::vector<std::size_t>;
+using TensorShape = std::vector<std::size_t>;
 
 /// The values of a layer.
 struct Tensor {
   std::shared_ptr<NetworkDraft> draft;
-  Shape shape;
+  TensorShape shape;
   std::shared_ptr<const std::vector<RealSum>> values;
 
   [[nodiscard]] std::size_t size() const { return values->size(); }
   [[nodiscard]] const RealSum& operator[](std::size_t i) const { return (*values)[i]; }
 
   /// A layer of the same network, whose value i is `value(i)`.
-  [[nodiscard]] TFHEPP2_COMPILED Layer make(Shape own, FunctionRef<RealSum(std::size_t)> value) const;
+  [[nodiscard]] TFHEPP2_COMPILED Layer make(TensorShape own, FunctionRef<RealSum(std::size_t)> value) const;
 };
 
 /// Throws `SizeLimitError` on more than a network may have.

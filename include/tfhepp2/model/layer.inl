@@ -28,7 +28,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED std::size_t count_values(std::span<const std::size
   return count;
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Layer Tensor::make(Shape own, FunctionRef<RealSum(std::size_t)> value) const {
+TFHEPP2_RARE TFHEPP2_COMPILED Layer Tensor::make(TensorShape own, FunctionRef<RealSum(std::size_t)> value) const {
   const DefaultFloatingPoint environment;
   const std::size_t count = count_values(own);
   draft->spend(count);
@@ -46,7 +46,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Layer Tensor::make(Shape own, FunctionRef<RealSum(
 /// The places of a window on an image.
 class Sliding {
  public:
-  Sliding(const Shape& image, const Window& window) : image_(image), window_(window), shape_(image) {
+  Sliding(const TensorShape& image, const Window& window) : image_(image), window_(window), shape_(image) {
     if (image.size() != 3) throw SizeError("a convolution or a pooling takes the shape {channels, height, width}");
     for (std::size_t axis = 0; axis < 2; ++axis) {
       const std::array numbers{window.size[axis], window.stride[axis], window.dilation[axis], window.padding[axis],
@@ -61,7 +61,7 @@ class Sliding {
   }
 
   /// That of the result, with so many channels.
-  [[nodiscard]] Shape shape(std::size_t channels) const { return {channels, shape_[1], shape_[2]}; }
+  [[nodiscard]] TensorShape shape(std::size_t channels) const { return {channels, shape_[1], shape_[2]}; }
   [[nodiscard]] std::size_t area() const { return window_.size[0] * window_.size[1]; }
   [[nodiscard]] std::size_t channel_of(std::size_t output) const { return output / shape_[2] / shape_[1]; }
 
@@ -89,9 +89,9 @@ class Sliding {
   }
 
  private:
-  Shape image_;
+  TensorShape image_;
   Window window_;
-  Shape shape_;
+  TensorShape shape_;
 };
 
 inline bool is_relu(const Activation& activation) {

@@ -59,11 +59,11 @@ TFHEPP2_RARE inline std::vector<std::size_t> reached_nodes(const DecisionTree& t
 }
 
 /// A split as the places at which its way changes, from the lowest feature up.
-struct Cuts {
+struct SplitCuts {
   bool starts_above = false;
   std::vector<double> places;
 
-  TFHEPP2_RARE Cuts(const DecisionTree::Node& node, bool on_doubles) {
+  TFHEPP2_RARE SplitCuts(const DecisionTree::Node& node, bool on_doubles) {
     const auto after = [&](double x) {
       return on_doubles ? std::nextafter(x, HUGE_VAL) : double{std::nextafter(static_cast<float>(x), HUGE_VALF)};
     };
@@ -120,9 +120,8 @@ class TreeQuantiser {
   }
 
   TFHEPP2_RARE QuantisedModel finish() && {
-    std::vector<RankTree> all;
     errors_.resize(lowest_.size());
-    for (std::size_t number = 0; number < trees_->size(); ++number) all.push_back(rank_tree(number));
+    std::vector<RankTree> all = map_indices(trees_->size(), [&](std::size_t number) { return rank_tree(number); });
     // A base is a tree of one leaf. It has the shape of a tree of its score, so that both are in one grove.
     std::vector<RankTree> bases = map_indices(lowest_.size(), [](std::size_t i) { return RankTree{{{}}, {}, i}; });
     for (const RankTree& tree : all) {
@@ -141,7 +140,7 @@ class TreeQuantiser {
   }
 
  private:
-  [[nodiscard]] Cuts cuts_of(const DecisionTree::Node& node) const {
+  [[nodiscard]] SplitCuts cuts_of(const DecisionTree::Node& node) const {
     return {node, codes_.coding == Coding::double_ranks};
   }
 
@@ -154,7 +153,7 @@ class TreeQuantiser {
       for (const std::size_t i : orders_[number]) {
         const DecisionTree::Node& node = (*trees_)[number].nodes[i];
         if (node.below == 0) continue;
-        const Cuts cuts = cuts_of(node);
+        const SplitCuts cuts = cuts_of(node);
         std::vector<double>& all = codes_.features[node.feature].thresholds;
         all.insert(all.end(), cuts.places.begin(), cuts.places.end());
         takes_missing = takes_missing && node.missing != DecisionTree::Missing::refused;
@@ -212,7 +211,7 @@ class TreeQuantiser {
   }
 
   /// A binary search for the cuts that a feature has reached, which are from `least` to `most`.
-  std::uint32_t add_search(RankTree& tree, const Cuts& cuts, const RankTree::Node& split, std::size_t least,
+  std::uint32_t add_search(RankTree& tree, const SplitCuts& cuts, const RankTree::Node& split, std::size_t least,
                            std::size_t most) const {
     if (least == most) return cuts.is_above_after(least) ? split.above : split.below;
     const std::size_t middle = (least + most) / 2;
@@ -236,7 +235,7 @@ class TreeQuantiser {
           own.values.push_back(steps(leaf_values(node)[j] - least[j], errors[j]));
         continue;
       }
-      const Cuts cuts = cuts_of(node);
+      const SplitCuts cuts = cuts_of(node);
       const RankTree::Node split{static_cast<std::uint32_t>(node.feature), 0, places[node.below], places[node.above]};
       places[i] = add_search(own, cuts, split, 0, cuts.places.size());
       if (!cuts.diverts(node, codes_.missing)) continue;

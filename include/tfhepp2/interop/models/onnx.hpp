@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <string>
 #include <string_view>
@@ -49,12 +50,12 @@ class GraphReader {
     const std::string scores = raw_scores();
     std::set<std::string_view> needed{scores};
     std::vector<const ::onnx::NodeProto*> nodes;
-    for (auto node = graph_->node().rbegin(); node != graph_->node().rend(); ++node) {
-      if (std::ranges::none_of(node->output(),
+    for (const ::onnx::NodeProto& node : graph_->node() | std::views::reverse) {
+      if (std::ranges::none_of(node.output(),
                                [&](const std::string& name) { return !name.empty() && needed.contains(name); }))
         continue;
-      nodes.push_back(&*node);
-      needed.insert(node->input().begin(), node->input().end());
+      nodes.push_back(&node);
+      needed.insert(node.input().begin(), node.input().end());
     }
     const bool ends_in_trees = !nodes.empty() && has_trees(*nodes[0]);
     Scalings scalings;
@@ -92,7 +93,7 @@ class GraphReader {
 
   Value& add(const std::string& name, Value value) {
     if (value.shape().size() > most_axes) throw SizeLimitError("a tensor has at most 16 axes");
-    const auto [found, is_new] = values_.try_emplace(name, std::move(value));
+    const auto [found, is_new] = values_.emplace(name, std::move(value));
     if (!is_new) throw CorruptFileError("the graph has two values called " + quoted_name(name));
     return found->second;
   }
@@ -110,14 +111,14 @@ class GraphReader {
     node.require(node.proto().attribute_size() == 1, "has no value");
     const auto& attribute = node.proto().attribute(0);
     const std::vector<double> numbers = node.numbers(attribute.name());
-    Shape shape = map_list(doubles_of(attribute.t().dims()), natural);
+    TensorShape shape = map_list(doubles_of(attribute.t().dims()), natural);
     if (attribute.name().ends_with('s')) shape = {numbers.size()};
     return Value(constant(tensor_of(features), shape, numbers));
   }
 
   /// The features are the values of all inputs, end to end. If each of several inputs has one, they have its name.
   Layer add_inputs() {
-    std::vector<std::pair<const std::string*, Shape>> inputs;
+    std::vector<std::pair<const std::string*, TensorShape>> inputs;
     std::size_t count = 0;
     for (const auto& input : graph_->input()) {
       if (initializers_.contains(input.name())) continue;
@@ -126,9 +127,9 @@ class GraphReader {
         throw WrongTypeError("the input " + quoted_name(input.name()) +
                              " is text: encode it as numbers before the pipeline");
       on_doubles_ = on_doubles_ || type.elem_type() == TensorProto::DOUBLE;
-      Shape shape =
+      TensorShape shape =
           map_list(type.shape().dim(), [](const auto& axis) { return natural(static_cast<double>(axis.dim_value())); });
-      if (shape.size() > 1 || shape == Shape{0}) batch_ = std::max<std::size_t>(std::exchange(shape[0], 1), 1);
+      if (shape.size() > 1 || shape == TensorShape{0}) batch_ = std::max<std::size_t>(std::exchange(shape[0], 1), 1);
       if (shape.empty() || std::ranges::count(shape, 0U) > 0)
         throw WrongTypeError("the input " + quoted_name(input.name()) +
                              " needs a fixed size for every axis but the batch");

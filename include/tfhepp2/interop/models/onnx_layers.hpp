@@ -91,7 +91,7 @@ class Operation : public Node {
   }
 
   /// The values along the axes from `first` to before `last`.
-  static std::size_t span_of(const Shape& shape, std::size_t first, std::size_t last = SIZE_MAX) {
+  static std::size_t span_of(const TensorShape& shape, std::size_t first, std::size_t last = SIZE_MAX) {
     return count_values(std::span(shape).subspan(first, std::min(last, shape.size()) - first));
   }
 
@@ -108,19 +108,19 @@ class Operation : public Node {
   }
 
   Layer shape_of() {
-    const Shape& all = value(0).shape();
+    const TensorShape& all = value(0).shape();
     const auto place = [&](double number) {
       const auto rank = std::ssize(all);
       return all.begin() + std::clamp<std::ptrdiff_t>(whole(number) + (whole(number) < 0 ? rank : 0), 0, rank);
     };
     const auto first = place(number("start", 0));
-    const Shape own(first, std::max(first, place(number("end", 64))));
+    const TensorShape own(first, std::max(first, place(number("end", 64))));
     return constant(tensor(0), {own.size()}, doubles_of(own));
   }
 
   Layer reshape() {
     const Tensor& in = tensor(0);
-    Shape shape;
+    TensorShape shape;
     const std::vector<double> wanted = clear(1);
     for (const double length : wanted) {
       const bool copies = length == 0 && shape.size() < in.shape.size();
@@ -133,7 +133,7 @@ class Operation : public Node {
   }
 
   Layer flatten() {
-    const Shape& shape = value(0).shape();
+    const TensorShape& shape = value(0).shape();
     const std::size_t axis = index(number("axis", 1), shape.size() + (number("axis", 1) < 0 ? 0 : 1));
     return value(0).layer().reshaped({span_of(shape, 0, axis), span_of(shape, axis)});
   }
@@ -146,10 +146,10 @@ class Operation : public Node {
   }
 
   Layer squeeze() {
-    const Shape& all = value(0).shape();
+    const TensorShape& all = value(0).shape();
     const std::vector<double> axes = setting(1, "axes");
     const std::vector<bool> is_named = among(axes, all.size());
-    Shape shape;
+    TensorShape shape;
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (axes.empty() ? all[i] != 1 : !is_named[i]) shape.push_back(all[i]);
     }
@@ -157,7 +157,7 @@ class Operation : public Node {
   }
 
   Layer unsqueeze() {
-    Shape shape = value(0).shape();
+    TensorShape shape = value(0).shape();
     const std::vector<double> axes = setting(1, "axes");
     require(axes.size() <= 16, "adds too many axes");
     const std::vector<bool> is_named = among(axes, shape.size() + axes.size());
@@ -190,7 +190,7 @@ class Operation : public Node {
     const std::size_t rank = in.shape.size();
     if (text("mode", "constant") != "constant" || has(3)) refuse("but with a constant, on all axes");
     require(pads.size() == 2 * rank && filling.size() == 1, "has lists that do not fit its operand");
-    const Shape shape = map_indices(rank, [&](std::size_t k) { return pads[k] + in.shape[k] + pads[rank + k]; });
+    const TensorShape shape = map_indices(rank, [&](std::size_t k) { return pads[k] + in.shape[k] + pads[rank + k]; });
     return in.make(shape, [&](std::size_t i) {
       std::size_t place = 0;
       for (std::size_t k = rank; k-- > 0; i /= shape[k]) {
@@ -206,8 +206,8 @@ class Operation : public Node {
     const Tensor& in = tensor(0);
     const std::size_t axis = index(number("axis", type() == "Gather" ? 0 : -1), in.shape.size());
     const std::vector<double> chosen = clear(1);
-    const Shape middle = type() == "Gather" ? tensor(1).shape : Shape{chosen.size()};
-    Shape shape = in.shape;
+    const TensorShape middle = type() == "Gather" ? tensor(1).shape : TensorShape{chosen.size()};
+    TensorShape shape = in.shape;
     shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis)), middle.begin(), middle.end());
     const std::size_t inner = span_of(in.shape, axis + 1);
     return in.make(shape, [&](std::size_t i) {
@@ -217,7 +217,7 @@ class Operation : public Node {
   }
 
   Layer concatenate() {
-    Shape shape = value(0).shape();
+    TensorShape shape = value(0).shape();
     const std::size_t axis = index(number("axis", 0), shape.size());
     std::vector<std::size_t> ends;  // of the operands, along that axis
     for (std::size_t k = 0; k < operands_.size(); ++k) {
@@ -241,7 +241,7 @@ class Operation : public Node {
                    const std::vector<double>& biases) {
     const Tensor& in = tensor(0);
     require(biases.size() <= 1 || biases.size() == columns, "has biases that do not fit its weights");
-    Shape shape = in.shape;
+    TensorShape shape = in.shape;
     const std::size_t length = std::exchange(shape.back(), columns);
     return in.make(shape, [&](std::size_t i) {
       for (std::size_t k = 0; k < length; ++k) in.draft->add(in[i / columns * length + k], weight(k, i % columns));
@@ -256,7 +256,7 @@ class Operation : public Node {
 
   Layer multiply() {
     const std::vector<double> weights = clear(1);
-    const Shape& shape = value(1).shape();
+    const TensorShape& shape = value(1).shape();
     const bool is_transposed = number("transB", 0) != 0;
     if (shape.empty() || shape.size() > 2 || number("transA", 0) != 0) refuse("on other than rows and a matrix");
     const std::size_t length = row_length();
@@ -314,7 +314,7 @@ class Operation : public Node {
     const std::vector<bool> is_named = among(setting(1, "axes"), rank);
     const auto first = type().starts_with("Reduce") ? static_cast<std::size_t>(std::ranges::count(is_named, false)) : 2;
     if (first == 0 || first >= rank || !std::ranges::is_sorted(is_named)) refuse("on other than the last axes");
-    Shape shape(in.shape.begin(), in.shape.begin() + static_cast<std::ptrdiff_t>(first));
+    TensorShape shape(in.shape.begin(), in.shape.begin() + static_cast<std::ptrdiff_t>(first));
     if (number("keepdims", 1) != 0) shape.resize(rank, 1);
     const std::size_t count = span_of(in.shape, first);
     if (type().find("Max") != std::string::npos)
@@ -327,7 +327,7 @@ class Operation : public Node {
   }
 
   /// Of so many axes, one or two. One axis is the width of an image of one row.
-  [[nodiscard]] Window window_on(const Shape& image, const std::vector<double>& size, std::size_t axes) const {
+  [[nodiscard]] Window window_on(const TensorShape& image, const std::vector<double>& size, std::size_t axes) const {
     const auto strides = numbers("strides", std::vector<double>(axes, 1));
     const auto dilations = numbers("dilations", std::vector<double>(axes, 1));
     const auto pads = numbers("pads", std::vector<double>(2 * axes));
@@ -358,12 +358,12 @@ class Operation : public Node {
 
   /// `function(image, window)` on the first operand, whose window has this size.
   Layer slide(const std::vector<double>& size, FunctionRef<Layer(const Layer&, const Window&)> function) {
-    const Shape& shape = value(0).shape();
+    const TensorShape& shape = value(0).shape();
     if (shape.size() < 3 || shape.size() > 4 || shape[0] != 1) refuse("on other than one or two axes of one row");
     const Layer image = value(0).layer().reshaped({shape[1], shape.size() == 4 ? shape[2] : 1, shape.back()});
     const Layer result = function(image, window_on(image.shape(), size, shape.size() - 2));
-    const Shape& own = result.shape();
-    return result.reshaped(shape.size() == 4 ? Shape{1, own[0], own[1], own[2]} : Shape{1, own[0], own[2]});
+    const TensorShape& own = result.shape();
+    return result.reshaped(shape.size() == 4 ? TensorShape{1, own[0], own[1], own[2]} : TensorShape{1, own[0], own[2]});
   }
 
   Layer convolve() {

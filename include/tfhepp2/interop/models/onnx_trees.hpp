@@ -37,13 +37,13 @@ class Scalings {
     if (node.type() == "Scaler") {
       add([&, offsets = node.numbers("offset", {0}), factors = node.numbers("scale", {1})](Steps& steps,
                                                                                            std::size_t i) {
-        steps.push_back({binary_function("Sub"), offsets[i % offsets.size()]});
-        steps.push_back({binary_function("Mul"), factors[i % factors.size()]});
+        steps.emplace_back(binary_function("Sub"), offsets[i % offsets.size()]);
+        steps.emplace_back(binary_function("Mul"), factors[i % factors.size()]);
       });
     } else if (const auto function = binary_function(node.type());
                function && is_constant(tensor_of(operands[1]->layer()))) {
       const Tensor& numbers = tensor_of(operands[1]->layer());
-      add([&](Steps& steps, std::size_t i) { steps.push_back({function, numbers[i % numbers.size()].bias}); });
+      add([&](Steps& steps, std::size_t i) { steps.emplace_back(function, numbers[i % numbers.size()].bias); });
     }
   }
 

@@ -18,7 +18,7 @@
 
 namespace tfhepp2::detail::onnx {
 
-inline Layer constant(const Tensor& any, Shape shape, const std::vector<double>& numbers) {
+inline Layer constant(const Tensor& any, TensorShape shape, const std::vector<double>& numbers) {
   if (count_values(shape) != numbers.size())
     throw CorruptFileError("a tensor does not have as many numbers as its shape");
   return any.make(std::move(shape), [&](std::size_t i) { return RealSum{{}, numbers[i]}; });
@@ -32,7 +32,7 @@ inline bool is_constant(const Tensor& tensor) {
 inline Layer on_one_row(const Layer& layer, FunctionRef<Layer(const Layer&)> function) {
   if (layer.shape().size() < 2 || layer.shape()[0] != 1) return function(layer);
   const Layer result = function(layer.reshaped({layer.shape().begin() + 1, layer.shape().end()}));
-  Shape shape = result.shape();
+  TensorShape shape = result.shape();
   shape.insert(shape.begin(), 1);
   return result.reshaped(shape);
 }
@@ -43,7 +43,7 @@ class Value {
  public:
   explicit Value(Layer base) : base_(std::move(base)) {}
 
-  [[nodiscard]] const Shape& shape() const { return base_.shape(); }
+  [[nodiscard]] const TensorShape& shape() const { return base_.shape(); }
 
   /// Makes the units, if it needs any.
   const Layer& layer() {
@@ -161,8 +161,8 @@ inline auto binary_function(std::string_view type) {
 /// `value(x, y)` for each pair of elements that NumPy's broadcasting brings together.
 inline Layer broadcast(const Node& node, const Tensor& a, const Tensor& b,
                        FunctionRef<RealSum(const RealSum&, const RealSum&)> value) {
-  Shape shape(std::max(a.shape.size(), b.shape.size()), 1);
-  for (const Shape* own : {&a.shape, &b.shape}) {
+  TensorShape shape(std::max(a.shape.size(), b.shape.size()), 1);
+  for (const TensorShape* own : {&a.shape, &b.shape}) {
     auto length = shape.end() - std::ssize(*own);
     for (const std::size_t other : *own) {
       node.require(*length == 1 || other == 1 || other == *length, "has operands whose shapes do not fit together");

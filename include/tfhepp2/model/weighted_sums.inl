@@ -1,7 +1,7 @@
 #pragma once
 
 // Exact sums of many small numbers with clear weights, as ladders whose rungs are LWE samples. That takes no key
-// beyond the bootstrap's, and only the rungs that are read are ever computed.
+// beyond the bootstrap's, and only the rungs that are read are ever computed. integer_network.hpp is included first.
 //
 // A rung of a sum of features is a multiple of one sample, since those have next to no noise. The output of a rotation
 // has too much for that. So each digit d of a hidden unit is *spread*: a rotation gives d / 2^p for four *scales* p, or
@@ -17,7 +17,6 @@
 #include <vector>
 
 #include "tfhepp2/linear/definitions.hpp"
-#include "tfhepp2/model/integer_network.hpp"
 
 namespace tfhepp2::detail {
 
