@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <numeric>
-#include <sstream>
 #include <vector>
 
 #include "operations.hpp"
@@ -18,9 +17,7 @@ std::vector<std::uint32_t> numbers() {
 
 template <class Object>
 double saved_bytes(const Object& object) {
-  std::ostringstream file;
-  save(file, object);
-  return static_cast<double>(file.tellp());
+  return static_cast<double>(to_bytes(object).size());
 }
 
 /// Times `make()`, whose result must decrypt to the numbers, and returns that.

@@ -10,7 +10,6 @@
 #include <functional>
 #include <optional>
 #include <random>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -224,12 +223,7 @@ void add_others() {
   });
 }
 
-template <class Object>
-std::string bytes_of(const Object& object) {
-  std::ostringstream out;
-  save(out, object);
-  return std::move(out).str();
-}
+using Body = std::vector<std::byte>;
 
 /// `make(setup, values)` gives what travels, with so many products and rotations for each value. It is made, saved,
 /// loaded, and then decrypted and, if a server takes it, bound.
@@ -242,7 +236,7 @@ void add_message(const std::string& name, double products, double rotations, con
         const Setup& s = Setup::get();
         const auto maker = make(s, numbers(count));
         const auto object = maker();
-        const std::string bytes = bytes_of(object);
+        const Body bytes = to_bytes(object);
         const auto values = static_cast<double>(count);
         time_beside(state,
                     static_cast<double>(bytes.size()) * byte_seconds + (1 + products * values) * product_seconds +
@@ -253,20 +247,18 @@ void add_message(const std::string& name, double products, double rotations, con
     };
     using Object = decltype(make(Setup::get(), {})());
     add("make", name == "store" ? 0 : rotations,
-        [](const Setup&, const auto& maker, const Object&, const std::string&) { maker(); });
-    add("save", 0, [](const Setup&, const auto&, const Object& object, const std::string&) { bytes_of(object); });
-    add("load", 0, [](const Setup&, const auto&, const Object&, const std::string& bytes) {
-      std::istringstream in(bytes);
-      benchmark::DoNotOptimize(load<Object>(in));
+        [](const Setup&, const auto& maker, const Object&, const Body&) { maker(); });
+    add("save", 0, [](const Setup&, const auto&, const Object& object, const Body&) { to_bytes(object); });
+    add("load", 0, [](const Setup&, const auto&, const Object&, const Body& bytes) {
+      benchmark::DoNotOptimize(from_bytes<Object>(bytes));
     });
-    add("decrypt", 0, [](const Setup& s, const auto&, const Object& object, const std::string&) {
+    add("decrypt", 0, [](const Setup& s, const auto&, const Object& object, const Body&) {
       benchmark::DoNotOptimize(s.client.decrypt(object));
     });
     if constexpr (!std::is_same_v<Object, PackedList<Number, P>>) {
-      add("bind", name == "store" ? rotations : 0,
-          [](const Setup& s, const auto&, const Object& object, const std::string&) {
-            benchmark::DoNotOptimize(s.server.bind(object));
-          });
+      add("bind", name == "store" ? rotations : 0, [](const Setup& s, const auto&, const Object& object, const Body&) {
+        benchmark::DoNotOptimize(s.server.bind(object));
+      });
     }
   }
 }
