@@ -28,9 +28,9 @@ struct Computed {
 };
 
 /// From the bytes of an upload to the bytes of the reply.
-template <std::size_t Threads = 1>
+template <std::size_t Threads = 1, class Set = Sized<params::Standard, params::insecure::TinyStandard>>
 struct Request {
-  using P = Sized<params::Standard, params::insecure::TinyStandard>;
+  using P = Set;
 
   template <class Program, class Result, class... Lists>
   static void time(benchmark::State& state, const Program& program, const Result& expected, const Lists&... lists) {

@@ -3,7 +3,7 @@
 # A folder of the library may include only itself and the folders before it in this list.
 set -euo pipefail
 
-layers=(base io params simd random poly core keyswitch bootstrap lut ir graph lower scheme backend cuda runtime boolean integer container fixed text linear model netlist threshold aes precompiled interop)
+layers=(base io params simd random poly core keyswitch bootstrap lut ir graph lower scheme backend cuda runtime boolean integer container fixed floating text time linear model netlist threshold aes precompiled interop)
 cd "$1"
 status=0
 for folder in */; do

@@ -26,9 +26,6 @@ inline tfhepp2::detail::WideInteger trial_input(unsigned trial, int number) {
 inline void check_pass(const char* pass, const tfhepp2::detail::Program& before,
                        const tfhepp2::detail::Program& after) {
   using namespace tfhepp2::detail;
-  for (WordId word = 0; word < before.words(); ++word) {
-    if (before.type(word).kind == WordType::integer && !before.type(word).is_number()) return;  // a long text
-  }
   for (unsigned trial = 0; trial < 10; ++trial) {
     const auto input = [&](int number) { return trial_input(trial, number); };
     if (interpret(before, input) != interpret(after, input))

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <string>
 #include <type_traits>
@@ -14,12 +15,13 @@
 
 namespace tfhepp2 {
 
-/// Encrypted integers or bools, packed into ring samples, that are read and written at an encrypted index. Neither
-/// reveals the index, and both take about as many bootstraps whatever the size. It needs `Keys::large_tables`.
+/// Encrypted integers, bools or coded values, packed into ring samples, that are read and written at an encrypted
+/// index. Neither reveals the index, and both take about as many bootstraps whatever the size. It needs
+/// `Keys::large_tables`.
 ///
-/// Each write adds noise to every element. Before that could matter, a write refreshes the whole array, for four
-/// bootstraps a block. Copies share their samples, and are independent. Its operations throw as those of an `Encrypted`
-/// do, and then leave it as it was.
+/// Each write adds noise to every element. Before that could matter, writes refresh the array, each an even share of
+/// it, for four bootstraps a block. Copies share their samples, and are independent. Its operations throw as those of
+/// an `Encrypted` do, and then leave it as it was.
 template <class T, class P>
 class Array {
   using Traits = detail::ArrayTraits<T, P>;
@@ -65,15 +67,26 @@ class Array {
     write<detail::Base<I>>(index, detail::handle_as<T>(value));
   }
   template <class I, detail::ClearInteger Value>
-    requires(detail::AnyInteger<detail::Base<I>> && !std::same_as<Value, T>)
+    requires(detail::AnyInteger<detail::Base<I>> && !std::same_as<Value, T> && !detail::Coded<T>)
   void set(const I& index, const Value& value) {
     set(index, detail::fitted<T>(value));
   }
   /// Any other value that converts to a T, such as a `double` or an enumerator, could be cut on the way.
   template <class I, std::convertible_to<T> Value>
-    requires(!std::same_as<Value, T> && !detail::ClearInteger<Value> && !std::same_as<Value, bool> &&
-             !std::same_as<Value, std::vector<bool>::reference>)
+    requires(!detail::Coded<T> && !std::same_as<Value, T> && !detail::ClearInteger<Value> &&
+             !std::same_as<Value, bool> && !std::same_as<Value, std::vector<bool>::reference>)
   void set(const I& index, const Value& value) = delete;
+
+  /// The share of the noise that it bears which writes have used up. From 0.75 on, they refresh it.
+  [[nodiscard]] double wear() const {
+    backend_of(state_.handle);
+    const detail::DefaultFloatingPoint environment;
+    return state_.wear.most / Traits::shape(size()).most_wear();
+  }
+
+  /// Refreshes all elements, or so many next ones, so that later writes need not. The wear falls once all have had
+  /// their turn. It does nothing to an array that has no wear.
+  void refresh(std::size_t elements = SIZE_MAX) { state_ = refresh_array(state_, elements); }
 
   /// All elements, for a bootstrap a block, or three after many writes.
   [[nodiscard]] std::vector<Encrypted<T, P>> values() const {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 
+#include "tfhepp2/graph/array_shape.hpp"
 #include "tfhepp2/runtime/record.hpp"
 
 namespace tfhepp2::detail {
@@ -14,7 +15,7 @@ namespace tfhepp2::detail {
 struct ArrayForm {
   WordType element;
   std::size_t size = 0;
-  double wear = 0;
+  Wear wear = {};
 
   friend bool operator==(const ArrayForm&, const ArrayForm&) = default;
 };
@@ -30,6 +31,8 @@ TFHEPP2_COMPILED Handles unpack_array(const ArrayState& array);
 
 TFHEPP2_COMPILED Handle read_array(const ArrayState& array, const Handle& index);
 TFHEPP2_COMPILED ArrayState write_array(ArrayState array, const Handle& index, const Handle& value);
+/// Refreshes so many next elements, or more if the others could bear no more noise.
+TFHEPP2_COMPILED ArrayState refresh_array(ArrayState array, std::size_t count);
 
 }  // namespace tfhepp2::detail
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -86,14 +87,25 @@ class ArrayWriter {
     }
   }
 
-  /// The same entries with the noise of one rotation each, for four rotations a digit, or two under a shared key.
-  [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> refreshed(std::span<const Wire> entries) const {
-    LeanVector<Wire> fresh;
-    for (std::size_t i = 0; i < entries.size(); i += 2) {
-      const Wire low = refreshed_bit(entries[i + 1], quarter_turn);
-      append_digit(fresh, low, refreshed_bit(entries[i] - low, half_turn));
+  /// Refreshes the elements from `first` to before `last`. A ring sample that has others too gains the difference
+  /// between their new entries and their old ones.
+  TFHEPP2_RARE void refresh(LeanVector<Wire>& rings, std::size_t first, std::size_t last) const {
+    const RingLayout layout = shape_.layout();
+    for (std::size_t ring = first / layout.each; ring * layout.each < last; ++ring) {
+      const std::size_t start = ring * layout.each;
+      const std::size_t end = std::min(start + layout.each, shape_.size);
+      const bool is_whole = first <= start && end <= last;
+      const LeanVector<Wire> old = diagram_.extract({rings[ring]}, shape_.model.degree, 1);
+      LeanVector<Wire> change(shape_.model.degree);
+      for (std::size_t element = std::max(first, start); element < std::min(last, end); ++element) {
+        for (std::size_t z = 0; z < 2 * shape_.digits; z += 2) {
+          const std::array places{layout.place(element, z), layout.place(element, z + 1)};
+          const LeanVector<Wire> fresh = refreshed(old[places[0]], old[places[1]]);
+          for (std::size_t i = 0; i < 2; ++i) change[places[i]] = is_whole ? fresh[i] : fresh[i] - old[places[i]];
+        }
+      }
+      rings[ring] = diagram_.sample({ring_sum(is_whole ? Wire{} : rings[ring], diagram_.pack(change))});
     }
-    return fresh;
   }
 
   /// The digits of some elements as clean blocks, for one rotation each or, if they are worn, three.
@@ -132,6 +144,14 @@ class ArrayWriter {
   }
 
  private:
+  /// The entries of a digit with the noise of one rotation each, for four rotations, or two under a shared key.
+  [[nodiscard]] LeanVector<Wire> refreshed(const Wire& place, const Wire& low_bit) const {
+    LeanVector<Wire> fresh;
+    const Wire low = refreshed_bit(low_bit, quarter_turn);
+    append_digit(fresh, low, refreshed_bit(place - low, half_turn));
+    return fresh;
+  }
+
   /// From an entry that stands at no or half a turn, one in which 1 stands at `unit`. Without a shared key, no key
   /// leads from entries to their own rotation, so it becomes a block on the way.
   [[nodiscard]] Wire refreshed_bit(const Wire& entry, Phase unit) const {
@@ -192,23 +212,25 @@ inline constexpr Definition pack_array = raw_definition("pack_array", [](Builder
   return LeanVector{Numeral{writer.pack_all(entries), {}}};
 });
 
-inline constexpr Definition unpack_array =
-    raw_definition("unpack_array", [](Builder& builder, Numerals in, const Op& op) {
-      const ArrayWriter writer(builder, op);
-      return LeanVector{Numeral{writer.digits_of(writer.all_entries(in[0].digits), op.get<ArrayForm>().wear, 0), {}}};
-    });
+inline constexpr Definition unpack_array = raw_definition("unpack_array", [](Builder& builder, Numerals in,
+                                                                             const Op& op) {
+  const ArrayWriter writer(builder, op);
+  return LeanVector{Numeral{writer.digits_of(writer.all_entries(in[0].digits), op.get<ArrayForm>().wear.most, 0), {}}};
+});
 
 inline constexpr Definition refresh_array =
     raw_definition("refresh_array", [](Builder& builder, Numerals in, const Op& op) {
-      const ArrayWriter writer(builder, op);
-      return LeanVector{Numeral{writer.pack_all(writer.refreshed(writer.all_entries(in[0].digits))), {}}};
+      const std::size_t first = op.get<ArrayForm>().wear.refreshed;
+      LeanVector rings{in[0]};
+      ArrayWriter(builder, op).refresh(rings[0].digits, first, first + static_cast<std::size_t>(op.number));
+      return rings;
     });
 
 inline constexpr Definition read_array = raw_definition("read_array", [](Builder& builder, Numerals in, const Op& op) {
   const ArrayWriter writer(builder, op);
   const IndexSelectors index = writer.selectors(in[1], false);
-  return LeanVector{
-      Numeral{writer.digits_of(writer.entries_at(in[0].digits, index), op.get<ArrayForm>().wear, index.depth()), {}}};
+  return LeanVector{Numeral{
+      writer.digits_of(writer.entries_at(in[0].digits, index), op.get<ArrayForm>().wear.most, index.depth()), {}}};
 });
 
 inline constexpr Definition write_array =
@@ -238,52 +260,70 @@ TFHEPP2_RARE inline ArrayShape checked_shape(const ArrayForm& array, std::span<c
   return shape;
 }
 
-/// For an operation that writes a few nodes for each ring sample, or else for each digit.
-inline Attributes array_attributes(const ArrayForm& array, const ArrayShape& shape, bool takes_each_digit) {
-  return {.data = attach(array,
-                         {.nodes = takes_each_digit ? 4 * array.size * shape.digits : 64 + 4 * shape.polynomials()})};
+/// An operation writes a few nodes for each ring sample, and for each digit of so many elements.
+inline Attributes array_attributes(const ArrayForm& array, const ArrayShape& shape, std::size_t elements = 0) {
+  return {static_cast<int>(elements),
+          attach(array, {.nodes = 64 + 4 * shape.polynomials() + 4 * elements * shape.digits})};
+}
+
+/// The array is the first of the operands, which decide the evaluator.
+inline void refresh_next(ArrayForm& array, const ArrayShape& shape, std::span<Handle> operands, std::size_t count) {
+  if (count == 0) return;
+  const WordType type = type_of(operands[0]);
+  operands[0] = record(op::refresh_array, operands.first(1), {&type, 1}, array_attributes(array, shape, count),
+                       runtime_of(operands))[0];
+  array.wear = shape.after_refresh(array.wear, count);
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED ArrayState pack_array(WordType element, std::span<const Handle> values) {
   ArrayState array{{element, values.size()}};
   const ArrayShape shape = checked_shape(array, values);
-  array.handle =
-      record(op::pack_array, values, WordType::of_samples(shape.polynomials()), array_attributes(array, shape, true));
-  array.wear = shape.least_wear();
+  array.handle = record(op::pack_array, values, WordType::of_samples(shape.polynomials()),
+                        array_attributes(array, shape, array.size));
+  array.wear = {shape.least_wear()};
   return array;
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handles unpack_array(const ArrayState& array) {
   const std::span operands(&array.handle, 1);
-  const Attributes attributes = array_attributes(array, checked_shape(array, operands), true);
+  const Attributes attributes = array_attributes(array, checked_shape(array, operands), array.size);
   return record(op::unpack_array, operands, std::vector(array.size, array.element), attributes);
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED Handle read_array(const ArrayState& array, const Handle& index) {
   const std::array operands{array.handle, index};
-  return record(op::read_array, operands, array.element,
-                array_attributes(array, checked_shape(array, operands), false));
+  return record(op::read_array, operands, array.element, array_attributes(array, checked_shape(array, operands)));
 }
 
 TFHEPP2_RARE TFHEPP2_COMPILED ArrayState write_array(ArrayState array, const Handle& index, const Handle& value) {
   const DefaultFloatingPoint environment;
   std::array operands{std::move(array.handle), index, value};
   const ArrayShape shape = checked_shape(array, operands);
-  const WordType type = type_of(operands[0]);
   // A selector for each bit that counts, and one for whether the index is inside, unless it must be.
   const IntegerShape width = type_of(index).shape();
   const bool is_inside = !width.is_signed && reachable(array.size + 1, width) <= array.size;
   const double depth = index.runtime ? std::min(index_bits(array.size), width.bits) + (is_inside ? 0 : 1) : 0;
   Deferral deferral;
-  if (!shape.allows(shape.after_write(array.wear, depth))) {
-    operands[0] = record(op::refresh_array, {operands.data(), 1}, {&type, 1}, array_attributes(array, shape, true),
-                         runtime_of(operands))[0];
-    array.wear = shape.least_wear();
-  }
-  array.handle = record(op::write_array, operands, type, array_attributes(array, shape, false));
+  refresh_next(array, shape, operands, shape.due(array.wear, depth));
+  // A refresh that was begun when the array was idle may have lasted for nearly all the wear.
+  if (!shape.allows(shape.after_write(array.wear.most, depth)))
+    refresh_next(array, shape, operands, array.size - array.wear.refreshed);
+  array.handle = record(op::write_array, operands, type_of(operands[0]), array_attributes(array, shape));
   array.wear = shape.after_write(array.wear, depth);
   operands = {};
   deferral.finish();
+  return array;
+}
+
+TFHEPP2_RARE TFHEPP2_COMPILED ArrayState refresh_array(ArrayState array, std::size_t count) {
+  const DefaultFloatingPoint environment;
+  const ArrayShape shape = checked_shape(array, {&array.handle, 1});
+  if (array.wear.most <= std::ceil(shape.least_wear())) return array;
+  if (count >= array.size || !shape.allows(array.wear.most + shape.model.packing)) {
+    array.wear.refreshed = 0;
+    count = array.size;
+  }
+  refresh_next(array, shape, {&array.handle, 1}, std::min(count, array.size - array.wear.refreshed));
   return array;
 }
 

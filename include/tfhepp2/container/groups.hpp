@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,7 @@ auto sum(const R& range, const Projection& projection) {
 }
 
 /// What `group_by` gives. Each function returns a vector with a value for each group, which is 0 for one without rows.
-/// A projection gives an encrypted integer of at most 64 bits.
+/// A projection gives an encrypted integer, `Decimal`, `Fixed` or duration.
 template <class Row, class P>
 class Groups {
  public:
@@ -39,7 +40,8 @@ class Groups {
   template <class Result = void, class Projection = std::identity>
   [[nodiscard]] auto sum(const Projection& projection = {}) const {
     using T = typename detail::FirstNotVoid<Result, Number<Projection>>::Type;
-    static_assert(detail::ClearInteger<T>, "the result must be of an integer type");
+    static_assert(detail::adds_up_to<Number<Projection>, T>,
+                  "a sum has the kind of its terms, and their fraction bits, places or tick");
     return of_numbers<T>(projection, detail::sum_where);
   }
 
@@ -52,6 +54,7 @@ class Groups {
   /// The mean of the squared distances from the exact mean, rounded down, in the type of twice the width.
   template <class Projection = std::identity>
   [[nodiscard]] auto variance(const Projection& projection = {}) const {
+    static_assert(detail::ClearInteger<Number<Projection>>, "a variance is of integers: cast the values to one");
     return of_numbers<typename detail::Doubled<Number<Projection>>::Type>(projection, detail::variance_where);
   }
 
@@ -79,9 +82,9 @@ class Groups {
   template <class T, class Projection, class Function>
   auto of_numbers(const Projection& projection, const Function& function) const {
     using namespace detail;
-    static_assert(
-        ClearInteger<Number<Projection>> && integer_shape<Number<Projection>>.bits <= 64,
-        "a group adds up encrypted integers of at most 64 bits: name one by a projection, such as &Row::cents");
+    static_assert(ClearInteger<Number<Projection>> || Quantity<Number<Projection>>,
+                  "a group adds up encrypted integers, Decimal, Fixed or durations: name one by a projection, such as "
+                  "&Row::cents");
     return as_one_program([&] {
       const Handles numbers = map_list(rows_, [&](const Row& row) { return handle_as<T>(project(projection, row)); });
       return for_each_group<T>([&](const Handles& is_member) { return function(is_member, numbers, word_type<T>); });
@@ -93,11 +96,12 @@ class Groups {
   std::size_t count_;
 };
 
-/// Puts each row into the group that its key names, which is an encrypted integer or flag. A row whose key is not from
-/// 0 to below `groups` is in none. The work grows with the rows times the groups, so it throws `RangeError` on over
-/// 4,096.
+/// Puts each row into the group that its key names, which is an encrypted integer, enum or flag. A row whose key is not
+/// from 0 to below `groups` is in none. The work grows with the rows times the groups, so it throws `RangeError` on
+/// over 4,096.
 template <detail::List R, class Projection = std::identity>
-  requires detail::SecretIntegral<detail::Base<detail::Projected<Projection, R>>>
+  requires detail::SecretIntegral<detail::Base<detail::Projected<Projection, R>>> ||
+           std::is_enum_v<detail::ValueOf<detail::Projected<Projection, R>>>
 auto group_by(const R& rows, std::size_t groups, const Projection& key = {}) {
   using namespace detail;
   if (groups > 4096) throw RangeError("group_by makes at most 4,096 groups, not " + std::to_string(groups));

@@ -21,31 +21,45 @@ namespace detail {
 /// What the operations on single integers and flags do not move.
 template <class A>
 concept Compound =
-    HasParts<A> || List<A> || is_small<TypeOf<Base<A>>> || is_fixed<TypeOf<Base<A>>> || is_text<TypeOf<Base<A>>>;
+    HasParts<A> || List<A> || is_small<TypeOf<Base<A>>> || Coded<TypeOf<Base<A>>> || is_text<TypeOf<Base<A>>>;
 
-/// The one of two values whose types a result takes, in its secret form.
+/// The one of two values whose types a result takes, in its secret form. A clear `double` takes any other's.
 template <class P, class A, class B>
 auto model_among(const A& a, const B& b, const SharedRuntime& anchor) {
-  if constexpr (SecretsIn<A>::all || (!SecretsIn<B>::all && Compound<A>)) {
+  if constexpr (SecretsIn<A>::all || (!SecretsIn<B>::all && Compound<A> && !(std::floating_point<A> && Compound<B>))) {
     return secret_form<P>(a, anchor);
   } else {
     return secret_form<P>(b, anchor);
   }
 }
 
-/// Whether two values of any structure are equal. At least one is secret.
+template <class... Leaves>
+constexpr bool has_floating(TypeList<Leaves...> /*leaves*/) {
+  return (std::floating_point<TypeOf<Base<Leaves>>> || ...);
+}
+
+/// Whether two values of any structure are equal. At least one is secret. Floating-point numbers are not equal just
+/// when their bits are, so what has any is compared part by part.
 template <class A, class B>
 auto equal_values(const A& a, const B& b) {
+  constexpr bool by_bits = !has_floating(LeafTypes<A>{}) && !has_floating(LeafTypes<B>{});
   if constexpr (!HasParts<A> && !HasParts<B> && (!List<A> || !List<B>) && !is_small<ValueOf<A>> &&
                 !is_small<ValueOf<B>>) {
     return a == b;
-  } else if constexpr (HasParts<A> && HasParts<B> && !(SecretsIn<A>::all && SecretsIn<B>::all)) {
+  } else if constexpr (HasParts<A> && HasParts<B> && !(SecretsIn<A>::all && SecretsIn<B>::all && by_bits)) {
     // A clear part keeps its exact value, as it does alone, even if the type beside it cannot hold that.
     constexpr std::size_t count = std::tuple_size_v<PartsOf<A>>;
     static_assert(std::tuple_size_v<PartsOf<B>> == count, "the values differ in the number of their parts");
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return (equal_values(std::get<I>(parts_of(a)), std::get<I>(parts_of(b))) && ...);
     }(std::make_index_sequence<count>{});
+  } else if constexpr (!by_bits) {
+    const auto first = map_list(a, std::identity{});
+    const auto second = map_list(b, std::identity{});
+    require_size("a range beside another", second.size(), first.size());
+    auto all = secret_form<typename SecretsIn<A, B>::Set>(true, anchor_of(a, b));
+    for (std::size_t i = 0; i < first.size(); ++i) all = all && equal_values(first[i], second[i]);
+    return all;
   } else {
     using P = typename SecretsIn<A, B>::Set;
     const SharedRuntime anchor = anchor_of(a, b);
@@ -157,7 +171,7 @@ auto element_at(const R& range, const I& index) {
 template <detail::Record T, class P, class Other>
   requires std::same_as<Other, T> || std::same_as<Other, Encrypted<T, P>>
 auto operator==(const Encrypted<T, P>& a, const Other& b) {
-  return detail::equal_values(a, b);
+  return detail::as_one_program([&] { return detail::equal_values(a, b); });
 }
 template <detail::Record T, class P, class Other>
   requires std::same_as<Other, T> || std::same_as<Other, Encrypted<T, P>>

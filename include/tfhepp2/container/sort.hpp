@@ -240,17 +240,17 @@ auto median(const R& range, const Projection& projection = {}) {
   return as_one_program(program, elements_in(range));
 }
 
-/// `min(max(value, low), high)` for an encrypted integer or `Fixed`. The bounds are encrypted or clear. Throws
+/// `min(max(value, low), high)` for an encrypted integer or coded value. The bounds are encrypted or clear. Throws
 /// `RangeError` on a clear bound that `max` or `min` would refuse.
 template <class A, class Low, class High>
-  requires detail::SecretNumber<A>
+  requires detail::SecretInteger<A> || detail::SecretCoded<A>
 auto clamp(const A& value, const Low& low, const High& high) {
   const auto program = [](const auto& x, const auto& least, const auto& most) { return min(max(x, least), most); };
   return detail::as_one_program(program, value, low, high);
 }
 // The standard library's would otherwise be the better match for three operands of one type.
 template <class A>
-  requires detail::SecretNumber<A>
+  requires detail::SecretInteger<A> || detail::SecretCoded<A>
 auto clamp(const A& value, const A& low, const A& high) {
   return clamp<A, A, A>(value, low, high);
 }

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "tfhepp2/container/leaves.hpp"
-#include "tfhepp2/integer/ranges.hpp"
+#include "tfhepp2/integer/coded.hpp"
 
 namespace tfhepp2::detail {
 
@@ -48,6 +48,8 @@ T as_leaf(const A& value) {
   static_assert(!ClearInteger<T> || ClearInteger<A>, "beside an encrypted integer, a clear value must be an integer");
   static_assert(!std::same_as<T, bool> || std::same_as<A, bool>,
                 "beside an encrypted bool, a clear value must be a bool");
+  static_assert(!Coded<T> || std::convertible_to<const A&, T>,
+                "a clear value must convert to the encrypted type beside it");
   return fitted<T>(value);
 }
 

@@ -19,8 +19,6 @@ extern const Definition fixed_quotient;
 /// x / 2^bits: to the nearest, where a tie goes up; and towards zero.
 extern const Definition fixed_nearest;
 extern const Definition fixed_truncated;
-/// Rounded down. That of a negative number is zero.
-extern const Definition fixed_sqrt;
 
 /// These are fitted. They have an error below 1, and saturate.
 extern const Definition fixed_exp;

@@ -3,7 +3,6 @@
 // The definitions of definitions.hpp, which is included first.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -66,36 +65,6 @@ TFHEPP2_DEFINITION op::fixed_truncated{
           return LeanVector{
               add(builder, detail::slice(builder, in[0], op.number, op.shape()), Numeral::bit(goes_up), op.shape(), 1)};
         }};
-
-/// A bit of the root for each digit: if the remainder is at least 4 root + 1, that is subtracted and the bit is 1. The
-/// remainder is at most twice the root, so after k bits it has k + 1.
-TFHEPP2_RARE inline LeanVector<Numeral> write_sqrt(Builder& builder, Numerals in, const Op& op) {
-  const IntegerShape shape = op.shape();
-  const Numeral square =
-      slice(builder, in[0], -op.number, {std::max(shape.bits - 1 + static_cast<unsigned>(op.number), 1U), false});
-  LeanVector<Wire> bits;  // of the root, the highest first
-  const auto root = [&] {
-    Numeral result{{}, {static_cast<unsigned>(bits.size()), false}};
-    for (std::size_t i = bits.size(); i > 0; i -= std::min<std::size_t>(i, 2))
-      result.digits.push_back(bits[i - 1] + 2 * (i > 1 ? bits[i - 2] : Wire{}));
-    return result;
-  };
-  Numeral rest;
-  for (std::size_t place = square.digits.size(); place-- > 0;) {
-    rest = joined(std::array{Numeral{{square.digits[place]}, {}}, rest});
-    const Numeral trial = joined(std::array{Numeral{{Wire::constant(1)}, {}}, root()});
-    Numeral lowered = add(builder, rest, trial, {std::max(rest.shape.bits, trial.shape.bits) + 1, false}, -1);
-    const Wire fits = bits.push_back(negated(lowered.digits.back()));
-    lowered.digits.resize(divide_up(bits.size() + 1, 2));
-    rest.digits.resize(lowered.digits.size());
-    rest = select(builder, fits, lowered, rest);
-    for (Wire& digit : rest.digits) {
-      if (builder.noise(digit) > 6) digit = builder.clean(digit);  // a column also takes 5 for the trial, and a carry
-    }
-  }
-  return {select(builder, is_negative(builder, in[0]), Numeral::constant({}, shape),
-                 resize(builder, clean_digits(builder, root()), shape))};
-}
 
 /// A rising function between the numerals of a shape, in units of the last place, with the limits of its results. From
 /// `first` to `last` it is more than half a unit inside them, so that a result whose error is below 1 fits.
@@ -220,7 +189,6 @@ TFHEPP2_RARE inline LeanVector<Numeral> write_log(Builder& builder, Numerals in,
   return {function.saturated(builder, in[0], slice(builder, sum, y.guard_bits, shape))};
 }
 
-TFHEPP2_DEFINITION op::fixed_sqrt{.name = "fixed_sqrt", .lower = write_sqrt, .nodes = quadratic_nodes};
 TFHEPP2_DEFINITION op::fixed_exp{.name = "fixed_exp", .lower = write_exp, .nodes = quadratic_nodes};
 TFHEPP2_DEFINITION op::fixed_log{.name = "fixed_log", .lower = write_log, .nodes = quadratic_nodes};
 TFHEPP2_DEFINITION op::fixed_sigmoid{.name = "fixed_sigmoid", .lower = write_sigmoid, .nodes = quadratic_nodes};

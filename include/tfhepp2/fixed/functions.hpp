@@ -34,7 +34,7 @@ A floor(const A& x) {
 /// Rounded down. That of a negative number is zero.
 template <detail::SecretFixed A>
 A sqrt(const A& x) {
-  return detail::apply_function(detail::op::fixed_sqrt, x);
+  return detail::apply_function(detail::op::root, x);
 }
 
 template <detail::SecretFixed A>

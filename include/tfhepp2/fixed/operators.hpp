@@ -9,6 +9,7 @@
 
 #include "tfhepp2/container/structure.hpp"
 #include "tfhepp2/fixed/definitions.hpp"
+#include "tfhepp2/integer/coded.hpp"
 
 namespace tfhepp2 {
 
@@ -16,17 +17,6 @@ namespace detail {
 
 template <class A, class B>
 concept FixedOperands = (SecretFixed<A> && (SecretFixed<B> || ClearNumber<B>)) || (ClearNumber<A> && SecretFixed<B>);
-
-/// The same word as a value of another type.
-template <class T, class A>
-auto retyped(const A& value) {
-  return result_like<T, A>(Access::handle(value));
-}
-
-template <SecretFixed A>
-auto raw_of(const A& value) {
-  return retyped<typename ValueOf<A>::Raw>(value);
-}
 
 /// Throws `RangeError` if the number that was scaled by 2^scale is absurdly large.
 inline void require_moderate(const WideInteger& scaled, unsigned scale) {
@@ -83,11 +73,11 @@ A times_clear(const A& x, WideInteger factor) {
   return apply_fixed<T>(op::fixed_product, static_cast<int>(bits), x, wrap_to<ScaledOperand>(factor));
 }
 
-/// Compares exactly. If a clear number lies between two of the type, being equal to the lower is being below it.
+/// Compares exactly.
 template <class A, class B>
   requires FixedOperands<A, B>
 struct Comparison<A, B> {
-  static auto of(const A& a, const B& b, Outcomes outcomes) {
+  static auto of(const A& a, const B& b, const Outcomes& outcomes) {
     using T = CommonType<A, B>;
     if constexpr (!IsSecret<A>) {
       return Comparison<B, A>::of(b, a, outcomes.mirrored());
@@ -95,22 +85,10 @@ struct Comparison<A, B> {
       return apply<bool>(op::compare, {outcomes.number()}, a, b);
     } else {
       const WideInteger lower = Dyadic::of(b).floor(T::fraction_bits);
-      if (lower != Dyadic::of(b).ceiling(T::fraction_bits)) outcomes.equal = outcomes.below;
-      const std::array in{Access::handle(a), exact_operand(lower, numeral_shape<T>)};
-      return result_like<bool, A>(record(op::compare, in, flag_type, {outcomes.number()}));
+      return compare_with_clear(a, lower, lower == Dyadic::of(b).ceiling(T::fraction_bits), outcomes);
     }
   }
 };
-
-/// An operand of `min` or `max`. Throws `RangeError` on a clear one that does not fit.
-template <class T, class A>
-auto bound_of(const A& operand) {
-  if constexpr (IsSecret<A>) {
-    return raw_of(operand);
-  } else {
-    return T(operand).raw();
-  }
-}
 
 }  // namespace detail
 
@@ -149,49 +127,14 @@ auto operator/(const A& a, const B& b) {
   }
 }
 
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto min(const A& a, const B& b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::retyped<T>(min(detail::bound_of<T>(a), detail::bound_of<T>(b)));
-}
-template <class A, class B>
-  requires detail::FixedOperands<A, B>
-auto max(const A& a, const B& b) {
-  using T = typename detail::Common<A, B>::Type;
-  return detail::retyped<T>(max(detail::bound_of<T>(a), detail::bound_of<T>(b)));
-}
-
-// The standard library's would otherwise be the better match for two operands of one type.
-template <detail::SecretFixed A>
-auto min(const A& a, const A& b) {
-  return min<A, A>(a, b);
-}
-template <detail::SecretFixed A>
-auto max(const A& a, const A& b) {
-  return max<A, A>(a, b);
-}
-
-/// The sum of a range, with one propagation of the carries. `Result` may have more integer bits than the elements.
-/// Throws `SizeError` if there are none.
-template <class Result = void, detail::OperandRange R>
-  requires detail::SecretFixed<detail::ElementOf<R>>
-auto sum(const R& values) {
-  using namespace detail;
-  using Element = ValueOf<ElementOf<R>>;
-  using T = typename FirstNotVoid<Result, Element>::Type;
-  static_assert(is_fixed<T> && value_type<T>.fraction_bits == Element::fraction_bits,
-                "a sum is a Fixed with the fraction bits of its terms");
-  return retyped<T>(sum<typename T::Raw>(map_list(values, [](const auto& value) { return raw_of(value); })));
-}
-
 /// Converts to or from a `Fixed`, and wraps. To fewer fraction bits it rounds to the nearest, and a tie goes up. To an
 /// integer it rounds towards zero, and to a `bool` it compares with zero, as `static_cast` does with a `double`.
 template <class To, detail::IsSecret A>
-  requires(detail::SecretFixed<A> || (detail::is_fixed<To> && detail::SecretIntegral<A>))
+  requires((detail::SecretFixed<A> && !std::floating_point<To>) || (detail::is_fixed<To> && detail::SecretIntegral<A>))
 auto cast(const A& value) {
   using namespace detail;
-  static_assert(is_fixed<To> || Integral<To>, "a Fixed converts to a Fixed, bool, Small<Bits> or an integer type");
+  static_assert(is_fixed<To> || Integral<To>,
+                "a Fixed converts to a Fixed, float, double, bool, Small<Bits> or an integer type");
   constexpr auto dropped =
       static_cast<int>(value_type<ValueOf<A>>.fraction_bits) - static_cast<int>(value_type<To>.fraction_bits);
   if constexpr (std::same_as<To, bool>) {

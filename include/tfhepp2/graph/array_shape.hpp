@@ -19,7 +19,15 @@ namespace tfhepp2::detail {
 
 inline constexpr std::size_t most_array_size = std::size_t{1} << 24U;
 
-/// Noise is counted in CMUXes, as the wear of the noisiest coefficient.
+/// The noise of an array, in CMUXes. A refresh goes through its elements from the first on, a few with each write.
+struct Wear {
+  double most = 0;            ///< of the noisiest coefficient
+  std::size_t refreshed = 0;  ///< the elements that a refresh under way has done
+  double young = 0;           ///< the most among those
+
+  friend bool operator==(const Wear&, const Wear&) = default;
+};
+
 struct ArrayShape {
   CircuitModel model;
   std::size_t digits;  ///< of an element
@@ -44,6 +52,39 @@ struct ArrayShape {
   /// old noise with its old value, and gains that of having been read.
   [[nodiscard]] double after_write(double wear, double depth) const {
     return std::max(wear, depth) + depth + model.packing;
+  }
+
+  [[nodiscard]] Wear after_write(const Wear& wear, double depth) const {
+    return {after_write(wear.most, depth), wear.refreshed, wear.refreshed > 0 ? after_write(wear.young, depth) : 0};
+  }
+
+  /// Once so many next elements are refreshed. Others in their ring samples gain the noise of a packing.
+  [[nodiscard]] Wear after_refresh(const Wear& wear, std::size_t count) const {
+    const double young = wear.refreshed == 0 ? least_wear() : wear.young + model.packing;
+    return wear.refreshed + count == size ? Wear{young}
+                                          : Wear{wear.most + model.packing, wear.refreshed + count, young};
+  }
+
+  /// The largest wear that it allows.
+  [[nodiscard]] double most_wear() const {
+    double most = 0;
+    for (int power = 31; power >= 0; --power) {
+      if (const double more = most + std::ldexp(1.0, power); allows(more)) most = more;
+    }
+    return most;
+  }
+
+  /// How many elements to refresh before a write: an even share of those that are left, over the writes that the others
+  /// can still bear. A file rounds the wear up, so each write counts as if it were saved.
+  ///
+  /// A refresh starts at 3/4 of the most wear, and so leaves 1/4. It then lasts a third of the time from one start to
+  /// the next, and none of its writes takes much over three times the mean.
+  [[nodiscard]] std::size_t due(const Wear& wear, double depth) const {
+    const double limit = most_wear();
+    const double writes = std::floor((limit - std::max(wear.most, depth)) / std::ceil(depth + 2 * model.packing));
+    if (writes < 1) return size - wear.refreshed;
+    if (wear.refreshed == 0 && wear.most < 0.75 * limit) return 0;
+    return (size - wear.refreshed) / (static_cast<std::size_t>(writes) + 1);
   }
 
   /// Throws `SizeError` past the limit, and `RangeError` if not even one write would be safe.

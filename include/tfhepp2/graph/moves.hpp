@@ -197,7 +197,7 @@ class Moves {
 /// `candidate(i, index)` for each i below `count`.
 TFHEPP2_RARE inline LeanVector<Wire> move_blocks(Builder& builder, const Wire& index, std::size_t count,
                                                  Moves::Candidate candidate, Phase unit = ordinary_unit) {
-  // The time to lay out choices grows as the square of their number. These are as many as the widest integer has.
+  // The time to lay out choices grows as the square of their number. These are the digits of 256 bits.
   constexpr std::size_t together = 128;
   LeanVector<Wire> chosen;
   for (std::size_t first = 0; first < count; first += together) {

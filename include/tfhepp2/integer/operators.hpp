@@ -2,7 +2,7 @@
 
 // The operations on encrypted integers. docs/integers.md has their semantics: each works on the exact values of its
 // operands, and wraps the result to the encrypted type. An operand is an `Encrypted`, a `Symbol` or a clear integer.
-// The sums, the comparisons and the assignments take a `Fixed` too, and the comparisons a `Text`.
+// Other types join the sums and the comparisons by an `Addition` and a `Comparison` of their own.
 
 #include <type_traits>
 #include <utility>
@@ -100,13 +100,15 @@ TFHEPP2_UNARY(operator-, SecretNumber, sum, minus_a())
 /// That of the least number wraps to itself.
 TFHEPP2_UNARY(abs, SecretNumber, abs, {})
 TFHEPP2_UNARY(operator~, SecretInteger, complement, {})
+/// Rounded down. That of a negative number is zero.
+TFHEPP2_UNARY(sqrt, SecretInteger, root, {})
 TFHEPP2_UNARY(popcount, SecretInteger, popcount, {})
 TFHEPP2_UNARY(countl_zero, SecretInteger, count_zeros, {1})
 TFHEPP2_UNARY(countr_zero, SecretInteger, count_zeros, {0})
 #undef TFHEPP2_UNARY
 
 #define TFHEPP2_COMPOUND(assignment, op, ...)  \
-  template <detail::SecretNumber A, class B>   \
+  template <detail::SecretInteger A, class B>  \
     requires(__VA_ARGS__)                      \
   A& operator assignment(A & a, const B & b) { \
     return a = a op b;                         \
@@ -114,7 +116,7 @@ TFHEPP2_UNARY(countr_zero, SecretInteger, count_zeros, {0})
 TFHEPP2_COMPOUND(+=, +, detail::Addable<A, B>)
 TFHEPP2_COMPOUND(-=, -, detail::Addable<A, B>)
 TFHEPP2_COMPOUND(*=, *, detail::Addable<A, B>)
-TFHEPP2_COMPOUND(/=, /, detail::Comparable<A, B>)
+TFHEPP2_COMPOUND(/=, /, detail::IntegerOperands<A, B>)
 TFHEPP2_COMPOUND(%=, %, detail::IntegerOperands<A, B>)
 TFHEPP2_COMPOUND(&=, &, detail::IntegerOperands<A, B>)
 TFHEPP2_COMPOUND(|=, |, detail::IntegerOperands<A, B>)
@@ -142,7 +144,7 @@ A operator--(A& a, int) {
 
 /// Converts between integer types, `bool` and `Small`, as `static_cast` does between native types.
 template <class To, class A>
-  requires((detail::SecretIntegral<A> || detail::is_addend<detail::ValueOf<A>>) && !detail::is_fixed<To> &&
+  requires((detail::SecretIntegral<A> || detail::is_addend<detail::ValueOf<A>>) && !detail::Coded<To> &&
            !detail::is_text<To> && !detail::is_linear<To>)
 auto cast(const A& value) {
   using namespace detail;

@@ -16,7 +16,9 @@ concept SecretInteger = ClearInteger<ValueOf<A>>;
 template <class A>
 concept SecretFixed = is_fixed<ValueOf<A>>;
 template <class A>
-concept SecretNumber = SecretInteger<A> || SecretFixed<A>;
+concept SecretFloating = std::floating_point<ValueOf<A>>;
+template <class A>
+concept SecretNumber = SecretInteger<A> || Quantity<ValueOf<A>>;
 
 template <class A, class B>
 concept IntegerOperands =
@@ -85,7 +87,7 @@ using ShiftResult = std::conditional_t<TakesAmountType<A, B, Rotates>, ValueOf<B
 /// The type of twice the width.
 template <class T>
 struct Doubled {
-  static_assert(integer_shape<T>.bits <= 128, "a widening product has at most 256 bits");
+  static_assert(integer_shape<T>.bits <= 1024, "a widening product has at most 2,048 bits");
   using Type = FixedInt<2 * integer_shape<T>.bits, integer_shape<T>.is_signed>;
 };
 template <NativeInteger T>

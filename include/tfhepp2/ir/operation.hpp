@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "tfhepp2/base/hash_index.hpp"
 #include "tfhepp2/base/lean_vector.hpp"
 #include "tfhepp2/base/wide_integer.hpp"
 
@@ -19,7 +20,7 @@ using WordIds = LeanVector<WordId, 2>;
 
 struct WordType {
   enum Kind : std::uint8_t {
-    integer,  ///< digits in base 4, as which a `Fixed` and a `Text` count too
+    integer,  ///< digits in base 4, as which a `Text` and each coded type count too
     flag,     ///< one bit, which a gate may leave with more noise than a digit has
     small,    ///< one block, whose value counts modulo 2^bits
     addend,   ///< digits in wide blocks
@@ -37,8 +38,8 @@ struct WordType {
   [[nodiscard]] constexpr std::size_t blocks() const {
     return kind == samples ? bits : kind == small ? 1 : shape().digits();
   }
-  /// Whether it is digits whose value a `WideInteger` holds.
-  [[nodiscard]] constexpr bool is_number() const { return kind <= flag && bits < WideInteger::width; }
+  /// Whether its blocks are digits.
+  [[nodiscard]] constexpr bool is_number() const { return kind <= flag; }
 
   friend constexpr bool operator==(const WordType&, const WordType&) = default;
 };
@@ -212,7 +213,9 @@ inline constexpr Definition constant{
 }  // namespace op
 
 inline Attributes constant_attributes(const WideInteger& value) {
-  return {.data = attach(value, {.hash = value.word(0), .bytes = 2 * sizeof value})};
+  Measures measures{.bytes = 2 * sizeof value + value.shape().bits / 8};
+  for (std::size_t i = 0; 64 * i < value.shape().bits; ++i) measures.hash = hash_in(measures.hash, value.word(i));
+  return {.data = attach(value, measures)};
 }
 
 }  // namespace tfhepp2::detail

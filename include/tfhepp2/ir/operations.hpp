@@ -103,6 +103,8 @@ extern const Definition overflowing_add;
 extern const Definition overflowing_sub;
 extern const Definition overflowing_mul;
 extern const Definition abs;
+/// The square root of its operand times 2^number, rounded down. That of a negative one is zero.
+extern const Definition root;
 
 /// The bits of its operand from its number on, which from 0 is a cast. Below bit 0 they are zero.
 extern const Definition slice;

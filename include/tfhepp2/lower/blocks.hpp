@@ -32,12 +32,18 @@ inline Attributes field_attributes(const BitField& field) {
   return {static_cast<int>(2 * field.address) + (field.piece == field.bits ? 0 : 1)};
 }
 
+/// Where a digit stands while it is washed.
+inline constexpr Phase washing_unit = turn / 8;
+
 /// How quiet the slots of a word must be.
 enum class SlotNoise : std::uint8_t {
-  readable,  ///< by a table of the set
-  quiet,     ///< a clean block plus four times another
-  refreshed  ///< as a flag is
+  readable,   ///< by a table of the set
+  quiet,      ///< a clean block plus four times another
+  refreshed,  ///< as a flag is
+  ready       ///< one clean block, which no list has held before
 };
+
+constexpr std::size_t blocks_per_slot(SlotNoise noise) { return noise == SlotNoise::ready ? 1 : 2; }
 
 namespace op {
 
@@ -48,7 +54,8 @@ extern const Definition reduce;
 /// Its data is a `BlockTable`.
 extern const Definition block_table;
 
-/// The *slots* of a word in a list, each a block plus four times the next. Its number is a `SlotNoise`.
+/// The *slots* of a word in a list, each a block plus four times the next, unless it is ready. Its number is a
+/// `SlotNoise`.
 extern const Definition to_slots;
 /// A word from slots that a table can read. Its number is the blocks in a slot, 1 or 2.
 extern const Definition from_slots;
@@ -56,6 +63,11 @@ extern const Definition from_slots;
 extern const Definition from_bits;
 /// The slots of all operands, end to end, in the coefficients of lists.
 extern const Definition pack;
+
+/// A word with a uniform value in each block, from samples whose phases are uniform.
+extern const Definition random_word;
+/// Its operands again, after as many rounds of flooding as its number says. Its data is the `KernelNodes` that flood.
+extern const Definition wash;
 
 /// Its data is `KernelNodes`. Each reads all blocks of the operands or, with the number 1, the only one reads each.
 extern const Definition kernel;

@@ -99,6 +99,18 @@ struct StoredRounding {
   static_assert(value.fits, "the 2-norm of this set is too small, or its TraceGadget too noisy, to store a list");
 };
 
+/// A *ready* slot is one clean block, which is bound with no bootstrap. Packing and rounding may add to it what
+/// `CompactRounding` allows. That includes the zero that masks it, even one that is made from the trace key.
+template <class P>
+struct ReadyRounding {
+  static constexpr RingShape ring = ring_shape<typename P::Ring>;
+  static constexpr GadgetShape trace = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
+  static constexpr Rounding value{ring, noise_model::trace(ring, trace).at_message(), noise::bootstrap<P> / 1024};
+  static constexpr double zero = exp2(2.0 * trace.base_bits) * noise_model::public_encryption(ring) +
+                                 mask_rounding(ring, ring.lwe.modulus_bits - trace.base_bits).at_message();
+  static constexpr bool fits = value.fits && 256 * zero <= value.variance;
+};
+
 }  // namespace detail
 
 namespace noise {
@@ -111,7 +123,7 @@ inline constexpr double public_encryption = detail::CompactRounding<P>::value.va
 template <class P>
 inline constexpr double packed_list = detail::PackedRounding<P>::value.variance;
 
-/// A bound on the whole variance of a slot of a `StoredList`.
+/// A bound on the whole variance of a slot of a `StoredList`, of either form.
 template <class P>
 inline constexpr double stored_list = detail::StoredRounding<P>::value.variance;
 

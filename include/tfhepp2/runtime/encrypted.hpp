@@ -27,6 +27,14 @@ namespace tfhepp2 {
 /// the same operations, but its type names no set.
 template <class T>
 class Symbol : public detail::isolated::NoBranching<T> {
+ public:
+  /// A byte of a text; see `element_at`.
+  template <class Index>
+    requires detail::is_text<T>
+  [[nodiscard]] auto operator[](const Index& position) const {
+    return element_at(*this, position);
+  }
+
  private:
   friend detail::Access;
 
@@ -173,6 +181,13 @@ class Encrypted : public detail::isolated::NoBranching<T> {
 
   [[nodiscard]] bool empty() const noexcept { return !handle_.value; }
   [[nodiscard]] const KeyId& key_id() const { return backend_of(handle_).key_id; }
+
+  /// A byte of a text; see `element_at`.
+  template <class Index>
+    requires detail::is_text<T>
+  [[nodiscard]] auto operator[](const Index& position) const {
+    return element_at(*this, position);
+  }
 
   /// The value as plain data, which `save` also uses. If it is pending, all that is pending runs. A sum of `Small`
   /// values is bootstrapped first, so that every `Ciphertext` of a type has the same bounds on its range and noise.

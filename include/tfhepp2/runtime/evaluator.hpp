@@ -5,10 +5,14 @@
 #include <optional>
 #include <ranges>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "tfhepp2/backend/cpu/calibration.hpp"
 #include "tfhepp2/io/list.hpp"
+#include "tfhepp2/runtime/random_words.hpp"
 #include "tfhepp2/runtime/requests.hpp"
+#include "tfhepp2/runtime/sanitize.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -147,15 +151,19 @@ class Evaluator {
     return detail::map_indices(list.size(), [&](std::size_t i) { return bind(list.expand(i)); });
   }
 
-  /// All values of a stored list, or one, for a bootstrap to each block. Throws `RangeError` unless `index < size()`.
+  /// All values of a stored list, or one, or so many from `first` on. One that is not ready takes a bootstrap to each
+  /// block. Throws `RangeError` on a value that the list does not have.
   template <class T>
   [[nodiscard]] auto bind(const StoredList<T, P>& list) const {
     return detail::bind_stored(runtime(), list, 0, list.size());
   }
   template <class T>
   [[nodiscard]] auto bind(const StoredList<T, P>& list, std::size_t index) const {
-    detail::require_index("bind: the value", index, list.size());
     return detail::bind_stored(runtime(), list, index, 1).front();
+  }
+  template <class T>
+  [[nodiscard]] auto bind(const StoredList<T, P>& list, std::size_t first, std::size_t count) const {
+    return detail::bind_stored(runtime(), list, first, count);
   }
 
   /// Throws `MissingKeyError` unless the evaluator has `Keys::large_tables`.
@@ -181,8 +189,7 @@ class Evaluator {
     return detail::pack_values<T, P>(runtime(), detail::resting_leaves(values));
   }
 
-  /// Makes a range of values, or just one, small in a way that `bind` can undo. On `params::Integers` that takes a
-  /// bootstrap for each four bits, and on `params::FastIntegers` none.
+  /// Makes a range of values, or just one, small in a way that `bind` can undo. docs/wire.md has what that takes.
   template <class Values>
   [[nodiscard]] auto store(const Values& values) const {
     if constexpr (detail::List<Values>) {
@@ -192,6 +199,29 @@ class Evaluator {
     }
   }
 
+  /// The same value of any structure, from which even the holder of the client key learns nothing else of the program:
+  /// its noise is within a statistical distance of 2^-40 of any other program's, if the keys and the inputs are honest.
+  /// That takes about nine bootstraps a block. Throws `MissingKeyError` if the server key has no public key.
+  template <class Value>
+  [[nodiscard]] auto sanitize(const Value& value) const {
+    return detail::sanitized<P>(runtime(), value);
+  }
+
+  /// A uniform `bool`, `Small` or integer that only the client key can read, or a vector of so many, for a bootstrap to
+  /// each block. The seed is public, and may be any bytes. Calls with one seed and type repeat nearly the same values.
+  template <class T>
+  [[nodiscard]] std::vector<Encrypted<T, P>> random(std::string_view seed, std::size_t count) const {
+    static_assert(detail::Integral<T> && detail::ValueTraits<T, P>::blocks > 0,
+                  "random gives a bool, a Small or an integer");
+    return detail::map_list(
+        detail::random_words<P>(runtime(), seed, detail::value_type<T>, count),
+        [](const detail::Handle& word) { return detail::Access::construct<Encrypted<T, P>>(word); });
+  }
+  template <class T>
+  [[nodiscard]] Encrypted<T, P> random(std::string_view seed) const {
+    return random<T>(seed, 1).front();
+  }
+
   /// Does for bare samples what `save` does for a value: adds to each a fresh encryption of zero, so that it does not
   /// show how it was computed. That has about 2kN times the variance of a fresh sample, and they are not flooded.
   /// Throws `MissingKeyError` if the server key has no public key, and `SimulationError` on the simulator.
@@ -199,8 +229,8 @@ class Evaluator {
     detail::require_real(key_id(), "has no public key");
     const auto& zeros = detail::CpuBackend<P>::of(backend()).zeros();
     zeros.require_public_key();
-    Random random;
-    for (auto& sample : samples) detail::add_zero(sample, zeros, random, simd());
+    Random system;
+    for (auto& sample : samples) detail::add_zero(sample, zeros, system, simd());
   }
 
   /// A clear value in the form of an encrypted one. It is hidden only once it leaves the server.

@@ -83,7 +83,8 @@ struct RefusedRange {
 
 using Unbound = Refused<"a Ciphertext is plain data: compute on evaluator.bind(ciphertext)", unbound>;
 using UnboundRange = RefusedRange<"ciphertexts are plain data: compute on evaluator.bind(ciphertexts)", unbound>;
-using Real = Refused<"encrypted values do not mix with floating-point numbers: use integers, as in x * 3 / 4", real>;
+using Real = Refused<
+    "these encrypted values do not mix with floating-point numbers: use integers, as in x * 3 / 4, or cast<T>()", real>;
 using SecondFlag = Refused<"arithmetic on two encrypted bools needs a width: convert one with cast<T>()", flag>;
 using Printed = Refused<"an encrypted value cannot be printed: decrypt it, or save it", secret | unbound>;
 
@@ -111,7 +112,18 @@ std::ostream& operator<<(std::ostream& out, const detail::isolated::NoBranching<
   bool name(detail::operand::Bound, detail::operand::Unbound); \
   bool name(detail::operand::Secret, detail::operand::Real);   \
   bool name(detail::operand::Real, detail::operand::Secret);
-#define TFHEPP2_REFUSE_BOTH(op) TFHEPP2_REFUSE(operator op) TFHEPP2_REFUSE(operator op##=)
+// Whatever else no overload takes.
+#define TFHEPP2_UNDEFINED(name)                                                                        \
+  detail::operand::Refused<#name " is not defined for these types: convert an operand with cast<T>()", \
+                           detail::operand::number>
+#define TFHEPP2_REFUSE_ALL(name)                               \
+  TFHEPP2_REFUSE(name)                                         \
+  bool name(TFHEPP2_UNDEFINED(name), detail::operand::Usable); \
+  bool name(detail::operand::Taken<detail::operand::clear | detail::operand::flag>, TFHEPP2_UNDEFINED(name));
+#define TFHEPP2_REFUSE_UNARY(name)     \
+  bool name(detail::operand::Unbound); \
+  bool name(TFHEPP2_UNDEFINED(name));
+#define TFHEPP2_REFUSE_BOTH(op) TFHEPP2_REFUSE_ALL(operator op) TFHEPP2_REFUSE_ALL(operator op##=)
 #define TFHEPP2_REFUSE_ARITHMETIC(op)                                                           \
   TFHEPP2_REFUSE_BOTH(op)                                                                       \
   bool operator op(detail::operand::Taken<detail::operand::flag>, detail::operand::SecondFlag); \
@@ -131,18 +143,36 @@ TFHEPP2_REFUSE_BOTH(<)
 TFHEPP2_REFUSE_BOTH(>)
 TFHEPP2_REFUSE(operator&&)
 TFHEPP2_REFUSE(operator||)
-TFHEPP2_REFUSE(min)
-TFHEPP2_REFUSE(max)
-TFHEPP2_REFUSE(rotl)
-TFHEPP2_REFUSE(rotr)
-TFHEPP2_REFUSE(divmod)
-TFHEPP2_REFUSE(overflowing_add)
-TFHEPP2_REFUSE(overflowing_sub)
-TFHEPP2_REFUSE(overflowing_mul)
-TFHEPP2_REFUSE(widening_mul)
+TFHEPP2_REFUSE_ALL(min)
+TFHEPP2_REFUSE_ALL(max)
+TFHEPP2_REFUSE_ALL(rotl)
+TFHEPP2_REFUSE_ALL(rotr)
+TFHEPP2_REFUSE_ALL(divmod)
+TFHEPP2_REFUSE_ALL(overflowing_add)
+TFHEPP2_REFUSE_ALL(overflowing_sub)
+TFHEPP2_REFUSE_ALL(overflowing_mul)
+TFHEPP2_REFUSE_ALL(widening_mul)
+TFHEPP2_REFUSE_ALL(saturating_add)
+TFHEPP2_REFUSE_ALL(saturating_sub)
+TFHEPP2_REFUSE_UNARY(operator-)
+TFHEPP2_REFUSE_UNARY(operator~)
+TFHEPP2_REFUSE_UNARY(abs)
+TFHEPP2_REFUSE_UNARY(sqrt)
+TFHEPP2_REFUSE_UNARY(popcount)
+TFHEPP2_REFUSE_UNARY(countl_zero)
+TFHEPP2_REFUSE_UNARY(countr_zero)
+
+bool operator==(TFHEPP2_UNDEFINED(operator==), detail::operand::Usable);
+bool operator!=(TFHEPP2_UNDEFINED(operator!=), detail::operand::Usable);
+template <class To>
+bool cast(
+    detail::operand::Refused<"there is no cast between these types: go by way of an integer", detail::operand::secret>);
 
 #undef TFHEPP2_REFUSE_ARITHMETIC
 #undef TFHEPP2_REFUSE_BOTH
+#undef TFHEPP2_REFUSE_UNARY
+#undef TFHEPP2_REFUSE_ALL
+#undef TFHEPP2_UNDEFINED
 #undef TFHEPP2_REFUSE
 
 // Two ciphertexts compare as data.
@@ -155,17 +185,11 @@ bool operator!=(detail::operand::Secret, detail::operand::Real);
 bool operator==(detail::operand::Real, detail::operand::Secret);
 bool operator!=(detail::operand::Real, detail::operand::Secret);
 
-bool operator-(detail::operand::Unbound);
-bool operator~(detail::operand::Unbound);
 bool operator!(detail::operand::Unbound);
 bool operator++(detail::operand::Unbound);
 bool operator--(detail::operand::Unbound);
 bool operator++(detail::operand::Unbound, int);
 bool operator--(detail::operand::Unbound, int);
-bool abs(detail::operand::Unbound);
-bool popcount(detail::operand::Unbound);
-bool countl_zero(detail::operand::Unbound);
-bool countr_zero(detail::operand::Unbound);
 template <class To>
 bool cast(detail::operand::Unbound);
 

@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "tfhepp2/io/list.hpp"
 #include "tfhepp2/runtime/operands.hpp"
-#include "tfhepp2/scheme/ring_lists.hpp"
+#include "tfhepp2/scheme/stored_list.hpp"
 
 namespace tfhepp2::detail {
 
@@ -46,20 +47,20 @@ struct EncryptedValue<std::array<T, Size>> {
 /// The slots of each of some leaves.
 inline Handles slots_of(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise) {
   return map_list(leaves, [&](const Handle& leaf) {
-    const WordType slots = WordType::of_samples(divide_up(type_of(leaf).blocks(), 2));
+    const WordType slots = WordType::of_samples(divide_up(type_of(leaf).blocks(), blocks_per_slot(noise)));
     return record(op::to_slots, {&leaf, 1}, {&slots, 1}, {static_cast<int>(noise)}, runtime)[0];
   });
 }
 
-inline std::size_t count_slots(const Handles& leaves) {
+inline std::size_t count_slots(const Handles& leaves, SlotNoise noise) {
   std::size_t count = 0;
-  for (const Handle& leaf : leaves) count += divide_up(type_of(leaf).blocks(), 2);
+  for (const Handle& leaf : leaves) count += divide_up(type_of(leaf).blocks(), blocks_per_slot(noise));
   return count;
 }
 
 /// All of them in ring samples. Nothing holds the slots, or a run would keep each.
 inline Handle lists_of(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise) {
-  const WordType type = WordType::of_samples(divide_up(count_slots(leaves), backend_of(*runtime).model.degree));
+  const WordType type = WordType::of_samples(divide_up(count_slots(leaves, noise), backend_of(*runtime).model.degree));
   return record(op::pack, slots_of(runtime, leaves, noise), {&type, 1}, {}, runtime)[0];
 }
 
@@ -75,7 +76,7 @@ RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const H
   Deferral deferral(are_settled(leaves));
   const Handle lists = lists_of(runtime, leaves, noise);
   deferral.finish();
-  std::size_t count = count_slots(leaves);
+  std::size_t count = count_slots(leaves, noise);
   RoundedSlots<Ring> slots(rounding.bits);
   for (const Block& block : settled_blocks(lists)) {
     auto sample = read_sample<Trlwe<Ring>>(backend, block.sample.get());
@@ -86,13 +87,18 @@ RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const H
   return slots;
 }
 
+/// Values are stored ready as long as that takes one ring sample, whose mask is most of its size either way.
 template <class T, class P, class Values>
 StoredList<T, P> store_values(const SharedRuntime& runtime, const Values& values) {
+  const Handles leaves = resting_leaves(values);
+  const bool is_ready =
+      takes_integers<P> && ReadyRounding<P>::fits && count_slots(leaves, SlotNoise::ready) <= P::Ring::degree;
   // In a set without integers every slot is one block, and so has no more noise than a flag already.
   constexpr SlotNoise noise =
       StoredRounding<P>::refreshes && takes_integers<P> ? SlotNoise::refreshed : SlotNoise::quiet;
-  return Access::construct<StoredList<T, P>>(
-      backend_of(*runtime).key_id, pack_leaves<P>(runtime, resting_leaves(values), noise, StoredRounding<P>::value));
+  auto slots = is_ready ? pack_leaves<P>(runtime, leaves, SlotNoise::ready, ReadyRounding<P>::value)
+                        : pack_leaves<P>(runtime, leaves, noise, StoredRounding<P>::value);
+  return Access::construct<StoredList<T, P>>(backend_of(*runtime).key_id, StoredPart<T, P>{std::move(slots), is_ready});
 }
 
 /// So many values, from samples with as much noise as the set's tables take. `slot(i)` gives each in turn, and holds
@@ -118,11 +124,22 @@ auto values_from_slots(const SharedRuntime& runtime, std::size_t count, const Sl
   return as_one_program([&] { return map_indices(count, [&](std::size_t) { return from_leaves<T, P>(leaf); }); });
 }
 
+/// Throws `RangeError` unless the list has so many values from `first` on.
 template <class T, class P>
 auto bind_stored(const SharedRuntime& runtime, const StoredList<T, P>& list, std::size_t first, std::size_t count) {
-  require_same_key(list.key_id(), backend_of(*runtime).key_id);
-  return values_from_slots<T, P, 2>(
-      runtime, count, [&](std::size_t i) { return Access::slots(list).extract(first * packed_slots<T> + i); });
+  const Backend& backend = backend_of(*runtime);
+  require_same_key(list.key_id(), backend.key_id);
+  require_values("bind", first, count, list.size());
+  const auto bind = [&](const StoredValue<T, P>& value) {
+    if (!value.part->is_ready) return values_from_slots<T, P, 2>(runtime, 1, value).front();
+    return from_leaves<T, P>([&](const ValueType& type, std::size_t block) {
+      return make_settled(runtime, type.word(), [&](std::size_t i) {
+        return Block{adopt(backend, Sort::block, value(block + i), backend.model.unit()),
+                     static_cast<int>(type.largest(i)), 1};
+      });
+    });
+  };
+  return as_one_program([&] { return map_list(std::span(Access::contents(list)).subspan(first, count), bind); });
 }
 
 }  // namespace tfhepp2::detail

@@ -71,7 +71,11 @@ class TransferKey {
     static_assert(fits(noise::stored_list<From>),
                   "a stored list of the old set is too noisy for the new one: bind it there first");
     detail::require_same_key(list.key_id(), from_);
-    return bind_slots<T, 2>(server, list.size(), [&](std::size_t i) { return detail::Access::slots(list).extract(i); });
+    detail::require_same_key(server.key_id(), to_);
+    const auto bind_value = [&](const detail::StoredValue<T, From>& value) {
+      return (value.part->is_ready ? bind_slots<T, 1>(server, 1, value) : bind_slots<T, 2>(server, 1, value)).front();
+    };
+    return detail::as_one_program([&] { return detail::map_list(detail::Access::contents(list), bind_value); });
   }
 
  private:

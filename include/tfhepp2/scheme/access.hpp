@@ -37,7 +37,7 @@ struct Access {
     return table.encrypt_under(client_key, random);
   }
 
-  /// Decrypts an `ArrayCiphertext`, or the `Ciphertext` of a `Linear` or a `LinearVector`.
+  /// Decrypts an `ArrayCiphertext`, a `StoredList`, or the `Ciphertext` of a `Linear` or a `LinearVector`.
   template <class RingSamples, class Key>
   static auto decrypt(const RingSamples& ciphertext, const Key& ring_key) {
     return ciphertext.decrypt_under(ring_key);
@@ -69,7 +69,7 @@ struct Access {
     return *tree.plan_;
   }
 
-  /// The `RoundedSlots` of a `CompactList`, a `PackedList` or a `StoredList`.
+  /// The `RoundedSlots` of a `CompactList` or a `PackedList`.
   template <class RingList>
   static const auto& slots(const RingList& list) {
     return *list.slots_;

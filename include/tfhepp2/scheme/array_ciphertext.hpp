@@ -23,7 +23,8 @@ namespace detail {
 
 template <class T, class P>
 struct ArrayTraits {
-  static_assert(ClearInteger<T> || std::is_same_v<T, bool>, "an Array holds integers or bools");
+  static_assert(ClearInteger<T> || std::is_same_v<T, bool> || Coded<T>,
+                "an Array holds integers or bools, or other numbers, enums or times");
   static_assert(takes_integers<P> && HasCircuitSet<P>,
                 "an Array needs a set for integers with a CircuitSet, such as params::Integers");
   static_assert(HasTrace<typename P::CircuitSet>, "an Array needs a CircuitSet with a TraceGadget");
@@ -60,7 +61,7 @@ class ArrayCiphertext {
   friend detail::Serializer<ArrayCiphertext>;
   friend Array<T, P>;
 
-  ArrayCiphertext(const KeyId& key_id, std::size_t size, double wear, std::vector<Trlwe<Ring>> samples)
+  ArrayCiphertext(const KeyId& key_id, std::size_t size, const detail::Wear& wear, std::vector<Trlwe<Ring>> samples)
       : key_id_(key_id), size_(size), wear_(wear), samples_(std::move(samples)) {}
 
   /// Encrypts. No branch and no address depends on a value.
@@ -72,7 +73,7 @@ class ArrayCiphertext {
     size_ = detail::length_of(values);
     const detail::ArrayShape shape = Traits::shape(size_);
     shape.require_sound();
-    wear_ = shape.least_wear();
+    wear_ = {shape.least_wear()};
     const detail::RingLayout layout = shape.layout();
     PolynomialOf<Ring> message;
     const auto flush = [&] {
@@ -111,7 +112,7 @@ class ArrayCiphertext {
 
   KeyId key_id_;
   std::size_t size_ = 0;
-  double wear_ = 0;
+  detail::Wear wear_;
   detail::Owned<std::vector<Trlwe<Ring>>> samples_;
 };
 
@@ -128,8 +129,11 @@ struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::arr
   static void write(Writer& writer, const ArrayCiphertext<T, P>& array) {
     write_value_type(writer, value_type<T>);
     writer.number(static_cast<std::uint32_t>(array.size_));
-    writer.number(static_cast<std::uint32_t>(std::ceil(array.wear_)));
+    writer.number(static_cast<std::uint32_t>(std::ceil(array.wear_.most)));
     for (const Sample& sample : *array.samples_) Serializer<Sample>::write(writer, sample);
+    if (array.wear_.refreshed == 0) return;
+    writer.number(static_cast<std::uint32_t>(array.wear_.refreshed));
+    writer.number(static_cast<std::uint32_t>(std::ceil(array.wear_.young)));
   }
 
   static ArrayCiphertext<T, P> read(Reader& reader) {
@@ -137,11 +141,17 @@ struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::arr
     require_value_type(reader, value_type<T>);
     // The format allows the wear that the mean key bears, which is more than a write leaves.
     const ArrayShape shape{CircuitKeys<P>::model(0), ArrayTraits<T, P>::digits, reader.number<std::uint32_t>()};
-    const double wear = reader.number<std::uint32_t>();
-    if (shape.size > most_array_size || wear < shape.least_wear() || !shape.allows(wear))
+    Wear wear{static_cast<double>(reader.number<std::uint32_t>())};
+    if (shape.size > most_array_size || wear.most < shape.least_wear() || !shape.allows(wear.most))
       throw CorruptFileError("the array declares a size or a noise that no array of its type has");
     std::vector<Sample> samples;
     while (samples.size() < shape.polynomials()) samples.push_back(Serializer<Sample>::read(reader));
+    if (!reader.at_end()) {
+      wear = {wear.most, reader.number<std::uint32_t>(), static_cast<double>(reader.number<std::uint32_t>())};
+      if (wear.refreshed == 0 || wear.refreshed >= shape.size || wear.young < shape.least_wear() ||
+          wear.young > wear.most)
+        throw CorruptFileError("the array declares a refresh that no array of its size and noise has");
+    }
     return {reader.key_id(), shape.size, wear, std::move(samples)};
   }
 };

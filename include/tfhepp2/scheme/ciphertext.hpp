@@ -104,12 +104,14 @@ struct SetSerializer : SerializerBase<Type, Secret> {
 inline void write_value_type(Writer& writer, const ValueType& type) {
   writer.number(static_cast<std::uint8_t>(type.kind));
   writer.number(static_cast<std::uint16_t>(type.bits));
-  if (type.kind == ValueKind::fixed) writer.number(static_cast<std::uint8_t>(type.fraction_bits));
+  if (type.has_fraction()) writer.number(static_cast<std::uint8_t>(type.fraction_bits));
+  if (type.has_tick()) writer.words(std::span(type.tick));
 }
 
 inline void require_value_type(Reader& reader, const ValueType& expected) {
   ValueType found{static_cast<ValueKind>(reader.number<std::uint8_t>()), reader.number<std::uint16_t>()};
-  if (found.kind == ValueKind::fixed) found.fraction_bits = reader.number<std::uint8_t>();
+  if (found.has_fraction()) found.fraction_bits = reader.number<std::uint8_t>();
+  if (found.has_tick()) reader.words(std::span(found.tick));
   if (found != expected) throw WrongTypeError("expected an encrypted " + expected.name() + ", found " + found.name());
 }
 

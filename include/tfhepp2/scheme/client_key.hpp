@@ -17,6 +17,7 @@
 #include "tfhepp2/scheme/public_key.hpp"
 #include "tfhepp2/scheme/server_key.hpp"
 #include "tfhepp2/scheme/spectrum.hpp"
+#include "tfhepp2/scheme/stored_list.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
 namespace tfhepp2 {
@@ -234,16 +235,17 @@ class ClientKey {
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
+    detail::require_same_key(list.key_id(), key_id_);
     if constexpr (detail::HasLadders<P>) {
-      detail::require_same_key(list.key_id(), key_id_);
       if (detail::Access::contents(list))
         return detail::read_reply<T>(detail::Access::slots(list), list.size(), ring_key_);
     }
-    return detail::unpack_values<T, P>(list, key_id_, ring_key_);
+    return detail::unpack_values<T, P>(detail::Access::slots(list), ring_key_);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const StoredList<T, P>& list) const {
-    return detail::unpack_values<T, P>(list, key_id_, ring_key_);
+    detail::require_same_key(list.key_id(), key_id_);
+    return detail::Access::decrypt(list, ring_key_);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const ArrayCiphertext<T, P>& array) const {

@@ -32,7 +32,7 @@ concept ClearNumber = std::floating_point<T> || ClearInteger<T> || is_fixed<T>;
 /// The exact value of a clear number: mantissa * 2^exponent. It is made of integers, so neither the rounding mode nor
 /// a compiler's fast mathematics changes what comes of it.
 struct Dyadic {
-  /// Results are cut to this size. It is past every type's 256 bits, and a `WideInteger` has room to add to it.
+  /// Results are cut to this size. It is past the 200 bits of any operand of a `Fixed`.
   static constexpr int most_bits = 300;
 
   WideInteger mantissa;

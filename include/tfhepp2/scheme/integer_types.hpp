@@ -2,13 +2,17 @@
 
 // The clear integer types that can be encrypted: the native ones, and `UInt` and `Int` of any width.
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <ostream>
 #include <string>
+#include <string_view>
+#include <type_traits>
 
 #include "tfhepp2/base/error.hpp"
 #include "tfhepp2/base/wide_integer.hpp"
@@ -67,12 +71,62 @@ constexpr T narrow_to(const WideInteger& value) {
   return wrap_to<T>(value);
 }
 
+/// Text from a user, as a message quotes it.
+[[gnu::cold]] inline std::string quoted_number(std::string_view text) {
+  return "'" + std::string(text.substr(0, 40)) + (text.size() > 40 ? "...'" : "'");
+}
+
+/// Takes a sign off the front of a text, and returns whether that was a minus. Throws `RangeError` on over 4,096 bytes,
+/// which is far more than any type's numbers have.
+constexpr bool take_sign(std::string_view& text) {
+  if (text.size() > 4096) throw RangeError(quoted_number(text) + " is too long for a number");
+  const bool is_negative = text.starts_with('-');
+  if (is_negative || text.starts_with('+')) text.remove_prefix(1);
+  return is_negative;
+}
+
+/// Appends some digits to a number. Returns whether all are digits of the base.
+constexpr bool append_digits(WideInteger& value, std::string_view digits, std::size_t base) {
+  for (const char digit : digits) {
+    const std::size_t worth =
+        std::min(std::string_view("0123456789abcdef").find(digit), std::string_view("0123456789ABCDEF").find(digit));
+    if (worth >= base) return false;
+    value = value * WideInteger::of(base) + WideInteger::of(worth);
+  }
+  return true;
+}
+
+constexpr WideInteger parse_integer(std::string_view text) {
+  std::string_view digits = text;
+  const bool is_negative = take_sign(digits);
+  const bool is_hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
+  if (is_hexadecimal) digits.remove_prefix(2);
+  WideInteger value;
+  if (digits.empty() || !append_digits(value, digits, is_hexadecimal ? 16 : 10))
+    throw RangeError(quoted_number(text) + " is no whole number: expected digits, or 0x and hexadecimal ones");
+  return is_negative ? -value : value;
+}
+
+template <class T>
+concept AnyFixedInt = ClearInteger<T> && !NativeInteger<T>;
+
+/// An `Int` or a `UInt`, beside another of its type or a native integer.
+template <class A, class B>
+concept FixedIntOperands =
+    (AnyFixedInt<A> && (std::same_as<A, B> || NativeInteger<B>)) || (NativeInteger<A> && AnyFixedInt<B>);
+
+/// Throws `RangeError` on a divisor of zero.
+constexpr WideInteger clear_quotient(const WideInteger& a, const WideInteger& b) {
+  if (b == WideInteger{}) throw RangeError("a clear integer was divided by zero");
+  return a / b;
+}
+
 }  // namespace detail
 
-/// A clear integer of `Bits` bits, to be encrypted or decrypted. It has no arithmetic of its own.
+/// A clear integer of `Bits` bits. It computes as an encrypted one does: on exact values, and wraps the result.
 template <unsigned Bits, bool Signed>
 class FixedInt {
-  static_assert(Bits >= 1 && Bits <= 256, "UInt and Int have between 1 and 256 bits");
+  static_assert(Bits >= 1 && Bits <= 2048, "UInt and Int have between 1 and 2,048 bits");
 
  public:
   /// The bits in two's complement, the least significant word first. Bits past the width are zero.
@@ -83,6 +137,11 @@ class FixedInt {
   /// Throws `RangeError` if `value` does not fit; `wrap` reduces it instead.
   template <detail::ClearInteger T>
   constexpr explicit FixedInt(const T& value) : FixedInt(detail::narrow_to<FixedInt>(detail::exact(value))) {}
+
+  /// From decimal digits, or from `0x` and hexadecimal ones, after any sign. Throws `RangeError` on any other text, and
+  /// if the number does not fit.
+  constexpr explicit FixedInt(std::string_view text)
+      : FixedInt(detail::narrow_to<FixedInt>(detail::parse_integer(text))) {}
 
   /// `value` modulo 2^Bits.
   template <detail::ClearInteger T>
@@ -118,13 +177,45 @@ class FixedInt {
                                                                     : std::strong_ordering::greater;
   }
 
-  friend std::ostream& operator<<(std::ostream& out, const FixedInt& value) {
-    return out << detail::exact(value).to_string();
-  }
+  constexpr FixedInt operator-() const { return detail::wrap_to<FixedInt>(-detail::exact(*this)); }
+  constexpr FixedInt operator~() const { return -1 - *this; }
+
+  /// In decimal.
+  [[nodiscard]] std::string str() const { return detail::exact(*this).to_string(); }
+  friend std::ostream& operator<<(std::ostream& out, const FixedInt& value) { return out << value.str(); }
 
  private:
   Words words_{};
 };
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TFHEPP2_CLEAR_OPERATOR(op, ...)                           \
+  template <class A, class B>                                     \
+    requires detail::FixedIntOperands<A, B>                       \
+  constexpr auto operator op(const A& first, const B& second) {   \
+    using T = std::conditional_t<detail::NativeInteger<A>, B, A>; \
+    const detail::WideInteger a = detail::exact(first);           \
+    const detail::WideInteger b = detail::exact(second);          \
+    return detail::wrap_to<T>(__VA_ARGS__);                       \
+  }                                                               \
+  template <detail::AnyFixedInt A, class B>                       \
+    requires detail::FixedIntOperands<A, B>                       \
+  constexpr A& operator op##=(A & a, const B & b) {               \
+    return a = a op b;                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+TFHEPP2_CLEAR_OPERATOR(+, a + b)
+TFHEPP2_CLEAR_OPERATOR(-, a - b)
+TFHEPP2_CLEAR_OPERATOR(*, (a * b))
+TFHEPP2_CLEAR_OPERATOR(/, detail::clear_quotient(a, b))
+TFHEPP2_CLEAR_OPERATOR(%, a - detail::clear_quotient(a, b) * b)
+TFHEPP2_CLEAR_OPERATOR(&, a.bitwise(b, std::bit_and<>{}))
+TFHEPP2_CLEAR_OPERATOR(|, a.bitwise(b, std::bit_or<>{}))
+TFHEPP2_CLEAR_OPERATOR(^, a.bitwise(b, std::bit_xor<>{}))
+TFHEPP2_CLEAR_OPERATOR(<<, a.shifted(detail::shift_distance(b, detail::integer_shape<T>.bits)))
+TFHEPP2_CLEAR_OPERATOR(>>, a.shifted(-detail::shift_distance(b, std::max(detail::integer_shape<A>.bits,
+                                                                         detail::integer_shape<T>.bits))))
+#undef TFHEPP2_CLEAR_OPERATOR
 
 template <unsigned Bits>
 using UInt = FixedInt<Bits, false>;

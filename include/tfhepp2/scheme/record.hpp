@@ -27,6 +27,12 @@
     };                                                                                                         \
     return std::type_identity<Fields>{};                                                                       \
   }                                                                                                            \
+  template <class Tfhepp2Check>                                                                                \
+  constexpr bool tfhepp2_check_members(std::type_identity<Type>, Tfhepp2Check) {                               \
+    using Tfhepp2Record = Type;                                                                                \
+    TFHEPP2_EACH(TFHEPP2_CHECK, TFHEPP2_NOTHING, __VA_ARGS__)                                                  \
+    return true;                                                                                               \
+  }                                                                                                            \
   [[maybe_unused]] inline void tfhepp2_record_must_name_every_member(const Type& tfhepp2_record) {             \
     [[maybe_unused]] const auto& [TFHEPP2_EACH(TFHEPP2_BINDING, TFHEPP2_COMMA, __VA_ARGS__)] = tfhepp2_record; \
   }                                                                                                            \
@@ -38,6 +44,11 @@
 
 /// @cond
 #define TFHEPP2_FIELD(name) typename Tfhepp2Form::template Of<decltype(Tfhepp2Record::name)> name;
+#define TFHEPP2_CHECK(name)                                                                                      \
+  static_assert(Tfhepp2Check::template passes<decltype(Tfhepp2Record::name)>(),                                  \
+                "the member " #name                                                                              \
+                " of this record cannot be encrypted: a string becomes a Text<N>, a vector a std::array, and a " \
+                "struct needs its own TFHEPP2_RECORD");
 #define TFHEPP2_BINDING(name) tfhepp2_member_##name
 #define TFHEPP2_MEMBER(name) &Tfhepp2Record::name
 

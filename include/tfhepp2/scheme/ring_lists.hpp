@@ -109,30 +109,20 @@ class PackedList : public detail::RingList<T, P, detail::packed_slots<T>> {
   bool contents_ = false;  ///< whether its slots hold ladders
 };
 
-/// Values that `Evaluator::store` made small. `Evaluator::bind` makes them computable again, and the client can decrypt
-/// them.
-template <class T, class P>
-class StoredList : public detail::RingList<T, P, detail::packed_slots<T>> {
- public:
-  using StoredList::RingList::RingList;
-};
-
 namespace detail {
 
-/// Decrypts a `PackedList` or a `StoredList`. Throws `KeyMismatchError` if it is of another key.
-template <class T, class P>
-std::vector<T> unpack_values(const RingList<T, P, packed_slots<T>>& list, const KeyId& key_id,
-                             const TrlweKey<typename P::Ring>& key) {
-  require_same_key(list.key_id(), key_id);
-  constexpr std::size_t each = packed_slots<T>;
+/// Decrypts the values in some slots, each of which holds `Shared` blocks.
+template <class T, class P, std::size_t Shared = 2>
+std::vector<T> unpack_values(const RoundedSlots<typename P::Ring>& slots, const TrlweKey<typename P::Ring>& key) {
+  constexpr std::size_t each = Shared == 2 ? packed_slots<T> : blocks_of<T>;
   std::vector<T> values;
-  values.reserve(list.size());
+  values.reserve(slots.size() / each);
   SecretBuffer<std::uint64_t> messages(each);
   std::size_t count = 0;
-  Access::slots(list).for_each_phase(key, [&](auto phase) {
+  slots.for_each_phase(key, [&](auto phase) {
     messages.data()[count++ % each] = decode<table_bits<P>>(phase);
     if (count % each != 0) return;
-    values.push_back(from_messages<T, 2>([&](std::size_t i) { return messages.data()[i]; }));
+    values.push_back(from_messages<T, Shared>([&](std::size_t i) { return messages.data()[i]; }));
   });
   return values;
 }
@@ -141,12 +131,11 @@ std::vector<T> unpack_values(const RingList<T, P, packed_slots<T>>& list, const 
 template <class L, ObjectType Type, class T, class P, std::size_t Slots, unsigned LeastBits>
 struct RingListSerializer : SetSerializer<Type, false, P> {
   using Own = Serializer<L>;
-  static constexpr bool has_other_form = HasLadders<P> && Type != ObjectType::stored_list;
 
   static void write(Writer& writer, const L& list) {
     write_type<T>(writer);
     const auto& slots = Access::slots(list);
-    if constexpr (has_other_form) {
+    if constexpr (HasLadders<P>) {
       if (Access::contents(list)) {
         writer.number(std::uint8_t{0});
         return Own::write_other(writer, list);
@@ -158,7 +147,7 @@ struct RingListSerializer : SetSerializer<Type, false, P> {
   static L read(Reader& reader) {
     require_type<T>(reader);
     const unsigned bits = reader.number<std::uint8_t>();
-    if constexpr (has_other_form) {
+    if constexpr (HasLadders<P>) {
       if (bits == 0) return Own::read_other(reader);
     }
     return Access::construct<L>(reader.key_id(), RoundedSlots<typename P::Ring>(reader, Slots, LeastBits, bits));
@@ -194,10 +183,6 @@ struct Serializer<PackedList<T, P>>
     return Access::construct<PackedList<T, P>>(reader.key_id(), std::move(slots), layout.rows());
   }
 };
-
-template <class T, class P>
-struct Serializer<StoredList<T, P>> : RingListSerializer<StoredList<T, P>, ObjectType::stored_list, T, P,
-                                                         packed_slots<T>, StoredRounding<P>::value.bits> {};
 
 }  // namespace detail
 }  // namespace tfhepp2

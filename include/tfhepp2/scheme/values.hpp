@@ -5,17 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <numbers>
 #include <string>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
 #include "tfhepp2/base/error.hpp"
-#include "tfhepp2/ir/operation.hpp"
 #include "tfhepp2/params/set.hpp"
-#include "tfhepp2/scheme/fixed.hpp"
-#include "tfhepp2/scheme/integer_types.hpp"
+#include "tfhepp2/scheme/raw_forms.hpp"
 #include "tfhepp2/scheme/record.hpp"
 #include "tfhepp2/scheme/text.hpp"
 
@@ -56,81 +53,16 @@ class Small {
 
 namespace detail {
 
-/// These numbers are in files: never change or reuse one.
-enum class ValueKind : std::uint8_t {
-  boolean = 1,
-  small = 2,
-  unsigned_integer = 3,
-  signed_integer = 4,
-  fixed = 5,
-  text = 6,
-  record = 7,  ///< only in files, where the types of its leaves follow
-  unsigned_addend = 8,
-  signed_addend = 9
-};
-
-/// The clear type of a leaf, as files record it.
-struct ValueType {
-  ValueKind kind;
-  unsigned bits;
-  unsigned fraction_bits = 0;
-
-  [[nodiscard]] constexpr IntegerShape shape() const {
-    return {bits, kind == ValueKind::signed_integer || kind == ValueKind::fixed || kind == ValueKind::signed_addend};
-  }
-  [[nodiscard]] constexpr bool is_addend() const {
-    return kind == ValueKind::unsigned_addend || kind == ValueKind::signed_addend;
-  }
-  /// As a program has it.
-  [[nodiscard]] constexpr WordType word() const {
-    if (kind == ValueKind::boolean) return flag_type;
-    return {kind == ValueKind::small ? WordType::small
-            : is_addend()            ? WordType::addend
-                                     : WordType::integer,
-            shape().is_signed, bits};
-  }
-
-  [[nodiscard]] constexpr std::size_t blocks() const { return word().blocks(); }
-
-  /// At rest, block i holds at most this, and has at most `norm()` times a bootstrap's deviation.
-  [[nodiscard]] constexpr unsigned largest(std::size_t i) const {
-    return (1U << (kind == ValueKind::small ? bits : shape().digit_bits(i))) - 1;
-  }
-  /// The output of a MUX is the sum of two bootstraps. An `Addend` rests only as a fresh encryption, which is noisiest
-  /// under a public key: `CompactRounding` keeps that to 1/32.
-  [[nodiscard]] constexpr double norm() const {
-    return kind == ValueKind::boolean ? std::numbers::sqrt2 : is_addend() ? 1.0 / 32 : 1;
-  }
-
-  [[nodiscard]] std::string name() const {
-    switch (kind) {
-      case ValueKind::boolean: return "bool";
-      case ValueKind::small: return "Small<" + std::to_string(bits) + ">";
-      case ValueKind::unsigned_integer:
-      case ValueKind::signed_integer: return shape_name(shape());
-      case ValueKind::fixed: return fixed_name(bits - fraction_bits, fraction_bits);
-      case ValueKind::text: return "Text<" + std::to_string(bits / 8) + ">";
-      case ValueKind::unsigned_addend:
-      case ValueKind::signed_addend: return "Addend<" + shape_name(shape()) + ">";
-      case ValueKind::record: return "record of " + std::to_string(bits) + " values";
-    }
-    return "an unknown type";
-  }
-  friend bool operator==(const ValueType&, const ValueType&) = default;
-};
-
 /// It has no bits unless T is a leaf that can be encrypted.
 template <class T>
-inline constexpr ValueType value_type{
-    integer_shape<T>.is_signed ? ValueKind::signed_integer : ValueKind::unsigned_integer, integer_shape<T>.bits};
+inline constexpr ValueType value_type = ValueType::of(integer_shape<T>);
 template <>
 inline constexpr ValueType value_type<bool>{ValueKind::boolean, 1};
 template <unsigned Bits>
 inline constexpr ValueType value_type<Small<Bits>>{ValueKind::small, Bits};
 
-template <unsigned IntegerBits, unsigned FractionBits>
-inline constexpr ValueType value_type<Fixed<IntegerBits, FractionBits>>{ValueKind::fixed, IntegerBits + FractionBits,
-                                                                        FractionBits};
+template <Coded T>
+inline constexpr ValueType value_type<T> = RawForm<T>::type;
 template <std::size_t Capacity>
 inline constexpr ValueType value_type<Text<Capacity>>{ValueKind::text, 8 * Capacity};
 
@@ -147,7 +79,7 @@ inline constexpr unsigned room_bits = table_bits<P> + (is_addend<T> ? 2 : 0);
 
 /// A `bool`, a `Small` or an integer.
 template <class T>
-concept Integral = value_type<T>.bits > 0 && value_type<T>.kind <= ValueKind::signed_integer;
+concept Integral = value_type<T>.bits > 0 && value_type<T>.kind <= ValueKind::signed_integer && !Coded<T>;
 
 /// A clear value whose leaves are encrypted end to end, as one `Ciphertext`.
 template <class T>
@@ -188,8 +120,8 @@ template <class T>
 constexpr unsigned message_of(const T& value, [[maybe_unused]] std::size_t i) {
   if constexpr (ClearInteger<T>) {
     return exact(value).bits(2 * i, integer_shape<T>.digit_bits(i));
-  } else if constexpr (is_fixed<T>) {
-    return message_of(value.raw(), i);
+  } else if constexpr (Coded<T>) {
+    return message_of(RawForm<T>::raw(value), i);
   } else if constexpr (is_addend<T>) {
     return message_of(value.value, i);
   } else if constexpr (is_text<T>) {
@@ -224,9 +156,10 @@ constexpr bool check_leaf() {
   constexpr ValueType type = value_type<Leaf>;
   static_assert(
       type.bits > 0,
-      "only bool, Small<Bits>, integer types, Fixed, Text and records of them can be encrypted. A double becomes "
-      "a Fixed, a string a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed sizes. A Linear is no "
-      "member, and has no seeded form");
+      "only bool, Small<Bits>, integers, float, double, Fixed, Decimal, Text, enums, std::chrono's times and records "
+      "of "
+      "them can be encrypted. A string becomes a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed "
+      "sizes. A Linear is no member, and has no seeded form");
   static_assert(type.kind != ValueKind::small || type.bits <= table_bits<P>,
                 "Small<Bits> is wider than the tables of this parameter set");
   static_assert(type.bits == 0 || type.kind <= ValueKind::small || takes_integers<P>,
@@ -235,8 +168,21 @@ constexpr bool check_leaf() {
   return true;
 }
 
+/// What `TFHEPP2_RECORD` asks of each member, so that an error can name it. A record in it answers for its own.
+struct MemberCheck {
+  template <class T>
+  static constexpr bool passes() {
+    if constexpr (is_std_array<T>) {
+      return passes<typename T::value_type>();
+    } else {
+      return HasParts<T> || value_type<T>.bits > 0;
+    }
+  }
+};
+
 template <class T, class P>
 constexpr bool check_leaves() {
+  if constexpr (Record<T>) static_assert(tfhepp2_check_members(std::type_identity<T>{}, MemberCheck{}));
   if constexpr (is_std_array<T>) {
     return check_leaves<typename T::value_type, P>();
   } else if constexpr (HasParts<T>) {
@@ -265,8 +211,8 @@ template <class T, class MessageOf>
 constexpr T leaf_from_messages(const MessageOf& message_at) {
   if constexpr (std::is_same_v<T, bool>) {
     return (message_at(0) & 1U) != 0;
-  } else if constexpr (is_fixed<T>) {
-    return T::from_raw(leaf_from_messages<typename T::Raw>(message_at));
+  } else if constexpr (Coded<T>) {
+    return RawForm<T>::value(leaf_from_messages<RawOf<T>>(message_at));
   } else if constexpr (is_addend<T>) {
     return {leaf_from_messages<decltype(T::value)>(message_at)};
   } else if constexpr (is_text<T>) {

@@ -7,6 +7,7 @@
 
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
 #include "tfhepp2/lower/digits/arithmetic.hpp"
+#include "tfhepp2/lower/digits/square_root.hpp"
 #include "tfhepp2/lower/ladders/arithmetic.hpp"
 #include "tfhepp2/lower/ladders/automata.hpp"
 
@@ -112,12 +113,7 @@ TFHEPP2_DEFINITION op::overflowing_sub{
 
 TFHEPP2_DEFINITION op::overflowing_mul{
     .name = "overflowing_mul",
-    .meaning =
-        [](const Op& op, ClearOperands in) {
-          // A product that a `WideInteger` may not hold has over 300 bits, and no type has those.
-          const bool is_huge = in[0].shape().bits + in[1].shape().bits >= WideInteger::width;
-          return is_huge ? ClearResults{in[0] * in[1], clear_flag(true)} : with_overflow(in[0] * in[1], op.shape());
-        },
+    .meaning = [](const Op& op, ClearOperands in) { return with_overflow(in[0] * in[1], op.shape()); },
     .lower =
         [](Builder& builder, Numerals in, const Op& op) {
           return reported(builder, multiply(builder, in[0], in[1], product_shape(in[0].shape, in[1].shape)),
@@ -131,5 +127,15 @@ TFHEPP2_DEFINITION op::abs{
     .lower = [](Builder& builder, Numerals in,
                 const Op& /*op*/) { return LeanVector{negate_if(builder, is_negative(builder, in[0]), in[0])}; },
     .ladders = &abs_rules};
+
+TFHEPP2_DEFINITION op::root{
+    .name = "root",
+    .meaning = [](const Op& op, ClearOperands in) { return ClearResults{in[0].shifted(op.number).root()}; },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          return LeanVector{square_root(builder, in[0], static_cast<unsigned>(op.number), op.shape())};
+        },
+    .rotations = 2,
+    .nodes = quadratic_nodes};
 
 }  // namespace tfhepp2::detail

@@ -69,8 +69,7 @@ TFHEPP2_DEFINITION op::shift{
     .name = "shift",
     .meaning =
         [](const Op& op, ClearOperands in) {
-          constexpr int past_all = WideInteger::width;
-          const int distance = in[1].wrapped({9, false}) == in[1] ? static_cast<int>(in[1].word(0)) : past_all;
+          const int distance = shift_distance(in[1], std::max(op.shape().bits, op.operand_type(0).bits));
           return ClearResults{in[0].shifted(op.number == 1 ? distance : -distance)};
         },
     .bound = [](const Op& op, Bounds in) { return op.number == 1 ? unbounded : in[0]; },

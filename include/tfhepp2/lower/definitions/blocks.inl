@@ -78,10 +78,19 @@ TFHEPP2_RARE inline void keep_slots(Rewriter& r) {
 
 inline constexpr std::array slot_passes{Pass{"keep_slots", 0, keep_slots}};
 
+/// A block that comes from an input may have been stored already, and would gain noise each time.
+TFHEPP2_RARE inline Numeral ready_slots(Builder& builder, Numeral word) {
+  const auto is_input = [&](const Term& term) { return builder.graph().sources()[term.source].node == none; };
+  for (Wire& block : word.digits)
+    block = std::ranges::any_of(block.terms, is_input) ? builder.refresh(block, ordinary_unit) : builder.clean(block);
+  return word;
+}
+
 TFHEPP2_DEFINITION op::to_slots{
     .name = "to_slots",
     .lower =
         [](Builder& builder, Numerals in, const Op& op) {
+          if (op.number == static_cast<int>(SlotNoise::ready)) return LeanVector{ready_slots(builder, in[0])};
           const bool refreshes = op.number == static_cast<int>(SlotNoise::refreshed);
           const bool cleans = op.operand_type(0).kind == WordType::integer && !refreshes;
           const LeanVector<Wire> blocks = cleans ? clean_digits(builder, in[0]).digits : in[0].digits;
@@ -141,6 +150,54 @@ TFHEPP2_DEFINITION op::pack{.name = "pack",
                                 },
                             .is_raw = true,
                             .is_searched = false};
+
+/// The first half turn of the test vector has the upper half of a block's values, less their mean. The second has the
+/// negatives, which are the lower half.
+TFHEPP2_RARE inline LeanVector<Numeral> write_random_word(Builder& builder, Numerals in, const Op& op) {
+  const WordType type = op.results[0];
+  const Phase unit = builder.model().unit();
+  Numeral result;
+  for (const Wire& sample : in[0].digits) {
+    const int count = 1 << (type.kind == WordType::small ? type.bits : type.shape().digit_bits(result.digits.size()));
+    TableData table{.bias = (count - 1) * unit / 2};
+    for (int odd = 1; odd < count; odd += 2) table.entries.push_back(odd * unit / 2);
+    const Node node{.table = builder.graph().number(share(std::move(table))), .log2_failure = -1e9F};
+    const std::uint32_t source = builder.graph().add(node, std::array{Wire::anywhere(sample.terms[0].source)});
+    result.digits.push_back(Wire::of(source, 0, count - 1, unit));
+  }
+  return {result};
+}
+
+TFHEPP2_DEFINITION op::random_word = raw_definition("random_word", write_random_word);
+
+/// Each digit gets nodes of its own, even one that is a constant or equals another. runtime/sanitize.hpp has the
+/// margins.
+TFHEPP2_RARE inline LeanVector<Numeral> write_wash(Builder& builder, Numerals in, const Op& op) {
+  Graph& graph = builder.graph();
+  Node flood = op.get<KernelNodes>().node;
+  flood.table = graph.number(op.get<KernelNodes>().tables[0]);
+  const auto identity = [](Phase unit) {
+    return share({.entries = {0, unit, 2 * unit, 3 * unit}, .shift = washing_unit / 2});
+  };
+  const std::array tables{identity(washing_unit), identity(ordinary_unit)};
+  LeanVector<Numeral> words(in.data(), in.data() + in.size());
+  for (Numeral& word : words) {
+    for (Wire& digit : word.digits) {
+      digit = digit.is_constant() ? Wire::constant(digit.low, washing_unit) : builder.refresh(digit, washing_unit);
+      for (int left = op.number; left > 0; --left) {
+        const Wire flooded = Wire::of(graph.add_apart(flood, {&digit, 1}), 0, 3, washing_unit);
+        digit = graph.apply(tables[left == 1 ? 1 : 0], flooded, 0, 3);
+        if (left > 1) digit.unit = washing_unit;
+      }
+    }
+  }
+  return words;
+}
+
+TFHEPP2_DEFINITION op::wash{.name = "wash", .lower = write_wash, .is_searched = false, .nodes = [](const Op& op) {
+                              return 2 * static_cast<std::size_t>(op.number) * op.operands.size() *
+                                     op.results[0].blocks();
+                            }};
 
 TFHEPP2_DEFINITION op::kernel{.name = "kernel",
                               .lower =

@@ -39,7 +39,6 @@ struct Numeral {
 
   /// The value, if it is no secret.
   [[nodiscard]] std::optional<WideInteger> clear() const {
-    if (shape.bits >= WideInteger::width) return std::nullopt;
     WideInteger value;
     for (std::size_t i = 0; i < digits.size(); ++i) {
       if (!digits[i].is_constant()) return std::nullopt;

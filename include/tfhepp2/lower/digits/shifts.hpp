@@ -182,14 +182,40 @@ TFHEPP2_RARE inline Numeral count_ones(Builder& builder, const Numeral& x) {
   return resize(builder, std::move(sum).numeral(), x.shape);
 }
 
+/// Adds the zeros before the first one of some digits, for about half a rotation each. Each step keeps the half in
+/// which that one stands, and gives a bit of the count. Ones follow the last digit, so that there is a first one.
+TFHEPP2_RARE inline void add_zeros_by_halves(Builder& builder, Columns& sum, LeanVector<Wire> digits, bool leading) {
+  do {
+    digits.push_back(Wire::constant(3));
+  } while (!std::has_single_bit(digits.size()));
+  for (unsigned place = exact_log2(digits.size()); place > 0; --place) {
+    const std::size_t half = digits.size() / 2;
+    const Numeral first{{digits.begin(), digits.begin() + half}, {2 * static_cast<unsigned>(half), false}};
+    const Numeral second{{digits.begin() + half, digits.end()}, first.shape};
+    const Wire is_empty = is_nonzero(builder, first, 0, 1);
+    sum.add(place / 2, (1 << place % 2) * is_empty);
+    digits = select(builder, is_empty, second, first).digits;
+  }
+  sum.add(0, builder.lookup(digits[0], [&](int digit) { return digit == (leading ? 1 : 2); }));
+}
+
 /// The zeros before the first one, from the top or from the bottom.
 TFHEPP2_RARE inline Numeral count_zeros(Builder& builder, const Numeral& x, bool leading) {
   const std::size_t count = x.digits.size();
   const auto place = [&](std::size_t i) { return leading ? count - 1 - i : i; };
+  Columns sum(builder, std::min(static_cast<unsigned>(std::bit_width(x.shape.bits)), x.shape.bits));
+  if (builder.moves()) {
+    LeanVector<Wire> digits;
+    for (std::size_t i = 0; i < count; ++i) digits.push_back(x.digits[place(i)]);
+    // The bit above an odd width is counted from the top, and ends the count from the bottom.
+    if (x.shape.bits % 2 == 1 && leading) sum.add(0, Wire::constant(-1));
+    if (x.shape.bits % 2 == 1 && !leading) digits.back() = digits.back() + 2;
+    add_zeros_by_halves(builder, sum, std::move(digits), leading);
+    return resize(builder, std::move(sum).numeral(), x.shape);
+  }
   LeanVector<Wire> seen(count);  // whether an earlier digit had a one, as a digit that is not zero
   for (std::size_t i = 1; i < count; ++i) seen[i] = x.digits[place(i - 1)];
   scan(builder, seen, [](int a, int b) { return a + b > 0; });
-  Columns sum(builder, std::min(static_cast<unsigned>(std::bit_width(x.shape.bits)), x.shape.bits));
   for (std::size_t i = 0; i < count; ++i) {
     const auto bits = static_cast<int>(x.shape.digit_bits(place(i)));
     const auto zeros = [&](int digit) { return digit == 0 ? bits : bits == 2 && digit == (leading ? 1 : 2) ? 1 : 0; };

@@ -103,7 +103,6 @@ inline constexpr LadderRules table_rules{
 TFHEPP2_RARE inline LeanVector<WideInteger> entries_of(const Op& op, std::size_t which, std::size_t rows,
                                                        FunctionRef<int(std::size_t, std::size_t)> digit) {
   const IntegerShape shape = op.results[which].shape();
-  if (shape.bits >= WideInteger::width) throw NeedsRotations{};
   std::size_t first = 0;
   for (const WordType& type : op.results.first(which)) first += type.shape().digits();
   LeanVector<WideInteger> entries(rows);

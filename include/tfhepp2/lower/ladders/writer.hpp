@@ -4,7 +4,6 @@
 // operands in the form that they need, as bits or as a ladder.
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -303,7 +302,6 @@ class LadderWriter {
     if (op.definition->meaning == nullptr) throw NeedsRotations{};
     ClearTable table;
     for (const WordId word : op.operands) {
-      if (program_->type(word).bits >= WideInteger::width) throw NeedsRotations{};
       for (const Flag bit : bits(word)) {
         if (bit > 1 && std::ranges::count(table.index, bit & ~1U) == 0) table.index.push_back(bit & ~1U);
         if (table.index.size() > most_table_bits) throw NeedsRotations{};
@@ -314,7 +312,7 @@ class LadderWriter {
       bool is_possible = true;
       for (std::size_t i = 0; i < operands.size(); ++i) {
         const WordId word = op.operands[i];
-        std::array<std::uint64_t, WideInteger::width / 64> words{};
+        LeanVector<std::uint64_t, 4> words(divide_up(bits_[word].size(), 64));
         for (std::size_t j = 0; j < bits_[word].size(); ++j) {
           const Flag bit = bits_[word][j];
           const std::size_t own =
