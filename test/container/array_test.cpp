@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <stop_token>
 #include <string>
 #include <utility>
@@ -87,7 +88,7 @@ TEST_CASE("where selectors are under the set's own ring key, it is right through
   const auto writes = [&] {
     for (int i = 0; i < 500; ++i) array.set(s.in(std::uint8_t{201}), s.in(7U));
   };
-  CHECK(s.cost(writes) == 500 * (4 + 8 + 16) + 256 * 16 * 2);
+  CHECK(s.cost(writes) == 500 * (4 + 8 + 16) + 256 * 16 * 2);  // one whole refresh
 
   // A file can claim any wear, which brings a real refresh about.
   Session<FastIntegers> real(1, {.threads = 2}, Keys::large_tables);
@@ -131,12 +132,30 @@ TEST_CASE("its rotations do not grow with its size, but for the refreshes") {
   const auto index = s.in(std::uint8_t{201});
   CHECK(s.cost([&] { static_cast<void>(array.get(index)); }) == 4 + 8 + 16);
   CHECK(s.cost([&] { array.set(index, s.in(7U)); }) == 4 + 8 + 3 * 16);
-  const auto writes = [&] {
-    for (int i = 0; i < 63; ++i) array.set(index, s.in(7U));
-  };
-  CHECK(s.cost(writes) == 63 * 60 + 256 * 16 * 4);
-  for (int i = 0; i < 20; ++i) array.set(index, 7U);
+  while (array.wear() < 0.7) CHECK(s.cost([&] { array.set(index, s.in(7U)); }) == 60);
   CHECK(s.cost([&] { static_cast<void>(array.get(index)); }) == 4 + 8 + 3 * 16);
+
+  // An idle server refreshes it, in as many parts as it likes.
+  CHECK(s.cost([&] { array.refresh(100); }) == 100 * 16 * 4);
+  CHECK(array.wear() >= 0.7);
+  CHECK(s.cost([&] { array.refresh(200); }) == 156 * 16 * 4);
+  CHECK(s.cost([&] { array.refresh(); }) == 0);
+  CHECK((array.wear() < 0.01 && s.out(array.get(index)) == 7));
+}
+
+TEST_CASE("no write takes four times the mean, even if the array is saved after each") {
+  Session<Integers> s(simulated, {}, Keys::large_tables);
+  for (const bool saves : {false, true}) {
+    auto array = s.evaluator.bind(s.client.encrypt_array(random_values<std::uint8_t>(1000)));
+    const auto costs = detail::map_indices(300, [&](std::size_t i) {
+      if (saves)
+        array = s.evaluator.bind(from_bytes<ArrayCiphertext<std::uint8_t, Integers>>(
+            to_bytes(array, {.simulated = true}), {.simulated = true}));
+      return s.cost([&] { array.set(s.in(UInt<10>(i)), s.in(std::uint8_t{7})); });
+    });
+    CHECK(300 * std::ranges::max(costs) < 4 * std::accumulate(costs.begin(), costs.end(), std::uint64_t{0}));
+    CHECK(std::ranges::max(costs) > 1000);
+  }
 }
 
 TEST_CASE("a saved array keeps its wear, so that saving cannot put off a refresh") {

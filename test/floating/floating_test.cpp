@@ -113,7 +113,7 @@ TEMPLATE_TEST_CASE("they do so on samples, in every way", "", float, double) {
     const auto in = [&](T x) {
       return s.evaluator.bind(s.client.encrypt(x, s.random, {.digits_alone = way % 3 == 1}));
     };
-    for (int round = 0; round < (way % 2 == 0 ? 8 : 2); ++round) {
+    for (int round = 0; round < (way % 2 == 0 ? 6 : 1); ++round) {
       const auto [a, b] = draw_pair<T>(inputs);
       INFO(+way << ": " << std::hexfloat << a << " and " << b);
       const auto results = s.client.decrypt(

@@ -30,10 +30,10 @@ Big wrap(const Big& value, Shape shape) {
 }
 
 WideInteger wide(const Big& value) {
-  const Big rest = value.Modulo(Big::Power2(WideInteger::width));
+  const Big rest = value.AbsoluteValue();
   WideInteger result;
-  for (std::size_t i = 0; i < WideInteger::width / 2; ++i) result.set_digit(i, rest.GetBits(2 * i, 2));
-  return result;
+  for (std::size_t i = 0; 2 * i < rest.BitCount(); ++i) result.set_digit(i, rest.GetBits(2 * i, 2));
+  return value.IsNegative() ? -result : result;
 }
 
 Big bits_of_value(const Big& x, Shape s) { return wrap(x, {s.bits, false}); }

@@ -3,6 +3,7 @@
 // With TFHEPP2_ADD_GOLDEN set, the file of a new entry in the catalogue is written.
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -40,8 +41,8 @@ T golden(const std::string& name) {
 
 /// The words of these depend on how a server masks its results, and on the rounding of its FFT.
 bool is_computed(const std::string& name) {
-  return std::set<std::string>{"packed_list",        "stored_list",     "squashed_list",
-                               "partial_decryption", "linear_in_steps", "ladder_list"}
+  return std::set<std::string>{"packed_list",     "stored_list", "squashed_list", "partial_decryption",
+                               "linear_in_steps", "ladder_list", "changed_list",  "refreshing_array"}
       .contains(name);
 }
 
@@ -113,6 +114,14 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   const auto adopted = golden<ClientKey<P>>("adopted_client_key");
   CHECK(adopted.decrypt(golden<TransferKey<P>>("transfer_key").bind(Evaluator(adopted.server_key()), stored)) ==
         values);
+  const auto changed = client.decrypt(evaluator.bind(golden<StoredList<std::int8_t, P>>("changed_list"), 0, 3));
+  CHECK(changed == std::vector<std::int8_t>{1, -7, 1});
+  const auto worn = evaluator.bind(golden<ArrayCiphertext<std::int8_t, P>>("refreshing_array"));
+  CHECK(client.decrypt(worn.values()) == std::vector<std::int8_t>{-128, 6, 127});
+  using namespace std::chrono;
+  const std::tuple everyday{-1.5F, Decimal<3, 1>(12.5), weeks(-3), sys_days(days(19782)), 2024y / 2 / 29};
+  CHECK((client.decrypt(golden<CompactList<std::remove_const_t<decltype(everyday)>, P>>("everyday_list")).at(0) ==
+         everyday));
   const auto squashed = golden<SquashedList<Int<4>, P>>("squashed_list");
   CHECK(combine(squashed, {golden<KeyShare<P>>("key_share").decrypt(squashed),
                            golden<PartialDecryption<P>>("partial_decryption")})

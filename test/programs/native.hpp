@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -151,7 +152,11 @@ inline Number rescaled(Number a, unsigned from, unsigned to) { return ((2 * a <<
 inline Number nearest(const Leaf& t, Number a) { return rescaled(a, real_fraction, t.fraction); }
 inline Number fine(const Leaf& t, Number a) { return rescaled(a, t.fraction, real_fraction); }
 
-inline Number root(Number a) { return a < 0 ? 0 : static_cast<Number>(std::sqrt(static_cast<double>(a))); }
+inline Number root(Number a) {
+  if (a < 0) return 0;
+  const auto near = static_cast<Number>(std::sqrt(static_cast<double>(a)));
+  return near * near > a ? near - 1 : near;
+}
 
 inline double real(const Leaf& t, Number a) { return static_cast<double>(a) / (1U << t.fraction); }
 
@@ -162,7 +167,64 @@ inline Numbers saturated(const Leaf& t, double y) {
   return {static_cast<Number>(std::floor(units)), static_cast<Number>(std::ceil(units))};
 }
 
+// Floating point, whose numbers are bits; money; and dates.
+
+inline float real_of(Number bits) { return std::bit_cast<float>(static_cast<std::int32_t>(bits)); }
+inline Number bits_of(double exact) {
+  return std::isnan(exact) ? 0x7fc00000 : std::bit_cast<std::int32_t>(static_cast<float>(exact));
+}
+
+inline Number truncated(const Leaf& t, double x) {
+  return std::isnan(x)
+             ? 0
+             : static_cast<Number>(std::clamp(x, static_cast<double>(t.least()), static_cast<double>(t.most())));
+}
+inline Number clamped(const Leaf& t, Number a) { return std::clamp(a, t.least(), t.most()); }
+
+/// To the nearest, where a tie goes away from zero.
+inline Number rounded_quotient(Number a, Number b) { return b == 0 ? -1 : a / b + 2 * (a % b) / b; }
+
+inline std::chrono::year_month_day date_of(Number days) {
+  return std::chrono::sys_days(std::chrono::days(static_cast<int>(days)));
+}
+
+// Queries.
+
+/// `function` of the values in each of three groups, or 0 for one without any.
+inline Numbers by_group(const Numbers& keys, const Numbers& values,
+                        const std::function<Number(const Numbers&)>& function) {
+  std::vector<Numbers> groups(3);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i] >= 0 && keys[i] < 3) groups[static_cast<std::size_t>(keys[i])].push_back(values[i]);
+  }
+  Numbers results;
+  for (const Numbers& group : groups) results.push_back(group.empty() ? 0 : function(group));
+  return results;
+}
+
+inline Number size_of(const Numbers& a) { return std::ssize(a); }
+inline Number mean(const Numbers& a) { return total(a) / size_of(a); }
+inline Number variance(const Numbers& a) {
+  return (size_of(a) * inner(a, a) - total(a) * total(a)) / (size_of(a) * size_of(a));
+}
+
+/// The values of both lists, in order and once each, and then zeros.
+inline Numbers common(const Numbers& a, const Numbers& b) {
+  Numbers both;
+  for (const Number x : arranged(a, ranking(a))) {
+    if (position(b, x)[1] == 1 && position(both, x)[1] == 0) both.push_back(x);
+  }
+  both.resize(a.size());
+  return both;
+}
+
 // Text.
+
+inline Number part_of(Number text, Number first, Number count = -1) {
+  const std::string bytes = string_of(text);
+  return number_of(
+      bytes.substr(std::min(static_cast<std::size_t>(first), bytes.size()), static_cast<std::size_t>(count)));
+}
 
 /// Whether a text matches a pattern whose escape is `!`.
 inline bool matches(std::string_view text, std::string_view pattern) {

@@ -39,7 +39,7 @@ Encrypted<Row, P> row_of(const Encrypted<UInt<3>, P>& key, const Encrypted<std::
 template <class P>
 void add_inputs(Rows<P>& table) {
   table.start({.name = "inputs", .theme = 0, .background = 0.1});
-  constexpr auto plain = integers + flags + smalls + reals + texts + rows;
+  constexpr auto plain = integers + flags + smalls + reals + texts + coded + rows;
   table.template add<Clear<Each>>(plain + addends, CALL(s.in(a)), NATIVE(a), {.is_input = true});
   table.template add<Clear<Each>>(arrays, CALL(s.in(a)), NATIVE(a), {.needs_keys = true, .is_input = true});
   table.template add<Clear<UInt<3>>>(linears, CALL(s.in(T(a))), NATIVE(a), {.is_input = true});
@@ -50,7 +50,7 @@ void add_inputs(Rows<P>& table) {
 template <class P>
 void add_runs(Rows<P>& table) {
   table.start({.name = "runs", .theme = 0.2, .background = 0.12});
-  constexpr auto moved = Types<bool, Small<4>, Int<5>, std::uint32_t, Row>{};
+  constexpr auto moved = Types<bool, Small<4>, Int<5>, std::uint32_t, float, Row>{};
   table.template add<Each>(moved, CALL(s.server.bind(a.ciphertext())), NATIVE(a), {.weight = 0.3});
   table.template add<Each>(moved, CALL(s.in(T(s.client.decrypt(s.server.pack(a))[0]))), NATIVE(a), {.weight = 0.3});
   table.template add<Each>(moved, CALL(s.server.bind(s.server.store(a), 0)), NATIVE(a), {.weight = 0.5});

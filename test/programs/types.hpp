@@ -4,6 +4,8 @@
 
 #include <tfhepp2/tfhepp2.hpp>
 
+#include <bit>
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -101,6 +103,45 @@ struct Codec<Fixed<Whole, Fraction>> : OneLeaf<Fixed<Whole, Fraction>> {
   static Number to(const T& value) { return static_cast<Number>(value.raw()); }
 };
 
+/// Its number is its bits.
+template <>
+struct Codec<float> : OneLeaf<float> {
+  static constexpr Leaf leaf{Leaf::integer, 32, true};
+  static std::string name() { return "std::bit_cast<float>"; }
+  static float from(Number number) { return std::bit_cast<float>(static_cast<std::int32_t>(number)); }
+  static Number to(float value) { return std::bit_cast<std::int32_t>(value); }
+};
+
+using Money = Decimal<4, 2>;
+
+template <>
+struct Codec<Money> : OneLeaf<Money> {
+  static constexpr Leaf leaf{Leaf::integer, 15, true};
+  static std::string name() { return "Money::from_raw"; }
+  static Money from(Number number) { return Money::from_raw(Money::Raw(number)); }
+  static Number to(const Money& value) { return static_cast<Number>(value.raw()); }
+};
+
+enum class Colour : std::int8_t {};
+
+template <>
+struct Codec<Colour> : NativeLeaf<Colour> {
+  static constexpr Leaf leaf = Codec<std::int8_t>::leaf;
+  static std::string name() { return "Colour"; }
+};
+
+using Days = std::chrono::duration<std::int16_t, std::chrono::days::period>;
+using Weeks = std::chrono::duration<std::int16_t, std::chrono::weeks::period>;
+
+template <class Period>
+struct Codec<std::chrono::duration<std::int16_t, Period>> : OneLeaf<std::chrono::duration<std::int16_t, Period>> {
+  using T = std::chrono::duration<std::int16_t, Period>;
+  static constexpr Leaf leaf = Codec<std::int16_t>::leaf;
+  static std::string name() { return std::same_as<T, Days> ? "Days" : "Weeks"; }
+  static T from(Number number) { return T(static_cast<std::int16_t>(number)); }
+  static Number to(const T& value) { return value.count(); }
+};
+
 template <>
 struct Codec<double> : OneLeaf<double> {
   static constexpr Leaf leaf{Leaf::fixed, 20, true, real_fraction};
@@ -160,6 +201,7 @@ inline constexpr Types<Addend<std::uint8_t>, Addend<std::int16_t>> addends;
 inline constexpr Types<Linear<7>, Linear<16>, Linear<32>> linears;
 inline constexpr Types<Fixed<4, 3>, Fixed<8, 8>> reals;
 inline constexpr Types<Text<2>, Text<5>> texts;
+inline constexpr Types<float, Money, Colour, Days, Weeks> coded;
 inline constexpr Types<Row> rows;
 inline constexpr Types<std::vector<Int<5>>, std::vector<std::uint8_t>> arrays;
 

@@ -100,6 +100,24 @@ if [[ -v TFHEPP2_FULL_TESTS ]]; then
   expect 1 "takes 2 partial decryptions, and there are 1" auction announce outcome part0
 fi
 
+for tenant in oak elm; do ledger join books "$tenant.key" "$tenant.pub"; done
+ledger seal oak.pub opening 100 0.10 5000000000
+ledger seal elm.pub 'elm opening' 7
+ledger seal oak.pub payments 60.25 60 -1 0.05
+expect 1 "'1,50' is no decimal number" ledger seal oak.pub other 1,50
+expect 0 "^answered opening answered elm opening answered payments$" ledger serve books <<<$'opening\r\n\n"elm opening"\npayments 0 1 1 1 0'
+expect 0 "^booked declined declined booked$" ledger read oak.key payments.reply
+expect 0 "^refused: the request would take .* limit is 50 .*does not have 1 from the index 9 .*one payee .*refused: .*refused: no tenant" \
+  ledger serve books 50 <<<$'payments 2 1 1 1 0\npayments 9 1 1 1 0\npayments 0 1\noak.pub\nserver.key'
+expect 0 "^39.75 60.35 5000000000.00$" ledger balances books oak.key
+expect 0 "^7.00$" ledger balances books elm.key
+# Whenever it is killed, the money is all there.
+ledger seal oak.pub dime 0.10
+for seconds in 0.6 0.9 1.3; do
+  timeout -s KILL "$seconds" ledger serve books < <(yes 'dime 2 0') >/dev/null || true
+  expect 0 "^500000010010$" awk '{ sub(/\./, ""); total += $1 } END { printf "%.0f", total }' < <(ledger balances books oak.key)
+done
+
 key=000102030405060708090A0B0C0D0E0F
 block=00112233445566778899aabbccddeeff
 expect 2 "the key must be 32 hexadecimal digits, not 31" aes_block "${key:1}" "$block"

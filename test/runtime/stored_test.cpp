@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
+#include <functional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -76,6 +77,71 @@ TEST_CASE("a stored list is bound whole or by element, and mistakes throw", "[st
   CHECK((gates.out(bits[0] & !bits[1])));
 }
 
+TEST_CASE("a stored list changes as a vector does, and leaves its other values as they are", "[stored]") {
+  using List = StoredList<std::uint32_t, Tiny>;
+  Session s(1, {.threads = 1, .deferred = true});
+  const auto store = [&](const std::vector<std::uint32_t>& values) {
+    return s.evaluator.store(s.evaluator.bind(s.client.encrypt(values)));
+  };
+  std::vector<std::uint32_t> clear = numbers(40);
+  List list;
+  CHECK_THROWS_AS(list.key_id(), EmptyError);
+  list.append(store(clear));
+  const List before = list;
+  test::Inputs inputs(2);
+  for (int round = 0; round < 30; ++round) {
+    const std::size_t index = 1 + inputs.below(clear.size() - 2);
+    const auto value = inputs.word<std::uint32_t>();
+    if (round % 3 == 0) {
+      list.append(store({value}));
+      clear.push_back(value);
+    } else {
+      round % 3 == 1 ? list.set(index, store({value, ~value})) : list.set({index + 1, index}, store({~value, value}));
+      clear[index] = value;
+      clear[index + 1] = ~value;
+    }
+    list = test::from_bytes<List>(test::bytes_of(list));
+    REQUIRE(s.client.decrypt(list) == clear);
+  }
+  CHECK(s.client.decrypt(s.evaluator.bind(list, 38, 5)) == std::vector(&clear[38], &clear[43]));
+  CHECK(detail::Access::contents(list)[0](3) == detail::Access::contents(before)[0](3));
+  CHECK(s.client.decrypt(before) == numbers(40));
+
+  CHECK_THROWS_AS(s.evaluator.bind(list, 2, SIZE_MAX), RangeError);
+  CHECK_THROWS_AS(list.set(clear.size() - 1, store({1, 2})), RangeError);
+  CHECK_THROWS_AS(list.set({1, 2}, store({1})), SizeError);
+  Session other(2);
+  CHECK_THROWS_AS(list.append(other.evaluator.store(other.in(1U))), KeyMismatchError);
+  list.append(list);
+  CHECK(s.client.decrypt(s.evaluator.bind(list, clear.size(), clear.size())) == clear);
+}
+
+TEST_CASE("a result is stored and bound for no bootstrap, and its noise does not grow from trip to trip",
+          "[stored][noise]") {
+  Session s(1, {.threads = 1, .deferred = true});
+  const auto clear = numbers(16);
+  const auto sums = elementwise(std::plus<>{}, s.evaluator.bind(s.client.encrypt(clear)), s.in(0U));
+  const std::uint64_t planned = s.evaluator.cost().rotations;
+  auto list = s.evaluator.store(sums);
+  CHECK((s.client.decrypt(s.evaluator.bind(list)) == clear && s.evaluator.bootstrap_count() == planned));
+
+  double added = 0;
+  for (int trip = 0; trip < 40; ++trip) {
+    const auto bound = s.evaluator.bind(list);
+    CHECK(s.cost([&] { list = s.evaluator.store(bound); }) == 16 * 16);
+    const auto fresh = elementwise(std::bit_xor<>{}, bound, s.in(0U));
+    const auto stored = s.evaluator.store(fresh);
+    for (std::size_t i = 0; i < 256; ++i) {
+      auto difference = detail::Access::contents(stored)[i / 16](i % 16);
+      difference -= detail::Access::unreduced(fresh[i / 16], s.client.key_id()).blocks()[i % 16];
+      added += detail::square(to_real(phase(difference, s.client.resting_key())));
+    }
+  }
+  const double ratio = added / (40 * 256) / detail::ReadyRounding<Tiny>::value.variance;
+  CHECK((ratio > 0.5 && ratio < 1.5));  // half of it is common to the slots of a list
+  STATIC_REQUIRE((detail::ReadyRounding<params::Standard>::fits && detail::ReadyRounding<params::Integers>::fits));
+}
+
 /// The values are fresh, so this measures what packing and rounding add. Under a binary secret half of that is common
 /// to the slots of a ring sample, so each value goes into a list of its own.
 template <class P>
@@ -98,7 +164,8 @@ void check_stored_noise() {
   }
   const double inputs = (Rounding::refreshes ? 2 : 25) * noise::bootstrap<P>;
   CHECK(std::abs(squares / (8 * 1000) / (noise::stored_list<P> - inputs) - 1) < 0.15);
-  CHECK(test::bytes_of(detail::Access::construct<StoredList<std::uint32_t, P>>(s.client.key_id(), packed(values)))
+  CHECK(test::bytes_of(detail::Access::construct<StoredList<std::uint32_t, P>>(
+                           s.client.key_id(), detail::StoredPart<std::uint32_t, P>{packed(values), false}))
             .size() <= 40 * 1000);
 }
 

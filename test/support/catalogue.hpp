@@ -5,6 +5,7 @@
 #include <tfhepp2/tfhepp2.hpp>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <tuple>
@@ -191,6 +192,18 @@ void for_each_saved_type(const Visit& visit) {
   visit("model_upload", golden_ensemble().description().encrypt(asker, std::array{-1.0, 2.0}, random));
   visit("network_description",
         Network(std::vector<DenseLayer>{{{{2}}, {1}}}, std::vector<std::vector<double>>{{-1}, {3}}).description());
+
+  const auto day = std::chrono::year(2024) / 2 / 29;
+  visit("everyday_list",
+        public_key.encrypt_compact(
+            std::tuple{-1.5F, Decimal<3, 1>("12.5"), std::chrono::weeks(-3), std::chrono::sys_days(day), day}, random));
+  auto changed = evaluator.store(evaluator.bind(client.encrypt(std::vector<std::int8_t>(65, 1), random)));
+  changed.set(1, evaluator.store(evaluator.constant(std::int8_t{-7})));
+  visit("changed_list", changed);
+  auto worn = evaluator.bind(client.encrypt_array(values, random));
+  worn.set(evaluator.bind(client.encrypt(UInt<2>(1), random)), 6);
+  worn.refresh(2);
+  visit("refreshing_array", worn.ciphertext());
 }
 
 }  // namespace test

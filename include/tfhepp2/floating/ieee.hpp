@@ -61,20 +61,21 @@ struct Parts {
 
   static Parts of(const Symbol<T>& x) {
     const auto raw = raw_of(x);
-    return {raw < 0, cast<typename F::Magnitude>(select(raw < 0, ~raw, raw))};
+    const Bit sign = has_any<F::field + F::fraction, 1>(raw);
+    const auto rest = cast<typename F::Magnitude>(raw);
+    return {sign, select(sign, ~rest, rest)};
   }
 
   [[nodiscard]] auto field() const { return bits<F::fraction, F::field>(magnitude); }
   [[nodiscard]] Bit is_normal() const { return cast<bool>(field()); }
   /// Infinite or NaN.
-  [[nodiscard]] Bit is_special() const { return field() == F::special_field; }
+  [[nodiscard]] Bit is_special() const { return !cast<bool>(~field()); }
   [[nodiscard]] Bit is_nan() const { return is_special() & has_any<0, F::fraction>(magnitude); }
   [[nodiscard]] Bit is_zero() const { return !(is_normal() | has_any<0, F::fraction>(magnitude)); }
 
-  [[nodiscard]] auto exponent() const { return apply<UInt<F::field>>(op::bit_or, {}, field(), !is_normal()); }
+  [[nodiscard]] auto exponent() const { return field() | cast<UInt<F::field>>(!is_normal()); }
   [[nodiscard]] auto significand() const {
-    return apply<UInt<F::width>>(op::bit_or, {}, bits<0, F::fraction>(magnitude),
-                                 bits<-F::fraction, F::width>(is_normal()));
+    return bits<0, F::width>(bits<0, F::fraction>(magnitude)) | bits<-F::fraction, F::width>(is_normal());
   }
 
   /// The exponent and the significand once the top bit of that is set, unless it is zero.
@@ -97,35 +98,41 @@ Symbol<T> constant_beside(const A& value, const T& constant) {
   return constant_form<void>(first_runtime(value), constant);
 }
 
-/// The T that is nearest to `number` 2^(exponent - bias - fraction), for a number of an even width.
+/// The T that is nearest to `number` 2^(exponent + offset - bias - fraction), for a number of an even width.
 ///
 /// Unless it is zero, the number moves down by a distance of at least `Least`, which is even and not positive. The
 /// distance is at most `Most` too, unless that is past the width: any such distance leaves under half a unit.
 template <class T, int Least, int Most, class Exponent, class Number>
-Symbol<T> rounded(const Bit& is_negative, const Symbol<Exponent>& exponent, const Number& number,
-                  const Exceptions& exceptions) {
+Symbol<T> rounded(const Bit& is_negative, const Symbol<Exponent>& exponent, int offset, const Number& number,
+                  Exceptions exceptions) {
   using F = Format<T>;
   constexpr int width = width_of<Number>;
-  constexpr int exponent_bits = integer_shape<Exponent>.bits;
   // The field less 1, which the leading bit of a normal significand adds. So does one that is rounded up to the next
-  // power of two.
-  const auto base = max(exponent - cast<Exponent>(countl_zero(number)) + (width - F::fraction - 2), 0);
-  constexpr int distance_bits = Most > width ? exponent_bits : static_cast<int>(std::bit_width(unsigned{Most - Least}));
-  const auto distance = bits<0, distance_bits>(base - exponent + (1 - Least));
+  // power of two, which may then be infinity.
+  const auto lifted = exponent - cast<Exponent>(countl_zero(number)) + (offset + width - F::fraction - 2);
+  const auto base = select(lifted < 0, 0, lifted);
+  const auto distance = base - exponent + (1 - offset - Least);
+  constexpr auto near = static_cast<int>(std::bit_width(unsigned{Most - Least}));
+  exceptions.is_infinite |= (lifted >= F::special_field - 1) & !exceptions.is_zero;
+  if constexpr (Most > width) exceptions.is_zero |= has_any<near, width_of<Symbol<Exponent>> - near>(distance);
 
-  constexpr int below = even_up(Most);
-  const auto moved = bits<Least - below, std::max(width - Least, F::width) + below>(number) >> distance;
-  const Bit goes_up = has_any<below - 1, 1>(moved) & (has_any<0, below - 1>(moved) | has_any<below, 1>(moved));
-  constexpr int whole = F::fraction + exponent_bits;
-  const auto packed = bits<-F::fraction, whole>(base) + cast<UInt<whole>>(bits<below, F::width>(moved)) + goes_up;
+  // An odd distance takes a rotation for each digit. So the number moves the last three places only once it is cut to
+  // its significand, a digit below that, and the two above that may yet come down.
+  constexpr int below = std::max(even_up(Most), 4);
+  const auto wide = bits<Least - below, std::max(width - Least, F::width + 4) + below>(number) >>
+                    bits<-2, near>(bits<2, near - 2>(distance));
+  const auto moved = bits<below - 2, F::width + 6>(wide) >> bits<0, 2>(distance);
+  const Bit is_inexact =
+      has_any<0, below - 2>(wide) | cast<bool>(bits<below - 2, 4>(wide) & ((UInt<4>(2) << bits<0, 2>(distance)) - 1));
+  const Bit goes_up = has_any<1, 1>(moved) & (is_inexact | has_any<2, 1>(moved));
 
   using Raw = RawOf<T>;
-  const Bit overflows = bits<F::fraction - F::fraction % 2, exponent_bits + F::fraction % 2>(packed) >=
-                        F::special_field << F::fraction % 2;
-  const Bit is_infinite = exceptions.is_infinite | (overflows & !exceptions.is_zero);
-  const auto special = select(exceptions.is_nan, RawForm<T>::raw(std::numeric_limits<T>::quiet_NaN()),
-                              select(is_infinite, RawForm<T>::raw(std::numeric_limits<T>::infinity()), Raw{}));
-  const auto magnitude = select(exceptions.is_zero | is_infinite | exceptions.is_nan, special, cast<Raw>(packed));
+  const auto packed =
+      apply<Raw>(op::slice, {-F::fraction}, base) + cast<Raw>(bits<2, F::fraction + 1>(moved)) + goes_up;
+  const auto special =
+      select(exceptions.is_nan, RawForm<T>::raw(std::numeric_limits<T>::quiet_NaN()),
+             select(exceptions.is_infinite, RawForm<T>::raw(std::numeric_limits<T>::infinity()), Raw{}));
+  const auto magnitude = select(exceptions.is_zero | exceptions.is_infinite | exceptions.is_nan, special, packed);
   return retyped<T>(select(is_negative & !exceptions.is_nan, ~magnitude, magnitude));
 }
 
@@ -141,16 +148,20 @@ Symbol<T> sum(const Symbol<T>& a, const Symbol<T>& b) {
   swap_if(swaps, large.magnitude, small.magnitude);
 
   constexpr int width = even_up(F::fraction + 6);
-  const auto moved = bits<-F::reach, F::width + F::reach>(small.significand()) >> (large.exponent() - small.exponent());
+  // From `reach` on, all distances give the same sum. So one that is longer than `near` bits only fills those.
+  constexpr auto near = static_cast<int>(std::bit_width(unsigned{F::reach}));
+  const auto distance = large.exponent() - small.exponent();
+  const auto moved = bits<-F::reach, F::width + F::reach>(small.significand()) >>
+                     select(has_any<near, F::field - near>(distance), (1 << near) - 1, bits<0, near>(distance));
   const auto term =
       bits<-2, width>(bits<F::reach - 2, F::width + 2>(moved)) | cast<UInt<width>>(has_any<0, F::reach - 2>(moved));
   const auto total = bits<-4, width>(large.significand()) + select(subtracts, ~term, term) + subtracts;
 
   // Only the sum of two negative zeros is a negative zero.
-  const Bit is_zero = !cast<bool>(total);
+  const Bit is_zero = countl_zero(total) == width;
   const Bit is_negative = (large.is_negative ^ (swaps & subtracts)) & !(is_zero & subtracts);
   return rounded<T, -even_up(F::fraction), 5>(
-      is_negative, cast<typename F::Exponent>(large.exponent()) - 4, total,
+      is_negative, cast<typename F::Exponent>(large.exponent()), -4, total,
       {is_zero, large.is_special(), large.is_nan() | (small.is_special() & subtracts)});
 }
 
@@ -164,9 +175,8 @@ Symbol<T> product(const Symbol<T>& a, const Symbol<T>& b) {
   const Bit is_zero = x.is_zero() | y.is_zero();
   const Bit is_special = x.is_special() | y.is_special();
   return rounded<T, 0, width + 1>(
-      x.is_negative ^ y.is_negative,
-      apply<typename F::Exponent>(op::sum, a_plus_b(), x.exponent(), y.exponent()) - (F::bias + F::fraction),
-      apply<UInt<width>>(op::sum, a_times_b(), x.significand(), y.significand()),
+      x.is_negative ^ y.is_negative, apply<typename F::Exponent>(op::sum, a_plus_b(), x.exponent(), y.exponent()),
+      -(F::bias + F::fraction), apply<UInt<width>>(op::sum, a_times_b(), x.significand(), y.significand()),
       {is_zero, is_special, x.is_nan() | y.is_nan() | (is_special & is_zero)});
 }
 
@@ -184,7 +194,7 @@ Symbol<T> quotient(const Symbol<T>& a, const Symbol<T>& b) {
       op::divmod,
       std::array{handle_as<bool>(bits<-F::reach, F::width + F::reach>(dividend)), handle_as<bool>(divisor)});
   return rounded<T, 0, width + 1>(
-      x.is_negative ^ y.is_negative, x_exponent - y_exponent + (F::bias + F::fraction - F::reach - 2),
+      x.is_negative ^ y.is_negative, x_exponent - y_exponent, F::bias + F::fraction - F::reach - 2,
       bits<-2, width>(whole) | cast<UInt<width>>(cast<bool>(rest)),
       {x.is_zero() | y.is_special(), x.is_special() | y.is_zero(),
        x.is_nan() | y.is_nan() | (x.is_special() & y.is_special()) | (x.is_zero() & y.is_zero())});
@@ -203,7 +213,7 @@ Symbol<T> root(const Symbol<T>& a) {
   constexpr int width = F::width + 4;
   const auto whole = bits<-2, width>(apply<UInt<width - 2>>(op::root, {scale}, square)) | 1;
   return rounded<T, 0, width - F::fraction - 1>(
-      x.is_negative, (power >> 1) + (F::bias + F::fraction - scale / 2 - 2), whole,
+      x.is_negative, power >> 1, F::bias + F::fraction - scale / 2 - 2, whole,
       {x.is_zero(), x.is_special(), x.is_nan() | (x.is_negative & !x.is_zero())});
 }
 
@@ -227,9 +237,9 @@ Symbol<To> resized(const Symbol<From>& a) {
   using F = Format<From>;
   const auto x = Parts<From>::of(a);
   constexpr int offset = Format<To>::bias + Format<To>::fraction - F::bias - F::fraction;
-  return rounded<To, -even_up(Format<To>::fraction), F::width + 1>(
-      x.is_negative, cast<AnyExponent>(x.exponent()) + offset, x.significand(),
-      {x.is_zero(), x.is_special(), x.is_nan()});
+  return rounded<To, -even_up(Format<To>::fraction), F::width + 1>(x.is_negative, cast<AnyExponent>(x.exponent()),
+                                                                   offset, x.significand(),
+                                                                   {x.is_zero(), x.is_special(), x.is_nan()});
 }
 
 /// From an integer over 2^Scale.
@@ -239,7 +249,7 @@ Symbol<To> from_integer(const Symbol<Integer>& x) {
   constexpr int width = integer_shape<Integer>.bits;
   const Bit never = constant_beside(x, false);
   return rounded<To, -even_up(F::fraction), std::max(even_up(width) - F::fraction - 1, 2)>(
-      x < 0, constant_beside(x, AnyExponent(F::bias + F::fraction - Scale)),
+      x < 0, constant_beside(x, AnyExponent(0)), F::bias + F::fraction - Scale,
       bits<0, even_up(width)>(bits<0, width>(abs(x))), {!cast<bool>(x), never, never});
 }
 

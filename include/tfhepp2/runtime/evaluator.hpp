@@ -179,6 +179,12 @@ class Evaluator {
   [[nodiscard]] PackedList<T, P> pack(const Encrypted<T, P>& value) const {
     return pack(std::span(&value, 1));
   }
+  /// A temporary is not cleaned for later readers.
+  template <class T>
+  [[nodiscard]] PackedList<T, P> pack(Encrypted<T, P>&& value) const {  // NOLINT(*-rvalue-reference-param-not-moved)
+    detail::spare_temporary<Encrypted<T, P>>(value);
+    return pack(std::span<const Encrypted<T, P>>(&value, 1));
+  }
   template <detail::Tuple Parts>
   [[nodiscard]] auto pack(const Parts& parts) const {
     return pack(std::span(&parts, 1));

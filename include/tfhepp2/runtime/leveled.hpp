@@ -65,7 +65,12 @@ class LeveledPiece {
   TFHEPP2_RARE bool write_mixed(Stage& stage, std::span<const WordId> words) && {
     const auto is_computed = [&](int number) { return !is_fresh_or_clear(*inputs_[static_cast<std::size_t>(number)]); };
     const Model& model = *planning_->model;
-    Gains gains = GainFinder(program_, model).find(is_computed, [&](std::size_t i) { return digit_work(program_[i]); });
+    // A choice or a bitwise operation takes less than a rotation for each digit, and so is seldom worth reading.
+    const auto rough_work = [&](std::size_t i) {
+      const double each = program_[i].definition->rotations;
+      return digit_work(program_[i]) * (each > 0 && each < 1 ? each : 1);
+    };
+    Gains gains = GainFinder(program_, model).find(is_computed, rough_work);
     if (gains.converts) {  // a conversion costs about as much as an operation on digits, so rough work will not do
       const LeanVector<double> work = work_on_digits();
       gains = GainFinder(program_, model).find(is_computed, [&](std::size_t i) { return work[i]; });

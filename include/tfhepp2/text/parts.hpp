@@ -91,7 +91,7 @@ auto operator+(const A& a, const B& b) {
   return result_like<T, A, B>(as_one_program([&] {
     Handle count;
     if constexpr (IsSecret<A>) {
-      count = Access::handle(length<UInt<index_bits(First::capacity + 1)>>(a));
+      count = number_of(length<UInt<index_bits(First::capacity + 1)>>(a));
     } else {
       count = number_of(std::string_view(a).size());
     }

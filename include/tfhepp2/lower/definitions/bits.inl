@@ -21,16 +21,15 @@ TFHEPP2_DEFINITION op::slice{
     .bound = [](const Op& op, Bounds in) { return op.number == 0 ? in[0] : unbounded; },
     .lower =
         [](Builder& builder, Numerals in, const Op& op) {
-          if (op.number < 0) return LeanVector{detail::slice(builder, in[0], op.number, op.shape())};
           // Digits that do not change keep their noise, for their readers to judge.
-          const auto first = static_cast<unsigned>(op.number);
-          const std::size_t whole =
-              first % 2 == 0 && first <= in[0].shape.bits ? std::min(in[0].shape.bits - first, op.shape().bits) / 2 : 0;
-          const auto kept = static_cast<unsigned>(2 * whole);
+          const auto end = static_cast<int>(in[0].shape.bits);
           Numeral result{{}, op.shape()};
-          for (std::size_t i = 0; i < whole; ++i) result.digits.push_back(in[0].digits[first / 2 + i]);
-          if (kept == result.shape.bits) return LeanVector{result};
-          return LeanVector{result, detail::slice(builder, in[0], first + kept, {result.shape.bits - kept, false})};
+          int place = op.number;
+          for (; place % 2 == 0 && place + 2 <= end && result.digits.size() < op.shape().bits / 2; place += 2)
+            result.digits.push_back(place < 0 ? Wire{} : in[0].digits[static_cast<std::size_t>(place / 2)]);
+          const unsigned left = op.shape().bits - static_cast<unsigned>(place - op.number);
+          if (left == 0) return LeanVector{result};
+          return LeanVector{result, detail::slice(builder, in[0], place, {left, false})};
         },
     .is_searched = false,
     .ladders = &slice_rules};

@@ -86,22 +86,30 @@ TFHEPP2_RARE inline Numeral ready_slots(Builder& builder, Numeral word) {
   return word;
 }
 
+/// The block of a flag or a `Small` is as quiet as any slot must be.
+TFHEPP2_RARE inline Wire slot_of(Builder& builder, const Wire& lower, const Wire& upper, SlotNoise noise,
+                                 WordType type) {
+  if (noise == SlotNoise::refreshed) {
+    const Wire slot = builder.lookup(upper, lower, [](int high, int low) { return 4 * high + low; });
+    return builder.noise(slot) > 2 + 1e-9 ? builder.clean(slot) : slot;  // the table may have been folded away
+  }
+  Wire slot = lower + 4 * upper;
+  const bool is_quiet = noise == SlotNoise::readable && builder.noise(slot) <= square(builder.model().max_norm);
+  if (type.kind != WordType::integer || is_quiet) return slot;
+  return builder.clean(lower) + 4 * builder.clean(upper);
+}
+
 TFHEPP2_DEFINITION op::to_slots{
     .name = "to_slots",
     .lower =
         [](Builder& builder, Numerals in, const Op& op) {
           if (op.number == static_cast<int>(SlotNoise::ready)) return LeanVector{ready_slots(builder, in[0])};
-          const bool refreshes = op.number == static_cast<int>(SlotNoise::refreshed);
-          const bool cleans = op.operand_type(0).kind == WordType::integer && !refreshes;
-          const LeanVector<Wire> blocks = cleans ? clean_digits(builder, in[0]).digits : in[0].digits;
+          const auto noise = static_cast<SlotNoise>(op.number);
+          const LeanVector<Wire>& blocks = in[0].digits;
           Numeral slots;
-          for (std::size_t i = 0; i < blocks.size(); i += 2) {
-            const Wire upper = i + 1 < blocks.size() ? blocks[i + 1] : Wire{};
-            const auto join = [](int high, int low) { return 4 * high + low; };
-            Wire& slot =
-                slots.digits.push_back(refreshes ? builder.lookup(upper, blocks[i], join) : blocks[i] + 4 * upper);
-            if (refreshes && builder.noise(slot) > 2 + 1e-9) slot = builder.clean(slot);  // the table was folded away
-          }
+          for (std::size_t i = 0; i < blocks.size(); i += 2)
+            slots.digits.push_back(
+                slot_of(builder, blocks[i], i + 1 < blocks.size() ? blocks[i + 1] : Wire{}, noise, op.operand_type(0)));
           return LeanVector{slots};
         },
     .is_raw = true,

@@ -94,7 +94,12 @@ TFHEPP2_RARE inline Wire compare(Builder& builder, Numerals a, Numerals b, const
   LeanVector<Wire> differences;
   for (std::size_t i = a.size(); i-- > 0;)
     append_differences(builder, differences, a[i], b[i], outcomes.below != outcomes.above);
-  return decide(builder, differences, outcomes);
+  // The lowest differences do not count if all their values give the outcome of a tie, as in x < 0.
+  const auto counts = [&](const Wire& difference) {
+    return (difference.low < 0 && outcomes.below != outcomes.equal) ||
+           (difference.high > 0 && outcomes.above != outcomes.equal);
+  };
+  return decide(builder, {std::ranges::find_if(differences, counts), differences.end()}, outcomes);
 }
 
 inline Wire compare(Builder& builder, const Numeral& a, const Numeral& b, const Outcomes& outcomes) {

@@ -141,13 +141,19 @@ TFHEPP2_RARE inline Numeral resize(Builder& builder, const Numeral& x, IntegerSh
   return x.shape.bits == shape.bits ? Numeral{x.digits, shape} : slice(builder, x, 0, shape);
 }
 
-/// A function of two integers that works bit by bit.
+/// A function of two integers that works bit by bit. A digit that a constant leaves as it is keeps its noise.
 TFHEPP2_RARE inline Numeral bitwise(Builder& builder, const Numeral& a, const Numeral& b, IntegerShape shape,
                                     FunctionRef<int(int, int)> function) {
   Numeral result = resize(builder, a, shape);
   const Numeral other = resize(builder, b, shape);
-  for (std::size_t i = 0; i < shape.digits(); ++i)
-    result.digits[i] = builder.lookup(result.digits[i], other.digits[i], function);
+  const auto is_neutral = [&](const Wire& digit) {
+    return digit.is_constant() && function(0, digit.low) == 0 && function(3, digit.low) == 3;
+  };
+  for (std::size_t i = 0; i < shape.digits(); ++i) {
+    Wire& digit = result.digits[i];
+    if (!is_neutral(other.digits[i]))
+      digit = is_neutral(digit) ? other.digits[i] : builder.lookup(digit, other.digits[i], function);
+  }
   return result;
 }
 

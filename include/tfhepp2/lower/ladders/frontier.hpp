@@ -36,7 +36,7 @@ class Frontier {
         if (is_wanted[word]) worth += gains.worths[words.push_back(word)];
       }
       if (words.empty()) continue;
-      if (!take(words, worth)) {
+      if (follows_operand(op, is_wanted) || !take(words, worth)) {
         for (const WordId word : op.operands) is_wanted[word] = true;
         continue;
       }
@@ -101,6 +101,12 @@ class Frontier {
     LeanVector<Piece> pieces;
     WordIds converted;  ///< in rising order
   };
+
+  /// Whether a slice is better cut from the digits of its operand, which are needed anyway or are no more to read.
+  [[nodiscard]] bool follows_operand(const Op& op, std::span<const bool> is_wanted) const {
+    return op.is(op::slice) &&
+           (is_wanted[op.operands[0]] || writer_.used_bits(op.operands[0]) <= writer_.used_bits(op.first_result));
+  }
 
   /// Takes some results of one operation, if their ladders are quiet enough, and less work than `worth`.
   TFHEPP2_RARE bool take(std::span<const WordId> words, double worth) {

@@ -108,6 +108,15 @@ class GainFinder {
     return !op.is(op::sum) || std::ranges::none_of(op.get<Summands>(), lacks_factor);
   }
 
+  [[nodiscard]] bool is_wide_product(WordId word) const {
+    const Op op = program_->maker(word);
+    const auto is_wide = [&](const Summand& s) {
+      return s.is_product() && std::min(used_bits(op.operands[s.x]), used_bits(op.operands[s.y])) > 8 &&
+             program_->constant(op.operands[s.x]) == nullptr && program_->constant(op.operands[s.y]) == nullptr;
+    };
+    return op.is(op::sum) && used_bits(word) > 8 && std::ranges::any_of(op.get<Summands>(), is_wide);
+  }
+
   void decide(WordId word, const LadderRules* rules, const Word& before, bool is_writable) {
     const Need need = needs_[word];
     const auto bits = static_cast<double>(used_bits(word));
@@ -118,11 +127,12 @@ class GainFinder {
       gains_.any = true;
       gains_.converts = gains_.converts || before.is_computed;
     }
-    // The bits of one sum of fresh values may be worth their steps, and those of a sum of such bits never are. Only the
-    // ladder from digits is quiet enough for a computed factor.
+    // The bits of one sum of fresh values may be worth their steps. Those of a sum of such bits never are, nor those of
+    // a wide product. Only the ladder from digits is quiet enough for a computed factor.
     const bool is_costly = rules != nullptr && rules->adds && (need.bits || need.factor);
     const bool is_cut = before.is_computed ? is_costly || need.factor || before.gain < -conversion
-                                           : is_costly && before.has_sum && model_->has_quiet;
+                                           : is_costly && ((before.has_sum && (model_->has_quiet || need.bits)) ||
+                                                           (need.bits && is_wide_product(word)));
     if (is_writable && !is_cut) {
       words_[word] = {before.gain, before.is_computed, before.has_sum || is_costly};
       return;
