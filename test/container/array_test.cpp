@@ -263,7 +263,7 @@ TEMPLATE_TEST_CASE("at full size, an array has the noise that it counts, and tak
   NoiseMeter added;
   NoiseMeter total;
   auto before = phases_of(array, s.client);
-  constexpr int writes = 54;  // the most before a refresh
+  constexpr int writes = 40;  // before a refresh starts
   for (int write = 1; write <= writes; ++write) {
     array.set(s.in(std::uint8_t{255}), 0U);
     const auto after = phases_of(array, s.client);

@@ -50,6 +50,14 @@ void for_each_way(const Check& check) {
   }
 }
 
+TEST_CASE("rows that are too many for a reply, and for one stage, still take under a rotation each") {
+  test::Session<params::Standard> s(test::simulated, {.threads = 1, .deferred = true});
+  const auto clear = detail::map_indices(8000, [](std::size_t i) { return static_cast<std::uint8_t>(i % 9); });
+  const auto rows = s.evaluator.bind(s.client.encrypt_compact(clear));
+  const auto sums = group_by(rows, 8).sum<std::uint16_t>();
+  CHECK(s.evaluator.cost(sums).rotations < clear.size());
+}
+
 TEST_CASE("groups have the counts, sums, means and variances of their rows") {
   for_each_way([](Session& s, std::mt19937_64& random, const auto& bind, std::size_t count) {
     const std::vector<Sale> clear = sales(count, random);

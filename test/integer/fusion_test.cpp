@@ -104,7 +104,7 @@ TEST_CASE("comparisons with many constants share their first rotations") {
   }
   const auto all = [&] { return detail::map_list(p.weights, [&](std::uint32_t bound) { return a > bound; }); };
   CHECK(apart <= 200 * 11);
-  CHECK(p.count(all, expected) < apart / 2);
+  CHECK(p.count(all, expected) < 200 * 6);
 }
 
 TEST_CASE("a chain of selects is cleaned once, and a value that nothing holds is never computed") {

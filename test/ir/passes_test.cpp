@@ -226,8 +226,8 @@ return w3 w4
 }
 
 TEST_CASE_METHOD(Passes, "a word keeps the slots that it came from") {
-  const auto stored = evaluator.store(a);
-  CHECK(after("keep_slots", [&] { return evaluator.pack(evaluator.bind(stored)); }) == R"(
+  const auto stored = evaluator.store(std::vector(200, a));  // too many to be ready
+  CHECK(after("keep_slots", [&] { return evaluator.pack(evaluator.bind(stored, 0)); }) == R"(
 w0: samples u8 = input
 w1: samples u1 = pack w0
 return w1

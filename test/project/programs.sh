@@ -106,9 +106,11 @@ ledger seal elm.pub 'elm opening' 7
 ledger seal oak.pub payments 60.25 60 -1 0.05
 expect 1 "'1,50' is no decimal number" ledger seal oak.pub other 1,50
 expect 0 "^answered opening answered elm opening answered payments$" ledger serve books <<<$'opening\r\n\n"elm opening"\npayments 0 1 1 1 0'
+ledger join elsewhere stranger.key stranger.pub
+ledger seal stranger.pub stranger 1
 expect 0 "^booked declined declined booked$" ledger read oak.key payments.reply
-expect 0 "^refused: the request would take .* limit is 50 .*does not have 1 from the index 9 .*one payee .*refused: .*refused: no tenant" \
-  ledger serve books 50 <<<$'payments 2 1 1 1 0\npayments 9 1 1 1 0\npayments 0 1\noak.pub\nserver.key'
+expect 0 "^refused: the request would take .* limit is 50 .*does not have 1 from the index 9 .*one payee .*found a public key refused: no tenant" \
+  ledger serve books 50 <<<$'payments 2 1 1 1 0\npayments 9 1 1 1 0\npayments 0 1\noak.pub\nstranger'
 expect 0 "^39.75 60.35 5000000000.00$" ledger balances books oak.key
 expect 0 "^7.00$" ledger balances books elm.key
 # Whenever it is killed, the money is all there.

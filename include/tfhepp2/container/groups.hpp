@@ -31,9 +31,8 @@ class Groups {
   /// Throws `RangeError` if the number of rows does not fit in `Result`.
   template <detail::ClearInteger Result = std::uint32_t>
   [[nodiscard]] auto count() const {
-    detail::require_position<Result>("count", codes_.size());
-    return for_each_group<Result>(
-        [&](const detail::Handles& is_member) { return detail::sum_where(is_member, {}, detail::word_type<Result>); });
+    detail::require_position<Result>("count", keys_.size());
+    return for_each_group<Result>({}, detail::group_sums);
   }
 
   /// It wraps in `Result`, which is by default the type of the terms. In a request, that is also the fastest.
@@ -42,20 +41,20 @@ class Groups {
     using T = typename detail::FirstNotVoid<Result, Number<Projection>>::Type;
     static_assert(detail::adds_up_to<Number<Projection>, T>,
                   "a sum has the kind of its terms, and their fraction bits, places or tick");
-    return of_numbers<T>(projection, detail::sum_where);
+    return of_numbers<T>(projection, detail::group_sums);
   }
 
   /// Rounded towards zero. Nothing wraps on the way.
   template <class Projection = std::identity>
   [[nodiscard]] auto mean(const Projection& projection = {}) const {
-    return of_numbers<Number<Projection>>(projection, detail::mean_where);
+    return of_numbers<Number<Projection>>(projection, detail::group_means);
   }
 
   /// The mean of the squared distances from the exact mean, rounded down, in the type of twice the width.
   template <class Projection = std::identity>
   [[nodiscard]] auto variance(const Projection& projection = {}) const {
     static_assert(detail::ClearInteger<Number<Projection>>, "a variance is of integers: cast the values to one");
-    return of_numbers<typename detail::Doubled<Number<Projection>>::Type>(projection, detail::variance_where);
+    return of_numbers<typename detail::Doubled<Number<Projection>>::Type>(projection, detail::group_variances);
   }
 
  private:
@@ -64,35 +63,33 @@ class Groups {
   template <class Projection>
   using Number = detail::ValueOf<detail::Base<detail::Projected<Projection, std::vector<Row>>>>;
 
-  Groups(std::vector<Row> rows, std::vector<detail::Handles> codes, std::size_t count)
-      : rows_(std::move(rows)), codes_(std::move(codes)), count_(count) {}
+  using Function = decltype(&detail::group_sums);
 
-  /// The flags of a group die with its turn, since a run would compute all that is held.
+  Groups(std::vector<Row> rows, detail::Handles keys, std::size_t count)
+      : rows_(std::move(rows)), keys_(std::move(keys)), count_(count) {}
+
   template <class T>
-  auto for_each_group(detail::FunctionRef<detail::Handle(const detail::Handles&)> result) const {
+  auto for_each_group(const detail::Handles& numbers, Function function) const {
     using namespace detail;
-    return as_one_program([&] {
-      return map_indices(count_, [&](std::size_t group) {
-        if (codes_.empty()) return secret_form<P>(T{}, keyless_runtime<P>());
-        return Access::construct<SecretForm<T, P>>(result(members_of(codes_, group)));
-      });
-    });
+    if (keys_.empty()) return std::vector(count_, secret_form<P>(T{}, keyless_runtime<P>()));
+    return map_list(as_one_program(function, keys_, numbers, count_, word_type<T>),
+                    [](const Handle& result) { return Access::construct<SecretForm<T, P>>(result); });
   }
 
-  template <class T, class Projection, class Function>
-  auto of_numbers(const Projection& projection, const Function& function) const {
+  template <class T, class Projection>
+  auto of_numbers(const Projection& projection, Function function) const {
     using namespace detail;
     static_assert(ClearInteger<Number<Projection>> || Quantity<Number<Projection>>,
                   "a group adds up encrypted integers, Decimal, Fixed or durations: name one by a projection, such as "
                   "&Row::cents");
     return as_one_program([&] {
       const Handles numbers = map_list(rows_, [&](const Row& row) { return handle_as<T>(project(projection, row)); });
-      return for_each_group<T>([&](const Handles& is_member) { return function(is_member, numbers, word_type<T>); });
+      return for_each_group<T>(numbers, function);
     });
   }
 
   std::vector<Row> rows_;
-  std::vector<detail::Handles> codes_;  ///< by row
+  detail::Handles keys_;  ///< by row
   std::size_t count_;
 };
 
@@ -108,8 +105,8 @@ auto group_by(const R& rows, std::size_t groups, const Projection& key = {}) {
   return as_one_program([&] {
     auto all = elements_in(rows);
     using Row = typename decltype(all)::value_type;
-    auto codes = map_list(all, [&](const Row& row) { return group_code(handle_as<bool>(project(key, row)), groups); });
-    return Access::construct<Groups<Row, SetOf<Base<Projected<Projection, R>>>>>(std::move(all), std::move(codes),
+    Handles keys = map_list(all, [&](const Row& row) { return handle_as<bool>(project(key, row)); });
+    return Access::construct<Groups<Row, SetOf<Base<Projected<Projection, R>>>>>(std::move(all), std::move(keys),
                                                                                  groups);
   });
 }

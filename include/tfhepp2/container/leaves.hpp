@@ -51,14 +51,11 @@ TFHEPP2_COMPILED Handles record_of_rank(std::vector<Handles> records, std::size_
 
 // The queries. Each list has at least one entry.
 
-/// What `members_of` needs of a row's key. That gives a flag for each row.
-TFHEPP2_COMPILED Handles group_code(const Handle& key, std::size_t groups);
-TFHEPP2_COMPILED Handles members_of(std::span<const Handles> codes, std::size_t group);
-
-/// Of the numbers whose flags are set. Without numbers, the sum counts the flags.
-TFHEPP2_COMPILED Handle sum_where(const Handles& flags, const Handles& numbers, WordType type);
-TFHEPP2_COMPILED Handle mean_where(const Handles& flags, const Handles& numbers, WordType type);
-TFHEPP2_COMPILED Handle variance_where(const Handles& flags, const Handles& numbers, WordType type);
+/// A value for each group, of the numbers whose keys name it. Without numbers, the sums count the keys.
+TFHEPP2_COMPILED Handles group_sums(const Handles& keys, const Handles& numbers, std::size_t groups, WordType type);
+TFHEPP2_COMPILED Handles group_means(const Handles& keys, const Handles& numbers, std::size_t groups, WordType type);
+TFHEPP2_COMPILED Handles group_variances(const Handles& keys, const Handles& numbers, std::size_t groups,
+                                         WordType type);
 
 /// Some records and then zeros, with the number of the former in 32 bits.
 struct KeptRecords {

@@ -34,7 +34,7 @@ inline Handle record_summands(const Handles& operands, Summands summands, WordTy
 }
 
 /// The bits that tell groups apart, and a flag for all above them. So those are looked at once, and not for each group.
-TFHEPP2_RARE TFHEPP2_COMPILED Handles group_code(const Handle& key, std::size_t groups) {
+inline Handles group_code(const Handle& key, std::size_t groups) {
   const unsigned bits = std::max(index_bits(groups), 1U);
   if (type_of(key).bits <= bits) return {key};
   const Handle high =
@@ -42,32 +42,49 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handles group_code(const Handle& key, std::size_t 
   return {record(op::slice, {&key, 1}, WordType::of({bits, false})), record(op::any, {&high, 1}, flag_type)};
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Handles members_of(std::span<const Handles> codes, std::size_t group) {
-  Handles own = zeros_like(codes[0]);
-  own[0] = constant_beside(own[0], group, count_type(group));
-  return map_list(codes, [&](const Handles& code) { return compare_leaves(code, own, if_equal); });
-}
-
-TFHEPP2_RARE TFHEPP2_COMPILED Handle sum_where(const Handles& flags, const Handles& numbers, WordType type) {
-  Handles terms = flags;
+inline Handle record_total(const Handles& terms, WordType type) {
   Summands summands;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    if (!numbers.empty()) terms[i] = choose_leaves(flags[i], {numbers[i]}, zeros_like({numbers[i]}), false)[0][0];
-    summands.push_back({.x = i});
-  }
+  for (std::size_t i = 0; i < terms.size(); ++i) summands.push_back({.x = i});
   return record_summands(terms, std::move(summands), type);
 }
 
-/// The number of flags that are set, or 1 if none is.
-inline Handle count_or_one(const Handles& flags) {
-  const WordType type = count_type(flags.size());
-  return record(op::extreme, std::array{sum_where(flags, {}, type), constant_beside(flags[0], 1, type)}, type, {1});
+/// It goes through the rows once, a few at a time. So wherever a long program is cut into stages, little but the sums
+/// so far must cross the cut as digits.
+TFHEPP2_RARE TFHEPP2_COMPILED Handles group_sums(const Handles& keys, const Handles& numbers, std::size_t groups,
+                                                 WordType type) {
+  constexpr std::size_t together = 16;
+  const Handles zero = numbers.empty() ? Handles{} : zeros_like({numbers[0]});
+  Handles sums(groups, constant_beside(keys[0], 0, type));
+  for (std::size_t first = 0; first < keys.size(); first += together) {
+    const auto codes = map_indices(std::min(together, keys.size() - first),
+                                   [&](std::size_t i) { return group_code(keys[first + i], groups); });
+    Handles own = zeros_like(codes[0]);
+    for (std::size_t group = 0; group < groups; ++group) {
+      own[0] = constant_beside(keys[0], group, count_type(group));
+      Handles terms{sums[group]};
+      for (std::size_t i = 0; i < codes.size(); ++i) {
+        const Handle is_member = compare_leaves(codes[i], own, if_equal);
+        terms.push_back(numbers.empty() ? is_member
+                                        : choose_leaves(is_member, {numbers[first + i]}, zero, false)[0][0]);
+      }
+      sums[group] = record_total(terms, type);
+    }
+  }
+  return sums;
+}
+
+/// The rows in each group, or 1 if it has none.
+inline Handles counts_or_ones(const Handles& keys, std::size_t groups) {
+  const WordType type = count_type(keys.size());
+  return map_list(group_sums(keys, {}, groups, type), [&](const Handle& count) {
+    return record(op::extreme, std::array{count, constant_beside(count, 1, type)}, type, {1});
+  });
 }
 
 /// A sum of n numbers has the bits of n beside their own.
-inline Handle whole_sum_where(const Handles& flags, const Handles& numbers) {
+inline Handles whole_sums(const Handles& keys, const Handles& numbers, std::size_t groups) {
   const IntegerShape shape = type_of(numbers[0]).shape();
-  return sum_where(flags, numbers, WordType::of({shape.bits + index_bits(flags.size()), shape.is_signed}));
+  return group_sums(keys, numbers, groups, WordType::of({shape.bits + index_bits(keys.size()), shape.is_signed}));
 }
 
 /// By a positive divisor, and then cast.
@@ -79,22 +96,29 @@ inline Handle quotient_as(const Handle& dividend, const Handle& divisor, WordTyp
   return record(op::slice, {&quotient, 1}, type);
 }
 
-TFHEPP2_RARE TFHEPP2_COMPILED Handle mean_where(const Handles& flags, const Handles& numbers, WordType type) {
-  return quotient_as(whole_sum_where(flags, numbers), count_or_one(flags), type);
+TFHEPP2_RARE TFHEPP2_COMPILED Handles group_means(const Handles& keys, const Handles& numbers, std::size_t groups,
+                                                  WordType type) {
+  const Handles counts = counts_or_ones(keys, groups);
+  const Handles totals = whole_sums(keys, numbers, groups);
+  return map_indices(groups, [&](std::size_t i) { return quotient_as(totals[i], counts[i], type); });
 }
 
 /// With n numbers of b bits, whose sum is S and whose squares add up to Q, it is (n Q - S^2) / n^2. The dividend lies
 /// from 0 to n Q, which is below n^2 2^(2b).
-TFHEPP2_RARE TFHEPP2_COMPILED Handle variance_where(const Handles& flags, const Handles& numbers, WordType type) {
+TFHEPP2_RARE TFHEPP2_COMPILED Handles group_variances(const Handles& keys, const Handles& numbers, std::size_t groups,
+                                                      WordType type) {
   const auto square_of = [](const Handle& x) {
     return record_summands({x, x}, {{.x = 0, .y = 1}}, WordType::of({2 * type_of(x).bits, false}));
   };
-  const Handle count = count_or_one(flags);
-  const Handle total = whole_sum_where(flags, numbers);
-  const Handle scaled = record_summands({count, whole_sum_where(flags, map_list(numbers, square_of)), total, total},
-                                        {{.x = 0, .y = 1}, {.x = 2, .y = 3, .factor = WideInteger::of(-1)}},
-                                        WordType::of({2 * type_of(total).bits, false}));
-  return quotient_as(scaled, square_of(count), type);
+  const Handles counts = counts_or_ones(keys, groups);
+  const Handles totals = whole_sums(keys, numbers, groups);
+  const Handles squares = whole_sums(keys, map_list(numbers, square_of), groups);
+  return map_indices(groups, [&](std::size_t i) {
+    const Handle scaled = record_summands({counts[i], squares[i], totals[i], totals[i]},
+                                          {{.x = 0, .y = 1}, {.x = 2, .y = 3, .factor = WideInteger::of(-1)}},
+                                          WordType::of({2 * type_of(totals[i]).bits, false}));
+    return quotient_as(scaled, square_of(counts[i]), type);
+  });
 }
 
 /// Moves the records whose flags are set to the front, in their order, and returns the first so many.
@@ -120,7 +144,7 @@ TFHEPP2_RARE inline KeptRecords keep_records(std::vector<Handles> records, const
     }
   }
   records.resize(most);
-  const Handle count = sum_where(flags, {}, WordType::of({32, false}));
+  const Handle count = record_total(flags, WordType::of({32, false}));
   for (std::size_t i = 0; i < most; ++i) {
     records[i].pop_back();
     const Handle place = constant_beside(count, i, type_of(count));

@@ -79,7 +79,7 @@ inline Handle whole_product(const Handle& x, const Handle& y) {
 
 /// x / y to so many places, wrapped to a type. Half the size of the divisor moves the dividend away from zero, and the
 /// quotient then goes towards it.
-inline Handle rounded_quotient(DecimalWord x, DecimalWord y, unsigned places, WordType type) {
+inline Handle rounded_quotient(const DecimalWord& x, const DecimalWord& y, unsigned places, WordType type) {
   const unsigned common = std::min(x.places, y.places + places);
   const auto scaled = [](const Handle& word, unsigned power) {
     return whole_product(word, exact_operand(power_of_ten(power), {}));

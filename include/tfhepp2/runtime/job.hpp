@@ -125,14 +125,14 @@ class Job {
     }
     if (values.empty()) return results;
     const std::size_t own_count = values.size();
-    const auto is_bound = [&](const Value* value) {
-      return value->pending && state_.program.maker(value->word).is(op::from_bits);
+    const auto is_upload = [&](const Value* value) {
+      return value->pending && is_bound(state_.program.maker(value->word));
     };
-    const bool takes_bound = std::ranges::any_of(values, is_bound);
+    const bool takes_bound = std::ranges::any_of(values, is_upload);
     weed();
     const LeanVector<ValueRef> held = state_.pending;  // since a reply may weed them
     for (const ValueRef& value : held) {
-      const bool is_next = is_bound(value.get()) ? takes_bound : value->demand == Demand::any;
+      const bool is_next = is_upload(value.get()) ? takes_bound : value->demand == Demand::any;
       if (is_next && value->type.kind != WordType::samples && !value->ladders) values.push_back(value.get());
     }
     const auto layout_of_values = [&] {
@@ -259,7 +259,8 @@ class Job {
     for (const Handle& operand : operands) {
       Value& value = *operand.value;
       const bool is_pending = value.pending.load(std::memory_order_acquire);
-      if (is_pending && !definition.may_skip_operands) value.demand = Demand::any;
+      // The readers of a value of an upload do not need its digits to be kept.
+      if (is_pending && !definition.may_skip_operands && !value.upload) value.demand = Demand::any;
       words.push_back(is_pending ? value.word : import(operand.value));
     }
     LeanVector<WordType, 2> types;

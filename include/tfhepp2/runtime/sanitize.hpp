@@ -41,7 +41,8 @@ constexpr int washing_rounds(std::size_t digits) {
   static_assert(takes_integers<P> && washing_miss<P> <= 0.25,
                 "sanitize needs a quiet set for integers, such as params::Standard");
   int rounds = 0;
-  for (auto distance = static_cast<double>(digits); distance > 0x1p-41; distance *= washing_miss<P>) ++rounds;
+  auto distance = static_cast<double>(digits);
+  for (; distance > 0x1p-41; ++rounds) distance *= washing_miss<P>;
   return rounds;
 }
 

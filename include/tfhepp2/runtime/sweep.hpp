@@ -41,6 +41,9 @@ inline WordId add_settled(Program& program, const Value& value, int number) {
   return program.add(op::constant, {}, {&value.type, 1}, constant_attributes(constant.wrapped(value.type.shape())));
 }
 
+/// Whether an operation gives a value of an upload.
+inline bool is_bound(const Op& op) { return op.is(op::from_bits); }
+
 /// It is an object only so that it can keep its memory.
 class Sweep {
  public:
@@ -106,6 +109,8 @@ class Sweep {
     return false;
   }
 
+  [[nodiscard]] bool is_remade(const Op& op) const { return is_bound(op) && last_[op.first_result] != none; }
+
   void find_last_readers(std::span<const WordId> roots) {
     last_.assign(program_->words(), 0);
     for (const WordId word : roots) last_[word] = none;
@@ -125,32 +130,46 @@ class Sweep {
     }
   }
 
+  /// Copies an operation into the piece.
+  void copy(const Op& op) {
+    LeanVector<WordId, 4> operands;
+    for (const WordId word : op.operands) operands.push_back(local_of(word));
+    const WordId first = piece_.add(*op.definition, operands, op.results, op.attributes());
+    for (WordId i = 0; i < op.results.size(); ++i) {
+      if (places_[op.first_result + i] == none || is_bound(op))
+        locals_[seen_.push_back(op.first_result + i)] = first + i;
+    }
+  }
+
+  WordId local_of(WordId word) {
+    if (locals_[word] != none) return locals_[word];
+    if (const Op maker = program_->maker(word); is_bound(maker)) {
+      copy(maker);
+    } else {
+      locals_[seen_.push_back(word)] = add_settled(piece_, *value_of(word), static_cast<int>(inputs_.size()));
+      inputs_.push_back(value_of(word));
+    }
+    return locals_[word];
+  }
+
   /// Copies the needed operations from `next` on, as many as make a stage. Returns whether there are any.
+  ///
+  /// Each stage that reads a value of an upload takes it from its pages anew. As digits, it would have lost its other
+  /// forms, and would take a hundred times the memory.
   bool cut_piece(std::size_t& next) {
     piece_.clear();
     inputs_.clear();
     words_.clear();
     seen_.clear();
-    LeanVector<WordId, 4> operands;
     for (std::size_t size = 0; next < program_->size() && size < stage_nodes; ++next) {
       const Op op = (*program_)[next];
-      if (!is_needed(op)) continue;
-      operands.clear();
-      for (const WordId word : op.operands) {
-        if (locals_[word] == none) {
-          locals_[seen_.push_back(word)] = add_settled(piece_, *value_of(word), static_cast<int>(inputs_.size()));
-          inputs_.push_back(value_of(word));
-        }
-        operands.push_back(locals_[word]);
-      }
-      const WordId first = piece_.add(*op.definition, operands, op.results, op.attributes());
-      for (WordId i = 0; i < op.results.size(); ++i) {
-        if (places_[op.first_result + i] == none) locals_[seen_.push_back(op.first_result + i)] = first + i;
-      }
+      if (!is_needed(op) || is_remade(op)) continue;
+      copy(op);
       size += size_of(op);
     }
     for (const WordId word : seen_) {
-      if (places_[word] == none && last_[word] > next) piece_.outputs.push_back(locals_[words_.push_back(word)]);
+      if (places_[word] == none && last_[word] > next && !is_remade(program_->maker(word)))
+        piece_.outputs.push_back(locals_[words_.push_back(word)]);
       locals_[word] = none;
     }
     return !words_.empty();

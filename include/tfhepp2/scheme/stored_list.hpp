@@ -119,7 +119,7 @@ class StoredList {
 };
 
 /// A list that is just one part which is not ready is its slots. Any other starts with a zero in place of their bits.
-/// Then come its parts, and for each value its place among all of theirs.
+/// Then come its parts, and for each value its place among all of theirs, unless those are just its values.
 template <class T, class P>
 struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_list, false, P> {
   using Part = StoredPart<T, P>;
@@ -144,7 +144,7 @@ struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_l
       writer.number(std::uint8_t{part->is_ready});
       part->slots.write(writer);
     }
-    writer.number(std::uint64_t{places.size()});
+    if (is_in_order) return;
     writer.words(std::span(places));
   }
 
@@ -163,7 +163,8 @@ struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_l
         throw CorruptFileError("a part of a stored list has a form that its set does not have");
       read_part(all, reader, form == 1, reader.number<std::uint8_t>());
     }
-    for (auto count = reader.number<std::uint64_t>(); count > 0; --count) {
+    if (reader.at_end()) list.contents_ = std::exchange(all, {});
+    while (!reader.at_end()) {
       const auto place = reader.number<std::uint64_t>();
       if (place >= all.size()) throw CorruptFileError("a value of a stored list is in none of its parts");
       reader.allow_expansion(sizeof(StoredValue<T, P>));
