@@ -1,4 +1,4 @@
-// Fits the security model to results of the lattice estimator; docs/security-model.md describes the method.
+// Fits the security model to results of the lattice estimator; docs/internals/security-model.md describes the method.
 //
 //   fit_security docs/data/security_estimates.csv [--check]
 //

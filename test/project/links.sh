@@ -5,7 +5,7 @@ set -euo pipefail
 
 cd "$1"
 status=0
-for page in README.md CHANGELOG.md docs/*.md; do
+for page in README.md CHANGELOG.md docs/*.md docs/*/*.md; do
   while IFS='#' read -r path heading; do
     target=${path:+$(dirname "$page")/$path}
     target=${target:-$page}

@@ -28,7 +28,7 @@ expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" tit
 expect 0 'one.*two.*width="185.0".*width="370.0"' "$source_folder/scripts/plot" title one two <<<$'a\t1\t2'
 expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
 "$source_folder/scripts/chart" | diff "$source_folder/docs/figures/comparison.svg" -
-"$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation | Rotations | ms/,/^$/p' "$source_folder/docs/performance.md" | grep .)
+"$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation | Rotations | ms/,/^$/p' "$source_folder/docs/reference/performance.md" | grep .)
 expect 0 "The stroke is vertical" neural_network
 
 printf 'id,name,age,salary\r\n\r\n7, Oak ,30,100\r\n8,Ash,300,1' >bad.csv
@@ -150,7 +150,7 @@ expect 0 "allow_low_security = true.*allow_high_failure = true" find_parameters 
 
 expect 0 "LWE.Parameters\(n=630, q=2\*\*32" describe_sets paper::TfheLibrary
 expect 2 "there is no set 'Integer'; there are Gates Integers" describe_sets Integer
-describe_sets --table | diff "$source_folder/docs/sets.md" -
+describe_sets --table | diff "$source_folder/docs/reference/sets.md" -
 fit_security "$source_folder/docs/data/security_estimates.csv" --check >/dev/null
 
 expect 0 "functional: 1 .*tensor: 1" custom_rotation

@@ -1,6 +1,6 @@
 #pragma once
 
-// Files with chosen faults, built from docs/file-format.md and not from the library's writer.
+// Files with chosen faults, built from docs/reference/file-format.md and not from the library's writer.
 
 #include <cryptopp/sha.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The 64-byte header of every file; docs/file-format.md is the reference.
+// The 64-byte header of every file; docs/reference/file-format.md is the reference.
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-// The gadgets and the noise of programs without rotations; docs/noise.md derives them. The gadgets suit any ring of
-// 64-bit words that is multiplied by FFT, so no set names them.
+// The gadgets and the noise of programs without rotations; docs/internals/noise.md derives them. The gadgets suit any
+// ring of 64-bit words that is multiplied by FFT, so no set names them.
 
 #include <cstddef>
 

@@ -2,8 +2,8 @@
 
 // The noise of every algorithm, as a function of parameter values. Results are variances of the phase, in squared
 // fractions of the torus, averaged over keys or, for a capped secret, of its heaviest key. They treat masks as uniform
-// and separate error terms as independent. noise.hpp gives the same figures for parameter structs, and docs/noise.md
-// derives them.
+// and separate error terms as independent. noise.hpp gives the same figures for parameter structs, and
+// docs/internals/noise.md derives them.
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Bits of security of an LWE problem. This is a fit to results of the lattice estimator, kept below all of them, and
-// no proof. docs/security-model.md gives the data, the method and the slack.
+// no proof. docs/internals/security-model.md gives the data, the method and the slack.
 
 #include <algorithm>
 #include <array>
@@ -167,7 +167,7 @@ namespace tfhepp2::security {
 
 /// A lower estimate of the classical security of `shape` in bits, or 0 if it is unknown. More dimension or more
 /// relative noise never lowers it. Bounded uniform noise counts as Gaussian noise of the same deviation. The
-/// estimator has no block secrets, so one is rated by a smaller binary problem; see docs/security-model.md.
+/// estimator has no block secrets, so one is rated by a smaller binary problem; see docs/internals/security-model.md.
 [[nodiscard]] constexpr double bits(const LweShape& shape) {
   if (!detail::beyond_security_data(shape).empty()) return 0;
   const auto by_fit = [](const LweShape& own, double dimension) {

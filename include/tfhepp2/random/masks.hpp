@@ -1,7 +1,7 @@
 #pragma once
 
 // The generators that expand a public seed into the masks of a key. Each row has its own stream, which is the same on
-// every machine and SIMD path; docs/file-format.md defines them.
+// every machine and SIMD path; docs/reference/file-format.md defines them.
 
 #include <algorithm>
 #include <array>

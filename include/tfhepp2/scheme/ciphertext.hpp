@@ -33,7 +33,8 @@ class Ciphertext {
 
   /// Adopts samples from elsewhere. The caller vouches that each holds `encode<Torus, table_bits<P>>` of a value of T,
   /// or of an integer's digit in base 4, the least significant first, with no more noise than a bootstrap leaves.
-  /// docs/file-format.md has the blocks of the other types. Throws `SizeError` unless there are `block_count`.
+  /// docs/reference/file-format.md has the blocks of the other types. Throws `SizeError` unless there are
+  /// `block_count`.
   Ciphertext(const KeyId& key_id, std::vector<Sample> blocks) : key_id_(key_id), blocks_(std::move(blocks)) {
     detail::require_size("the blocks of a ciphertext", blocks_->size(), block_count);
     if (!detail::is_simulated(key_id)) return;

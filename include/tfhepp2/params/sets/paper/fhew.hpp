@@ -1,7 +1,7 @@
 #pragma once
 
 // The sets of Micciancio and Polyakov, "Bootstrapping in FHEW-like Cryptosystems", Tables 2 and 3: ternary secrets, and
-// a ring modulo a prime. Some fall short of their names today; docs/sets.md rates each.
+// a ring modulo a prime. Some fall short of their names today; docs/reference/sets.md rates each.
 //
 // A set rotates by the ternary shortcut of GINX, or by AP where the paper allows nothing else. `ByAp<Set>` and
 // `ByGinx<Set>` choose. The LWE key works in whole words, at the relative noise that it has modulo Q_ks.
