@@ -68,8 +68,7 @@ EncryptedAesKey<P> encrypt_aes_key(const ClientKey<P>& client, const AesBlock& k
 }
 
 template <class P>
-struct detail::Serializer<EncryptedAesKey<P>>
-    : SerializerBase<ObjectType::aes_key, false, P, typename P::CircuitSet::Ring> {
+struct detail::Serializer<EncryptedAesKey<P>> : SerializerBase<ObjectType::aes_key, P, typename P::CircuitSet::Ring> {
   using Key = EncryptedAesKey<P>;
 
   static void write(Writer& writer, const Key& key) {

@@ -98,7 +98,7 @@ SeededBootstrapKey<P> SeededBootstrapKey<P>::generate(const TlweKey<typename P::
 
 template <class P>
 struct detail::Serializer<SeededBootstrapKey<P>>
-    : SerializerBase<ObjectType::bootstrap_key, false, P, typename P::KeySwitchGadget> {
+    : SerializerBase<ObjectType::bootstrap_key, P, typename P::KeySwitchGadget> {
   using Key = SeededBootstrapKey<P>;
 
   static void write(Writer& writer, const Key& key) {

@@ -14,11 +14,10 @@
 
 namespace tfhepp2::detail {
 
-template <ObjectType Type, bool Secret, class... Parts>
+template <ObjectType Type, class... Parts>
 struct SerializerBase {
-  static_assert(Secret == is_secret(Type));
   static constexpr ObjectType type = Type;
-  static constexpr bool secret = Secret;
+  static constexpr bool secret = is_secret(Type);
   static Fingerprint fingerprint() { return fingerprint_of<Parts...>(); }
 };
 
@@ -45,7 +44,7 @@ T read_part(Reader& reader) {
 
 /// For a type that is its `words()`.
 template <class T, ObjectType Type, class... Parts>
-struct WordsSerializer : SerializerBase<Type, false, Parts...> {
+struct WordsSerializer : SerializerBase<Type, Parts...> {
   static void write(Writer& writer, const T& object) { writer.words(object.words()); }
   static T read(Reader& reader) {
     reader.require(T::word_count * sizeof(typename T::Torus));
@@ -57,7 +56,7 @@ struct WordsSerializer : SerializerBase<Type, false, Parts...> {
 
 /// For a type that derives from `SeededRows`.
 template <class T, ObjectType Type, class... Parts>
-struct SeededSerializer : SerializerBase<Type, false, Parts...> {
+struct SeededSerializer : SerializerBase<Type, Parts...> {
   static void write(Writer& writer, const T& object) {
     writer.words(std::span(object.mask_seed()));
     writer.words(object.bodies());
@@ -85,7 +84,7 @@ template <class Ring, class G>
 struct Serializer<Trgsw<Ring, G>> : WordsSerializer<Trgsw<Ring, G>, ObjectType::trgsw, Ring, G> {};
 
 template <class P>
-struct Serializer<TlweKey<P>> : SerializerBase<ObjectType::tlwe_key, true, P> {
+struct Serializer<TlweKey<P>> : SerializerBase<ObjectType::tlwe_key, P> {
   static void write(Writer& writer, const TlweKey<P>& key) { writer.words(key.coefficients()); }
   static TlweKey<P> read(Reader& reader) {
     SecretBuffer<std::int32_t> coefficients(P::dimension);
@@ -99,7 +98,7 @@ struct Serializer<TlweKey<P>> : SerializerBase<ObjectType::tlwe_key, true, P> {
 };
 
 template <class Ring>
-struct Serializer<TrlweKey<Ring>> : SerializerBase<ObjectType::trlwe_key, true, Ring> {
+struct Serializer<TrlweKey<Ring>> : SerializerBase<ObjectType::trlwe_key, Ring> {
   using Coefficients = Serializer<TlweKey<Extracted<Ring>>>;
   static void write(Writer& writer, const TrlweKey<Ring>& key) { Coefficients::write(writer, key.extracted()); }
   static TrlweKey<Ring> read(Reader& reader) { return TrlweKey<Ring>(Coefficients::read(reader)); }

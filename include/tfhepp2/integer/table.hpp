@@ -244,7 +244,7 @@ class EncryptedTable<In, Out, P> {
 namespace detail {
 
 template <WideInput In, class Out, class P>
-struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encrypted_table, false, P> {
+struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encrypted_table, P> {
   using Hidden = EncryptedTable<In, Out, P>;
 
   static void write(Writer& writer, const Hidden& table) {

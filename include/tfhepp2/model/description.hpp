@@ -151,13 +151,13 @@ namespace detail {
 inline const ModelCodes& codes_of(const ModelDescription& description) { return Access::contents(description)->codes; }
 
 template <>
-struct Serializer<ModelDescription> : SerializerBase<ObjectType::model_description, false> {
+struct Serializer<ModelDescription> : SerializerBase<ObjectType::model_description> {
   static void write(Writer& writer, const ModelDescription& description) { codes_of(description).write(writer); }
   static ModelDescription read(Reader& reader) { return Access::construct<ModelDescription>(ModelCodes::read(reader)); }
 };
 
 template <class P>
-struct Serializer<ModelInput<P>> : SetSerializer<ObjectType::model_input, false, P> {
+struct Serializer<ModelInput<P>> : SetSerializer<ObjectType::model_input, P> {
   static void write(Writer& writer, const ModelInput<P>& input) {
     writer.words(std::span(input.contents_.model));
     writer.number(static_cast<std::uint32_t>(input.contents_.samples.size()));

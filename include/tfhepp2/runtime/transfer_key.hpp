@@ -136,7 +136,7 @@ class TransferKey {
 };
 
 template <class From, class To>
-struct detail::Serializer<TransferKey<From, To>> : SetSerializer<ObjectType::transfer_key, false, To> {
+struct detail::Serializer<TransferKey<From, To>> : SetSerializer<ObjectType::transfer_key, To> {
   static void write(Writer& writer, const TransferKey<From, To>& key) {
     writer.words(std::span(set_identity<From>()));
     writer.words(std::span(key.from_));

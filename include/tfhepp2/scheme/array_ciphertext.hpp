@@ -117,7 +117,7 @@ class ArrayCiphertext {
 };
 
 template <class T, class P>
-struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::array, false, P> {
+struct detail::Serializer<ArrayCiphertext<T, P>> : SetSerializer<ObjectType::array, P> {
   using Sample = Trlwe<typename ArrayTraits<T, P>::Ring>;
 
   /// The samples are the circuit set's, and the wear is in its CMUXes.

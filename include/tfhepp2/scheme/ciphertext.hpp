@@ -97,8 +97,8 @@ class SeededCiphertext {
 namespace detail {
 
 /// For the objects that belong to a whole parameter set.
-template <ObjectType Type, bool Secret, class P>
-struct SetSerializer : SerializerBase<Type, Secret> {
+template <ObjectType Type, class P>
+struct SetSerializer : SerializerBase<Type> {
   static Fingerprint fingerprint() { return set_fingerprint<P>(); }
 };
 
@@ -139,7 +139,7 @@ void require_type(Reader& reader) {
 }
 
 template <class T, class P>
-struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_ciphertext, false, P> {
+struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_ciphertext, P> {
   static void write(Writer& writer, const SeededCiphertext<T, P>& ciphertext) {
     write_type<T>(writer);
     ciphertext.blocks_.write(writer);
@@ -152,7 +152,7 @@ struct Serializer<SeededCiphertext<T, P>> : SetSerializer<ObjectType::seeded_cip
 };
 
 template <class T, class P>
-struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, false, P> {
+struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::ciphertext, P> {
   using Traits = ValueTraits<T, P>;
   using Sample = typename Ciphertext<T, P>::Sample;
   using Seeded = SeededCiphertext<T, P>;

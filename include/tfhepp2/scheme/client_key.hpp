@@ -454,7 +454,7 @@ ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const
 }
 
 template <class P>
-struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, true, P> {
+struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, P> {
   static void write(Writer& writer, const ClientKey<P>& key) {
     writer.words(std::span(key.master_.bytes()));
     if (!key.is_adopted_) return;

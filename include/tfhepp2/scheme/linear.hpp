@@ -251,7 +251,7 @@ class Ciphertext<T, P> {
 namespace detail {
 
 template <AnyLinear T, class P>
-struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::linear, false, P> {
+struct Serializer<Ciphertext<T, P>> : SetSerializer<ObjectType::linear, P> {
   using Data = typename Ciphertext<T, P>::Data;
   static constexpr std::size_t each = is_linear<T> ? 1 : P::Ring::degree;
 

@@ -176,7 +176,7 @@ void PublicKey<P>::append(detail::RoundedSlots<Ring>& slots, std::span<const Tor
 }
 
 template <class P>
-struct detail::Serializer<PublicKey<P>> : SetSerializer<ObjectType::public_key, false, P> {
+struct detail::Serializer<PublicKey<P>> : SetSerializer<ObjectType::public_key, P> {
   using Rows = Serializer<typename PublicKey<P>::Rows>;
 
   static void write(Writer& writer, const PublicKey<P>& key) { Rows::write(writer, key.rows_); }

@@ -129,7 +129,7 @@ std::vector<T> unpack_values(const RoundedSlots<typename P::Ring>& slots, const 
 
 /// Slots start with the bits of their words. A zero in its place announces the list's other form, which `Own` has.
 template <class L, ObjectType Type, class T, class P, std::size_t Slots, unsigned LeastBits>
-struct RingListSerializer : SetSerializer<Type, false, P> {
+struct RingListSerializer : SetSerializer<Type, P> {
   using Own = Serializer<L>;
 
   static void write(Writer& writer, const L& list) {

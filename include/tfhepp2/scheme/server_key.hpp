@@ -47,7 +47,7 @@ class ServerKey {
 };
 
 template <class P>
-struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, false, P> {
+struct detail::Serializer<ServerKey<P>> : SetSerializer<ObjectType::server_key, P> {
   using Rotation = typename SeededBootstrapKey<P>::Rotation;
   using KeySwitch = typename SeededBootstrapKey<P>::KeySwitch;
 

@@ -121,7 +121,7 @@ class StoredList {
 /// A list that is just one part which is not ready is its slots. Any other starts with a zero in place of their bits.
 /// Then come its parts, and for each value its place among all of theirs, unless those are just its values.
 template <class T, class P>
-struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_list, false, P> {
+struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_list, P> {
   using Part = StoredPart<T, P>;
 
   static void write(Writer& writer, const StoredList<T, P>& list) {

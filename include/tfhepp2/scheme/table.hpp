@@ -130,7 +130,7 @@ template <class In, class Out, class P>
 inline constexpr bool is_table<EncryptedTable<In, Out, P>> = true;
 
 template <class In, class Out, class P>
-struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encrypted_table, false, P> {
+struct Serializer<EncryptedTable<In, Out, P>> : SetSerializer<ObjectType::encrypted_table, P> {
   using Vector = Serializer<Trlwe<typename P::Ring>>;
 
   static void write(Writer& writer, const EncryptedTable<In, Out, P>& table) {

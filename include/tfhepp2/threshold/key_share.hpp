@@ -101,7 +101,7 @@ std::vector<T> combine(const SquashedList<T, P>& list, const Parts& parts) {
 namespace detail {
 
 template <class P>
-struct Serializer<KeyShare<P>> : SetSerializer<ObjectType::key_share, true, P> {
+struct Serializer<KeyShare<P>> : SetSerializer<ObjectType::key_share, P> {
   static void write(Writer& writer, const KeyShare<P>& share) {
     const Pieces& pieces = *Access::contents(share);
     write_committee(writer, pieces.committee);
@@ -122,7 +122,7 @@ struct Serializer<KeyShare<P>> : SetSerializer<ObjectType::key_share, true, P> {
 };
 
 template <class P>
-struct Serializer<PartialDecryption<P>> : SetSerializer<ObjectType::partial_decryption, false, P> {
+struct Serializer<PartialDecryption<P>> : SetSerializer<ObjectType::partial_decryption, P> {
   static void write(Writer& writer, const PartialDecryption<P>& decryption) {
     const FloodedPart& part = *Access::contents(decryption);
     write_committee(writer, part.committee);

@@ -36,7 +36,7 @@ class SquashedList {
 };
 
 template <class T, class P>
-struct detail::Serializer<SquashedList<T, P>> : SetSerializer<ObjectType::squashed_list, false, P> {
+struct detail::Serializer<SquashedList<T, P>> : SetSerializer<ObjectType::squashed_list, P> {
   static void write(Writer& writer, const SquashedList<T, P>& list) {
     write_type<T>(writer);
     write_committee(writer, list.committee());

@@ -132,7 +132,7 @@ class Squasher {
 };
 
 template <class P>
-struct detail::Serializer<SquashingKey<P>> : SetSerializer<ObjectType::squashing_key, false, P> {
+struct detail::Serializer<SquashingKey<P>> : SetSerializer<ObjectType::squashing_key, P> {
   static void write(Writer& writer, const SquashingKey<P>& key) {
     write_committee(writer, key.contents_.committee);
     write_part(writer, key.contents_.rotation);
