@@ -117,7 +117,8 @@ expect 0 "^7.00$" ledger balances books elm.key
 ledger seal oak.pub dime 0.10
 for seconds in 0.6 0.9 1.3; do
   timeout -s KILL "$seconds" ledger serve books < <(yes 'dime 2 0') >/dev/null || true
-  expect 0 "^500000010010$" awk '{ sub(/\./, ""); total += $1 } END { printf "%.0f", total }' < <(ledger balances books oak.key)
+  cents=$(ledger balances books oak.key | awk '{ sub(/\./, ""); total += $1 } END { printf "%.0f", total }')
+  expect 0 "^500000010010$" echo "$cents"
 done
 
 key=000102030405060708090A0B0C0D0E0F
