@@ -21,6 +21,8 @@ TEST_CASE("a clear Decimal parses, prints and adds exactly") {
   CHECK(Money(-0.005).str() == "-0.01");
   CHECK(Money(1.005).str() == "1.01");  // the double is just below that
   CHECK(Money(0.1 + 0.2) == 0.3);
+  CHECK(Decimal<24, 0>(1e23).str() == "1" + std::string(23, '0'));
+  CHECK(Decimal<12, 1>(-1.1e10F).str() == "-11000000000.0");
   CHECK(Money("+7.100").str() == "7.10");
   CHECK(Money(std::numeric_limits<double>::denorm_min()) == 0);
   CHECK(Decimal<38, 0>(std::string(38, '9')).str() == std::string(38, '9'));

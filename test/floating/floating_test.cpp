@@ -176,6 +176,7 @@ TEST_CASE("casts round as the hardware's do, and saturate") {
     CHECK(s.out(cast<bool>(s.in(b))) == (b != 0));
   }
   CHECK(s.out(cast<float>(s.in(true))) == 1);
+  CHECK(s.out(cast<double>(s.in(UInt<1024>(3) << 1022))) == 0x3p1022);
   CHECK(s.out(cast<float>(s.in(UInt<200>(1) << 130))) == std::numeric_limits<float>::infinity());
 }
 

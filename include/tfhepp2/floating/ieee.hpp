@@ -41,7 +41,7 @@ struct Format {
   static constexpr int field = 8 * sizeof(T) - 1 - fraction;
   static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
   static constexpr int special_field = 2 * bias + 1;
-  /// That of a significand, and a distance that moves one below a quarter of a unit.
+  /// The width of a significand, and a distance that moves one below a quarter of a unit.
   static constexpr int width = even_up(fraction + 1);
   static constexpr int reach = even_up(fraction + 3);
 
@@ -229,7 +229,7 @@ Bit compare(const Symbol<T>& a, const Symbol<T>& b, const Outcomes& outcomes) {
   return outcomes.number() == if_unequal.number() ? ordered | has_nan : ordered & !has_nan;
 }
 
-/// That of a `double` also holds the width of any integer.
+/// The exponent of a `double` also holds the width of any integer.
 using AnyExponent = Format<double>::Exponent;
 
 template <class To, class From>

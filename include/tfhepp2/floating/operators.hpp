@@ -114,6 +114,10 @@ auto cast(const A& value) {
       return x;
     } else if constexpr (std::same_as<To, bool>) {
       return !ieee::Parts<From>::of(x).is_zero();
+    } else if constexpr (integer_shape<To>.bits > 1024 || integer_shape<From>.bits > 1024) {
+      // Rounding takes a word of twice the width.
+      static_assert(always_false<To>, "a float or a double converts to and from integers of at most 1,024 bits");
+      return blank<Symbol<To>>();
     } else if constexpr (ClearInteger<To>) {
       return ieee::to_integer<To, 0, false>(x);
     } else if constexpr (is_fixed<To>) {

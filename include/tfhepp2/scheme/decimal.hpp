@@ -62,9 +62,15 @@ struct DecimalValue {
     } else if constexpr (is_decimal<T>) {
       return {exact(value.raw()), T::places};
     } else {
-      std::array<char, 350> text{};  // a sign, "0.", 323 zeros and 17 digits
-      return parse(
-          {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed).ptr});
+      // The fixed form would have the exact digits of a large number, where the shortest decimal has zeros.
+      std::array<char, 32> bytes{};
+      const std::string_view text(
+          bytes.data(),
+          std::to_chars(bytes.data(), bytes.data() + bytes.size(), value, std::chars_format::scientific).ptr);
+      const DecimalValue front = parse(text.substr(0, text.find('e')));
+      const int power = wrap_to<int>(parse_integer(text.substr(text.find('e') + 1))) - static_cast<int>(front.places);
+      if (power < 0) return {front.units, static_cast<unsigned>(-power)};
+      return {front.units * power_of_ten(static_cast<unsigned>(power))};
     }
   }
 

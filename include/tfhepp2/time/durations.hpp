@@ -116,13 +116,15 @@ template <detail::Time To, detail::IsSecret A>
 auto cast(const A& time) {
   using namespace detail;
   using Ratio = TickRatio<ValueOf<A>, To>;
+  if constexpr (!Duration<To>) {
+    static_assert(std::same_as<typename To::clock, typename ValueOf<A>::clock>,
+                  "these time points are of different clocks");
+  }
   return as_one_program([&] {
     const auto ticks = scaled_ticks<Ratio::num>(time);
     if constexpr (Duration<To> || Ratio::den == 1) {
       return apply<To>(op::quotient, {}, ticks, Ratio::den);
     } else {
-      static_assert(std::same_as<typename To::clock, typename ValueOf<A>::clock>,
-                    "these time points are of different clocks");
       // Below zero, rounding down is the complement of the quotient of the complement.
       using Size = UInt<numeral_shape<ValueOf<std::remove_const_t<decltype(ticks)>>>.bits - 1>;
       const auto size = apply<RawOf<To>>(op::quotient, {}, cast<Size>(select(ticks < 0, ~ticks, ticks)), Ratio::den);
