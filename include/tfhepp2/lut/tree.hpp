@@ -38,7 +38,6 @@ concept HasTrgswGadget = requires { typename P::TrgswGadget; };
 
 template <class P, class Packing>
 class TreeRun;
-struct Access;
 
 }  // namespace detail
 
@@ -158,7 +157,6 @@ class Tree {
  private:
   template <class, class>
   friend class detail::TreeRun;
-  friend detail::Access;
 
   /// What one digit selects.
   struct Level {

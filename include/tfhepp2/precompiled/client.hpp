@@ -15,9 +15,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TFHEPP2_CLIENT_INSTANCES(prefix, P)                                                                           \
-  prefix template ClientKey<P>::ClientKey(detail::SecretSeed, bool);                                                  \
-  prefix template ServerKey<P> ClientKey<P>::server_key(Random&, std::size_t) const;                                  \
-  prefix template ServerKey<P> ClientKey<P>::server_key(Keys, Random&, std::size_t) const;                            \
+  prefix template detail::ClientSecrets<P>::ClientSecrets(detail::SecretSeed, bool);                                  \
+  prefix template ServerKey<P> detail::make_server_key(const detail::ClientSecrets<P>&, Random&, std::size_t);        \
+  prefix template ServerKey<P> detail::make_server_key(const detail::ClientSecrets<P>&, Keys, Random&, std::size_t);  \
   prefix template SeededBootstrapKey<P> SeededBootstrapKey<P>::generate(                                              \
       const TlweKey<P::Lwe>&, const TrlweKey<P::Ring>&, Random&, Workspace&);                                         \
   prefix template void detail::Serializer<ServerKey<P>>::write(detail::Writer&, const ServerKey<P>&);                 \

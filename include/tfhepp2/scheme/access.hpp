@@ -22,13 +22,13 @@ struct Access {
   /// Of a `ClientKey`. Unlike its own `ring_key`, this also gives the zeros of a simulated key.
   template <class Key>
   static const auto& ring_key(const Key& client_key) {
-    return client_key.ring_key_;
+    return client_key.secrets_.ring_key;
   }
 
   /// The `CircuitSecrets` of a `ClientKey`.
   template <class Key>
   static auto circuit_secrets(const Key& client_key) {
-    return client_key.circuit_secrets();
+    return client_key.secrets_.circuit_secrets();
   }
 
   /// Encrypts a `Table`, on one block or on several.
@@ -61,12 +61,6 @@ struct Access {
   template <class AnyTable>
   static const auto& nodes(const AnyTable& table) {
     return *table.nodes_;
-  }
-
-  /// That of a tree of lut/tree.hpp.
-  template <class AnyTree>
-  static const auto& plan(const AnyTree& tree) {
-    return *tree.plan_;
   }
 
   /// The `RoundedSlots` of a `CompactList` or a `PackedList`.

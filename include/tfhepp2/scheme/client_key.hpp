@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <ranges>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,10 +12,9 @@
 #include "tfhepp2/random/random.hpp"
 #include "tfhepp2/scheme/array_ciphertext.hpp"
 #include "tfhepp2/scheme/ciphertext.hpp"
+#include "tfhepp2/scheme/key_generation.hpp"
 #include "tfhepp2/scheme/linear.hpp"
 #include "tfhepp2/scheme/public_key.hpp"
-#include "tfhepp2/scheme/server_key.hpp"
-#include "tfhepp2/scheme/spectrum.hpp"
 #include "tfhepp2/scheme/stored_list.hpp"
 #include "tfhepp2/scheme/table.hpp"
 
@@ -32,7 +30,6 @@ class Encrypted;
 /// get none.
 template <class P>
 class ClientKey {
-  static constexpr SetShape set = set_shape<P>;
   static_assert(
       security_bits<P> > 0 || detail::AllowsLowSecurity<P>,
       "the security of this parameter set is unknown: a noise deviation is below 3.19 units of its word, a "
@@ -48,21 +45,25 @@ class ClientKey {
 
   using Lwe = typename P::Lwe;
   using Ring = typename P::Ring;
+  using Secrets = detail::ClientSecrets<P>;
 
  public:
-  static ClientKey generate(Random& random) { return ClientKey(detail::Entropy::draw_seed(random)); }
+  static ClientKey generate(Random& random) {
+    return ClientKey({detail::Entropy::draw_seed(random), /*simulated=*/false});
+  }
   static ClientKey generate() {
     Random system;
     while (true) {
       ClientKey key = generate(system);
-      if (!detail::HasLadders<P> || key.suits_ladders()) return key;
+      if (!detail::HasLadders<P> || key.secrets_.suits_ladders()) return key;
     }
   }
 
   /// Adopts secrets from elsewhere; see `TlweKey::from_coefficients`. The identifier, and any further secrets that the
   /// set has, derive from a hash of them, so equal secrets give the same key.
   static ClientKey from_secrets(TlweKey<Lwe> lwe_key, TrlweKey<Ring> ring_key) {
-    return ClientKey(detail::SecretSeed(detail::digest_of(lwe_key, ring_key)), std::move(lwe_key), std::move(ring_key));
+    detail::SecretSeed master(detail::digest_of(lwe_key, ring_key));
+    return ClientKey({std::move(master), std::move(lwe_key), std::move(ring_key)});
   }
 
   /// A key with which the same program runs in the clear, with the results and the rotation counts of the real run. It
@@ -71,24 +72,28 @@ class ClientKey {
   /// secrets or samples.
   static ClientKey simulated() {
     Random system;
-    return ClientKey(detail::Entropy::draw_seed(system), true);
+    return ClientKey({detail::Entropy::draw_seed(system), /*simulated=*/true});
   }
 
-  [[nodiscard]] const KeyId& key_id() const { return key_id_; }
-  [[nodiscard]] const TlweKey<Lwe>& lwe_key() const { return real().lwe_key_; }
-  [[nodiscard]] const TrlweKey<Ring>& ring_key() const { return real().ring_key_; }
+  [[nodiscard]] const KeyId& key_id() const { return secrets_.key_id; }
+  [[nodiscard]] const TlweKey<Lwe>& lwe_key() const { return real().lwe_key; }
+  [[nodiscard]] const TrlweKey<Ring>& ring_key() const { return real().ring_key; }
 
   /// The key that the blocks of a `Ciphertext` are under.
-  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const { return real().resting(); }
+  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting_key() const { return real().resting_key(); }
 
   /// A new server key, with these `keys`. All server keys of one client key work on the same ciphertexts.
   /// Throws `RangeError` if the set has no such keys.
-  [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const;
+  [[nodiscard]] ServerKey<P> server_key(Keys keys, Random& random, std::size_t threads = default_threads()) const {
+    return detail::make_server_key(secrets_, keys, random, threads);
+  }
   [[nodiscard]] ServerKey<P> server_key(Keys keys) const {
     Random system;
     return server_key(keys, system);
   }
-  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const;
+  [[nodiscard]] ServerKey<P> server_key(Random& random, std::size_t threads = default_threads()) const {
+    return detail::make_server_key(secrets_, random, threads);
+  }
   [[nodiscard]] ServerKey<P> server_key() const {
     Random system;
     return server_key(system);
@@ -96,7 +101,7 @@ class ClientKey {
 
   /// A new public key, with which anyone can encrypt for this client.
   [[nodiscard]] PublicKey<P> public_key(Random& random) const {
-    return detail::Access::construct<PublicKey<P>>(key_id_, ring_key_, detail::Entropy::draw(random));
+    return detail::Access::construct<PublicKey<P>>(key_id(), secrets_.ring_key, detail::Entropy::draw(random));
   }
 
   [[nodiscard]] PublicKey<P> public_key() const {
@@ -112,7 +117,7 @@ class ClientKey {
       detail::refuse_string<T>();
       return detail::map_each(value, [&](const auto& part) { return this->encrypt(part, random, options); });
     } else if constexpr (detail::AnyLinear<T>) {
-      return detail::Access::construct<Ciphertext<T, P>>(key_id_, value, ring_key_, random);
+      return detail::Access::construct<Ciphertext<T, P>>(key_id(), value, secrets_.ring_key, random);
     } else if constexpr (detail::is_table<T>) {
       return detail::Access::encrypt(value, *this, random);
     } else {
@@ -140,7 +145,8 @@ class ClientKey {
     } else {
       const auto point = [&](std::size_t i) { return detail::block_point<P>(value, i); };
       return detail::Access::construct<SeededCiphertext<T, P>>(
-          key_id_, detail::SeededTlwes<RestingLwe<P>>(detail::ValueTraits<T, P>::blocks, point, resting(), random));
+          key_id(),
+          detail::SeededTlwes<RestingLwe<P>>(detail::ValueTraits<T, P>::blocks, point, secrets_.resting_key(), random));
     }
   }
 
@@ -165,7 +171,7 @@ class ClientKey {
       refuse_string<Values>();
       using T = std::ranges::range_value_t<Values>;
       static_assert(ValueTraits<T, P>::blocks > 0);
-      return Access::construct<CompactList<T, P>>(key_id_, upload_of(values, random));
+      return Access::construct<CompactList<T, P>>(key_id(), upload_of(values, random));
     }
   }
   template <class Values>
@@ -178,7 +184,7 @@ class ClientKey {
   template <std::ranges::sized_range Values>
   [[nodiscard]] auto encrypt_array(const Values& values, Random& random) const {
     using Result = ArrayCiphertext<std::ranges::range_value_t<Values>, P>;
-    return detail::Access::construct<Result>(key_id_, values, circuit_secrets().ring, random);
+    return detail::Access::construct<Result>(key_id(), values, secrets_.circuit_secrets().ring, random);
   }
 
   template <std::ranges::sized_range Values>
@@ -191,17 +197,17 @@ class ClientKey {
   /// `KeyMismatchError` on a ciphertext of another key, and `EmptyError` on an empty one.
   template <class T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
-    detail::shared_key(ciphertext.key_id(), key_id_);
-    const bool has_phases = is_simulated() && ciphertext.key_id() == key_id_;
+    detail::shared_key(ciphertext.key_id(), key_id());
+    const bool has_phases = secrets_.is_simulated() && ciphertext.key_id() == key_id();
     return detail::from_messages<T>([&](std::size_t i) -> std::uint64_t {
-      if (!has_phases) return decode<detail::room_bits<T, P>>(phase(ciphertext.blocks()[i], resting()));
+      if (!has_phases) return decode<detail::room_bits<T, P>>(phase(ciphertext.blocks()[i], secrets_.resting_key()));
       return static_cast<std::uint64_t>(detail::Access::phases(ciphertext)[i] /
                                         detail::unit_of(detail::room_bits<T, P>));
     });
   }
   template <detail::AnyLinear T>
   [[nodiscard]] T decrypt(const Ciphertext<T, P>& ciphertext) const {
-    detail::require_same_key(ciphertext.key_id(), key_id_);
+    detail::require_same_key(ciphertext.key_id(), key_id());
     if (ciphertext.is_approximate()) {
       throw ApproximateError(
           "this value is approximate: its error depends on the secret key, which others can compute if they see "
@@ -214,9 +220,9 @@ class ClientKey {
   template <class T>
   [[nodiscard]] T decrypt(const Encrypted<T, P>& value) const {
     if constexpr (detail::HasLadders<P> && !detail::AnyLinear<T>) {
-      if (auto result = detail::Access::decrypt_ladders(value, key_id_, ring_key_)) return std::move(*result);
+      if (auto result = detail::Access::decrypt_ladders(value, key_id(), secrets_.ring_key)) return std::move(*result);
     }
-    return decrypt(detail::Access::unreduced(value, key_id_));
+    return decrypt(detail::Access::unreduced(value, key_id()));
   }
   template <class T>
   [[nodiscard]] T decrypt(const SeededCiphertext<T, P>& ciphertext) const {
@@ -230,32 +236,32 @@ class ClientKey {
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const CompactList<T, P>& list) const {
-    detail::require_same_key(list.key_id(), key_id_);
+    detail::require_same_key(list.key_id(), key_id());
     return detail::map_indices(list.size(), [&](std::size_t i) { return decrypt(list.expand(i)); });
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const PackedList<T, P>& list) const {
-    detail::require_same_key(list.key_id(), key_id_);
+    detail::require_same_key(list.key_id(), key_id());
     if constexpr (detail::HasLadders<P>) {
       if (detail::Access::contents(list))
-        return detail::read_reply<T>(detail::Access::slots(list), list.size(), ring_key_);
+        return detail::read_reply<T>(detail::Access::slots(list), list.size(), secrets_.ring_key);
     }
-    return detail::unpack_values<T, P>(detail::Access::slots(list), ring_key_);
+    return detail::unpack_values<T, P>(detail::Access::slots(list), secrets_.ring_key);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const StoredList<T, P>& list) const {
-    detail::require_same_key(list.key_id(), key_id_);
-    return detail::Access::decrypt(list, ring_key_);
+    detail::require_same_key(list.key_id(), key_id());
+    return detail::Access::decrypt(list, secrets_.ring_key);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const ArrayCiphertext<T, P>& array) const {
-    detail::require_same_key(array.key_id(), key_id_);
-    return detail::Access::decrypt(array, circuit_secrets().ring);
+    detail::require_same_key(array.key_id(), key_id());
+    return detail::Access::decrypt(array, secrets_.circuit_secrets().ring);
   }
   template <class T>
   [[nodiscard]] std::vector<T> decrypt(const Array<T, P>& array) const {
-    detail::require_same_key(array.key_id(), key_id_);
-    return decrypt(detail::Access::unreduced(array, key_id_));
+    detail::require_same_key(array.key_id(), key_id());
+    return decrypt(detail::Access::unreduced(array, key_id()));
   }
 
   /// As `decrypt`, and also reads a `Linear` or a `LinearVector` that is approximate.
@@ -272,194 +278,56 @@ class ClientKey {
   }
   template <detail::AnyLinear T>
   [[nodiscard]] T decrypt_approximate(const Ciphertext<T, P>& ciphertext) const {
-    detail::require_same_key(ciphertext.key_id(), key_id_);
-    return detail::Access::decrypt(ciphertext, ring_key_);
+    detail::require_same_key(ciphertext.key_id(), key_id());
+    return detail::Access::decrypt(ciphertext, secrets_.ring_key);
   }
   template <detail::AnyLinear T>
   [[nodiscard]] T decrypt_approximate(const Encrypted<T, P>& value) const {
-    return decrypt_approximate(detail::Access::unreduced(value, key_id_));
+    return decrypt_approximate(detail::Access::unreduced(value, key_id()));
   }
 
  private:
   friend detail::Access;
   friend detail::Serializer<ClientKey>;
 
-  explicit ClientKey(detail::SecretSeed master, bool simulated = false);
-  ClientKey(detail::SecretSeed master, TlweKey<Lwe>&& lwe_key, TrlweKey<Ring>&& ring_key)
-      : master_(std::move(master)),
-        lwe_key_(std::move(lwe_key)),
-        ring_key_(std::move(ring_key)),
-        key_id_(derived_id()),
-        is_adopted_(true) {}
+  explicit ClientKey(Secrets secrets) : secrets_(std::move(secrets)) {}
 
-  [[nodiscard]] KeyId derived_id() const {
-    KeyId id{};
-    std::copy_n(master_.derive("key id").bytes().begin(), id.size(), id.begin());
-    return id;
-  }
-
-  [[nodiscard]] bool is_simulated() const {
-    static_cast<void>(lwe_key_.coefficients());  // throws if the key was moved from
-    return detail::is_simulated(key_id_);
-  }
-  [[nodiscard]] const ClientKey& real() const {
-    detail::require_real(key_id_, "has no secrets");
-    return *this;
+  [[nodiscard]] const Secrets& real() const {
+    detail::require_real(key_id(), "has no secrets");
+    return secrets_;
   }
 
   template <class T>
   [[nodiscard]] Ciphertext<T, P> digits_of(const T& value, Random& random) const {
     using namespace detail;
-    if (!is_simulated()) return encrypt_seeded(value, random).expand();
+    if (!secrets_.is_simulated()) return encrypt_seeded(value, random).expand();
     const auto phase = [&](std::size_t i) {
       return static_cast<Phase>(message_of(value, i)) * unit_of(room_bits<T, P>);
     };
-    return Access::construct<Ciphertext<T, P>>(map_indices(ValueTraits<T, P>::blocks, phase), key_id_);
+    return Access::construct<Ciphertext<T, P>>(map_indices(ValueTraits<T, P>::blocks, phase), key_id());
   }
 
   template <class Values>
   [[nodiscard]] std::shared_ptr<const detail::Upload> upload_of(const Values& values, Random& random) const {
     using namespace detail;
     const Entropy entropy = Entropy::draw(random);
-    RingCipher<Ring> cipher(ring_key_);
+    RingCipher<Ring> cipher(secrets_.ring_key);
     const auto encrypt_zero = [&](std::span<std::uint64_t> words, std::size_t i) {
-      if (!is_simulated()) cipher.encrypt_row(words, entropy, i, [](auto /*plain*/) {});
+      if (!secrets_.is_simulated()) cipher.encrypt_row(words, entropy, i, [](auto /*plain*/) {});
     };
     return detail::upload_of(values, {Ring::degree, entropy.mask, false, encrypt_zero});
   }
 
-  /// Whether the bounds on the noise of ladders hold for its secret. One that was adopted, that a given generator drew,
-  /// or that is of release 1.1 may fail that.
-  [[nodiscard]] bool suits_ladders() const {
-    if constexpr (detail::HasLadders<P>) {
-      return detail::keeps_spectrum(ring_key_.extracted().coefficients(), detail::mask_gain(ring_shape<Ring>.lwe));
-    } else {
-      return false;
-    }
-  }
-
-  /// The keys of `Keys::requests`.
-  void add_small_keys(detail::SeededFurtherKeys<P>& further, Random& random, Workspace& workspace) const {
-    further.zeros = zeros_under(ring_key_, "public key");
-    if constexpr (detail::HasLadders<P>) {
-      if (suits_ladders())
-        further.ladders = detail::shared(detail::LadderKeys<Ring>::Seeded::generate(ring_key_, random, workspace));
-    }
-  }
-
-  [[nodiscard]] const TlweKey<RestingLwe<P>>& resting() const {
-    if constexpr (set.order == Order::key_switch_first) {
-      return ring_key_.extracted();
-    } else {
-      return lwe_key_;
-    }
-  }
-
-  /// A simulated key has zeros, so the phase of a sample is its body. That is all the simulator needs to take seeded
-  /// ciphertexts, lists and tables as they are.
-  template <class Shape>
-  [[nodiscard]] TlweKey<Shape> secret(const char* label, bool simulated) const {
-    if (simulated) return TlweKey<Shape>::from_coefficients(std::vector<std::int32_t>(Shape::dimension));
-    return TlweKey<Shape>(master_.derive(label));
-  }
-
-  /// Derived anew for each use, which is rare.
-  [[nodiscard]] auto circuit_secrets() const {
-    using C = typename P::CircuitSet;
-    return detail::CircuitSecrets<C>{secret<typename C::Lwe>("circuit lwe key", is_simulated()),
-                                     TrlweKey<typename C::Ring>(circuit_ring_secret<detail::ExtractedOf<C>>())};
-  }
-
-  /// A shared secret is derived again, since a key cannot be copied but by `from_coefficients`, which branches on
-  /// whether it is valid. An adopted one has no seed.
-  template <class Shape>
-  [[nodiscard]] TlweKey<Shape> circuit_ring_secret() const {
-    if (!detail::SharesRingKey<P>) return secret<Shape>("circuit ring key", is_simulated());
-    if (is_adopted_) return TlweKey<Shape>::from_coefficients(ring_key_.extracted().coefficients());
-    return secret<Shape>("ring key", is_simulated());
-  }
-
-  /// The public key that goes into a server key. It derives from the master seed, so all server keys have the same.
-  /// Another ring gets other noise, even from the same seed.
-  template <class AnyRing>
-  [[nodiscard]] auto zeros_under(const TrlweKey<AnyRing>& key, const char* label) const {
-    const detail::Fingerprint ring = detail::fingerprint_of<AnyRing>();
-    const detail::SecretSeed seed = master_.derive(label + std::string(ring.begin(), ring.end()));
-    return detail::shared(
-        detail::SeededZeros<AnyRing>::generate(key, {seed.derive("mask").bytes(), seed.derive("noise")}));
-  }
-
-  detail::SecretSeed master_;
-  TlweKey<Lwe> lwe_key_;
-  TrlweKey<Ring> ring_key_;
-  KeyId key_id_{};
-  bool is_adopted_ = false;
+  Secrets secrets_;
 };
-
-// These labels, and those of the circuit set's secrets, decide the keys that a saved seed opens to: never change one.
-template <class P>
-ClientKey<P>::ClientKey(detail::SecretSeed master, bool simulated)
-    : master_(std::move(master)),
-      lwe_key_(secret<Lwe>("lwe key", simulated)),
-      ring_key_(secret<Extracted<Ring>>("ring key", simulated)),
-      key_id_(derived_id()) {
-  if (simulated) std::copy(detail::simulated_prefix.begin(), detail::simulated_prefix.end(), key_id_.begin());
-}
-
-template <class P>
-ServerKey<P> ClientKey<P>::server_key(Keys keys, Random& random, std::size_t threads) const {
-  if (keys == Keys::requests && suits_ladders()) {
-    auto key = detail::Access::construct<ServerKey<P>>(key_id_, keys);
-    Workspace workspace(threads);
-    if (!is_simulated()) add_small_keys(detail::Access::further_keys(key), random, workspace);
-    return key;
-  }
-  if (contains(Keys::none, keys)) return server_key(random, threads);
-  if (contains(keys, Keys::large_tables) && !detail::HasCircuitSet<P>)
-    throw RangeError("these optional keys need a set with a CircuitSet, such as params::Integers");
-  if (contains(keys, Keys::quiet) && !detail::HasQuiet<P>)
-    throw RangeError("Keys::quiet needs a set that answers requests without rotations, such as params::Standard");
-  if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, keys);
-  ServerKey<P> key = server_key(random, threads);
-  [[maybe_unused]] auto& further = detail::Access::further_keys(key);
-  Workspace workspace(threads);
-  if constexpr (detail::HasCircuitSet<P>) {
-    if (contains(keys, Keys::large_tables)) {
-      const auto own = circuit_secrets();
-      further.circuit =
-          detail::shared(detail::CircuitKeys<P>::Seeded::generate(lwe_key_, ring_key_, own, random, workspace));
-      further.circuit_zeros = zeros_under(own.ring, "circuit public key");
-      if (contains(keys, Keys::aes))
-        further.loop = detail::shared(
-            detail::CircuitOf<P>::Loop::Seeded::generate(own.ring.extracted(), own.lwe, random, workspace));
-    }
-  }
-  if constexpr (detail::HasQuiet<P>) {
-    if (contains(keys, Keys::quiet) && further.ladders)
-      further.quiet = detail::shared(detail::QuietKeyOf<P>::Seeded::generate(lwe_key_, ring_key_, random, workspace));
-  }
-  return key;
-}
-
-template <class P>
-ServerKey<P> ClientKey<P>::server_key(Random& random, std::size_t threads) const {
-  Workspace workspace(threads);
-  if (is_simulated()) return detail::Access::construct<ServerKey<P>>(key_id_, Keys::none);
-  auto bootstrap_key = SeededBootstrapKey<P>::generate(lwe_key_, ring_key_, random, workspace);
-  detail::SeededFurtherKeys<P> further;
-  if constexpr (detail::HasTrace<P>)
-    further.trace = detail::shared(detail::TraceOf<P>::Key::Seeded::generate(ring_key_, random, workspace));
-  add_small_keys(further, random, workspace);
-  return detail::Access::construct<ServerKey<P>>(key_id_, std::move(bootstrap_key), std::move(further));
-}
 
 template <class P>
 struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, P> {
   static void write(Writer& writer, const ClientKey<P>& key) {
-    writer.words(std::span(key.master_.bytes()));
-    if (!key.is_adopted_) return;
-    write_part(writer, key.lwe_key_);
-    write_part(writer, key.ring_key_);
+    writer.words(std::span(key.secrets_.master.bytes()));
+    if (!key.secrets_.is_adopted) return;
+    write_part(writer, key.secrets_.lwe_key);
+    write_part(writer, key.secrets_.ring_key);
   }
 
   static ClientKey<P> read(Reader& reader) {
@@ -469,7 +337,7 @@ struct detail::Serializer<ClientKey<P>> : SetSerializer<ObjectType::client_key, 
       auto lwe_key = read_part<TlweKey<typename P::Lwe>>(reader);
       return ClientKey<P>::from_secrets(std::move(lwe_key), read_part<TrlweKey<typename P::Ring>>(reader));
     };
-    ClientKey<P> key = reader.at_end() ? ClientKey<P>(std::move(master), is_simulated(reader.key_id())) : adopted();
+    ClientKey<P> key = reader.at_end() ? ClientKey<P>({std::move(master), is_simulated(reader.key_id())}) : adopted();
     if (key.key_id() != reader.key_id()) throw CorruptFileError("the client key does not match its identifier");
     return key;
   }
