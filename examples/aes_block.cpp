@@ -75,7 +75,8 @@ void encrypt_block(const example::Arguments& arguments) {
   const AesBlock key = example::parse_block("the key", values[0]);
   const AesBlock block = example::parse_block("the block", values[1]);
   const Bytes result = method == "tree" ? by_tree(key, block) : by_circuit(key, block);
-  std::cout << example::to_hex(result) << '\n';
+  for (const unsigned byte : result) std::cout << std::hex << byte / 16 << byte % 16;
+  std::cout << '\n';
 }
 
 }  // namespace

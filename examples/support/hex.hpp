@@ -4,9 +4,8 @@
 
 #include <tfhepp2/aes/cipher.hpp>
 
+#include <charconv>
 #include <cstddef>
-#include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,12 +23,6 @@ inline tfhepp2::AesBlock parse_block(const std::string& what, std::string_view t
   tfhepp2::AesBlock block{};
   for (std::size_t i = 0; i < block.size(); ++i) std::from_chars(&text[2 * i], &text[2 * i] + 2, block[i], 16);
   return block;
-}
-
-inline std::string to_hex(std::span<const std::uint8_t> bytes) {
-  std::string text;
-  for (const unsigned byte : bytes) text.append({"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]});
-  return text;
 }
 
 }  // namespace example

@@ -17,20 +17,16 @@
 #include "support/heap.hpp"
 #include "support/process.hpp"
 #include "support/sampling.hpp"
+#include "tfhepp2/io/header.hpp"
 #include "tfhepp2/random/stream.hpp"
 
 namespace {
 
 using namespace tfhepp2;
 using detail::Entropy;
+using detail::to_hex;
 
-std::string hex(std::span<const std::uint8_t> bytes) {
-  std::string text;
-  for (const std::uint8_t byte : bytes) text.append({"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]});
-  return text;
-}
-
-std::string next_mask(Random& random) { return hex(Entropy::draw(random).mask); }
+std::string next_mask(Random& random) { return to_hex(Entropy::draw(random).mask); }
 
 TEST_CASE("a stream is AES-256 in counter mode, however it is cut") {
   const Seed seed{1, 2, 3};
@@ -58,7 +54,7 @@ TEST_CASE("a stream is AES-256 in counter mode, however it is cut") {
 
 TEST_CASE("seeds derive by SHAKE256") {
   // Python: hashlib.shake_256(bytes([7] + [0] * 31) + (5).to_bytes(8, "little") + b"label").hexdigest(32)
-  CHECK(hex(detail::SecretSeed(Seed{7}).derive("label", 5).bytes()) ==
+  CHECK(to_hex(detail::SecretSeed(Seed{7}).derive("label", 5).bytes()) ==
         "31eb257817d93c9554baeb4a922b53d416b633ad9a513f3bb69492ab8150de36");
 }
 
@@ -69,8 +65,8 @@ TEST_CASE("a seeded generator repeats its run, and never a draw") {
   std::set<std::string> seen;
   for (int draw = 0; draw < 100; ++draw) {
     const Entropy entropy = Entropy::draw(first);
-    CHECK(hex(entropy.mask) == next_mask(again));
-    seen.insert({hex(entropy.mask), hex(entropy.noise.bytes()), next_mask(other)});
+    CHECK(to_hex(entropy.mask) == next_mask(again));
+    seen.insert({to_hex(entropy.mask), to_hex(entropy.noise.bytes()), next_mask(other)});
   }
   CHECK(seen.size() == 300);
 }

@@ -70,7 +70,7 @@ class Aes {
     return values;
   }
 
-  /// The same for a stream of any length, in constant memory: `sink` gets each integer in turn. Throws `IoError` if the
+  /// Transciphers a stream of any length, in constant memory: `sink` gets each integer in turn. Throws `IoError` if the
   /// stream fails, and `SizeError` at its end if that is inside an integer.
   template <class T = std::uint8_t, std::invocable<Encrypted<T, P>> Sink>
   void transcipher(std::istream& ciphertext, const AesBlock& counter, Sink&& sink,

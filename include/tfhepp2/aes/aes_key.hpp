@@ -59,7 +59,7 @@ EncryptedAesKey<P> encrypt_aes_key(const ClientKey<P>& client, const AesBlock& k
       SeededTlwes<Lwe>(aes::key_bits(schedule), point, Access::circuit_secrets(client).ring.extracted(), random));
 }
 
-/// The same with fresh entropy from the system.
+/// Encrypts an AES-128 key with fresh entropy from the system. The caller should wipe `key` afterwards.
 template <class P>
 EncryptedAesKey<P> encrypt_aes_key(const ClientKey<P>& client, const AesBlock& key,
                                    KeySchedule schedule = KeySchedule::client) {

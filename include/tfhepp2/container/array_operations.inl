@@ -42,7 +42,7 @@ class ArrayWriter {
     return diagram_.extract(element, 2 * shape_.digits, shape_.layout().each);
   }
 
-  /// Those of every element, end to end.
+  /// The entries of every element, end to end.
   [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> all_entries(std::span<const Wire> rings) const {
     const RingLayout layout = shape_.layout();
     LeanVector<Wire> entries;
@@ -55,7 +55,7 @@ class ArrayWriter {
     return entries;
   }
 
-  /// The inverse.
+  /// The ring samples that hold the entries of every element.
   [[nodiscard]] TFHEPP2_RARE LeanVector<Wire> pack_all(std::span<const Wire> entries) const {
     const RingLayout layout = shape_.layout();
     const std::size_t width = 2 * shape_.digits;
@@ -250,7 +250,7 @@ inline constexpr Definition write_array =
 
 }  // namespace op
 
-/// That of an array, on the evaluator of these operands, which is checked.
+/// The shape of an array, on the evaluator of these operands, which is checked.
 TFHEPP2_RARE inline ArrayShape checked_shape(const ArrayForm& array, std::span<const Handle> operands) {
   const DefaultFloatingPoint environment;
   const Backend& backend = backend_of(*runtime_of(operands));

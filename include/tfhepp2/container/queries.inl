@@ -42,12 +42,6 @@ inline Handles group_code(const Handle& key, std::size_t groups) {
   return {record(op::slice, {&key, 1}, WordType::of({bits, false})), record(op::any, {&high, 1}, flag_type)};
 }
 
-inline Handle record_total(const Handles& terms, WordType type) {
-  Summands summands;
-  for (std::size_t i = 0; i < terms.size(); ++i) summands.push_back({.x = i});
-  return record_summands(terms, std::move(summands), type);
-}
-
 /// It goes through the rows once, a few at a time. So wherever a long program is cut into stages, little but the sums
 /// so far must cross the cut as digits.
 TFHEPP2_RARE TFHEPP2_COMPILED Handles group_sums(const Handles& keys, const Handles& numbers, std::size_t groups,
@@ -67,7 +61,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Handles group_sums(const Handles& keys, const Hand
         terms.push_back(numbers.empty() ? is_member
                                         : choose_leaves(is_member, {numbers[first + i]}, zero, false)[0][0]);
       }
-      sums[group] = record_total(terms, type);
+      sums[group] = record(op::sum, terms, type, total_attributes(terms.size()));
     }
   }
   return sums;
@@ -144,7 +138,7 @@ TFHEPP2_RARE inline KeptRecords keep_records(std::vector<Handles> records, const
     }
   }
   records.resize(most);
-  const Handle count = record_total(flags, WordType::of({32, false}));
+  const Handle count = record(op::sum, flags, WordType::of({32, false}), total_attributes(flags.size()));
   for (std::size_t i = 0; i < most; ++i) {
     records[i].pop_back();
     const Handle place = constant_beside(count, i, type_of(count));

@@ -150,7 +150,7 @@ auto find_if(const R& range, const Predicate& predicate = {}) {
   return as_one_program(program, elements_in(range));
 }
 
-/// The same for the first element, or projection, that equals a value.
+/// The position of the first element, or projection, that equals a value, or else the length; and whether there is one.
 template <detail::ClearInteger Result = std::uint32_t, class R, class Value, class Projection>
   requires detail::Searchable<R, Value>
 auto find(const R& range, const Value& value, const Projection& projection) {
@@ -221,7 +221,7 @@ auto histogram(const R& range, const Edges& edges, const Projection& projection 
   return as_one_program(program, elements_in(range));
 }
 
-/// The same for the whole numbers from 0 to below `bins`, which is at most 65,536.
+/// How many elements, or projections, equal each whole number from 0 to below `bins`, which is at most 65,536.
 template <detail::ClearInteger Result = std::uint32_t, detail::List R, class Projection = std::identity>
   requires detail::SecretsIn<detail::Projected<Projection, R>>::all
 auto histogram(const R& range, std::size_t bins, const Projection& projection = {}) {

@@ -39,10 +39,10 @@ concept ComparesKeys = standard_order<Compare> != 0 ||
 
 /// Some elements, each as the leaves of its key and then of whatever must move with that.
 template <class Element>
-class Ranked {
+class KeyedElements {
  public:
   template <class Projection>
-  Ranked(const std::vector<Element>& elements, const Projection& projection, bool descending)
+  KeyedElements(const std::vector<Element>& elements, const Projection& projection, bool descending)
       : elements_(&elements), anchor_(anchor_of(elements)), ranking_{0, descending} {
     if (elements.empty()) return;
     const auto model = secret_form<void>(project(projection, elements[0]), anchor_);
@@ -120,7 +120,7 @@ template <class Result, class R, class Projection>
 auto extreme_position(const char* what, const R& range, const Projection& projection, bool largest) {
   const auto program = [&](const auto& all) {
     require_position<Result>(what, all.size());
-    return Ranked(all, projection, largest).template first_position<Result, SortedSet<R, Projection>>();
+    return KeyedElements(all, projection, largest).template first_position<Result, SortedSet<R, Projection>>();
   };
   return as_one_program(program, elements_in(range));
 }
@@ -133,7 +133,7 @@ template <class R, class Projection>
 auto extreme_element(const char* what, const R& range, const Projection& projection, bool largest) {
   const auto program = [&](const auto& all) {
     require_elements(what, all.size());
-    return Ranked(all, projection, largest).template first<SortedSet<R, Projection>>();
+    return KeyedElements(all, projection, largest).template first<SortedSet<R, Projection>>();
   };
   return as_one_program(program, elements_in(range));
 }
@@ -141,7 +141,7 @@ auto extreme_element(const char* what, const R& range, const Projection& project
 template <class Element, class Projection>
 auto first_elements(const std::vector<Element>& elements, std::size_t count, const Projection& projection,
                     bool largest) {
-  return Ranked(elements, projection, largest)
+  return KeyedElements(elements, projection, largest)
       .template first<SortedSet<std::vector<Element>, Projection>>(count, std::same_as<Projection, std::identity>);
 }
 
@@ -176,7 +176,7 @@ auto max(const R& range, const Projection& projection = {}) {
   return detail::extreme_element("max", range, projection, true);
 }
 
-/// Its position. That of an empty range is its length, 0.
+/// The position of the element of the least key, or of the largest. An empty range gives its length, 0.
 template <detail::ClearInteger Result = std::uint32_t, class R, class Projection = std::identity>
   requires detail::Sortable<R, Projection>
 auto argmin(const R& range, const Projection& projection = {}) {
@@ -234,7 +234,7 @@ auto median(const R& range, const Projection& projection = {}) {
   using namespace detail;
   const auto program = [&](const auto& all) {
     require_elements("median", all.size());
-    return Ranked(all, projection, false)
+    return KeyedElements(all, projection, false)
         .template at<SortedSet<R, Projection>>((all.size() - 1) / 2, std::same_as<Projection, std::identity>);
   };
   return as_one_program(program, elements_in(range));

@@ -136,7 +136,7 @@ const SecretForm<Member, P>& project(Member T::* const& projection, const Encryp
   return *found;
 }
 
-/// The same for the members of a clear pair.
+/// A pointer to a member of a clear pair also names that member of a pair of encrypted values.
 template <class Member, class A, class B, class First, class Second>
   requires(!std::same_as<std::pair<A, B>, std::pair<First, Second>> && !std::is_function_v<Member>)
 const auto& project(Member std::pair<A, B>::* const& projection, const std::pair<First, Second>& pair) {

@@ -96,7 +96,7 @@ inline Handle rounded_quotient(const DecimalWord& x, const DecimalWord& y, unsig
   return record(op::quotient, std::array{record(op::sum, std::array{dividend, away}, both, a_plus_b()), divisor}, type);
 }
 
-/// The same for x alone.
+/// x to so many places, wrapped to a type.
 inline Handle rounded_decimal(const DecimalWord& x, unsigned places, WordType type) {
   if (x.places > places) return rounded_quotient(x, decimal_word(1, x.units.runtime), places, type);
   return record(op::sum, std::array{x.units, exact_operand(power_of_ten(places - x.places), {})}, type, a_times_b());

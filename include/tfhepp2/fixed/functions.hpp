@@ -31,7 +31,7 @@ A floor(const A& x) {
                                            -(Int128{1} << detail::ValueOf<A>::fraction_bits));
 }
 
-/// Rounded down. That of a negative number is zero.
+/// Rounded down. The root of a negative number is zero.
 template <detail::SecretFixed A>
 A sqrt(const A& x) {
   return detail::apply_function(detail::op::root, x);

@@ -72,9 +72,9 @@ auto apply_shift(bool left, const A& value, const B& amount) {
   return apply<T>(Rotates ? op::rotate : op::shift, {left ? 1 : 0}, value, amount);
 }
 
-/// Those of a sum with few operands, which are made once.
+/// The attributes of a sum with few operands, which are made once.
 template <int First, int Second, bool IsProduct = false>
-const Attributes& fixed_sum() {
+const Attributes& cached_sum() {
   static const Attributes attributes = [] {
     Summands summands{{.x = 0, .y = IsProduct ? 1 : SIZE_MAX, .factor = WideInteger::of(First)}};
     if (Second != 0) summands.push_back({.x = 1, .factor = WideInteger::of(Second)});
@@ -83,10 +83,10 @@ const Attributes& fixed_sum() {
   return attributes;
 }
 
-inline constexpr auto a_plus_b = fixed_sum<1, 1>;
-inline constexpr auto a_minus_b = fixed_sum<1, -1>;
-inline constexpr auto a_times_b = fixed_sum<1, 0, true>;
-inline constexpr auto minus_a = fixed_sum<-1, 0>;
+inline constexpr auto a_plus_b = cached_sum<1, 1>;
+inline constexpr auto a_minus_b = cached_sum<1, -1>;
+inline constexpr auto a_times_b = cached_sum<1, 0, true>;
+inline constexpr auto minus_a = cached_sum<-1, 0>;
 
 /// What the six comparisons do on two operands, if they take them: `of(a, b, outcomes)`.
 template <class A, class B>
@@ -107,7 +107,7 @@ struct Comparison<A, B> {
   }
 };
 
-/// The same for `+` and `-`, and for `*` unless an operand is `Fixed`: `of(a, b, attributes)`.
+/// What `+` and `-` do on two operands, if they take them, and `*` on integers: `of(a, b, attributes)`.
 template <class A, class B>
 struct Addition {
   using Missing = void;

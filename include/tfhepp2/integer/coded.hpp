@@ -63,7 +63,7 @@ auto compare_with_clear(const A& value, const WideInteger& lower, bool is_exact,
   return result_like<bool, A>(record(op::compare, in, flag_type, {outcomes.number()}));
 }
 
-/// The same for a clear fraction, whose denominator is positive.
+/// Compares a raw form with a clear fraction, whose denominator is positive.
 template <class A>
 auto compare_with_fraction(const A& value, const WideInteger& numerator, const WideInteger& denominator,
                            const Outcomes& outcomes) {

@@ -173,7 +173,7 @@ auto evaluate(const Function& function, const Arguments&... arguments) {
   return as_one_program([&] { return from_symbols<P>(std::invoke(function, to_symbols(arguments)...)); });
 }
 
-/// The same for each element of ranges of `Encrypted`, all as one program. Returns a vector. Other arguments go whole
+/// `evaluate` for each element of ranges of `Encrypted`, all as one program. Returns a vector. Other arguments go whole
 /// to every element, but for `each(range)`, and for clear ranges that the function cannot take whole. Throws
 /// `SizeError` if the ranges differ in length.
 template <class Function, class... Arguments>

@@ -97,10 +97,10 @@ auto max(const A& a, const A& b) {
   }
 TFHEPP2_UNARY(operator+, SecretNumber, slice, {})
 TFHEPP2_UNARY(operator-, SecretNumber, sum, minus_a())
-/// That of the least number wraps to itself.
+/// The size of the least number wraps to itself.
 TFHEPP2_UNARY(abs, SecretNumber, abs, {})
 TFHEPP2_UNARY(operator~, SecretInteger, complement, {})
-/// Rounded down. That of a negative number is zero.
+/// Rounded down. The root of a negative number is zero.
 TFHEPP2_UNARY(sqrt, SecretInteger, root, {})
 TFHEPP2_UNARY(popcount, SecretInteger, popcount, {})
 TFHEPP2_UNARY(countl_zero, SecretInteger, count_zeros, {1})

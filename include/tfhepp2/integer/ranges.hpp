@@ -128,7 +128,7 @@ auto matrix_product(const M& matrix, const R& vector) {
   return detail::rows_times<Result, Weight>("matrix_product", std::move(entries), rows, vector);
 }
 
-/// The same for a matrix that is so many `rows`, end to end.
+/// A clear matrix, as so many `rows` end to end, times an encrypted vector. Returns a `std::vector`.
 template <class Result = void, detail::FlatMatrix M, detail::NumberRange R>
 auto matrix_product(const M& matrix, std::size_t rows, const R& vector) {
   return detail::rows_times<Result, std::ranges::range_value_t<M>>("matrix_product", detail::exact_entries(matrix),
@@ -170,7 +170,8 @@ auto element_at(const R& array, const I& index) {
   return result_like<T, ElementOf<R>, Base<I>>(record(op::element_at, numbers, word_type<T>));
 }
 
-/// The same for a clear array. With `Keys::large_tables`, a million entries take under 70 bootstraps.
+/// `array[index]` for a clear array, or zero if the index is outside it. With `Keys::large_tables`, a million entries
+/// take under 70 bootstraps.
 template <detail::ClearRange R, class I>
   requires detail::SecretInteger<detail::Base<I>>
 auto element_at(const R& array, const I& index) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 
 #include "tfhepp2/graph/ring_layout.hpp"
 #include "tfhepp2/integer/ranges.hpp"
@@ -65,12 +64,11 @@ auto saturating_sum(const R& values) {
   using namespace detail;
   Handles numbers;
   append_numbers("saturating_sum", numbers, values);
-  Summands summands;
-  for (std::size_t i = 0; i < numbers.size(); ++i) summands.push_back({.x = i});
   WordType whole = word_type<IntegerElement<R>>;
   whole.bits += index_bits(numbers.size());
   return as_one_program([&] {
-    return saturated<ResultOr<Result, R>, ElementOf<R>>(record(op::sum, numbers, whole, sum_attributes(summands)));
+    return saturated<ResultOr<Result, R>, ElementOf<R>>(
+        record(op::sum, numbers, whole, total_attributes(numbers.size())));
   });
 }
 

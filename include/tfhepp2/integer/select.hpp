@@ -26,8 +26,8 @@ auto select(const C& condition, const A& if_true, const B& if_false) {
   return result_like<T, C, A, B>(record(op::select, in, word_type<T>));
 }
 
-/// The same on a clear condition, for values of any type of which at least one is encrypted. It takes no bootstrap. A
-/// clear value must fit whether it is chosen or not.
+/// `condition ? if_true : if_false` on a clear condition, for values of any type of which at least one is encrypted. It
+/// takes no bootstrap. A clear value must fit whether it is chosen or not.
 template <std::convertible_to<bool> C, class A, class B>
   requires(!detail::IsSecret<C> && (detail::IsSecret<A> || detail::IsSecret<B>) && detail::UsableOperand<A> &&
            detail::UsableOperand<B>)

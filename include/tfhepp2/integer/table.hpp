@@ -105,7 +105,7 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
     return std::move(result).attributes();
   }
 
-  /// The same for a function, or for a range of entries. Throws `SizeError` if that has another length.
+  /// The table of a function, or of a range of entries. Throws `SizeError` if that has another length.
   template <class Given>
   static Attributes table_of(Given& given) {
     if constexpr (std::ranges::range<Given>) {
@@ -295,7 +295,7 @@ auto lookup(const A& in, const Function& function) {
   return detail::lookup_integers<detail::ValueOf<X>, Function, X>(function, in);
 }
 
-/// The same for two integers, of up to 16 bits together.
+/// Applies a table or any callable to two integers, of up to 16 bits together.
 template <class A, class B, class Function, class X = detail::Base<A>, class Y = detail::Base<B>>
   requires detail::ClearInteger<detail::ValueOf<X>> && detail::ClearInteger<detail::ValueOf<Y>>
 auto lookup(const A& a, const B& b, const Function& function) {

@@ -76,7 +76,7 @@ auto matrix_product(const Eigen::MatrixBase<Derived>& matrix, const R& vector) {
   }
 }
 
-/// The same for a `LinearVector`. A matrix in row-major order is read fastest.
+/// A clear matrix times a `LinearVector`. A matrix in row-major order is read fastest.
 template <class Derived, unsigned Bits, class P>
 Encrypted<LinearVector<Bits>, P> matrix_product(const Eigen::MatrixBase<Derived>& matrix,
                                                 const Encrypted<LinearVector<Bits>, P>& vector) {

@@ -59,7 +59,7 @@ class ModelFile {
     return layers() != nullptr ? std::get<detail::SavedLayers>(*model_).names : trees().options.names;
   }
 
-  /// Those of a linear model or a network, for a `LinearModel` or a `Network` of your own. Null for trees.
+  /// The layers of a linear model or a network, for a `LinearModel` or a `Network` of your own. Null for trees.
   [[nodiscard]] const Layer* layers() const {
     const auto* saved = std::get_if<detail::SavedLayers>(&*model_);
     return saved != nullptr ? &saved->output : nullptr;

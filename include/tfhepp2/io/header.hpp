@@ -22,12 +22,18 @@ namespace tfhepp2 {
 /// Names a client key, and is carried by all that is made under it. It is public and says nothing of the key.
 struct KeyId : std::array<std::uint8_t, 16> {};
 
-/// 32 hexadecimal digits.
-inline std::string to_string(const KeyId& key_id) {
+namespace detail {
+
+inline std::string to_hex(std::span<const std::uint8_t> bytes) {
   std::string text;
-  for (const unsigned byte : key_id) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  for (const unsigned byte : bytes) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
   return text;
 }
+
+}  // namespace detail
+
+/// 32 hexadecimal digits.
+inline std::string to_string(const KeyId& key_id) { return detail::to_hex(key_id); }
 
 inline std::ostream& operator<<(std::ostream& out, const KeyId& key_id) { return out << to_string(key_id); }
 

@@ -57,6 +57,13 @@ inline Attributes sum_attributes(Summands summands) {
   return {.data = attach(std::move(summands), measures)};
 }
 
+/// The attributes of the plain sum of so many operands.
+inline Attributes total_attributes(std::size_t count) {
+  Summands summands;
+  for (std::size_t i = 0; i < count; ++i) summands.push_back({.x = i});
+  return sum_attributes(std::move(summands));
+}
+
 /// What a comparison gives when its first operand is below, equal to and above the second.
 struct Outcomes {
   int below, equal, above;

@@ -21,7 +21,7 @@ namespace tfhepp2::detail {
 /// Forgets the range of a wire, which may have wrapped.
 inline Wire anywhere(const Wire& wire) { return wire.terms.empty() ? wire : wire.wrapping(0, turn / ordinary_unit); }
 
-/// That of a rung, in turns.
+/// The error of a rung, in turns.
 struct RungError {
   double deviation = 0;
   double bias = 0;  ///< a bound on the part that is not random

@@ -31,7 +31,7 @@ struct LinearTable {
   };
 
   LinearBounds bounds;
-  /// That of its first rotation, if the result is a `Linear`. Each then has noise of its own; see `new_rotations`.
+  /// The name of its first rotation, if the result is a `Linear`. Each then has noise of its own; see `new_rotations`.
   std::optional<std::uint64_t> name = {};
   /// A function less its first value: as the entries of a `Reading`, or else as its changes.
   LeanVector<Phase> entries = {};

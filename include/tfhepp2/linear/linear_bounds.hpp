@@ -60,8 +60,8 @@ struct LinearBounds {
     return is_approximate ? LinearState::approximate : step_bits > 0 ? LinearState::exact_in_steps : LinearState::exact;
   }
 
-  /// Those of a file, whose samples have this deviation if they are fresh. Of any others it only says whether they are
-  /// exact, so they get the most noise of their kind.
+  /// The bounds of a file, whose samples have this deviation if they are fresh. Of any others it only says whether they
+  /// are exact, so they get the most noise of their kind.
   static LinearBounds stored(unsigned bits, const auto& data, double fresh, const Model& model) {
     LinearBounds bounds{.bits = bits, .range = data.range, .step_bits = data.step_bits};
     bounds.range.high = bounds.range.high >> data.step_bits << data.step_bits;

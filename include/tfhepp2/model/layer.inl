@@ -60,7 +60,7 @@ class Sliding {
     }
   }
 
-  /// That of the result, with so many channels.
+  /// The shape of the result, with so many channels.
   [[nodiscard]] TensorShape shape(std::size_t channels) const { return {channels, shape_[1], shape_[2]}; }
   [[nodiscard]] std::size_t area() const { return window_.size[0] * window_.size[1]; }
   [[nodiscard]] std::size_t channel_of(std::size_t output) const { return output / shape_[2] / shape_[1]; }
@@ -143,7 +143,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED Layer Layer::dense(const DenseLayer& layer) const 
   return sums.activation(layer.activation);
 }
 
-/// That of a maximum takes the maximum's own unit.
+/// The activation of a maximum takes the maximum's own unit.
 TFHEPP2_RARE TFHEPP2_COMPILED Layer Layer::activation(const std::function<double(double)>& function) const {
   using namespace detail;
   const Tensor& in = *contents_;

@@ -35,7 +35,7 @@ class Network : public TrainedModel {
   Network(const Layer& output, const Rows& samples, const NetworkOptions& options = {})
       : TrainedModel(detail::quantise(output, detail::rows_of(samples), options)) {}
 
-  /// The same for dense layers in a row.
+  /// From dense layers in a row. Throws as the constructor from a `Layer` does.
   template <detail::NumberRows Rows>
   Network(const std::vector<DenseLayer>& layers, const Rows& samples, const NetworkOptions& options = {})
       : Network(detail::stack(layers), samples, options) {}

@@ -70,7 +70,7 @@ class NetworkDraft {
     cells_ += cells;
   }
 
-  /// The same for products.
+  /// Counts products before they are taken. Throws `SizeLimitError`.
   void work(std::size_t products) {
     products_ += products;
     if (products_ > most_products) throw SizeLimitError("folding the layers of a network takes over 2^31 products");

@@ -89,9 +89,7 @@ BoundInput bind_input(const Evaluator<P>& server, const ModelInput<P>& input, co
 /// The sum of some words as a score.
 inline Handle score_of(const Handles& words) {
   if (words.size() == 1) return record(op::slice, words, word_type<std::int64_t>);
-  Summands summands;
-  for (std::size_t i = 0; i < words.size(); ++i) summands.push_back({.x = i});
-  return record(op::sum, words, word_type<std::int64_t>, sum_attributes(std::move(summands)));
+  return record(op::sum, words, word_type<std::int64_t>, total_attributes(words.size()));
 }
 
 }  // namespace detail

@@ -73,7 +73,7 @@ class Lines {
     return !words.empty();
   }
 
-  /// The same where the file must go on.
+  /// `next`, where the file must go on.
   void expect(const std::string& what) {
     if (!next()) place.fail("the file ends before " + what);
   }

@@ -40,7 +40,7 @@ class Netlist {
   /// Throws `CorruptFileError` with the line of a fault, and `SizeLimitError` on over 1 GB, 2^25 wires, or 2^20 input
   /// or output bits.
   TFHEPP2_COMPILED static Netlist parse(std::string_view contents, std::string_view name = "netlist");
-  /// The same for a path. Throws `IoError` if it cannot be read.
+  /// Reads a file. Throws `IoError` if it cannot be read, and otherwise as `parse` does.
   TFHEPP2_COMPILED static Netlist load(const std::filesystem::path& path);
 
   [[nodiscard]] const std::vector<Port>& inputs() const { return design().inputs; }
@@ -64,9 +64,9 @@ class Netlist {
     return evaluate(server, std::span(bits));
   }
 
-  /// The same by ports. One on which nothing depends, such as a clock, may be left out. Throws `RangeError` on an
-  /// unknown or a missing port, or if the file leaves the order of a port's bits open, and `SizeError` on a value of
-  /// another width.
+  /// The outputs for the inputs, by ports. One on which nothing depends, such as a clock, may be left out. Throws
+  /// `RangeError` on an unknown or a missing port, or if the file leaves the order of a port's bits open, and
+  /// `SizeError` on a value of another width.
   template <class P>
   [[nodiscard]] Signals<P> evaluate(const Evaluator<P>& server, const Signals<std::type_identity_t<P>>& signals) const {
     std::vector<Encrypted<bool, P>> no_state;

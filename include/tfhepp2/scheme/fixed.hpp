@@ -69,7 +69,7 @@ struct Dyadic {
     return (floor(scale + 1) + WideInteger::of(1)).shifted(-1);
   }
 
-  /// The same for 1 over the value. Throws `RangeError` on zero.
+  /// 2^scale over the value, to the nearest. Throws `RangeError` on zero.
   [[nodiscard]] constexpr WideInteger reciprocal(unsigned scale) const {
     if (mantissa == WideInteger{}) throw RangeError("a Fixed was divided by a clear zero");
     const int power = static_cast<int>(scale) + 1 - exponent;

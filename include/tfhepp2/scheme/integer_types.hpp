@@ -63,7 +63,7 @@ constexpr T wrap_to(const WideInteger& value) {
   return (shape.is_signed ? "Int<" : "UInt<") + std::to_string(shape.bits) + ">";
 }
 
-/// The same, but throws `RangeError` unless it is equal.
+/// The T that equals `value`. Throws `RangeError` if there is none.
 template <ClearInteger T>
 constexpr T narrow_to(const WideInteger& value) {
   if (value.wrapped(integer_shape<T>) != value)

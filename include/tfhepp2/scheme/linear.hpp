@@ -34,7 +34,7 @@ struct LinearRange {
     return {-(std::int64_t{1} << (bits - 1)), (std::int64_t{1} << (bits - 1)) - 1};
   }
 
-  /// That of the type T, as far as so many bits hold it.
+  /// The range of the type T, as far as so many bits hold it.
   template <ClearInteger T>
   static constexpr LinearRange of_type(unsigned bits) {
     constexpr IntegerShape shape = integer_shape<T>;

@@ -123,14 +123,15 @@ struct TraceOf<P> {
   using Key = TraceKey<typename P::Ring, typename P::TraceGadget>;
 };
 
-/// The same for its `LadderKeys`.
+/// The types of the keys with which a set makes selectors.
 template <class P>
 using LadderKeysOf = std::conditional_t<HasLadders<P>, LadderKeys<typename P::Ring>, NoKey>;
 
 template <class P>
 using QuietKeyOf = std::conditional_t<HasQuiet<P>, RotationKey<QuietSet<P>>, NoKey>;
 
-/// The types of its other optional keys. `Loop` leads from a circuit bootstrap's outputs to the next one's inputs.
+/// The types of the keys of a set's `CircuitSet`. `Loop` leads from a circuit bootstrap's outputs to the next one's
+/// inputs.
 template <class P>
 struct CircuitOf {
   static_assert(checked_circuit_set<P>);

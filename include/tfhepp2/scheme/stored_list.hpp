@@ -24,8 +24,8 @@ struct StoredPart {
   RoundedSlots<typename P::Ring> slots;
   bool is_ready;  ///< see `ReadyRounding`
 
-  [[nodiscard]] std::size_t slots_each() const { return is_ready ? blocks_of<T> : packed_slots<T>; }
-  [[nodiscard]] std::size_t size() const { return slots.size() / slots_each(); }
+  static constexpr std::size_t slots_each(bool ready) { return ready ? blocks_of<T> : packed_slots<T>; }
+  [[nodiscard]] std::size_t size() const { return slots.size() / slots_each(is_ready); }
 };
 
 template <class T, class P>
@@ -34,7 +34,9 @@ struct StoredValue {
   std::size_t index;
 
   /// One of its slots.
-  auto operator()(std::size_t slot) const { return part->slots.extract(index * part->slots_each() + slot); }
+  auto operator()(std::size_t slot) const {
+    return part->slots.extract(index * part->slots_each(part->is_ready) + slot);
+  }
 };
 
 /// Appends all values of a part.
@@ -84,6 +86,9 @@ class StoredList {
 
   /// Replaces the values at these indices. Throws `SizeError` unless there is one for each, and `RangeError` on one
   /// that is outside the list.
+  ///
+  /// **This does not erase the old values.** One stays in the list's file, where the client key can read it, for as
+  /// long as the list has any value that was stored along with it.
   void set(const std::vector<std::size_t>& indices, StoredList values) {
     detail::require_same_key(values.key_id(), key_id());
     detail::require_size("StoredList::set: the values", values.size(), indices.size());
@@ -91,7 +96,7 @@ class StoredList {
     for (std::size_t i = 0; i < indices.size(); ++i) contents_[indices[i]] = std::move(values.contents_[i]);
   }
 
-  /// The same for as many as there are from `first` on.
+  /// Replaces as many values as are given, from `first` on.
   void set(std::size_t first, const StoredList& values) {
     set(detail::map_indices(values.size(), [&](std::size_t i) { return first + i; }), values);
   }
@@ -175,8 +180,8 @@ struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_l
 
  private:
   static void read_part(std::vector<StoredValue<T, P>>& values, Reader& reader, bool is_ready, unsigned bits) {
-    Part part{{reader, is_ready ? blocks_of<T> : packed_slots<T>,
-               (is_ready ? ReadyRounding<P>::value : StoredRounding<P>::value).bits, bits},
+    Part part{{reader, Part::slots_each(is_ready), (is_ready ? ReadyRounding<P>::value : StoredRounding<P>::value).bits,
+               bits},
               is_ready};
     reader.allow_expansion(part.size() * sizeof(StoredValue<T, P>));
     append_part(values, std::move(part));

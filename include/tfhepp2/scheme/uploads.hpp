@@ -229,7 +229,7 @@ class Upload {
   std::vector<std::vector<std::byte>> pages_;
 };
 
-/// That of a range of values.
+/// The upload of a range of values.
 template <class Values>
 std::shared_ptr<const Upload> upload_of(const Values& values, const Upload::Cipher& cipher) {
   using T = std::ranges::range_value_t<Values>;

@@ -44,6 +44,7 @@ struct ValueType {
   [[nodiscard]] constexpr bool has_fraction() const { return kind == ValueKind::fixed || kind == ValueKind::decimal; }
   [[nodiscard]] constexpr bool has_tick() const { return kind == ValueKind::duration || kind == ValueKind::time_point; }
 
+  /// Every kind from `signed_addend` on is held as a signed integer.
   [[nodiscard]] constexpr IntegerShape shape() const {
     return {bits, kind == ValueKind::signed_integer || kind == ValueKind::fixed || kind >= ValueKind::signed_addend};
   }

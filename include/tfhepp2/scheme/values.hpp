@@ -157,8 +157,8 @@ constexpr bool check_leaf() {
   static_assert(
       type.bits > 0,
       "only bool, Small<Bits>, integers, float, double, Fixed, Decimal, Text, enums, std::chrono's times and records "
-      "of "
-      "them can be encrypted. A string becomes a Text, and a struct a record by TFHEPP2_RECORD; its members have fixed "
+      "of them can be encrypted. A string becomes a Text, and a struct a record by TFHEPP2_RECORD; its members have "
+      "fixed "
       "sizes. A Linear is no member, and has no seeded form");
   static_assert(type.kind != ValueKind::small || type.bits <= table_bits<P>,
                 "Small<Bits> is wider than the tables of this parameter set");
@@ -231,7 +231,8 @@ constexpr T leaf_from_messages(const MessageOf& message_at) {
   }
 }
 
-/// The same for any value. With `Shared` blocks to a slot, `message_at` gives slots, and each leaf starts a new one.
+/// The value whose block i holds `message_at(i)`. With `Shared` blocks to a slot, `message_at` gives slots, and each
+/// leaf starts a new one.
 template <class T, std::size_t Shared = 1, class MessageOf>
 constexpr T from_messages(const MessageOf& message_at) {
   T value{};

@@ -122,7 +122,7 @@ class Node {
     return nullptr;
   }
 
-  /// Those of an attribute of any kind, or of its twin that is a tensor.
+  /// The numbers of an attribute of any kind, or of its twin that is a tensor.
   [[nodiscard]] std::vector<double> numbers(const std::string& name, std::vector<double> absent = {}) const {
     const auto* own = attribute(name);
     if (own == nullptr) own = attribute(name + "_as_tensor");

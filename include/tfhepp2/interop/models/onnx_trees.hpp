@@ -131,7 +131,7 @@ class TreeReader {
     return map_indices(trees.size(), [&](std::size_t i) { return Id{natural(trees[i]), natural(nodes[i])}; });
   }
 
-  /// The same as places in `saved_`.
+  /// The places in `saved_` of a tree and of its node.
   [[nodiscard]] Id place_of(const Id& id) const {
     const auto found = places_.find(id);
     node_->require(found != places_.end(), "names a node that it does not have");

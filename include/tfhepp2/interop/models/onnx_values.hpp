@@ -107,7 +107,7 @@ class Value {
   std::optional<Layer> made_;
 };
 
-/// That of an operator on one operand, or else empty.
+/// The activation of an operator on one operand, or else empty.
 inline Activation activation_of(const Node& node) {
   using Function = double (*)(double);
   static const std::map<std::string_view, Function> plain{
@@ -144,7 +144,7 @@ inline Activation activation_of(const Node& node) {
   return [](double x) { return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))); };
 }
 
-/// That of an operator on two operands, or else null.
+/// The function of an operator on two operands, or else null.
 inline auto binary_function(std::string_view type) {
   static const std::map<std::string_view, double (*)(double, double)> all{
       {"Add", [](double a, double b) { return a + b; }},
