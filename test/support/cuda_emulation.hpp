@@ -21,7 +21,7 @@ namespace test {
 
 namespace cuda = tfhepp2::detail::cuda;
 
-/// That of a block on an H100.
+/// The shared memory of a block on an H100.
 inline constexpr std::uint32_t emulated_shared_bytes = 232'448;
 
 /// The order of the blocks of a launch, and of the threads of a phase. A kernel with a race depends on it.
@@ -116,7 +116,7 @@ void add_emulated_kernels(EmulatedKernels& all) {
   add_emulated_rotation<S, inputs[2]>(all);
 }
 
-/// Those of some parameter sets.
+/// The kernels of some parameter sets.
 template <class... P>
 EmulatedKernels emulated_kernels() {
   EmulatedKernels all;

@@ -36,7 +36,7 @@ class HashIndex {
     }
   }
 
-  /// The same, but it gives `none` if there is none.
+  /// The number of an element for which `equal` holds, or else `none`.
   [[nodiscard]] std::uint32_t find(std::uint64_t hash, FunctionRef<bool(std::uint32_t)> equal) const {
     for (std::size_t place = static_cast<std::uint32_t>(hash); count_ > 0; ++place) {
       const Slot& slot = slots_[place & (slots_.size() - 1)];

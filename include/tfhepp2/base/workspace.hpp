@@ -138,7 +138,7 @@ class OneOrMany : public std::span<T> {
   // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
 };
 
-/// Such a parameter, kept out of template deduction. A single call is a batch of one.
+/// A `OneOrMany` parameter, kept out of template deduction. A single call is a batch of one.
 template <class T>
 using Batch = std::type_identity_t<OneOrMany<T>>;
 

@@ -67,7 +67,7 @@ inline constexpr double circuit_bootstrap = [] {
   double mask = 0;
   if constexpr (detail::SwitchesSchemes<P>) {
     mask = noise_model::times_secret(ring, body) + scheme_switch<Ring, typename P::SchemeSwitchGadget>;
-    if constexpr (requires { typename P::TraceGadget; }) mask += EmbeddingKey<P>::excess_times_secret;
+    if constexpr (detail::HasTrace<P>) mask += EmbeddingKey<P>::excess_times_secret;
   } else {
     const double square = detail::coefficient_square(ring.lwe);
     mask = square * blind_rotation<P> +

@@ -110,7 +110,7 @@ struct detail::Serializer<SeededBootstrapKey<P>>
   }
 };
 
-/// The same two keys, expanded for one SIMD path.
+/// The two keys that a bootstrap of the set P needs, expanded for one SIMD path.
 template <class P>
 struct BootstrapKey {
   using Seeded = SeededBootstrapKey<P>;

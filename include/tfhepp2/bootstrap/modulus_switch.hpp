@@ -52,13 +52,13 @@ void modulus_switch(SwitchedTlwe<Lwe, N>& out, const Tlwe<Lwe>& in, Compensation
   words.back() = round(detail::compensates<Lwe>(compensation) ? A::subtract(body, mean.value()) : body);
 }
 
-/// The same for a batch, over the workspace's threads. Throws `SizeError` if the spans differ in length.
+/// `modulus_switch` of each `in[i]`, over the workspace's threads. Throws `SizeError` if the spans differ in length.
 template <unsigned Theta = 0, class Lwe, std::size_t N>
 void modulus_switch(std::span<SwitchedTlwe<Lwe, N>> out, detail::Batch<const Tlwe<Lwe>> in, Workspace& workspace,
                     Compensation compensation = Compensation::mean, typename Lwe::Torus offset = {}) {
   detail::require_matching("modulus_switch", out, in);
-  workspace.for_each_run(out.size(), 1024, [&](std::size_t first, std::size_t size, Workspace& /*own*/) {
-    for (std::size_t i = first; i < first + size; ++i) modulus_switch<Theta>(out[i], in[i], compensation, offset);
+  detail::for_each_item(out.size(), workspace, [&](std::size_t i, Workspace& /*own*/) {
+    modulus_switch<Theta>(out[i], in[i], compensation, offset);
   });
 }
 

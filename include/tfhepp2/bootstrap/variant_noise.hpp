@@ -14,9 +14,6 @@
 namespace tfhepp2 {
 namespace detail {
 
-/// Half the distance between messages of `bits` bits under a padding bit.
-constexpr double padded_margin(unsigned bits) { return exp2(-2.0 - bits); }
-
 // Some variants take `RotationParams` that are no whole set. Those have no key switch, and messages of one bit at
 // least.
 

@@ -115,8 +115,8 @@ void external_product(detail::Batch<Trlwe<Ring>> out, const FourierTrgsw<Ring, G
   });
 }
 
-/// The same for one sample, which fetches `next` from memory meanwhile. That is for an algorithm that does not read a
-/// key in its own order.
+/// The external product of one sample, which fetches `next` from memory meanwhile. That is for an algorithm that does
+/// not read a key in its own order.
 template <class Ring, class G>
 void external_product(Trlwe<Ring>& out, const FourierTrgsw<Ring, G>& factor, const Trlwe<Ring>& in,
                       Workspace& workspace, const FourierTrgsw<Ring, G>& next) {

@@ -57,7 +57,7 @@ void negate_secret(std::span<std::int32_t> out, const TrlweKey<Ring>& key, std::
   std::transform(secret, secret + Ring::degree, out.begin(), [](std::int32_t s) { return -s; });
 }
 
-/// The expanded form of such a key: `Count` matrices of `Groups` TRLevs each. Immutable, so threads may share it.
+/// The expanded form of `SeededTrlevs`: `Count` matrices of `Groups` TRLevs each. Immutable, so threads may share it.
 template <class Ring, class G, std::size_t Groups, std::size_t Count>
 class MatrixKey {
   using Matrix = FourierMatrix<Ring, G, Groups>;

@@ -28,7 +28,7 @@ class NoiseMeter {
   void add(T found, T expected) {
     add(to_real(detail::Arithmetic<T>::subtract(found, expected)));
   }
-  /// That of each coefficient.
+  /// The error of each coefficient.
   template <class T, std::size_t N>
   void add(const Polynomial<T, N>& found, const Polynomial<T, N>& expected) {
     for (std::size_t i = 0; i < N; ++i) add(found.words()[i], expected.words()[i]);

@@ -31,7 +31,7 @@ class RoundedSlots {
   RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits)
       : RoundedSlots(reader, unit, least_bits, reader.number<std::uint8_t>()) {}
 
-  /// The same once its first byte is read.
+  /// Reads the rest of what `write` wrote, once its first byte has given the `bits` of a word.
   RoundedSlots(Reader& reader, std::size_t unit, unsigned least_bits, unsigned bits) {
     if (bits < least_bits || bits > bits_of<Torus>)
       throw CorruptFileError("a list has words of " + std::to_string(bits) + " bits");

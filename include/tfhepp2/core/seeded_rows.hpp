@@ -38,7 +38,7 @@ class SeededRows {
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
   [[nodiscard]] std::span<const Torus> bodies() const { return bodies_.span(); }
 
-  /// Those of rows without a seed, end to end. Others have none.
+  /// The masks of rows without a seed, end to end. Others have none.
   [[nodiscard]] std::span<Torus> given_masks() { return masks_.span(); }
   [[nodiscard]] std::span<const Torus> given_masks() const { return masks_.span(); }
 

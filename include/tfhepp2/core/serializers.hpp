@@ -32,8 +32,7 @@ void write_part(Writer& writer, const T& part) {
 [[gnu::cold]] inline void require_part(Reader& reader, ObjectType type, const Fingerprint& expected) {
   Fingerprint found{};
   reader.words(std::span(found));
-  if (found != expected)
-    throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
+  require_fingerprint(type, found, expected);
 }
 
 template <class T>

@@ -85,7 +85,8 @@ Trlev<Ring, G> encrypt_trlev(std::int32_t message, const TrlweKey<Ring>& key, Ra
   return encrypt_trlev<G>(std::span<const std::int32_t>(&message, 1), key, random);
 }
 
-/// As `encrypt_trlev`.
+/// Encrypts the integer polynomial whose first coefficients are `message`; the rest are zero.
+/// Throws `SizeError` on more than N. Each row has the variance `noise::fresh<Ring>`.
 template <class G, class Ring>
 Trgsw<Ring, G> encrypt_trgsw(std::span<const std::int32_t> message, const TrlweKey<Ring>& key, Random& random) {
   return detail::encrypt_gadget_rows<Ring, G, Trgsw<Ring, G>>(message, key, random);

@@ -36,7 +36,7 @@ template <class Ring, class G, std::size_t Count>
 struct detail::Serializer<SeededTrlevKey<Ring, G, Count>>
     : SeededSerializer<SeededTrlevKey<Ring, G, Count>, ObjectType::trlev_key, Ring, G, Number<Count>> {};
 
-/// The same, expanded for one SIMD path and for `gadget_product`. Immutable, so threads may share it.
+/// `Count` TRLevs, expanded for one SIMD path and for `gadget_product`. Immutable, so threads may share it.
 template <class Ring, class G, std::size_t Count>
 class TrlevKey {
   using Sample = FourierTrlev<Ring, G>;

@@ -87,7 +87,7 @@ class ZeroSource {
     }
   }
 
-  /// That of each coefficient of a zero.
+  /// The variance of each coefficient of a zero.
   [[nodiscard]] double variance() const { return variance_; }
 
   void require_public_key() const {
@@ -97,14 +97,14 @@ class ZeroSource {
         "lacks: make a new server key with ClientKey::server_key()");
   }
 
-  /// Throws `MissingKeyError` if that variance is larger for want of a public key, and `RangeError` if it is with one.
+  /// If `variance()` is above `most`, throws `MissingKeyError` in want of a public key, and `RangeError` with one.
   void require_within(double most) const {
     if (variance_ <= most) return;
     require_public_key();
     fail_to_mask();
   }
 
-  /// Only so many first coefficients of its phase are zero. The rest of its body is left out, and is zero itself.
+  /// A fresh sample whose phase is zero on so many first coefficients. The rest of its body is left out, and is zero.
   template <class Path = portable::Path>
   [[nodiscard]] Trlwe<Ring> draw(Random& random, std::size_t coefficients = n, Path path = {}) const;
 

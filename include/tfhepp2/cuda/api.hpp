@@ -54,7 +54,7 @@ enum class Attribute : std::uint8_t {
   shared_bytes = 97  ///< that a block may ask for
 };
 
-/// That of a function, with which it asks for them.
+/// The driver's number for the attribute with which a function asks for shared memory.
 inline constexpr int function_shared_bytes = 8;
 /// The flag of a stream that does not wait for the program's default stream.
 inline constexpr unsigned independent_stream = 1;

@@ -54,7 +54,12 @@ template <class T, class From>
 T load_from(From& from, const LoadOptions& options) {
   std::optional<T> object;
   const auto read = [&](Reader& reader, ObjectType found) { object.emplace(read_as<T>(reader, found)); };
-  read_from(from, {Serializer<T>::type, seeded_type<T>, Serializer<T>::fingerprint(), Serializer<T>::secret, read},
+  read_from(from,
+            {.type = Serializer<T>::type,
+             .seeded_type = seeded_type<T>,
+             .fingerprint = Serializer<T>::fingerprint(),
+             .secret = Serializer<T>::secret,
+             .read_payload = read},
             options);
   return std::move(*object);  // NOLINT(*-unchecked-optional-access): it has one, or reading threw
 }

@@ -19,9 +19,7 @@ TFHEPP2_RARE inline Header read_header(Input& input, const Loader& loader, const
   if (is_simulated(header.key_id) && !options.simulated)
     throw CorruptFileError("the file names a simulated key, and is only read with {.simulated = true}");
   require_object_type(header.type, loader.type, loader.seeded_type);
-  if (header.fingerprint != loader.fingerprint) {
-    throw WrongParametersError("found " + type_name(header.type) + " that was made with other parameters");
-  }
+  require_fingerprint(header.type, header.fingerprint, loader.fingerprint);
   if (header.payload_size > options.max_bytes) {
     throw SizeLimitError("the file declares " + std::to_string(header.payload_size) +
                          " bytes, and LoadOptions::max_bytes is " + std::to_string(options.max_bytes));
@@ -56,7 +54,7 @@ TFHEPP2_RARE inline void read_object(Input& input, const Loader& loader, const L
   read_checked(input, header, options, [&](Reader& reader) { loader.read_payload(reader, header.type); });
 }
 
-/// That of a buffer that holds nothing else.
+/// Reads the object of a buffer that must hold nothing else.
 TFHEPP2_RARE inline void read_only_object(std::streambuf& buffer, const Loader& loader, const LoadOptions& options) {
   Input input(buffer);
   read_object(input, loader, options);

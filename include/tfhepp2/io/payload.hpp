@@ -169,6 +169,12 @@ inline constexpr ObjectType seeded_type<T> = Serializer<typename Serializer<T>::
     throw WrongTypeError("expected " + type_name(own) + ", found " + type_name(found));
 }
 
+/// Throws `WrongParametersError` unless an object of this type was found with the fingerprint that is expected.
+[[gnu::cold]] inline void require_fingerprint(ObjectType type, const Fingerprint& found, const Fingerprint& expected) {
+  if (found != expected)
+    throw WrongParametersError("found " + type_name(type) + " that was made with other parameters");
+}
+
 template <class T>
 T read_as(Reader& reader, ObjectType found) {
   require_object_type(found, Serializer<T>::type, seeded_type<T>);

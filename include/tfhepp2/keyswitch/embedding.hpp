@@ -4,6 +4,7 @@
 
 #include "tfhepp2/keyswitch/key_switch.hpp"
 #include "tfhepp2/keyswitch/trace.hpp"
+#include "tfhepp2/params/set.hpp"
 
 namespace tfhepp2 {
 namespace detail {
@@ -11,7 +12,7 @@ namespace detail {
 template <class P>
 constexpr auto embedding_key() {
   using Ring = typename P::Ring;
-  if constexpr (requires { typename P::TraceGadget; }) {
+  if constexpr (HasTrace<P>) {
     return std::type_identity<TraceKey<Ring, typename P::TraceGadget>>{};
   } else {
     static_assert(

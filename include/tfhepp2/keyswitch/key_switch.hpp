@@ -79,7 +79,7 @@ class KeySwitchKey {
   using Seeded = SeededKeySwitchKey<From, To, G>;
   static constexpr std::size_t memory_bytes = Table::memory_bytes;
   /// What a switch to a ring adds.
-  static constexpr noise_model::RingNoise added_noise{terms.key, 0, terms.rounding + terms.arithmetic};
+  static constexpr noise_model::RingNoise added_noise{.white = terms.key, .spike = terms.rounding + terms.arithmetic};
 
   KeySwitchKey(const SeededKeySwitchKey<From, To, G>& seeded, Workspace& workspace, Simd simd = default_simd())
       : table_(seeded, 0, workspace, simd) {}

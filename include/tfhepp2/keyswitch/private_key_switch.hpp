@@ -16,7 +16,7 @@
 
 namespace tfhepp2 {
 
-/// The stored form of such a key, into the LWE or ring struct `To`. For each z it has the rows of a
+/// The stored form of a private key-switching key, into the LWE or ring struct `To`. For each z it has the rows of a
 /// `SeededKeySwitchKey` of F_z s, with -1 appended to s for the input's body.
 template <class From, class To, class G, std::size_t Maps = 1>
 class SeededPrivateKeySwitchKey : public detail::DigitRows<From, To, G>::template Seeded<Maps*(From::dimension + 1)> {

@@ -43,7 +43,7 @@ void tensor_terms(backend::Karatsuba /*method*/, Uint128* terms, const Trlwe<Rin
   }
 }
 
-/// The same terms as Karatsuba's. Three digits of 22 bits hold a lifted word of a, and b makes the matrix.
+/// The exact terms, by the FFT on limbs. Three digits of 22 bits hold a lifted word of a, and b makes the matrix.
 template <unsigned Bits, class Ring>
 void tensor_terms(backend::Limbs /*method*/, Uint128* terms, const Trlwe<Ring>& a, const Trlwe<Ring>& b, Simd simd,
                   Workspace& workspace) {

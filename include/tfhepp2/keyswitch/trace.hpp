@@ -99,7 +99,7 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
     detail::switch_image(sample, *this, level - 1, (std::size_t{1} << level) + 1, sample, true, workspace);
   }
 
-  /// The same, but the odd ones become the even ones of another sample, which it changes.
+  /// A `step` on `even`, whose odd coefficients then get the even ones of `odd`. It changes that sample too.
   void join(Trlwe<Ring>& even, Trlwe<Ring>& odd, unsigned level, Workspace& workspace) const {
     // This step negates the monomial that shifts the odd sample, so one image of even - odd serves both.
     multiply_by_monomial(odd, static_cast<std::int64_t>(n >> level));

@@ -30,8 +30,8 @@ constexpr double log2_selection_failure(std::size_t selections) {
                                     table_bits<P>);
 }
 
-/// The same for an output of `add_digits`. It is two digits, which may be the same one, and the carry in, less B
-/// extractions of the carry out.
+/// log2 of the probability of misreading an output of `add_digits`. That is two digits, which may be the same one, and
+/// the carry in, less B extractions of the carry out.
 template <class P>
 inline constexpr double log2_add_digits_failure = [] {
   constexpr double base = 1U << table_bits<P>;
@@ -44,7 +44,7 @@ inline constexpr double log2_add_digits_failure = [] {
 namespace detail {
 
 template <class P>
-using Digits = Batch<const OutputTlwe<P>>;
+using DigitBatch = Batch<const OutputTlwe<P>>;
 
 inline void require_digits(const char* what, std::size_t a, std::size_t b) {
   if (a == 0) throw SizeError(std::string(what) + ": a number needs at least one digit");
@@ -90,8 +90,8 @@ constexpr bool is_negative_digit(std::size_t top) {
 
 /// The message 1, 0 or -1, as the unsigned number `a` is above, equal to or below `b`. One bootstrap per digit.
 template <class P, class Packing>
-void compare_digits(detail::OutputTlwe<P>& out, const BootstrapKey<P>& key, const Packing& packing, detail::Digits<P> a,
-                    detail::Digits<P> b, Workspace& workspace) {
+void compare_digits(detail::OutputTlwe<P>& out, const BootstrapKey<P>& key, const Packing& packing,
+                    detail::DigitBatch<P> a, detail::DigitBatch<P> b, Workspace& workspace) {
   detail::require_digits("compare_digits", a.size(), b.size());
   detail::require_selections<P, Packing>("compare_digits on so many digits", a.size());
   const auto work = workspace.borrow<detail::OutputTlwe<P>>(2);
@@ -116,7 +116,7 @@ void compare_digits(detail::OutputTlwe<P>& out, const BootstrapKey<P>& key, cons
 /// max(in, 0), in two's complement. One bootstrap per digit, as one batch.
 template <class P, class Packing>
 void relu_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, const Packing& packing,
-                 detail::Digits<P> in, Workspace& workspace) {
+                 detail::DigitBatch<P> in, Workspace& workspace) {
   detail::require_digits("relu_digits", in.size(), out.size());
   detail::require_selections<P, Packing>("relu_digits", 1);
   const auto entry = [&](auto& sample, std::size_t i, std::size_t top) {
@@ -128,7 +128,7 @@ void relu_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>
 /// max(a, b), in two's complement. Two bootstraps per digit, and two more.
 template <class P, class Packing>
 void max_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, const Packing& packing,
-                detail::Digits<P> a, detail::Digits<P> b, Workspace& workspace) {
+                detail::DigitBatch<P> a, detail::DigitBatch<P> b, Workspace& workspace) {
   static_assert(table_bits<P> >= 2, "max_digits needs digits of at least 2 bits");
   detail::require_digits("max_digits", a.size(), out.size());
   detail::require_selections<P, Packing>("max_digits on so many digits", a.size() + 2);
@@ -148,8 +148,8 @@ void max_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>&
 
 /// a + b modulo B^digits, by chaining: the padding bit of each digit's sum is its carry. One bootstrap per digit.
 template <class P>
-void add_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, detail::Digits<P> a,
-                detail::Digits<P> b, Workspace& workspace) {
+void add_digits(detail::Batch<detail::OutputTlwe<P>> out, const BootstrapKey<P>& key, detail::DigitBatch<P> a,
+                detail::DigitBatch<P> b, Workspace& workspace) {
   constexpr std::int64_t base = std::int64_t{1} << table_bits<P>;
   static_assert(detail::allows_failure<P>(noise::log2_add_digits_failure<P>),
                 "add_digits fails more often than 2^-64 on this set. Take fewer bits or a quieter rotation. A set for "

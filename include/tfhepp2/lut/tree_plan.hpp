@@ -97,7 +97,7 @@ class TreePlan {
     outputs_.push_back(leaves[0]);
   }
 
-  Value given(std::size_t vector) { return {add({Kind::given, 0, vector, {}}), 0}; }
+  Value given(std::size_t vector) { return {add({.kind = Kind::given, .base = vector, .entries = {}}), 0}; }
 
   /// Each node comes after those that it reads.
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
@@ -105,7 +105,7 @@ class TreePlan {
 
  private:
   Value join(std::size_t digit, std::span<const Value> parts) {
-    Node node{Kind::select, digit, 0, {parts.begin(), parts.end()}};
+    Node node{.kind = Kind::select, .digit = digit, .entries = {parts.begin(), parts.end()}};
     const bool alike =
         std::all_of(parts.begin(), parts.end(), [&](const Value& part) { return part.node == parts[0].node; });
     if (!prune_) {

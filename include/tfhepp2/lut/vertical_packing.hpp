@@ -89,7 +89,7 @@ class PackedTable {
   detail::Owned<std::vector<Vector>> vectors_;
 };
 
-/// The same table, hidden from the server.
+/// A packed table that is hidden from the server.
 template <class Ring>
 PackedTable<Ring, Trlwe<Ring>> encrypt(const PackedTable<Ring>& table, const TrlweKey<Ring>& key, Random& random) {
   std::vector<Trlwe<Ring>> vectors;

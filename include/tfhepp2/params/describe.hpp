@@ -119,7 +119,7 @@ inline std::string describe(const SetShape& set, double rotation_variance, std::
   return detail::describe_set(set, rotation_variance, cost_model::bootstrap(set, rotation_key_count), "");
 }
 
-/// The same with a line on its `TraceGadget`, or on its having none.
+/// The report on a set given as values, with a line on its `TraceGadget`, or on its having none.
 inline std::string describe(const SetShape& set, double rotation_variance, std::size_t rotation_key_count,
                             const std::optional<GadgetShape>& trace) {
   return detail::describe_set(set, rotation_variance, cost_model::bootstrap(set, rotation_key_count),
@@ -131,7 +131,7 @@ namespace detail {
 template <class P>
 std::string describe_own_keys() {
   std::optional<GadgetShape> trace;
-  if constexpr (HasTrace<P>) trace = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
+  if constexpr (HasTrace<P>) trace = trace_shape<P>;
   return describe_set(set_shape<P>, noise::blind_rotation<P>, cost_model::of<P>,
                       describe_trace(rotation_shape<P>.ring, trace)) +
          (UsesWeakMasks<P> ? "masks         security unknown: those of a key switch are not cryptographic\n" : "");

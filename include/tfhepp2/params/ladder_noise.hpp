@@ -11,22 +11,22 @@ namespace tfhepp2::detail {
 
 using LadderTraceGadget = Gadget<10, 4>;
 using LadderSwitchGadget = Gadget<18, 2>;
-/// Those of the selectors. A fine one takes half as long again, and bears twelve times the CMUXes.
+/// The gadgets of selectors. A fine one takes half as long again, and bears twelve times the CMUXes.
 using LeanGadget = Gadget<8, 2>;
 using FineGadget = Gadget<6, 3>;
-/// That of the *quiet* rotation, which turns computed digits into lean selectors.
+/// The gadget of the *quiet* rotation, which turns computed digits into lean selectors.
 using QuietGadget = Gadget<12, 3>;
 
 /// So many bits become selectors together.
 inline constexpr std::size_t bit_group = 32;
-/// And so many by one quiet rotation.
+/// So many bits become selectors by one quiet rotation.
 inline constexpr unsigned wave_bits = 4;
 /// A bit of an upload stands at 2^-24, which is below 1/32 of the last weight of either gadget.
 inline constexpr unsigned bit_place = 24;
 /// What an upload keeps of each word: of the polynomials of bits, which are scaled up by 2^18, and of the ladders.
 inline constexpr unsigned bit_word_bits = 48;
 inline constexpr unsigned rung_word_bits = 32;
-/// The masks of one under a public key keep so many more.
+/// The masks of an upload under a public key keep so many more.
 inline constexpr unsigned mask_spare_bits = 8;
 /// A product adds to its factor an encryption of zero, times a number of so many bits.
 inline constexpr unsigned mark_bits = 20;
@@ -40,8 +40,9 @@ constexpr double upload_variance(const RingShape& ring, unsigned bits) {
 // is about exponential, with a mean of at most 1. Only a secret that keeps to the next two caps gets the keys of
 // ladders.
 
-/// On the mean over the roots that have one value of x^stride. That is what amplifies the product of a white error, the
-/// secret and a polynomial in X^stride. A mean of m exponentials passes 1 + sqrt(2y) + y less often than e^(-my).
+/// The cap on the mean of a secret's spectrum over the roots that have one value of x^stride. That mean amplifies the
+/// product of a white error, the secret and a polynomial in X^stride. A mean of m exponentials passes 1 + sqrt(2y) + y
+/// less often than e^(-my).
 constexpr double spectrum_cap(std::size_t stride) {
   const double y = 21.0 / static_cast<double>(stride);
   return 1 + sqrt(2 * y) + y;
@@ -99,7 +100,7 @@ constexpr SelectorNoise selector_noise(const RingShape& ring, const GadgetShape&
       .bias = exp2(-1.0 - gadget.bits())};
 }
 
-/// The same for the selector of a place among `wave_bits`, from a rotation of this variance. Its rows add up 7, 3, 1 or
+/// The noise of the selector of a place among `wave_bits`, from a rotation of this variance. Its rows add up 7, 3, 1 or
 /// 1 coefficients of the accumulator, N / 8 apart. Their error stays on the constant term, and so is one number a
 /// level.
 constexpr SelectorNoise wave_noise(const RingShape& ring, const GadgetShape& trace, const GadgetShape& gadget,

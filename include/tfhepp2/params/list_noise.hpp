@@ -23,9 +23,6 @@ constexpr double public_encryption(const RingShape& ring) { return public_encryp
 
 namespace detail {
 
-template <class P>
-concept HasTrace = requires { typename P::TraceGadget; };
-
 /// Samples of some variance, whose words are rounded to the fewest bits that keep them within a limit.
 struct Rounding {
   unsigned bits = 1;
@@ -63,7 +60,7 @@ struct CompactRounding {
 /// The 2-norm of what a slot of a packed list holds: whatever a table of the set could take.
 constexpr double packed_norm(const SetShape& set) { return std::max(set.encoding.max_norm, std::numbers::sqrt2); }
 
-/// Such a slot is misread no more often than that table would misread it.
+/// A slot of a packed list is misread no more often than a table of the set would misread it.
 constexpr Rounding packed_rounding(const SetShape& set, const noise_model::Budget& budget, const GadgetShape& trace) {
   return {set.rotation.ring, noise_model::trace(set.rotation.ring, trace).at_message(),
           budget.at_rotation(packed_norm(set)) - noise_model::linear(budget.output(), packed_norm(set))};
@@ -74,8 +71,7 @@ struct PackedRounding {
   static_assert(rests_in_ring<P>);
   static_assert(HasTrace<P>, "packing a list needs a set with a TraceGadget, such as Gadget<15, 2>");
   static constexpr double input = noise_model::linear(noise::bootstrap<P>, packed_norm(set_shape<P>));
-  static constexpr Rounding value = packed_rounding(set_shape<P>, noise::budget<P>,
-                                                    RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value);
+  static constexpr Rounding value = packed_rounding(set_shape<P>, noise::budget<P>, trace_shape<P>);
   static_assert(value.fits, "the TraceGadget of this set is too noisy to pack a list");
 };
 
@@ -93,8 +89,7 @@ struct StoredRounding {
   static constexpr Rounding value{
       set.rotation.ring,
       noise_model::linear(noise::bootstrap<P>, refreshes ? std::numbers::sqrt2 : slot_norm) +
-          noise_model::trace(set.rotation.ring, RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value)
-              .at_message(),
+          noise_model::trace(set.rotation.ring, trace_shape<P>).at_message(),
       0.9 * noise_model::linear(noise::bootstrap<P>, set.encoding.max_norm)};
   static_assert(value.fits, "the 2-norm of this set is too small, or its TraceGadget too noisy, to store a list");
 };
@@ -104,7 +99,7 @@ struct StoredRounding {
 template <class P>
 struct ReadyRounding {
   static constexpr RingShape ring = ring_shape<typename P::Ring>;
-  static constexpr GadgetShape trace = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
+  static constexpr GadgetShape trace = trace_shape<P>;
   static constexpr Rounding value{ring, noise_model::trace(ring, trace).at_message(), noise::bootstrap<P> / 1024};
   static constexpr double zero = exp2(2.0 * trace.base_bits) * noise_model::public_encryption(ring) +
                                  mask_rounding(ring, ring.lwe.modulus_bits - trace.base_bits).at_message();
@@ -130,7 +125,7 @@ inline constexpr double stored_list = detail::StoredRounding<P>::value.variance;
 /// log2 of the probability that the client misreads a slot of a `PackedList`. It is at most `log2_failure<P>`.
 template <class P>
 inline constexpr double log2_packed_list_failure =
-    noise_model::log2_failure(detail::PackedRounding<P>::input + packed_list<P>, detail::exp2(-2.0 - table_bits<P>));
+    noise_model::log2_failure(detail::PackedRounding<P>::input + packed_list<P>, detail::padded_margin(table_bits<P>));
 
 }  // namespace noise
 }  // namespace tfhepp2

@@ -59,11 +59,11 @@ constexpr double log2_table_failure(double norm = set_shape<P>.encoding.max_norm
   return noise_model::log2_table_failure(noise::budget<P>, table_bits<P>, norm);
 }
 
-/// The same for any gate on any inputs, equal or opposite ones included.
+/// log2 of the probability that a gate fails, on any inputs, equal or opposite ones included.
 template <class P>
 inline constexpr double log2_gate_failure = noise_model::log2_gate_failure(noise::budget<P>, table_bits<P>);
 
-/// The same for any bootstrap that `Evaluator` and `Encrypted` perform.
+/// log2 of the probability that the worst bootstrap of `Evaluator` and `Encrypted` fails.
 template <class P>
 inline constexpr double log2_failure = noise_model::log2_set_failure(noise::budget<P>, set_shape<P>.encoding);
 
@@ -91,7 +91,7 @@ constexpr bool allows_failure(double log2_rate) {
 template <class P>
 concept HasCircuitSet = SetParams<typename P::CircuitSet> && GadgetParams<typename P::CircuitSet::CircuitGadget>;
 
-/// Whether that set works under the ring key of P. It then has only an LWE key of its own.
+/// Whether the `CircuitSet` works under the ring key of P. It then has only an LWE key of its own.
 template <class P>
 concept SharesRingKey = requires { requires P::CircuitSet::shares_ring_key; };
 
@@ -106,7 +106,7 @@ inline constexpr bool checked_circuit_set = [] {
   return true;
 }();
 
-/// Of the set's own two keys.
+/// The bits of security of a set's own two keys.
 template <class P>
 constexpr double own_security() {
   if (UsesWeakMasks<P>) return 0;

@@ -54,8 +54,8 @@ constexpr std::size_t switch_ring_degree(std::size_t dimension) {
   return std::max<std::size_t>(std::bit_ceil(dimension), 256);
 }
 
-/// Such a key to a capped secret is drawn again if it is noisier than this many times the mean. That is two deviations
-/// of a mean of so many squares of Gaussians.
+/// A key through a ring to a capped secret is drawn again if it is noisier than this many times the mean. That is two
+/// deviations of a mean of so many squares of Gaussians.
 constexpr double switch_key_cap(const LweShape& from, const GadgetShape& gadget) {
   return 1 + 2 * sqrt(2 / (static_cast<double>(from.dimension) * gadget.levels));
 }
@@ -84,13 +84,17 @@ constexpr double secret_weight(const SecretShape& secret, int value) {
 /// portable and AVX-512 paths. The AVX2 path and FFTW err about a fifth less.
 constexpr double fft_error(std::size_t degree) { return 1.45 * log2(static_cast<double>(degree)) * 0x1p-106; }
 constexpr double fft_error(const RingShape& ring) { return ring.exact_products ? 0 : fft_error(ring.degree); }
-/// The same for rounding the parts of a Fourier coefficient, whose variance is 1 / 6N, to multiples of 2^-47.
+/// The variance of the relative error from rounding the parts of a Fourier coefficient, whose variance is 1 / 6N, to
+/// multiples of 2^-47.
 constexpr double trimming_error(const RingShape& ring) { return static_cast<double>(ring.degree) / 2 * 0x1p-94; }
+
+/// Half the distance between messages of `bits` bits under a padding bit.
+constexpr double padded_margin(unsigned bits) { return exp2(-2.0 - bits); }
 
 /// Whether noise of this variance leaves a message right at least 9,999 times in 10,000. Less does not compile.
 constexpr bool has_precision(double variance, double margin) { return 16 * variance <= square(margin); }
 
-/// That of three times the output of a MUX; see `noise_model::log2_gate_failure`.
+/// The 2-norm of three times the output of a MUX; see `noise_model::log2_gate_failure`.
 inline constexpr double worst_gate_norm = 3 * std::numbers::sqrt2;
 
 }  // namespace detail
@@ -143,7 +147,7 @@ constexpr Terms gadget_product(const RingShape& ring, const GadgetShape& gadget,
   const double energy = static_cast<double>(polynomials) * degree * detail::digit_energy(gadget, ring.lwe.modulus_bits);
   const double relative =
       detail::fft_error(ring) + (gadget.key_words == KeyWords::trimmed ? detail::trimming_error(ring) : 0);
-  return {energy * key_variance, 0, (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
+  return {.key = energy * key_variance, .arithmetic = (1 + detail::mask_gain(ring.lwe)) * energy / 12 * relative};
 }
 
 /// What an external product adds, for a TRGSW whose message has the given squared 2-norm and whose rows have the given
@@ -204,9 +208,9 @@ constexpr Terms blind_rotation_terms(const RotationShape& shape) {
 }
 constexpr double blind_rotation(const RotationShape& shape) { return blind_rotation_terms(shape).total(); }
 
-/// The relative deviation of that variance from key to key. All but the key's term grows with the weight of the ring
-/// secret. The rounding term also grows with the number of steps whose key bits are not all zero, which varies no more
-/// than the weight of the LWE secret.
+/// The relative deviation of a rotation's variance from key to key. All but the key's term grows with the weight of the
+/// ring secret. The rounding term also grows with the number of steps whose key bits are not all zero, which varies no
+/// more than the weight of the LWE secret.
 constexpr double rotation_deviation(const RotationShape& shape) {
   const Terms terms = blind_rotation_terms(shape);
   if (terms.total() <= 0) return 0;
@@ -221,8 +225,8 @@ constexpr double log2_failure(double variance, double margin) {
   return detail::log2_erfc(margin / detail::sqrt(2 * variance));
 }
 
-/// An upper bound on the same, where part of the noise is no Gaussian but a sum of `terms` products of two Gaussians,
-/// whose tails are far heavier. This is Chernoff's bound.
+/// Chernoff's bound on log2 of the probability that noise exceeds `margin` in size, where part of it is no Gaussian but
+/// a sum of `terms` products of two Gaussians, whose tails are far heavier.
 constexpr double log2_failure(double gaussian_variance, double product_variance, double terms, double margin) {
   if (gaussian_variance + product_variance <= 0) return log2_failure(0, margin);
   const auto exponent = [&](double t) {
@@ -262,14 +266,16 @@ struct Budget {
 
 constexpr Budget budget(const SetShape& set, double rotation_variance) {
   const RotationShape& r = set.rotation;
-  return {rotation_variance, key_switch(r.ring.lwe, r.lwe, set.key_switch, set.compensation).total(),
-          modulus_switch(r.lwe, r.switched_modulus() / 2, set.compensation),
-          fresh(set.order == Order::key_switch_first ? r.ring.lwe : r.lwe), set.order};
+  return {.rotation = rotation_variance,
+          .key_switch = key_switch(r.ring.lwe, r.lwe, set.key_switch, set.compensation).total(),
+          .modulus_switch = modulus_switch(r.lwe, r.switched_modulus() / 2, set.compensation),
+          .fresh = fresh(set.order == Order::key_switch_first ? r.ring.lwe : r.lwe),
+          .order = set.order};
 }
 
 /// A table over `bits` bits, for an input of the given norm.
 constexpr double log2_table_failure(const Budget& budget, unsigned bits, double norm) {
-  return log2_failure(budget.at_rotation(norm), detail::exp2(-2.0 - bits));
+  return log2_failure(budget.at_rotation(norm), detail::padded_margin(bits));
 }
 
 /// The worst gate on the worst inputs: the majority of one MUX output with itself. A MUX output is the sum of two

@@ -14,12 +14,12 @@ namespace secret {
 
 /// Uniform on {0, 1}: the default.
 struct Binary {
-  static constexpr SecretShape shape{SecretKind::binary, 0.5, 0.25};
+  static constexpr SecretShape shape{.kind = SecretKind::binary, .mean = 0.5, .variance = 0.25};
 };
 
 /// Uniform on {-1, 0, 1}.
 struct Ternary {
-  static constexpr SecretShape shape{SecretKind::ternary, 0, 2.0 / 3};
+  static constexpr SecretShape shape{.kind = SecretKind::ternary, .mean = 0, .variance = 2.0 / 3};
 };
 
 /// The discrete Gaussian whose standard deviation is `Hundredths / 100`. It may be as wide as the square
@@ -28,7 +28,8 @@ template <unsigned Hundredths = 319>
 struct Gaussian {
   static_assert(Hundredths >= 80 && Hundredths <= 100 * detail::widest_gaussian,
                 "a Gaussian secret's deviation must lie between 0.8 and 64");
-  static constexpr SecretShape shape{SecretKind::gaussian, 0, detail::square(Hundredths / 100.0)};
+  static constexpr SecretShape shape{
+      .kind = SecretKind::gaussian, .mean = 0, .variance = detail::square(Hundredths / 100.0)};
 };
 
 /// Blocks of `Size` coefficients, each uniform over zero and the unit vectors (Lee, Min, Seo and Song, "Faster TFHE
@@ -47,7 +48,8 @@ template <class Base>
 struct Capped {
   static_assert(std::is_same_v<Base, Binary> || std::is_same_v<Base, Ternary>,
                 "secret::Capped takes secret::Binary or secret::Ternary");
-  static constexpr SecretShape shape{Base::shape.kind, Base::shape.mean, Base::shape.variance, 1, true};
+  static constexpr SecretShape shape{
+      .kind = Base::shape.kind, .mean = Base::shape.mean, .variance = Base::shape.variance, .capped = true};
 };
 
 }  // namespace secret
@@ -70,8 +72,8 @@ struct Ntt {
   static constexpr bool exact = true;
 };
 
-/// The same FFT on limbs so short that rounding recovers each product, for the 128-bit torus. The transformed factor
-/// must be an encryption, whose words are uniform. One that is made by hand may give wrong products.
+/// The library's FFT on limbs so short that rounding recovers each product, for the 128-bit torus. The transformed
+/// factor must be an encryption, whose words are uniform. One that is made by hand may give wrong products.
 struct Limbs {
   static constexpr bool exact = true;
 };

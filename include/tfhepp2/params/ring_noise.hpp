@@ -39,7 +39,7 @@ namespace detail {
 /// The mean square of a coefficient of a secret, or of the heaviest if it is capped.
 constexpr double coefficient_square(const LweShape& key) { return mask_gain(key) / static_cast<double>(key.dimension); }
 
-/// Its mean and its variance, likewise.
+/// The mean and the variance of a coefficient of a secret, or of the heaviest if it is capped.
 constexpr SecretShape coefficient_moments(const LweShape& key) {
   if (!key.secret.capped) return key.secret;
   const double mean = key.secret.is_binary() ? coefficient_square(key) : 0;

@@ -115,6 +115,12 @@ inline constexpr RotationShape rotation_shape = detail::RotationTraits<P>::value
 
 namespace detail {
 
+template <class P>
+concept HasTrace = requires { typename P::TraceGadget; };
+/// The `TraceGadget` of a set, checked against its ring.
+template <class P>
+inline constexpr GadgetShape trace_shape = RingGadgetTraits<typename P::TraceGadget, typename P::Ring>::value;
+
 /// A rotation by multiples of 2^Theta coefficients rounds its input to multiples of 2^theta of its own steps.
 template <class P, unsigned Theta>
 inline constexpr unsigned input_theta =

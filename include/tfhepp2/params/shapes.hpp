@@ -40,7 +40,8 @@ struct SecretShape {
   /// Each block of so many coefficients is uniform over zero and the unit vectors.
   static constexpr SecretShape of_blocks(unsigned size) {
     const double mean = 1.0 / (size + 1);
-    return {SecretKind::block_binary, mean, mean * (1 - mean), size, true};
+    return {
+        .kind = SecretKind::block_binary, .mean = mean, .variance = mean * (1 - mean), .block = size, .capped = true};
   }
 
   [[nodiscard]] constexpr double mean_square() const { return variance + mean * mean; }

@@ -24,7 +24,8 @@ constexpr T gadget_weight(std::size_t level) {
   }
 }
 
-/// As `decompose` below, modulo a prime. Its weights are powers of two, down to 1 if the gadget has the bits.
+/// The signed digits of an element modulo a prime, the most significant first. Their weights are powers of two, down to
+/// 1 if the gadget has the bits.
 template <class G, detail::IsModular T>
 std::array<std::int64_t, G::levels> decompose(T element) {
   using Layout = detail::ModularGadget<T, detail::GadgetTraits<G, T>::value.base_bits, G::levels>;
@@ -92,7 +93,7 @@ class MeanSum {
   std::size_t rests_ = 0;
 };
 
-/// That of the words of a sample of the LWE or ring struct P.
+/// The `MeanSum` of the words of a sample of the LWE or ring struct P.
 template <class P>
 using MeanUnder = MeanSum<typename P::Torus, SampleTraits<P>::Secret::shape.block + 1>;
 

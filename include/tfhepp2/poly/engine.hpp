@@ -77,7 +77,7 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
     });
   }
 
-  /// How many of so many samples can go abreast through such steps of `Count` matrices.
+  /// How many of so many samples can go abreast through unfolded steps of `Count` matrices.
   template <std::size_t Count>
   [[nodiscard]] std::size_t most_abreast(std::size_t samples) const {
     std::size_t lanes = 0;
@@ -85,14 +85,14 @@ class Engine<backend::Fft, Torus, N, G, Inputs, Columns> {
     return lanes == 0 ? 0 : samples / lanes * lanes;
   }
 
-  /// Rearranges so many samples for that, or `Back`.
+  /// Rearranges so many samples to go abreast, or `Back`.
   template <bool Back, class Word>
   void line_up(Word* words, std::size_t samples, Workspace& workspace) const {
     const auto copy = workspace.borrow<Word>(std::min(samples, most_lanes) * Columns * N);
     dispatch(simd_, [&](auto path) { line_up_samples<N, Back>(path, words, samples, Columns * N, copy.data()); });
   }
 
-  /// One step for each of them, with `Count` exponents of its own.
+  /// One step for each sample that is lined up, with `Count` exponents of its own.
   template <std::size_t Count, class Word>
   void add_products_abreast(Word* words, std::size_t samples, const std::size_t* exponents, const double* matrices,
                             Workspace& workspace) const {

@@ -77,7 +77,7 @@ class LimbEngine {
   }
 
  private:
-  /// Those of coefficient i of polynomial p.
+  /// Writes the digits of coefficient i of polynomial p.
   TFHEPP2_INLINE static void put_digits(std::int32_t* to, std::size_t p, std::size_t i, Uint128 word) {
     const portable::Digits<Uint128, G::base_bits, G::levels> digits(word);
     to += p * G::levels * limbs.parts * N + i;

@@ -52,7 +52,7 @@ void add_rotated(std::span<T> out, const T* in, std::size_t exponent, T factor) 
   }
 }
 
-/// out += (X^exponent - 1) in, in the same way.
+/// out += (X^exponent - 1) in, for each polynomial of degree N in them. They may not overlap.
 template <std::size_t N, class T>
 void add_rotation_difference(std::span<T> out, const T* in, std::size_t exponent) {
   add_scaled(out, in, Arithmetic<T>::from_integer(-1));

@@ -35,7 +35,7 @@ struct Factors {
   }
 };
 
-/// Those that are X^exponent - 1 times some, for an exponent below 2N.
+/// Polynomials to decompose that are X^exponent - 1 times those at `words`, for an exponent below 2N.
 template <class Word>
 struct Turned {
   const Word* words;

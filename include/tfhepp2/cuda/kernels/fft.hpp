@@ -102,7 +102,7 @@ struct Fft {
       for (U32 i = 0; i < size; ++i) polynomial[place_of(item, i)] = at[i];
     }
 
-    /// That of the pair whose lower element is i, in stage s of the pass.
+    /// The root of the pair whose lower element is i, in stage s of the pass.
     static TFHEPP2_DEVICE_INLINE Complex root(const Complex* roots, U32 item, U32 s, U32 i) {
       const U32 own = i >> (stages - s);
       const Complex even =

@@ -36,7 +36,7 @@ struct Spectra {
   Complex roots[F::points];
   U16 exponents[T.accumulators / S.parts][exponent_count(S)];
 
-  /// That of the monomial that goes with a term of a step.
+  /// The exponent of the monomial that goes with a term of a step.
   [[nodiscard]] TFHEPP2_DEVICE_INLINE U32 exponent(U32 input, U32 step, U32 term) const {
     const U16* own = exponents[input] + step * S.step_bits;
     if constexpr (S.is_blockwise == 1) return own[term];

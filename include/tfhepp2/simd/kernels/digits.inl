@@ -38,7 +38,7 @@ class Digits {
     }
   }
 
-  /// Those of two vectors of words that are twice as wide, whose low halves have done their part in the rounding.
+  /// The digits of two vectors of words twice as wide, whose low halves have done their part in the rounding.
   template <class Wide>
   TFHEPP2_INLINE Digits(const Wide& a, const Wide& b) : shifted_(halves<true>(a.shifted_, b.shifted_)) {
     if constexpr (Symmetric) bias_ = halves<false>(a.bias_, b.bias_);

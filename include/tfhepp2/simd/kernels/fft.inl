@@ -16,7 +16,7 @@ struct Folded {
   }
 };
 
-/// The same for signed words of any width, times a factor.
+/// A polynomial of signed words of any width, folded into complex numbers and times a factor.
 template <std::size_t Stride, std::size_t Half, class Word>
 struct Scaled {
   const Word* data;

@@ -270,7 +270,7 @@ void mixed_product(Word* out, const Word* base, const In& in, const Mix& mix, Up
   finish_product<S>(out, base, mix, scratch, ahead);
 }
 
-/// The same with one matrix.
+/// out = base + (digits of in) matrix: a `mixed_product` with one matrix.
 template <class S, unsigned BaseBits, unsigned Levels, class Word, class In>
 void matrix_product(Path /*path*/, Word* out, const Word* base, const In& in, const double* matrix, Upcoming upcoming,
                     std::int32_t* digits, double* scratch) {
