@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <optional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "support/catalogue.hpp"
@@ -25,9 +27,21 @@ struct Target {
   std::function<void(const std::string&)> load;
 };
 
-const ClientKey<P>& client() {
-  static const auto key = test::golden_client();
+template <class Set = P>
+const ClientKey<Set>& client() {
+  static const auto key = [] {
+    if constexpr (std::is_same_v<Set, P>) {
+      return test::golden_client();
+    } else {
+      return test::golden_asker();
+    }
+  }();
   return key;
+}
+
+template <class Set, class List>
+void decrypt_all(const List& list) {
+  if (list.key_id() == client<Set>().key_id() && client<Set>().decrypt(list).size() != list.size()) std::abort();
 }
 
 template <class T>
@@ -40,26 +54,21 @@ template <class T, class Set>
 void use(const CompactList<T, Set>& list) {
   if (!list.empty()) static_cast<void>(list.expand(list.size() - 1));
 }
-template <class T>
-void use(const PackedList<T, P>& list) {
-  if (list.key_id() == client().key_id() && client().decrypt(list).size() != list.size()) std::abort();
+template <class T, class Set>
+void use(const PackedList<T, Set>& list) {
+  decrypt_all<Set>(list);
 }
-template <class T>
-void use(const PackedList<T, params::insecure::TinyStandard>& list) {
-  static const auto asker = test::golden_asker();
-  if (list.key_id() == asker.key_id() && asker.decrypt(list).size() != list.size()) std::abort();
+template <class T, class Set>
+void use(const StoredList<T, Set>& list) {
+  decrypt_all<Set>(list);
 }
 template <class T>
 void use(const ArrayCiphertext<T, P>& array) {
-  if (array.key_id() == client().key_id() && client().decrypt(array).size() != array.size()) std::abort();
+  decrypt_all<P>(array);
 }
 template <detail::AnyLinear T>
 void use(const Ciphertext<T, P>& ciphertext) {
   if (ciphertext.key_id() == client().key_id()) static_cast<void>(client().decrypt_approximate(ciphertext));
-}
-template <class T>
-void use(const StoredList<T, P>& list) {
-  if (list.key_id() == client().key_id() && client().decrypt(list).size() != list.size()) std::abort();
 }
 template <class T>
 void use(const SquashedList<T, P>& list) {
@@ -80,24 +89,28 @@ void use(const ServerKey<P>& key) {
 }
 
 template <class T>
+std::string file_of(const T& object) {
+  return test::bytes_of(object, {.simulated = true});
+}
+
+template <class T>
 void try_loading(const std::string& bytes) {
   std::optional<T> object;
   try {
-    object.emplace(test::from_bytes<T>(bytes, {.max_bytes = 1U << 20U}));
+    object.emplace(test::from_bytes<T>(bytes, {.max_bytes = 1U << 20U, .simulated = true}));
   } catch (const FormatError&) {
     return;
   }
-  const std::string saved = test::bytes_of(*object);
-  if (test::bytes_of(test::from_bytes<T>(saved)) != saved) std::abort();
-  use(*object);
+  const std::string saved = file_of(*object);
+  if (file_of(test::from_bytes<T>(saved, {.simulated = true})) != saved) std::abort();
+  if (!inspect(bytes).is_simulated) use(*object);
 }
 
 const std::vector<Target>& targets() {
   static const auto all = [] {
     std::vector<Target> list;
-    test::for_each_saved_type([&]<class T>(const char* name, const T& object) {
-      list.push_back({name, test::bytes_of(object), try_loading<T>});
-    });
+    test::for_each_saved_type(
+        [&]<class T>(const char* name, const T& object) { list.push_back({name, file_of(object), try_loading<T>}); });
     const auto also = [&](const std::string& name, const auto& load) {
       const auto found = std::find_if(list.begin(), list.end(), [&](const Target& t) { return t.name == name; });
       list.push_back({name + "_expanded", found->sample, load});

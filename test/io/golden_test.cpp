@@ -36,14 +36,17 @@ std::string golden_bytes(const std::string& name, const std::string& fresh) {
 
 template <class T>
 T golden(const std::string& name) {
-  return load<T>(path_of(name + ".bin"));
+  return load<T>(path_of(name + ".bin"), {.simulated = name.starts_with("simulated_")});
 }
 
-/// The words of these depend on how a server masks its results, and on the rounding of its FFT.
-bool is_computed(const std::string& name) {
-  return std::set<std::string>{"packed_list",     "stored_list", "squashed_list", "partial_decryption",
-                               "linear_in_steps", "ladder_list", "changed_list",  "refreshing_array"}
-      .contains(name);
+/// The words of these depend on how a server masks its results and on the rounding of its FFT, or on a simulated key,
+/// which takes no seed.
+bool differs_each_time(const std::string& name) {
+  return std::set<std::string>{"packed_list",        "stored_list",      "squashed_list",
+                               "partial_decryption", "linear_in_steps",  "ladder_list",
+                               "changed_list",       "refreshing_array", "ready_list"}
+             .contains(name) ||
+         name.starts_with("simulated_");
 }
 
 void check_golden(const std::string& name, const std::string& fresh, std::string (*reload)(std::istream&)) {
@@ -57,7 +60,7 @@ void check_golden(const std::string& name, const std::string& fresh, std::string
   test::check_file(bytes, reload);
   if (name == "server_key" || name == "blocks_server_key") {  // these files have no sections for public keys
     CHECK((test::with_payload(fresh, test::sections_up_to(test::payload_of(fresh), 5)) == bytes));
-  } else if (!is_computed(name)) {
+  } else if (!differs_each_time(name)) {
     CHECK((fresh == bytes));
   }
 }
@@ -65,7 +68,7 @@ void check_golden(const std::string& name, const std::string& fresh, std::string
 TEST_CASE("every type has a golden file, which loads, saves unchanged, and is what its seed makes") {
   std::set<std::string> types;
   test::for_each_saved_type([&]<class T>(const char* name, const T& object) {
-    const std::string fresh = test::bytes_of(object);
+    const std::string fresh = test::bytes_of(object, {.simulated = true});
     types.insert(fresh.substr(12, 4));
     check_golden(name, fresh, test::reload<T>);
   });
@@ -122,6 +125,10 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   const std::tuple everyday{-1.5F, Decimal<3, 1>(12.5), weeks(-3), sys_days(days(19782)), 2024y / 2 / 29};
   CHECK((client.decrypt(golden<CompactList<std::remove_const_t<decltype(everyday)>, P>>("everyday_list")).at(0) ==
          everyday));
+  CHECK((client.decrypt(golden<CompactList<std::pair<double, UInt<130>>, P>>("wide_list")).at(0) ==
+         std::pair{0.1, UInt<130>(77)}));
+  CHECK(client.decrypt(golden<Ciphertext<Addend<UInt<5>>, P>>("unsigned_addend")).value == 21);
+  CHECK_FALSE(client.decrypt(golden<Ciphertext<bool, P>>("keyless_constant")));
   const auto squashed = golden<SquashedList<Int<4>, P>>("squashed_list");
   CHECK(combine(squashed, {golden<KeyShare<P>>("key_share").decrypt(squashed),
                            golden<PartialDecryption<P>>("partial_decryption")})
@@ -135,16 +142,20 @@ TEST_CASE("the golden keys compute on the golden ciphertexts") {
   CHECK(client.decrypt(lookup(in(UInt<9>(300)), large) & !lookup(in(UInt<9>(44)), large)));
 }
 
-TEST_CASE("a golden key of blocks, with a key switch through a ring, is what its seed makes and computes") {
+TEST_CASE("a golden key of blocks, with a key switch through a ring, computes") {
   using B = test::GoldenBlocks;
-  auto random = test::seeded_random(4);
-  const auto fresh = ClientKey<B>::generate(random);
-  check_golden("blocks_client_key", test::bytes_of(fresh), test::reload<ClientKey<B>>);
-  check_golden("blocks_server_key", test::bytes_of(fresh.server_key(random)), test::reload<ServerKey<B>>);
   const auto client = golden<ClientKey<B>>("blocks_client_key");
   const Evaluator evaluator(golden<ServerKey<B>>("blocks_server_key"));
   CHECK(client.decrypt(
             lookup(evaluator.bind(client.encrypt(Small<2>(1))), [](unsigned x) { return Small<2>(3 - x); })) == 2);
+}
+
+TEST_CASE("the golden simulated keys compute") {
+  using Tiny = params::insecure::TinyStandard;
+  const Evaluator evaluator(golden<ServerKey<Tiny>>("simulated_server_key"));
+  CHECK(evaluator.keys() == Keys::large_tables);
+  const auto value = evaluator.bind(golden<Ciphertext<Int<5>, Tiny>>("simulated_ciphertext"));
+  CHECK(golden<ClientKey<Tiny>>("simulated_client_key").decrypt(value + 1) == -2);
 }
 
 template <class... Sets>
@@ -196,6 +207,9 @@ TEST_CASE("the golden request is answered, and the golden reply decrypts") {
   CHECK(client.decrypt(small.pack(fresh * sent))[0] == 14);
   const auto scores = test::golden_ensemble().evaluate(small, golden<ModelInput<Tiny>>("model_upload"));
   CHECK(golden<ModelDescription>("named_description").decode(client.decrypt(small.pack(scores))) == std::vector{2.5});
+  CHECK(client.decrypt(golden<StoredList<Int<5>, Tiny>>("ready_list")).at(0) == -9);
+  const auto paged = small.bind(golden<CompactList<std::pair<Text<2>, UInt<130>>, Tiny>>("paged_bit_list"));
+  CHECK((client.decrypt(small.pack(paged)).at(0) == std::pair{Text<2>("ok"), UInt<130>(77)}));
   const std::string standard = fingerprints<params::Standard, params::Standard::CircuitSet>();
   CHECK((golden_bytes("standard.sum", standard) == standard));
 }

@@ -204,6 +204,27 @@ void for_each_saved_type(const Visit& visit) {
   worn.set(evaluator.bind(client.encrypt(UInt<2>(1), random)), 6);
   worn.refresh(2);
   visit("refreshing_array", worn.ciphertext());
+
+  auto blocks_random = seeded_random(4);
+  const auto blocks_client = ClientKey<GoldenBlocks>::generate(blocks_random);
+  visit("blocks_client_key", blocks_client);
+  visit("blocks_server_key", blocks_client.server_key(blocks_random));
+
+  visit("ready_list", request.store(request.bind(asker.encrypt(Int<5>(-9), random))));
+  visit("keyless_constant", Ciphertext<bool, P>(detail::keyless_id, {Ciphertext<bool, P>::Sample{}}));
+  visit("wide_list", public_key.encrypt_compact(std::pair{0.1, UInt<130>(77)}, random));
+  visit("paged_bit_list", asker.encrypt_compact(std::pair{Text<2>("ok"), UInt<130>(77)}, random));
+  visit("unsigned_addend", client.encrypt_seeded(Addend<UInt<5>>{UInt<5>(21)}, random));
+  visit("steps_input", line.description().encrypt(client, {2.0}, random));
+  visit("scheduled_aes_key", encrypt_aes_key(client, AesBlock{1, 2, 3}, KeySchedule::client, random));
+  visit("seeded_key_share", dealt.shares[2]);
+  using Rotation = SeededRotationKey<GoldenCircuit>;
+  visit("adopted_rotation_key", Rotation::from_words(std::vector<U64>(Rotation::row_count * 512, 7)));
+
+  const auto simulator = ClientKey<params::insecure::TinyStandard>::simulated();
+  visit("simulated_client_key", simulator);
+  visit("simulated_server_key", simulator.server_key(tfhepp2::Keys::large_tables, random));
+  visit("simulated_ciphertext", simulator.encrypt(Int<5>(-3), random));
 }
 
 }  // namespace test

@@ -49,7 +49,7 @@ inline void check_file(const std::string& bytes, std::string (*reload)(std::istr
 
 template <class T>
 std::string reload(std::istream& stream) {
-  return bytes_of(tfhepp2::load<T>(stream));
+  return bytes_of(tfhepp2::load<T>(stream, {.simulated = true}), {.simulated = true});
 }
 
 }  // namespace test

@@ -6,11 +6,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <ranges>
-#include <sstream>
 #include <string>
+#include <vector>
 
 #include "sampling.hpp"
 
@@ -72,11 +73,12 @@ inline tfhepp2::RunOptions stopping_at(std::uint64_t limit) {
   return {[=](std::uint64_t done, std::uint64_t /*all*/) { *token.flag = *token.flag || done >= limit; }, token};
 }
 
+/// As `to_bytes`, but of secrets too, and as a string that a test can search and splice.
 template <class T>
-std::string bytes_of(const T& object) {
-  std::ostringstream stream;
-  tfhepp2::save_secret(stream, object);
-  return stream.str();
+std::string bytes_of(const T& object, const tfhepp2::SaveOptions& options = {}) {
+  std::vector<std::byte> bytes;
+  tfhepp2::save_secret(bytes, object, options);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 using tfhepp2::from_bytes;
