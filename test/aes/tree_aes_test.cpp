@@ -21,7 +21,7 @@ struct Base : test::Set<test::Lwe<test::U32, 4, -24>, test::Ring<test::U64, 256,
 /// Returns the rotations of one encryption.
 template <class P, class Cipher = TreeAes<P>>
 std::size_t check_cipher(TreeSharing sharing, const AesBlock& key, const Bytes& plain, bool back) {
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   Workspace workspace(2);
   const auto packing = test::make_key<EmbeddingKey<P>>(keys);
   const Cipher aes(sharing);

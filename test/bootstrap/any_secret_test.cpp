@@ -87,7 +87,7 @@ TEMPLATE_TEST_CASE("every gate works modulo a prime, through files", "",
 
 TEST_CASE("a variant of the bootstrap runs on a ternary secret") {
   using P = Case<Ternary, rotation::Ternary, OnTorus, Gadget<23, 1>>;
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   test::Outputs<P> out(2);
   chaining_full_domain_bootstrap(out, keys.server, test::encrypt_all(keys, {0, 1}, 1),
                                  FullDomainTable<P>([](unsigned m) { return 1 - m; }), keys.workspace);
@@ -96,7 +96,7 @@ TEST_CASE("a variant of the bootstrap runs on a ternary secret") {
 
 TEST_CASE("AP refuses an input that is switched too finely") {
   using P = Case<Ternary, Ap<6>, OnTorus, Gadget<23, 1>, 128, 12>;
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   RotationInput<P> in;
   in.words()[0] = 1;
   Trlwe<OnTorus> accumulator;

@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("a circuit bootstrap gives a selector with the modelled noise
 }
 
 TEST_CASE("a circuit bootstrap takes any predicate of a message") {
-  test::Keys<Traced> keys(1);
+  test::BareKeys<Traced> keys(1);
   std::vector<Selector<Traced>> out(4);
   const auto prime = [](std::size_t /*item*/, unsigned m) { return m >= 2; };
   circuit_bootstrap<TableLayout::blocks, 2>(out, keys.server.rotation, test::make_key<EmbeddingKey<Traced>>(keys),

@@ -38,7 +38,7 @@ TEMPLATE_TEST_CASE("a custom set bootstraps every message on every path", "", Fu
   const auto table =
       make_test_vector<typename P::Ring, 2>([](unsigned m) { return encode<typename P::Ring::Torus, 2>(3 - m); });
   for (const Simd simd : test::supported_paths()) {
-    test::Keys<P> keys(1, simd);
+    test::BareKeys<P> keys(1, simd);
     std::vector<Tlwe<RestingLwe<P>>> samples(4);
     for (unsigned m = 0; m < 4; ++m) samples[m] = encrypt(encode<T, 2>(m), keys.resting(), keys.random);
     bootstrap<P>(samples, keys.server, samples, table, keys.workspace);

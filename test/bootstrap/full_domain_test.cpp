@@ -98,7 +98,7 @@ TEMPLATE_TEST_CASE("on a very quiet set, the tensor method has about its modelle
 }
 
 template <class P, TableLayout Layout>
-auto pub_mux(test::Keys<P>& keys) {
+auto pub_mux(test::BareKeys<P>& keys) {
   return [&, embedding = test::make_key<EmbeddingKey<P>>(keys)](auto& out, const auto& in, const auto& tables) {
     pub_mux_full_domain_bootstrap<Layout>(out, keys.server.rotation, embedding, in, tables, keys.workspace);
   };

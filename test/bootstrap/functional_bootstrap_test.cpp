@@ -31,7 +31,7 @@ TEMPLATE_TEST_CASE("a bootstrap applies clear and encrypted tables, in either or
   using P = TestType;
   using Sample = Tlwe<RestingLwe<P>>;
   using T = typename Sample::Torus;
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   Workspace workspace(GENERATE(1U, 3U));
   std::vector<Sample> in;
   std::vector<PolynomialOf<Ring>> clear;
@@ -70,7 +70,7 @@ TEMPLATE_TEST_CASE("a bootstrap applies clear and encrypted tables, in either or
 
 TEST_CASE("each box is centred on its message, and the padding bit negates") {
   using P = Set<Order::key_switch_first>;
-  test::Keys<P> keys(2);
+  test::BareKeys<P> keys(2);
   const auto table = table_of(1);
   for (unsigned m = 0; m < 16; ++m) {
     for (const U32 offset : {0U - (1U << 27U) + (1U << 12U), 0U, (1U << 27U) - (1U << 12U)}) {
@@ -90,7 +90,7 @@ TEMPLATE_TEST_CASE("a bootstrap's output has the modelled noise", "", Set<Order:
   using T = typename RestingLwe<P>::Torus;
   NoiseMeter noise;
   for (std::uint8_t seed = 0; seed < 100; ++seed) {
-    test::Keys<P> keys(seed);
+    test::BareKeys<P> keys(seed);
     for (unsigned m = 0; m < 64; ++m) {
       auto sample = encrypt(encode<T, 3>(m % 8), keys.resting(), keys.random);
       bootstrap(sample, keys.server, sample, table_of(0), keys.workspace);
@@ -117,7 +117,7 @@ TEMPLATE_TEST_CASE("on a weak set, counted failures match the model", "", Weak<C
   constexpr int batch = 200;
   int failures = 0;
   for (std::uint8_t seed = 0; seed < rounds; ++seed) {
-    test::Keys<P> keys(seed);
+    test::BareKeys<P> keys(seed);
     std::vector<Tlwe<RestingLwe<P>>> samples(batch);
     for (auto& sample : samples) sample = encrypt(encode<U64, 4>(8), keys.resting(), keys.random);
     bootstrap<P>(samples, keys.server, samples, five, keys.workspace);

@@ -104,7 +104,7 @@ TEMPLATE_TEST_CASE("a multi-value bootstrap gives every table, with the noise of
 
 TEST_CASE("every factored table is right, and spreading keeps the corner case within the linear bound") {
   using P = On32;
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   std::vector<Trlwe<P::Ring>> accumulators(4);
   multi_value_rotate(accumulators, keys.server.rotation, test::encrypt_all(keys, {0, 1, 2, 3}, 3), 1U << 29U,
                      keys.workspace);

@@ -22,7 +22,7 @@ unsigned scramble(unsigned m) { return 5 * m + 3; }
 /// Runs `apply(out, keys, in)` on every message of `bits` bits at m / 2^log2_denominator, for `scramble` of it.
 template <class P, class Apply>
 void check_messages(unsigned bits, unsigned log2_denominator, const Apply& apply) {
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   std::vector<unsigned> messages(1U << bits);
   std::iota(messages.begin(), messages.end(), 0U);
   test::Outputs<P> out(messages.size());
@@ -76,7 +76,7 @@ TEST_CASE("where the trace's FFT decides a selector's noise, the model counts th
   using P = NoisyTrace;
   NoiseMeter masks;
   for (std::uint8_t seed = 0; seed < 8; ++seed) {
-    test::Keys<P> keys(seed);
+    test::BareKeys<P> keys(seed);
     std::vector<Selector<P>> out(32);
     circuit_bootstrap<TableLayout::interleaved, 0>(
         out, keys.server.rotation, test::make_key<EmbeddingKey<P>>(keys), test::make_key<MaskRowKey<P>>(keys),

@@ -44,7 +44,7 @@ void check_aliased(const char* name, const Operation& operation) {
 
 TEST_CASE("the output of a product, a ring switch or a tree may be either input, or both") {
   using Lwe = Tlwe<Extracted<Ring>>;
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   Workspace workspace(2);
   const auto trace = test::make_key<TraceKey<Ring, G>>(keys);
   const auto relinearization = test::make_key<RelinearizationKey<Ring, G>>(keys);

@@ -28,7 +28,7 @@ TEST_CASE("a multi-value bootstrap refuses the tables that its set cannot carry,
   const std::array quiet{FactoredTable<Ring, 2>([](unsigned m) { return m / 2; })};
   const std::array loud{FactoredTable<Ring, 2>([](unsigned m) { return 20 * (m % 2); })};
   const auto unit = encode<U64, 2>(1);
-  test::Keys<Strict> keys(1);
+  test::BareKeys<Strict> keys(1);
   test::Outputs<Strict> out(1);
   const auto in = test::encrypt_all(keys, {3}, 3);
   multi_value_bootstrap(out, keys.server.rotation, in, quiet, unit, keys.workspace);
@@ -52,7 +52,7 @@ TEST_CASE("a multi-value bootstrap refuses the tables that its set cannot carry,
 }
 
 TEST_CASE("a tree is refused where it grows too noisy, as are digit functions on too many digits") {
-  test::Keys<Strict> keys(1);
+  test::BareKeys<Strict> keys(1);
   const auto trace = test::make_key<Trace>(keys);
   const test::Outputs<Strict> zeros(2);
   test::Outputs<Strict> out(1);

@@ -27,19 +27,19 @@ using PlainTrace = TraceKey<Plain::Ring, Plain::RotationGadget>;
 using BaseAware = BaseAwareKey<Plain::Ring, Gadget<4, 6, KeyRows::per_value>, 2>;
 
 template <class P>
-void append_digit(Outputs<P>& to, test::Keys<P>& keys, unsigned digit) {
+void append_digit(Outputs<P>& to, test::BareKeys<P>& keys, unsigned digit) {
   to.push_back(encrypt(encode<test::U64, 2>(digit), keys.ring.extracted(), keys.random));
 }
 
 template <class P>
-Outputs<P> digits_of(test::Keys<P>& keys, unsigned value, std::size_t count) {
+Outputs<P> digits_of(test::BareKeys<P>& keys, unsigned value, std::size_t count) {
   Outputs<P> digits;
   for (; count > 0; --count, value /= 4) append_digit(digits, keys, value % 4);
   return digits;
 }
 
 template <class P>
-unsigned value_of(const test::Keys<P>& keys, const Outputs<P>& digits) {
+unsigned value_of(const test::BareKeys<P>& keys, const Outputs<P>& digits) {
   std::uint64_t value = 0;
   for (std::size_t i = digits.size(); i-- > 0;) value = 4 * value + decode<2>(phase(digits[i], keys.ring.extracted()));
   return static_cast<unsigned>(value);
@@ -47,7 +47,7 @@ unsigned value_of(const test::Keys<P>& keys, const Outputs<P>& digits) {
 
 /// Looks every input up, as one batch.
 template <class P, class Packing, class Function>
-NoiseMeter check_tree(test::Keys<P>& keys, const Packing& packing, const Tree<P>& tree,
+NoiseMeter check_tree(test::BareKeys<P>& keys, const Packing& packing, const Tree<P>& tree,
                       const std::vector<unsigned>& radices, const Function& function, double unit = 0.125,
                       NoiseMeter noise = {}) {
   Outputs<P> in;
@@ -72,7 +72,7 @@ auto scrambled(unsigned seed) {
 }
 
 TEMPLATE_TEST_CASE("a tree gives any table, in any radices, with either packing", "", PlainTrace, BaseAware) {
-  test::Keys<Plain> keys(1);
+  test::BareKeys<Plain> keys(1);
   const auto packing = test::make_key<TestType>(keys);
   unsigned seed = 0;
   for (const std::vector<unsigned>& radices : {std::vector{4U}, {4U, 4U, 4U}, {3U, 2U, 4U, 3U}}) {
@@ -87,7 +87,7 @@ TEMPLATE_TEST_CASE("a tree gives any table, in any radices, with either packing"
 }
 
 TEST_CASE("a tree prunes constant, repeated and linear subtables") {
-  test::Keys<Plain> keys(2);
+  test::BareKeys<Plain> keys(2);
   const auto packing = test::make_key<PlainTrace>(keys);
   const std::vector radices{4U, 4U, 4U};
   const auto rotations = [&](const auto& function) {
@@ -113,7 +113,7 @@ TEST_CASE("an encrypted tree uses the TRGSW bootstrap where that is cheaper, wit
     NoiseMeter noise;
     double predicted = 0;
     for (std::uint8_t seed = 0; noise.count() < test::least_errors; ++seed) {
-      test::Keys<Traced> keys(seed);
+      test::BareKeys<Traced> keys(seed);
       const auto packing = test::make_key<EmbeddingKey<Traced>>(keys);
       const auto tree = Tree<Traced>::from_vectors(
           radices, outputs, Tree<Traced>::encrypt_vectors(radices, outputs, function, keys.ring, keys.random));
@@ -133,7 +133,7 @@ TEST_CASE("a tree refuses bad shapes before it calls its function") {
   CHECK_THROWS_AS(Tree<Plain>(std::vector(40, 4U), 1, never), RangeError);
   CHECK_THROWS_AS(Tree<Plain>({4}, 1, never, {.output_bits = 3}), RangeError);
   CHECK_THROWS_AS(Tree<Plain>::from_vectors({4, 4}, 1, {}), SizeError);
-  test::Keys<Plain> keys(1);
+  test::BareKeys<Plain> keys(1);
   Outputs<Plain> three(3);
   CHECK_THROWS_AS(tree_lookup(three[0], keys.server, test::make_key<PlainTrace>(keys), three,
                               Tree<Plain>({4, 4}, 1, scrambled(1)), keys.workspace),
@@ -166,7 +166,7 @@ TEMPLATE_TEST_CASE("a packed table has each sample in its box, with the modelled
 }
 
 TEST_CASE("the paper's functions equal native arithmetic on all numbers of two digits") {
-  test::Keys<Plain> keys(3);
+  test::BareKeys<Plain> keys(3);
   const auto packing = test::make_key<BaseAware>(keys);
   const auto as_signed = [](unsigned x) { return static_cast<int>(x ^ 8U) - 8; };
   for (unsigned x = 0; x < 16; ++x) {
@@ -189,7 +189,7 @@ TEST_CASE("the paper's functions equal native arithmetic on all numbers of two d
 }
 
 TEST_CASE("chains run as a batch, with a table for each step") {
-  test::Keys<Plain> keys(4);
+  test::BareKeys<Plain> keys(4);
   // The parity of three bits, negated in the last step.
   const auto parity = [](unsigned flip) {
     return make_test_vector<Plain::Ring, 2>([=](unsigned m) { return encode<test::U64, 2>((m + flip) % 2); });

@@ -22,7 +22,7 @@ PackedTable<Ring> clear_table(unsigned bits, std::size_t outputs) {
 }
 
 template <class Table>
-void look_up(test::Keys<P>& keys, const Table& table, const std::vector<unsigned>& indices, NoiseMeter& noise) {
+void look_up(test::BareKeys<P>& keys, const Table& table, const std::vector<unsigned>& indices, NoiseMeter& noise) {
   std::vector<unsigned> bits;
   bits.reserve(indices.size() * table.bits());
   for (std::size_t i = 0; i < indices.size() * table.bits(); ++i)
@@ -38,7 +38,7 @@ void look_up(test::Keys<P>& keys, const Table& table, const std::vector<unsigned
 }
 
 TEST_CASE("vertical packing gives clear and encrypted tables of 1 to 16 bits") {
-  test::Keys<P> keys(1);
+  test::BareKeys<P> keys(1);
   test::Inputs inputs(1);
   NoiseMeter noise;
   for (const auto& [bits, outputs] : {std::pair{1U, 1U}, {3U, 256U}, {6U, 3U}, {8U, 1U}, {9U, 5U}, {16U, 2U}}) {

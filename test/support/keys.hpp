@@ -11,8 +11,8 @@
 namespace test {
 
 template <class P>
-struct Keys {
-  explicit Keys(std::uint8_t seed, tfhepp2::Simd simd = tfhepp2::default_simd())
+struct BareKeys {
+  explicit BareKeys(std::uint8_t seed, tfhepp2::Simd simd = tfhepp2::default_simd())
       : random(seeded_random(seed)),
         server(tfhepp2::SeededBootstrapKey<P>::generate(lwe, ring, random, workspace), workspace, simd) {}
 

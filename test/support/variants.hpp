@@ -55,7 +55,7 @@ tfhepp2::NoiseMeter measure(unsigned space, const Run& run, std::size_t per_key 
   tfhepp2::NoiseMeter noise;
   const auto paths = supported_paths();
   for (std::uint8_t seed = 0; seed < 40; ++seed) {
-    Keys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
+    BareKeys<P> keys(seed, paths[seed % 8 < paths.size() ? seed % 8 : paths.size() - 1]);
     run(keys, messages, noise);
   }
   return noise;
@@ -63,7 +63,7 @@ tfhepp2::NoiseMeter measure(unsigned space, const Run& run, std::size_t per_key 
 
 /// Fresh inputs of a rotation, at m / 2^log2_denominator.
 template <class P>
-auto encrypt_all(Keys<P>& keys, const std::vector<unsigned>& messages, unsigned log2_denominator) {
+auto encrypt_all(BareKeys<P>& keys, const std::vector<unsigned>& messages, unsigned log2_denominator) {
   using Torus = typename P::Lwe::Torus;
   std::vector<tfhepp2::Tlwe<typename P::Lwe>> samples;
   samples.reserve(messages.size());
@@ -79,7 +79,7 @@ using Outputs = std::vector<tfhepp2::Tlwe<tfhepp2::Extracted<typename P::Ring>>>
 
 /// Records the error of an output, which must be too small to change a message of up to 5 bits.
 template <class P, class Sample>
-void record(tfhepp2::NoiseMeter& noise, const Keys<P>& keys, const Sample& sample, double expected) {
+void record(tfhepp2::NoiseMeter& noise, const BareKeys<P>& keys, const Sample& sample, double expected) {
   const double error = tfhepp2::to_real(static_cast<typename P::Ring::Torus>(
       phase(sample, keys.ring.extracted()) - tfhepp2::to_torus<typename P::Ring::Torus>(expected)));
   REQUIRE(std::abs(error) <= 1.0 / 128);
@@ -88,7 +88,7 @@ void record(tfhepp2::NoiseMeter& noise, const Keys<P>& keys, const Sample& sampl
 
 /// A further key of the ring, on the path of the others.
 template <class Key, class P>
-Key make_key(Keys<P>& keys) {
+Key make_key(BareKeys<P>& keys) {
   return Key(Key::Seeded::generate(keys.ring, keys.random, keys.workspace), keys.workspace,
              keys.server.rotation.simd());
 }
