@@ -4,68 +4,23 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <ostream>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "tfhepp2/base/digest.hpp"
 #include "tfhepp2/base/endian.hpp"
 #include "tfhepp2/base/error.hpp"
+#include "tfhepp2/io/fingerprinter.hpp"
+#include "tfhepp2/io/key_id.hpp"
 
 namespace tfhepp2 {
-
-/// Names a client key, and is carried by all that is made under it. It is public and says nothing of the key.
-struct KeyId : std::array<std::uint8_t, 16> {};
-
-namespace detail {
-
-inline std::string to_hex(std::span<const std::uint8_t> bytes) {
-  std::string text;
-  for (const unsigned byte : bytes) text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
-  return text;
-}
-
-}  // namespace detail
-
-/// 32 hexadecimal digits.
-inline std::string to_string(const KeyId& key_id) { return detail::to_hex(key_id); }
-
-inline std::ostream& operator<<(std::ostream& out, const KeyId& key_id) { return out << to_string(key_id); }
 
 /// The version of the file format that this library writes.
 inline constexpr std::uint32_t format_version = 1;
 
 namespace detail {
-
-inline void require_same_key(const KeyId& a, const KeyId& b) {
-  if (a != b) throw KeyMismatchError("objects that were made under different client keys were mixed");
-}
-
-/// The identifier of a constant that belongs to no key, such as the count of an empty range. Its samples have no masks,
-/// so every key opens them.
-inline constexpr KeyId keyless_id{{'n', 'e', 'e', 'd', 's', ' ', 'n', 'o', ' ', 'k', 'e', 'y'}};
-
-/// The key that two values are under. Throws `KeyMismatchError` if there is none.
-inline KeyId shared_key(const KeyId& a, const KeyId& b) {
-  if (a != keyless_id && b != keyless_id) require_same_key(a, b);
-  return a == keyless_id ? b : a;
-}
-
-/// The identifier of a simulated key starts with this. That of a real one does with the probability 2^-96.
-inline constexpr std::string_view simulated_prefix = "simulated id";
-
-inline bool is_simulated(const KeyId& key_id) {
-  return std::equal(simulated_prefix.begin(), simulated_prefix.end(), key_id.begin());
-}
-
-inline void require_real(const KeyId& key_id, const char* refusal) {
-  if (is_simulated(key_id)) throw SimulationError(std::string("what belongs to ClientKey::simulated() ") + refusal);
-}
 
 /// These numbers are in files: never change or reuse one.
 enum class ObjectType : std::uint32_t {  // NOLINT(performance-enum-size): the width of its field
@@ -161,41 +116,6 @@ constexpr bool is_secret(ObjectType type) {
   return "an object of the unknown type " + std::to_string(static_cast<std::uint32_t>(type));
 }
 
-using Fingerprint = std::array<std::uint8_t, 16>;
-
-/// Hashes a list of parameter values into a fingerprint.
-class Fingerprinter {
- public:
-  /// Every number counts as an IEEE double, so that the type of a struct's member does not matter.
-  template <class... Numbers>
-  Fingerprinter& numbers(Numbers... values) {
-    for (const double value : {static_cast<double>(values)...}) add(value);
-    return *this;
-  }
-
-  Fingerprinter& text(std::string_view text) {
-    numbers(text.size());
-    bytes_ += text;
-    return *this;
-  }
-
-  [[nodiscard, gnu::cold]] Fingerprint finish() const {
-    const Checksum digest =
-        sha256([&](Sink sink) { sink({reinterpret_cast<const std::uint8_t*>(bytes_.data()), bytes_.size()}); });
-    Fingerprint fingerprint{};
-    std::copy_n(digest.begin(), fingerprint.size(), fingerprint.begin());
-    return fingerprint;
-  }
-
- private:
-  [[gnu::noinline]] void add(double value) {
-    bytes_.append(8, 0);
-    put_little_endian(reinterpret_cast<std::uint8_t*>(&bytes_[bytes_.size() - 8]), std::bit_cast<std::uint64_t>(value));
-  }
-
-  std::string bytes_;
-};
-
 struct Header {
   using Bytes = std::array<std::uint8_t, 64>;
   static constexpr std::array<std::uint8_t, 8> magic{'t', 'f', 'h', 'e', 'p', 'p', '2', 0};
@@ -248,13 +168,3 @@ struct Header {
 
 }  // namespace detail
 }  // namespace tfhepp2
-
-/// @cond
-// Of all its bytes, since a sender can choose them.
-template <>
-struct std::hash<tfhepp2::KeyId> {
-  std::size_t operator()(const tfhepp2::KeyId& key_id) const noexcept {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(key_id.data()), key_id.size()});
-  }
-};
-/// @endcond
