@@ -1,4 +1,4 @@
-// Prints the report of each named parameter set, with its input for lattice-estimator, or the table of them all.
+// Prints the report of each named parameter set, with its input for lattice-estimator, or tables of them.
 
 #include <tfhepp2/tfhepp2.hpp>
 
@@ -16,7 +16,7 @@ namespace {
 using namespace tfhepp2;
 
 constexpr std::string_view usage =
-    "usage: describe_sets [NAME | --table]   (a NAME is like Integers or paper::TfheLibrary)\n";
+    "usage: describe_sets [NAME | --table | --research]   (a NAME is like Integers or paper::TfheLibrary)\n";
 
 template <class Visit>
 void for_each_fhew_set(const Visit& visit) {
@@ -38,7 +38,7 @@ void for_each_fhew_set(const Visit& visit) {
 }
 
 template <class Visit>
-void for_each_set(const Visit& visit) {
+void for_each_general_set(const Visit& visit) {
   visit("Gates", params::Gates{});
   visit("Integers", params::Integers{});
   visit("Standard", params::Standard{});
@@ -56,6 +56,10 @@ void for_each_set(const Visit& visit) {
   visit("Nibbles", params::Nibbles{});
   visit("PrimeGates", params::PrimeGates{});
   visit("GaussianGates", params::GaussianGates{});
+}
+
+template <class Visit>
+void for_each_variant_set(const Visit& visit) {
   visit("variants::Sliced", params::variants::Sliced{});
   visit("variants::MultiValue", params::variants::MultiValue{});
   visit("variants::ManyLut", params::variants::ManyLut{});
@@ -64,6 +68,10 @@ void for_each_set(const Visit& visit) {
   visit("variants::Tensor", params::variants::Tensor{});
   visit("variants::Trgsw", params::variants::Trgsw{});
   visit("variants::Circuit", params::variants::Circuit{});
+}
+
+template <class Visit>
+void for_each_paper_set(const Visit& visit) {
   visit("paper::Gba5562", params::paper::Gba5562{});
   visit("paper::Gba6463", params::paper::Gba6463{});
   visit("paper::Trama4", params::paper::Trama4{});
@@ -75,6 +83,12 @@ void for_each_set(const Visit& visit) {
   visit("paper::TfheRsGates", params::paper::TfheRsGates{});
   visit("paper::TfheRsIntegers", params::paper::TfheRsIntegers{});
   for_each_fhew_set(visit);
+}
+
+template <class Visit>
+void for_each_research_set(const Visit& visit) {
+  for_each_variant_set(visit);
+  for_each_paper_set(visit);
   visit("insecure::TinyGates", params::insecure::TinyGates{});
   visit("insecure::TinyIntegers", params::insecure::TinyIntegers{});
   visit("insecure::TinyStandard", params::insecure::TinyStandard{});
@@ -87,38 +101,59 @@ std::string gadget_text(const GadgetShape& gadget) {
          std::array{"", ", trimmed", ", compressed"}.at(static_cast<std::size_t>(gadget.key_words));
 }
 
+constexpr std::string_view table_head =
+    "| `params::` | Table bits | 2-norm | n | k x N | Words | Rotation | Key switch | Security, bits | Failure "
+    "| Stored, MB | In memory, MB |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n";
+
+/// The cells for security and failure.
+template <class P>
+void print_rating() {
+  std::cout << std::fixed << std::setprecision(0)
+            << (security_bits<P> > 0 ? std::to_string(static_cast<int>(security_bits<P>)) : "none") << " | 2^"
+            << std::ceil(log2_failure<P>) << " |";
+}
+
+constexpr auto print_row = []<class P>(std::string_view name, P /*set*/) {
+  constexpr SetShape set = set_shape<P>;
+  constexpr RotationShape rotation = set.rotation;
+  std::cout << std::fixed << std::setprecision(0) << "| `" << name << "` | " << table_bits<P> << " | "
+            << set.encoding.max_norm << " | " << rotation.lwe.dimension << " | " << rotation.ring.rank() << " x "
+            << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", "
+            << (detail::IsModular<typename P::Ring::Torus> ? "prime of " : "") << rotation.ring.lwe.modulus_bits
+            << " | " << gadget_text(rotation.gadget)
+            << (rotation.unfolding > 1
+                    ? (rotation.blockwise ? ", blocks of " : ", unfolded by ") + std::to_string(rotation.unfolding)
+                    : "")
+            << (rotation.extension > 1 ? ", extended x " + std::to_string(rotation.extension) : "") << " | "
+            << gadget_text(set.key_switch) << " | ";
+  print_rating<P>();
+  std::cout << ' ' << std::setprecision(1) << SeededBootstrapKey<P>::stored_bytes / 1e6 << " | "
+            << BootstrapKey<P>::memory_bytes / 1e6 << " |\n";
+};
+
 void print_table() {
-  std::cout
-      << "# Named parameter sets\n\n"
-         "This page is the output of `describe_sets --table`. [Parameters](parameters.md) explains the columns.\n"
-         "Security and failure come from the models, and are rounded to the worse side.\n\n"
-         "| `params::` | Table bits | 2-norm | n | k x N | Words | Rotation | Key switch | Security, bits | Failure "
-         "| Stored, MB | In memory, MB |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n";
-  for_each_set([]<class P>(std::string_view name, P /*set*/) {
-    constexpr SetShape set = set_shape<P>;
-    constexpr RotationShape rotation = set.rotation;
-    std::cout << std::fixed << std::setprecision(0) << "| `" << name << "` | " << table_bits<P> << " | "
-              << set.encoding.max_norm << " | " << rotation.lwe.dimension << " | " << rotation.ring.rank() << " x "
-              << rotation.ring.degree << " | " << rotation.lwe.modulus_bits << ", "
-              << (detail::IsModular<typename P::Ring::Torus> ? "prime of " : "") << rotation.ring.lwe.modulus_bits
-              << " | " << gadget_text(rotation.gadget)
-              << (rotation.unfolding > 1
-                      ? (rotation.blockwise ? ", blocks of " : ", unfolded by ") + std::to_string(rotation.unfolding)
-                      : "")
-              << (rotation.extension > 1 ? ", extended x " + std::to_string(rotation.extension) : "") << " | "
-              << gadget_text(set.key_switch) << " | "
-              << (security_bits<P> > 0 ? std::to_string(static_cast<int>(security_bits<P>)) : "none") << " | 2^"
-              << std::ceil(log2_failure<P>) << " | " << std::setprecision(1)
-              << SeededBootstrapKey<P>::stored_bytes / 1e6 << " | " << BootstrapKey<P>::memory_bytes / 1e6 << " |\n";
+  std::cout << "# Named parameter sets\n\n"
+               "This page is the output of `describe_sets --table`. [Parameters](../parameters.md) explains the "
+               "columns.\nSecurity and failure come from the models, and are rounded to the worse side.\n"
+               "`describe_sets --research` prints all columns for the other sets, and the sizes of keys for AP.\n\n"
+            << table_head;
+  for_each_general_set(print_row);
+}
+
+void print_papers() {
+  std::cout << "\n## Sets from papers\n\n| `params::paper::` | Security, bits | Failure |\n|---|---|---|\n";
+  for_each_paper_set([]<class P>(std::string_view name, P /*set*/) {
+    std::cout << "| `" << name.substr(name.rfind(':') + 1) << "` | ";
+    print_rating<P>();
+    std::cout << '\n';
   });
 }
 
 void print_variants() {
   namespace sets = params::variants;
-  std::cout
-      << "\n## Failure of the variants\n\n"
-         "The table above rates an ordinary bootstrap. This one rates each set's own [variant](variants.md), on an "
-         "input that is an\noutput of that variant, key-switched.\n\n| `params::` | Use | Failure |\n|---|---|---|\n";
+  std::cout << "\n## Failure of the variants\n\n"
+               "This rates each set's own [variant](../internals/research.md), on a key-switched output of that "
+               "variant.\n\n| `params::` | Use | Failure |\n|---|---|---|\n";
   const auto row = [](std::string_view name, std::string_view use, double log2_rate) {
     std::cout << std::setprecision(0) << "| `" << name << "` | " << use << " | 2^" << std::ceil(log2_rate) << " |\n";
   };
@@ -153,19 +188,26 @@ void print(const example::Arguments& arguments) {
   if (arguments.size() > 1) throw example::UsageError("expected at most one argument");
   if (!arguments.empty() && arguments[0] == "--table") {
     print_table();
-    print_variants();
+    print_papers();
+    return print_variants();
+  }
+  if (!arguments.empty() && arguments[0] == "--research") {
+    std::cout << table_head;
+    for_each_research_set(print_row);
     return print_ap_keys();
   }
   std::string others;
   bool found = false;
-  for_each_set([&]<class P>(std::string_view name, P /*set*/) {
+  const auto report = [&]<class P>(std::string_view name, P /*set*/) {
     const std::string full_name = "params::" + std::string(name);
     others.append(" ").append(name);
     if (!arguments.empty() && arguments[0] != name && arguments[0] != full_name) return;
     std::cout << (found ? "\n" : "") << full_name << '\n';
     describe<P>();
     found = true;
-  });
+  };
+  for_each_general_set(report);
+  for_each_research_set(report);
   if (!found) throw example::UsageError("there is no set '" + std::string(arguments[0]) + "'; there are" + others);
 }
 
