@@ -110,10 +110,26 @@ TEST_CASE("a stored list changes as a vector does, and leaves its other values a
   CHECK_THROWS_AS(s.evaluator.bind(list, 2, SIZE_MAX), RangeError);
   CHECK_THROWS_AS(list.set(clear.size() - 1, store({1, 2})), RangeError);
   CHECK_THROWS_AS(list.set({1, 2}, store({1})), SizeError);
+  CHECK_THROWS_AS(list.set({1}, store({1, 2})), SizeError);
   Session other(2);
   CHECK_THROWS_AS(list.append(other.evaluator.store(other.in(1U))), KeyMismatchError);
   list.append(list);
   CHECK(s.client.decrypt(s.evaluator.bind(list, clear.size(), clear.size())) == clear);
+}
+
+TEST_CASE("the file of a stored list has nothing of a value that was replaced", "[stored]") {
+  Session s;
+  auto list = s.evaluator.store(std::vector{s.in(1U), s.in(2U)});
+  const auto nonzero_bodies = [](const auto& stored, std::size_t index) {
+    auto value = detail::Access::contents(stored)[1];
+    value.index = index;
+    return std::ranges::count_if(std::views::iota(0U, 16U), [&](unsigned slot) { return value(slot).body() != 0; });
+  };
+  list.set(0, s.evaluator.store(s.in(3U)));
+  const auto saved = test::from_bytes<decltype(list)>(test::bytes_of(list));
+  CHECK(nonzero_bodies(list, 0) > 12);
+  CHECK(nonzero_bodies(saved, 0) == 0);
+  CHECK(s.client.decrypt(saved) == std::vector{3U, 2U});
 }
 
 TEST_CASE("a result is stored and bound for no bootstrap, and its noise does not grow from trip to trip",

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace tfhepp2 {
 
@@ -123,6 +125,13 @@ namespace detail {
 template <class Range>
 constexpr std::size_t length_of(const Range& range) {
   return static_cast<std::size_t>(std::ranges::size(range));
+}
+
+/// Text from a user or a file, as a message shows it: short, and with nothing that a terminal would obey.
+[[gnu::cold]] inline std::string in_quotes(std::string_view text) {
+  std::string shown(text.substr(0, 80));
+  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  return "'" + shown + (text.size() > shown.size() ? "...'" : "'");
 }
 
 // The checks below stand in thousands of places, so their messages are built apart from them.

@@ -70,6 +70,9 @@ class RoundedSlots {
     last_slots_ = slots;
   }
 
+  /// Makes a slot unreadable, even with the key: its word of the body is all that depends on its message.
+  void erase(std::size_t slot) { samples_[slot / n].words()[place_of(mask_size + slot % n, slots_of(slot / n))] = 0; }
+
   [[nodiscard]] std::size_t size() const { return samples_.empty() ? 0 : (samples_.size() - 1) * n + last_slots_; }
 
   [[nodiscard]] std::span<const Trlwe<Ring>> samples() const { return samples_; }

@@ -44,7 +44,7 @@ inline double margin_of(float score, const std::string& objective, bool clamps) 
                 "reg:quantileerror", "reg:expectileerror", "binary:logitraw", "binary:hinge", "multi:softmax",
                 "multi:softprob", "rank:pairwise", "rank:ndcg", "rank:map"}))
     return score;
-  throw WrongTypeError("the objective " + quoted_name(objective) + " is not supported");
+  throw WrongTypeError("the objective " + in_quotes(objective) + " is not supported");
 }
 
 inline std::vector<double> bases_of(const Json& learner, bool clamps) {
@@ -161,7 +161,7 @@ inline SavedTrees trees_of(const Json& file) {
   const Json& booster = learner.at("gradient_booster");
   const auto name = booster.at("name").get<std::string>();
   if (name != "gbtree" && name != "dart")
-    throw WrongTypeError("the booster " + quoted_name(name) + " is not supported: only gbtree and dart are");
+    throw WrongTypeError("the booster " + in_quotes(name) + " is not supported: only gbtree and dart are");
   const std::pair version{count_of(file.at("version").at(0)), count_of(file.at("version").at(1))};
   if (version.first > 3) throw VersionError("the model is of a version of XGBoost after 3");
   if (version < decltype(version){1, 6})

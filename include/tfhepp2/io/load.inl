@@ -102,7 +102,7 @@ TFHEPP2_RARE TFHEPP2_COMPILED void read_from(const std::filesystem::path& path, 
     read_only_object(file, loader, options);
   } catch (const Error&) {
     rethrow_prefixed<IoError, TruncatedFileError, CorruptFileError, VersionError, WrongTypeError, WrongParametersError,
-                     SizeLimitError>(os::in_quotes(path) + ": ");
+                     SizeLimitError>(os::quoted_path(path) + ": ");
   }
 }
 

@@ -36,13 +36,6 @@ struct Place {
   }
 };
 
-/// A word of a file, as a message shows it.
-inline std::string in_quotes(std::string_view word) {
-  std::string shown(word.substr(0, 80));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
-  return "'" + shown + "'";
-}
-
 class Lines {
  public:
   static constexpr std::string_view blanks = " \t\f\v";

@@ -49,7 +49,7 @@ struct DecimalValue {
     const std::string_view fraction = digits.substr(std::min(whole.size() + 1, digits.size()));
     WideInteger value;
     if (whole.size() + fraction.size() == 0 || !append_digits(value, whole, 10) || !append_digits(value, fraction, 10))
-      throw RangeError(quoted_number(text) + " is no decimal number: expected digits and a point, as in -1234.50");
+      throw RangeError(in_quotes(text) + " is no decimal number: expected digits and a point, as in -1234.50");
     return {is_negative ? -value : value, static_cast<unsigned>(fraction.size())};
   }
 
@@ -126,7 +126,7 @@ class Decimal {
   /// From a text such as "-1234.50". Throws `RangeError` on any other, and unless the type has exactly that number.
   constexpr explicit Decimal(std::string_view text) : raw_(checked(Value::parse(text).truncated(Places))) {
     if (Value::of(*this).against(Value::parse(text)) != 0)
-      throw RangeError(detail::quoted_number(text) + " has more places than " + detail::decimal_name(Digits, Places));
+      throw RangeError(detail::in_quotes(text) + " has more places than " + detail::decimal_name(Digits, Places));
   }
 
   static constexpr Decimal from_raw(const Raw& raw) {
@@ -168,7 +168,7 @@ class Decimal {
  private:
   static constexpr Raw checked(const detail::WideInteger& units) {
     if (!(units.magnitude() < detail::power_of_ten(Digits))) {
-      throw RangeError(detail::quoted_number(Value{units, Places}.str()) + " does not fit in " +
+      throw RangeError(detail::in_quotes(Value{units, Places}.str()) + " does not fit in " +
                        detail::decimal_name(Digits, Places));
     }
     return detail::wrap_to<Raw>(units);

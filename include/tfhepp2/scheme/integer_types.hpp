@@ -71,15 +71,10 @@ constexpr T narrow_to(const WideInteger& value) {
   return wrap_to<T>(value);
 }
 
-/// Text from a user, as a message quotes it.
-[[gnu::cold]] inline std::string quoted_number(std::string_view text) {
-  return "'" + std::string(text.substr(0, 40)) + (text.size() > 40 ? "...'" : "'");
-}
-
 /// Takes a sign off the front of a text, and returns whether that was a minus. Throws `RangeError` on over 4,096 bytes,
 /// which is far more than any type's numbers have.
 constexpr bool take_sign(std::string_view& text) {
-  if (text.size() > 4096) throw RangeError(quoted_number(text) + " is too long for a number");
+  if (text.size() > 4096) throw RangeError(in_quotes(text) + " is too long for a number");
   const bool is_negative = text.starts_with('-');
   if (is_negative || text.starts_with('+')) text.remove_prefix(1);
   return is_negative;
@@ -103,7 +98,7 @@ constexpr WideInteger parse_integer(std::string_view text) {
   if (is_hexadecimal) digits.remove_prefix(2);
   WideInteger value;
   if (digits.empty() || !append_digits(value, digits, is_hexadecimal ? 16 : 10))
-    throw RangeError(quoted_number(text) + " is no whole number: expected digits, or 0x and hexadecimal ones");
+    throw RangeError(in_quotes(text) + " is no whole number: expected digits, or 0x and hexadecimal ones");
   return is_negative ? -value : value;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -86,14 +87,17 @@ class StoredList {
 
   /// Replaces the values at these indices. Throws `SizeError` unless there is one for each, and `RangeError` on one
   /// that is outside the list.
-  ///
-  /// **This does not erase the old values.** One stays in the list's file, where the client key can read it, for as
-  /// long as the list has any value that was stored along with it.
+  /// The old values are in no file that is saved from then on.
   void set(const std::vector<std::size_t>& indices, StoredList values) {
     detail::require_same_key(values.key_id(), key_id());
     detail::require_size("StoredList::set: the values", values.size(), indices.size());
     for (const std::size_t index : indices) detail::require_values("StoredList::set", index, 1, size());
     for (std::size_t i = 0; i < indices.size(); ++i) contents_[indices[i]] = std::move(values.contents_[i]);
+  }
+
+  /// Without this, `{3}` would be taken as the `first` of any number of values.
+  void set(std::initializer_list<std::size_t> indices, StoredList values) {
+    set(std::vector(indices), std::move(values));
   }
 
   /// Replaces as many values as are given, from `first` on.
@@ -125,6 +129,7 @@ class StoredList {
 
 /// A list that is just one part which is not ready is its slots. Any other starts with a zero in place of their bits.
 /// Then come its parts, and for each value its place among all of theirs, unless those are just its values.
+/// The slots of values that were replaced are erased.
 template <class T, class P>
 struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_list, P> {
   using Part = StoredPart<T, P>;
@@ -145,9 +150,16 @@ struct detail::Serializer<StoredList<T, P>> : SetSerializer<ObjectType::stored_l
     if (parts.size() == 1 && !parts[0]->is_ready && is_in_order) return parts[0]->slots.write(writer);
     writer.number(std::uint8_t{0});
     writer.number(std::uint64_t{parts.size()});
+    std::vector<bool> is_listed(static_cast<std::size_t>(count));
+    for (const std::uint64_t place : places) is_listed[static_cast<std::size_t>(place)] = true;
     for (const Part* part : parts) {
+      auto slots = part->slots;
+      const auto start = static_cast<std::size_t>(starts[part]);
+      for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+        if (!is_listed[start + slot / Part::slots_each(part->is_ready)]) slots.erase(slot);
+      }
       writer.number(std::uint8_t{part->is_ready});
-      part->slots.write(writer);
+      slots.write(writer);
     }
     if (is_in_order) return;
     writer.words(std::span(places));

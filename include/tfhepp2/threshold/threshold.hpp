@@ -20,14 +20,10 @@ struct DealtKeys {
   std::vector<KeyShare<P>> shares;  ///< by party
 };
 
-/// Makes the keys of a committee. The secrets that they come from are wiped before it returns, so from then on only
-/// the committee can decrypt. Throws `RangeError` unless there are 1 to 13 parties, and the threshold is from 1 to
-/// that.
+namespace detail {
+
 template <class P>
-DealtKeys<P> deal(const Committee& committee, Keys keys, Random& random) {
-  using namespace detail;
-  require_valid<RangeError>(committee);
-  const auto client = ClientKey<P>::generate(random);
+DealtKeys<P> deal_from(const ClientKey<P>& client, const Committee& committee, Keys keys, Random& random) {
   const auto secret = TrlweKey<params::SquashingRing>::generate(random);
   Workspace workspace(default_threads());
   DealtKeys<P> dealt{client.server_key(keys, random),
@@ -41,10 +37,23 @@ DealtKeys<P> deal(const Committee& committee, Keys keys, Random& random) {
   return dealt;
 }
 
+}  // namespace detail
+
+/// Makes the keys of a committee. The secrets that they come from are wiped before it returns, so from then on only
+/// the committee can decrypt. Throws `RangeError` unless there are 1 to 13 parties, and the threshold is from 1 to
+/// that.
 template <class P>
 DealtKeys<P> deal(const Committee& committee, Keys keys = Keys::none) {
+  detail::require_valid<RangeError>(committee);
   Random system;
-  return deal<P>(committee, keys, system);
+  return detail::deal_from(ClientKey<P>::generate(), committee, keys, system);
+}
+
+/// Deals the secret of `ClientKey::generate(random)`, which is not drawn again if it does not suit requests.
+template <class P>
+DealtKeys<P> deal(const Committee& committee, Keys keys, Random& random) {
+  detail::require_valid<RangeError>(committee);
+  return detail::deal_from(ClientKey<P>::generate(random), committee, keys, random);
 }
 
 }  // namespace tfhepp2

@@ -14,15 +14,15 @@ namespace tfhepp2::detail::os {
   return {text.begin(), text.end()};
 }
 
-[[gnu::cold]] inline std::string in_quotes(const std::filesystem::path& path) { return "'" + name_of(path) + "'"; }
+[[gnu::cold]] inline std::string quoted_path(const std::filesystem::path& path) { return "'" + name_of(path) + "'"; }
 
 [[noreturn, gnu::cold]] inline void fail_on_file(const char* verb, const std::filesystem::path& path,
                                                  const std::string& reason) {
-  throw IoError(std::string("cannot ") + verb + " " + in_quotes(path) + ": " + reason);
+  throw IoError(std::string("cannot ") + verb + " " + quoted_path(path) + ": " + reason);
 }
 
 [[noreturn, gnu::cold]] inline void fail_to_replace(const std::filesystem::path& path, const std::string& reason) {
-  throw FileExistsError("will not replace " + in_quotes(path) + " without {.replace = true}: " + reason);
+  throw FileExistsError("will not replace " + quoted_path(path) + " without {.replace = true}: " + reason);
 }
 
 /// Every function that takes a path calls this first. The system would cut the path at a zero byte, and so take

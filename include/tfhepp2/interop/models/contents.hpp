@@ -31,9 +31,6 @@ struct SavedTrees {
   }
 };
 
-/// A name from a file, for a message.
-inline std::string quoted_name(std::string_view name) { return "'" + std::string(name.substr(0, 60)) + "'"; }
-
 /// Throws `SizeLimitError` past `most_model_bytes`, and `IoError`.
 inline std::string model_bytes(std::istream& stream) {
   std::string bytes;

@@ -33,7 +33,7 @@ std::vector<Number> numbers_in(std::string_view text, char separator, std::strin
     const std::string_view word = take(text, separator);
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
     if (error != std::errc{} || end != word.data() + word.size())
-      throw CorruptFileError("the model's " + std::string(key) + " has " + quoted_name(word) + " for a number");
+      throw CorruptFileError("the model's " + std::string(key) + " has " + in_quotes(word) + " for a number");
   }
   return numbers;
 }
@@ -48,7 +48,7 @@ class Block {
   [[nodiscard]] bool has(std::string_view key) const { return values_.contains(key); }
 
   [[nodiscard]] std::string_view text(std::string_view key) const {
-    if (!has(key)) throw CorruptFileError("the model of LightGBM lacks a line " + quoted_name(key));
+    if (!has(key)) throw CorruptFileError("the model of LightGBM lacks a line " + in_quotes(key));
     return values_.at(key);
   }
 
@@ -193,7 +193,7 @@ inline SavedTrees read(std::string_view rest) {
     (trees.empty() ? model : trees.back()).add(line);
   }
   if (model.text("version") != "v3" && model.text("version") != "v4")
-    throw VersionError("the model has LightGBM's format " + quoted_name(model.text("version")) + ", and not v3 or v4");
+    throw VersionError("the model has LightGBM's format " + in_quotes(model.text("version")) + ", and not v3 or v4");
   const std::size_t outputs = model.count("num_tree_per_iteration");
   if (outputs == 0 || outputs > most_model_outputs) throw SizeError("a model has from 1 to 65,536 scores");
   SavedTrees saved{.features = model.count("max_feature_idx") + 1,

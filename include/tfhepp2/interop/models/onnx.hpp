@@ -69,7 +69,7 @@ class GraphReader {
           *(node.type().ends_with("Classifier") ? node.proto().output().end() - 1 : node.proto().output().begin());
       if (!domain.empty() && domain != "ai.onnx" && domain != "ai.onnx.ml") node.refuse();
       if (output != scores && (is_trees || node.text("post_transform", "NONE") != "NONE"))
-        node.refuse("before " + quoted_name(nodes[nodes.size() > 1 ? nodes.size() - 2 : 0]->op_type()));
+        node.refuse("before " + in_quotes(nodes[nodes.size() > 1 ? nodes.size() - 2 : 0]->op_type()));
       const auto operands =
           map_list(inputs, [&](const std::string& name) { return name.empty() ? nullptr : &value_of(name, features); });
       if (!is_trees) {
@@ -94,14 +94,14 @@ class GraphReader {
   Value& add(const std::string& name, Value value) {
     if (value.shape().size() > most_axes) throw SizeLimitError("a tensor has at most 16 axes");
     const auto [found, is_new] = values_.emplace(name, std::move(value));
-    if (!is_new) throw CorruptFileError("the graph has two values called " + quoted_name(name));
+    if (!is_new) throw CorruptFileError("the graph has two values called " + in_quotes(name));
     return found->second;
   }
 
   Value& value_of(const std::string& name, const Layer& features) {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
     if (!initializers_.contains(name))
-      throw CorruptFileError("the graph reads " + quoted_name(name) + ", which is no value or score that comes before");
+      throw CorruptFileError("the graph reads " + in_quotes(name) + ", which is no value or score that comes before");
     const TensorProto& tensor = *initializers_.at(name);
     return add(name,
                Value(constant(tensor_of(features), map_list(doubles_of(tensor.dims()), natural), tensors_(tensor))));
@@ -124,14 +124,14 @@ class GraphReader {
       if (initializers_.contains(input.name())) continue;
       const auto& type = input.type().tensor_type();
       if (type.elem_type() == TensorProto::STRING)
-        throw WrongTypeError("the input " + quoted_name(input.name()) +
+        throw WrongTypeError("the input " + in_quotes(input.name()) +
                              " is text: encode it as numbers before the pipeline");
       on_doubles_ = on_doubles_ || type.elem_type() == TensorProto::DOUBLE;
       TensorShape shape =
           map_list(type.shape().dim(), [](const auto& axis) { return natural(static_cast<double>(axis.dim_value())); });
       if (shape.size() > 1 || shape == TensorShape{0}) batch_ = std::max<std::size_t>(std::exchange(shape[0], 1), 1);
       if (shape.empty() || std::ranges::count(shape, 0U) > 0)
-        throw WrongTypeError("the input " + quoted_name(input.name()) +
+        throw WrongTypeError("the input " + in_quotes(input.name()) +
                              " needs a fixed size for every axis but the batch");
       count += count_values(shape);
       if (count > most_model_features) throw SizeError("a model has at most 2^20 features");

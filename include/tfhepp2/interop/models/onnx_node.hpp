@@ -48,7 +48,7 @@ class TensorReader {
       case TensorProto::INT32: return read<std::int32_t, std::uint32_t>(tensor, tensor.int32_data());
       case TensorProto::INT64: return read<std::int64_t, std::uint64_t>(tensor, tensor.int64_data());
       default:
-        throw WrongTypeError("the tensor " + quoted_name(tensor.name()) + " is of the type " +
+        throw WrongTypeError("the tensor " + in_quotes(tensor.name()) + " is of the type " +
                              TensorProto::DataType_Name(tensor.data_type()) + ": export the model with floats");
     }
   }
@@ -76,13 +76,13 @@ class TensorReader {
       if (entry.key() == "length") std::from_chars(text.data(), text.data() + text.size(), length);
     }
     if (name.find_first_of("/\\:") != std::string::npos || model_.empty())
-      throw WrongTypeError("the model's weights must be in its own folder, and not in " + quoted_name(name));
+      throw WrongTypeError("the model's weights must be in its own folder, and not in " + in_quotes(name));
     const std::filesystem::path path = model_.parent_path() / std::u8string(name.begin(), name.end());
     std::ifstream file = open_model(path);
     const std::uintmax_t size = is_regular_file(path) ? file_size(path) : 0;
     if (length == SIZE_MAX && offset <= size) length = static_cast<std::size_t>(size - offset);
     if (offset > size || length > size - offset)
-      throw TruncatedFileError("the model's weights in " + quoted_name(name) + " are cut off");
+      throw TruncatedFileError("the model's weights in " + in_quotes(name) + " are cut off");
     if (length > left_) throw SizeLimitError("a model's weights have at most 1 GB");
     left_ -= length;
     std::string bytes(length, 0);
@@ -105,13 +105,13 @@ class Node {
   /// Throws `WrongTypeError`, which names the operator.
   [[noreturn]] void refuse(const std::string& use = "") const {
     const bool is_standard = proto_->domain().empty() || proto_->domain().starts_with("ai.onnx");
-    throw WrongTypeError("the ONNX operator " + quoted_name(is_standard ? type() : proto_->domain() + "." + type()) +
+    throw WrongTypeError("the ONNX operator " + in_quotes(is_standard ? type() : proto_->domain() + "." + type()) +
                          " is not supported" + (use.empty() ? "" : " ") + use);
   }
 
   /// Throws `CorruptFileError`.
   void require(bool holds, const char* fault) const {
-    if (!holds) throw CorruptFileError("an ONNX operator " + quoted_name(type()) + " " + fault);
+    if (!holds) throw CorruptFileError("an ONNX operator " + in_quotes(type()) + " " + fault);
   }
 
   /// Null if it has none.

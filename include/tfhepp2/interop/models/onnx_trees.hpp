@@ -92,7 +92,7 @@ class TreeReader {
 
   SavedTrees read() && {
     const std::string aggregate = node_->text("aggregate_function", "SUM");
-    if (aggregate != "SUM" && aggregate != "AVERAGE") node_->refuse("with the aggregate " + quoted_name(aggregate));
+    if (aggregate != "SUM" && aggregate != "AVERAGE") node_->refuse("with the aggregate " + in_quotes(aggregate));
     add_nodes();
     const std::string prefix = is_classifier_ ? "class_" : "target_";
     const auto outputs = map_list(node_->numbers(prefix + "ids"), natural);
@@ -175,7 +175,7 @@ class TreeReader {
   /// Turns a test of a column, whose `below` is for true, into one of a feature.
   void orient(DecisionTree::Node& split, const std::string& mode, bool missing_is_true) const {
     const bool is_upper = mode == "BRANCH_GT" || mode == "BRANCH_GTE";
-    if (!is_upper && mode != "BRANCH_LT" && mode != "BRANCH_LEQ") node_->refuse("with splits by " + quoted_name(mode));
+    if (!is_upper && mode != "BRANCH_LT" && mode != "BRANCH_LEQ") node_->refuse("with splits by " + in_quotes(mode));
     node_->require(split.feature < columns_->size(), "splits on a column that it does not have");
     const RealSum& column = (*columns_)[split.feature];
     if (column.terms.size() != 1 || column.terms[0].unit >= saved_.features)
