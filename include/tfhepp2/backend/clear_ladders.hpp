@@ -68,7 +68,7 @@ class ClearLadders {
 
   void choose() const {
     const Graph& graph = *work_->graph;
-    const Node& maker = graph.nodes()[graph.sources()[graph.terms(work_->node(step_)).back().source].node];
+    const Node& maker = graph.maker(graph.terms(work_->node(step_)).back().source);
     if (maker.kind != Kind::word_selector) {
       std::ranges::copy(operand(operand(2)[0] == 1 ? 0 : 1), output().begin());
       return;

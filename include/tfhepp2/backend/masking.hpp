@@ -22,7 +22,7 @@ namespace tfhepp2::detail {
 /// A zero counts for nothing beside a variance this many times its own. A value can then be loaded and saved 2^32
 /// times, with nothing that cleans it in between, before that variance has grown by 1/256.
 inline constexpr double lasting_ratio = 0x1p40;
-/// The same for a sample that is masked only once. That takes at most half a bit off a failure rate of 2^-128.
+/// The `lasting_ratio` of a sample that is masked only once. It takes at most half a bit off a failure rate of 2^-128.
 inline constexpr double passing_ratio = 256;
 
 /// Adds Gaussian noise of this variance to each word.
@@ -113,7 +113,7 @@ void mask_list(const Backend& backend, Trlwe<typename P::Ring>& sample, std::siz
   flood(sample.body().first(flooded), variance - zeros.variance(), random);
 }
 
-/// The same for the ring samples of an `Array`. 2^32 rounds of loading and saving then wear it as one CMUX does.
+/// Adds a zero to each ring sample of an `Array`. 2^32 rounds of loading and saving then wear it as one CMUX does.
 template <class P>
 void mask_rings(const Backend& backend, std::span<Trlwe<typename P::CircuitSet::Ring>> samples) {
   if (backend.simulated()) return;

@@ -26,8 +26,7 @@ constexpr Model model_of(const EvaluatorOptions& options) {
   // On a set for integers each rotation's test vector gets a mark of its own, which is an error of at most the gadget's
   // last unit. On any other set, nothing is assumed.
   constexpr double shared = noise_model::shared_by_rotations(set.rotation) + exp2(-2.0 * set.rotation.gadget.bits());
-  // A set with next to no noise has a rate that no float holds.
-  constexpr auto log2_rate = static_cast<float>(std::max(log2_failure<P>, -1e9));
+  constexpr float log2_rate = stored_failure(log2_failure<P>);
   Model model{.table_bits = table_bits<P>,
               .degree = P::Ring::degree,
               .max_norm = set.encoding.max_norm,

@@ -36,7 +36,7 @@ struct ArrayShape {
   [[nodiscard]] RingLayout layout() const { return {model.degree, 2 * digits}; }
   [[nodiscard]] std::size_t polynomials() const { return layout().polynomials(size); }
 
-  /// That of an array that was just packed. A fresh encryption has less.
+  /// The wear of an array that was just packed. A fresh encryption has less.
   [[nodiscard]] double least_wear() const { return model.packing; }
 
   /// Whether an entry can be read from a coefficient of this wear, under so many selectors. A write reads the old
@@ -45,7 +45,7 @@ struct ArrayShape {
     return model.reads(wear + depth + model.packing, margin, 2);
   }
 
-  /// The same under every selector of an index, for a wear that is rounded up as a file has it.
+  /// Whether an entry can be read under every selector of an index, for a wear that is rounded up as a file has it.
   [[nodiscard]] bool allows(double wear) const { return reads(std::ceil(wear), index_bits(size) + 1, bit_margin); }
 
   /// Every coefficient gains the noise of the way down, and of the packing. The element that is written loses its

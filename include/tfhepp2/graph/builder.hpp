@@ -37,31 +37,31 @@ enum class Knob : std::uint8_t {
 };
 inline constexpr std::size_t knob_count = 9;
 
-struct Choice {
+struct KnobState {
   int value = -1;  ///< until someone asks
   int count = 0;
 };
-using Choices = std::array<Choice, knob_count>;
+using Knobs = std::array<KnobState, knob_count>;
 
 class Builder {
  public:
   using Function = FunctionRef<int(int)>;
 
   /// It throws `Unreadable` once it has written more rotations than its `patience`.
-  explicit Builder(Graph& graph, std::size_t threads = 1, const Choices& choices = {}, std::size_t patience = SIZE_MAX)
-      : graph_(&graph), threads_(threads), choices_(choices), patience_(patience) {}
+  explicit Builder(Graph& graph, std::size_t threads = 1, const Knobs& knobs = {}, std::size_t patience = SIZE_MAX)
+      : graph_(&graph), threads_(threads), knobs_(knobs), patience_(patience) {}
 
   [[nodiscard]] Graph& graph() const { return *graph_; }
   [[nodiscard]] const Model& model() const { return graph_->model(); }
-  [[nodiscard]] const Choices& choices() const { return choices_; }
+  [[nodiscard]] const Knobs& knobs() const { return knobs_; }
   [[nodiscard]] double noise(const Wire& wire) const { return graph_->noise(wire); }
 
   /// One of `count` alternatives, which is `preferred` in the first attempt.
   int choose(Knob knob, int count, int preferred) {
-    Choice& choice = choices_[static_cast<std::size_t>(knob)];
-    if (choice.value < 0) choice.value = preferred;
-    choice.count = std::max(choice.count, count);
-    return std::min(choice.value, count - 1);
+    KnobState& state = knobs_[static_cast<std::size_t>(knob)];
+    if (state.value < 0) state.value = preferred;
+    state.count = std::max(state.count, count);
+    return std::min(state.value, count - 1);
   }
 
   /// Whether to spend bootstraps on having fewer layers.
@@ -135,7 +135,7 @@ class Builder {
     return is_wide_inside(wire) && is_clean(wide) ? wide : lookup(wire, [](int value) { return value; }, wide_unit);
   }
 
-  /// The same with noise that is independent of the wire's, even if that is clean.
+  /// The same value with noise that is independent of the wire's, even if that is clean.
   Wire refresh(const Wire& wire, Phase unit) {
     if (wire.is_constant()) return Wire::constant(wire.low);
     const Values values(wire, [](int value) { return value; });
@@ -150,7 +150,7 @@ class Builder {
     return result;
   }
 
-  /// The same for a multi-value table on a block of at most 16 values. Returns the first source.
+  /// An unchecked rotation of a multi-value table by a block of at most 16 values. Returns the first source.
   std::uint32_t multi_value(const Wire& in, const SharedTable& table) {
     spend();
     return graph_->add(
@@ -225,7 +225,7 @@ class Builder {
 
   Graph* graph_;
   std::size_t threads_;
-  Choices choices_;
+  Knobs knobs_;
   std::size_t patience_;
 };
 

@@ -26,8 +26,7 @@ inline Wire operator^(const Wire& a, const Wire& b) {
 /// Their noise is not checked here. The writer has a bound on the failure of each rotation.
 class CircuitNodes {
  public:
-  CircuitNodes(Graph& graph, double log2_failure)
-      : graph_(&graph), log2_failure_(static_cast<float>(std::max(log2_failure, -1e9))) {}
+  CircuitNodes(Graph& graph, double log2_failure) : graph_(&graph), log2_failure_(stored_failure(log2_failure)) {}
 
   /// Appends the one or two bits of a clean block. Scaling takes the low one to half a turn, and the high one round the
   /// torus. That one takes a rotation.

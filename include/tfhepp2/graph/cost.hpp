@@ -47,7 +47,7 @@ struct Timing {
 /// The keys that the steps of a plan use.
 TFHEPP2_COMPILED Keys keys_of(const Graph& graph, const Plan& plan);
 
-/// That of two programs in a row.
+/// The cost of two programs in a row.
 TFHEPP2_COMPILED Cost in_a_row(const Cost& first, const Cost& second);
 
 /// The cost of a plan, by a dry run of the real schedule.

@@ -92,7 +92,7 @@ class Diagram : public CircuitNodes {
     return entries;
   }
 
-  /// The inverse, for entries that are spread over the whole polynomial. Their number is a power of two.
+  /// A ring sample of entries that are spread over the whole polynomial. Their number is a power of two.
   [[nodiscard]] Wire pack(std::span<const Wire> entries) const {
     return Wire::of(add(Kind::pack, Sort::entry, Sort::ring, nullptr, entries), 0, 1, half_turn);
   }

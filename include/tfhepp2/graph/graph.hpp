@@ -26,6 +26,9 @@ class Graph {
   [[nodiscard]] std::span<const SharedTable> tables() const { return tables_; }
   [[nodiscard]] std::size_t table_bytes() const { return table_bytes_; }
 
+  /// The node that gives a source, which is no input.
+  [[nodiscard]] const Node& maker(std::uint32_t source) const { return nodes_[sources_[source].node]; }
+
   [[nodiscard]] std::span<const Operand> operands(const Node& node) const {
     return {operands_.data() + node.first_operand, node.operands};
   }
@@ -65,7 +68,7 @@ class Graph {
                                      FunctionRef<bool(std::uint32_t, std::uint32_t)> apart);
   TFHEPP2_COMPILED std::uint32_t add(Node node, std::span<const Wire> operands);
 
-  /// The same for a node that is never merged, and so has noise of its own.
+  /// Adds a node that is never merged, and so has noise of its own.
   std::uint32_t add_apart(Node node, std::span<const Wire> operands) {
     node.is_apart = true;
     return append(node, operands);

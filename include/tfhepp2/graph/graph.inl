@@ -29,7 +29,11 @@ TFHEPP2_COMPILED std::uint32_t Graph::append(Node node, std::span<const Wire> op
   for (const Wire& wire : operands) {
     const Phase least = reduced(std::int64_t{wire.low} * wire.unit);
     const auto extent = static_cast<Phase>(std::min<std::int64_t>(std::int64_t{wire.degree()} * wire.unit, turn - 1));
-    Operand operand{static_cast<std::uint32_t>(terms_.size()), 0, least, least, extent};
+    Operand operand{.first_term = static_cast<std::uint32_t>(terms_.size()),
+                    .terms = 0,
+                    .offset = least,
+                    .least = least,
+                    .extent = extent};
     if (!wire.is_constant()) {
       operand.terms = static_cast<std::uint32_t>(wire.terms.size());
       operand.offset = reduced(wire.offset);

@@ -16,6 +16,12 @@ namespace tfhepp2::detail {
 /// A method that goes beyond the set's own bootstrap may fail as often as that, or as 2^-128.
 constexpr double log2_table_limit(double log2_set_failure) { return std::max(log2_set_failure, -128.0); }
 
+/// Stands for a node that cannot fail, and for any rate that is too small for a float.
+inline constexpr float log2_never = -1e9F;
+
+/// A rate of failure as a node keeps it.
+constexpr float stored_failure(double log2_rate) { return static_cast<float>(std::max(log2_rate, double{log2_never})); }
+
 /// The variance of a sum, in bootstraps. `inputs` is the deviation that inputs add. The other parts come from rotations
 /// that have `shared` of their variance in common: `sum` adds up their deviations, and `squares` their variances.
 constexpr double combined_noise(double inputs, double sum, double squares, double shared) {

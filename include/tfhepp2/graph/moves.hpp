@@ -35,6 +35,9 @@ inline bool is_movable(const Model& model, double noise, int values, Phase unit)
   return model.factor(2 * (noise + model.packing + 1), values, unit, half_turn) > 0;
 }
 
+/// The gain of a multi-value table of digits is at most that of 15 steps of 3 and one of 6.
+inline constexpr double most_digit_gain = 15 * 9 + 36;
+
 /// Several choices by one index.
 class Moves {
  public:

@@ -73,13 +73,13 @@ enum class Kind : std::uint8_t {
   digits,
   /// The selectors of some bits of a page's group `shift`. The table's entries are their places in the group.
   bit_selectors,
-  /// That of the polynomial of the piece from coefficient `shift` on, whose width is the table's entry.
+  /// The selector of the polynomial of the piece from coefficient `shift` on, whose width is the table's entry.
   word_selector,
-  /// Those of the number behind some waves: each lower bit XORed with the top one, and then that.
+  /// The selectors of the number behind some waves: each lower bit XORed with the top one, and then that.
   wave_selectors,
   /// The second ladder, plus a selector times the step from it to the first.
   choice,
-  /// The same for two ladders that have no masks.
+  /// A choice between two ladders that have no masks.
   clear_choice,
   /// The sum of each ladder times X^e f, for the table's pairs of entries e and f, and of its words, `shift` apart.
   polynomial,

@@ -85,7 +85,7 @@ inline double multi_value_gain(std::span<const Phase> entries, Phase unit) {
 TFHEPP2_COMPILED void Graph::rate_outputs() {
   const Node& node = nodes_.back();
   if (node.kind == Kind::rotate) return rate_rotated(node);
-  const bool is_uploaded = node.kind == Kind::digits && nodes_[sources_[terms(node)[0].source].node].kind == Kind::page;
+  const bool is_uploaded = node.kind == Kind::digits && maker(terms(node)[0].source).kind == Kind::page;
   for (std::uint32_t j = 0; is_uploaded && j < node.outputs; ++j) sources_[node.first_source + j].norm = uploaded_norm;
   if (node.to != Sort::block || !node.rotates()) return;
   const TableData& table = *tables_[node.table];

@@ -27,7 +27,7 @@ inline constexpr double wave_selectors_price = 22 * ladder_step_price + 8 * sele
 /// An automorphism for each operand, and about six more.
 constexpr double pack_price(std::size_t operands) { return 0.0077 * static_cast<double>(operands + 6); }
 
-/// That of a step, with the prices above.
+/// The price of a step, on the sets on which the figures were measured.
 TFHEPP2_RARE inline double listed_price(const Graph& graph, const Step& step) {
   const Node& node = graph.nodes()[step.node];
   const double circuit = graph.model().circuit.price;
@@ -54,7 +54,7 @@ TFHEPP2_RARE inline double listed_price(const Graph& graph, const Step& step) {
     case Kind::wave_selectors: return wave_selectors_price;
     case Kind::choice:
     case Kind::clear_choice: {
-      const Node& selector = graph.nodes()[graph.sources()[graph.terms(node).back().source].node];
+      const Node& selector = graph.maker(graph.terms(node).back().source);
       return choice_level_price * (selector.to == Sort::lean ? 2.5 : 3.5);
     }
     case Kind::polynomial: return 0.0005 * (1 + node.operands);

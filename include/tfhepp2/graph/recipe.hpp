@@ -58,7 +58,10 @@ struct Form {
     inputs.reserve(sources.size());
     for (const std::uint32_t number : sources) {
       const Source& source = graph.sources()[number];
-      inputs.push_back({none, anew(source.group), anew(source.oldest), anew(source.newest), source.norm});
+      inputs.push_back({.group = anew(source.group),
+                        .oldest = anew(source.oldest),
+                        .newest = anew(source.newest),
+                        .norm = source.norm});
       if (!source.carries()) continue;
       oldest_carried = std::min(oldest_carried, source.oldest);
       newest_carried = std::max(newest_carried, source.newest);

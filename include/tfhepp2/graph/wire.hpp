@@ -63,7 +63,7 @@ struct Wire {
   /// With what the caller knows of the value and interval arithmetic does not.
   [[nodiscard]] Wire within(int least, int most) const { return wrapping(std::max(low, least), std::min(high, most)); }
 
-  /// The same for a value that only lies there once whole turns are taken off.
+  /// With the range in which its value lies once whole turns are taken off.
   [[nodiscard]] Wire wrapping(int least, int most) const {
     Wire result = *this;
     result.low = least;

@@ -116,7 +116,7 @@ struct Op {
 
   [[nodiscard]] bool is(const Definition& other) const { return definition == &other; }
   [[nodiscard]] WordType operand_type(std::size_t i) const { return types[operands[i]]; }
-  /// That of its first result.
+  /// The shape of its first result.
   [[nodiscard]] IntegerShape shape() const { return results[0].shape(); }
   [[nodiscard]] Attributes attributes() const { return {number, data != nullptr ? *data : nullptr}; }
 
@@ -174,7 +174,7 @@ struct Definition {
   const LadderRules* ladders = nullptr;
 };
 
-/// That of an operation on samples as they are, which has one way to be written.
+/// The definition of an operation on samples as they are, which has one way to be written.
 constexpr Definition raw_definition(const char* name, decltype(Definition::lower) lower) {
   return {.name = name, .lower = lower, .is_raw = true, .is_searched = false};
 }

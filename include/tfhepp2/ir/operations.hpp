@@ -18,7 +18,7 @@ enum class Gate : std::uint8_t { and_, nand, or_, nor, xor_, xnor };
 
 namespace detail {
 
-/// Those of `Gate`, in its order, and the others.
+/// The gates of `Gate`, in its order, and the others.
 enum class AnyGate : std::uint8_t { and_, nand, or_, nor, xor_, xnor, majority, mux, negate };
 
 /// Gates in a row. Bit i is operand i, and after the operands come the results of the gates.
@@ -68,7 +68,7 @@ inline Attributes total_attributes(std::size_t count) {
 struct Outcomes {
   int below, equal, above;
 
-  /// Those of the same comparison with its operands exchanged.
+  /// The outcomes of the comparison with its operands exchanged.
   [[nodiscard]] constexpr Outcomes mirrored() const { return {above, equal, below}; }
 
   /// Outcomes of 0 and 1 as the number of an operation, and back.

@@ -59,7 +59,9 @@ class Rewriter {
       if (words.empty() && is_writing_) copy(op);
     }
     next_ = 0;
-    return is_writing_ && commit();
+    if (!is_writing_) return false;
+    commit();
+    return true;
   }
 
   /// The new word for an old one that was passed. After `commit`, it is `none` for one that was dropped.
@@ -107,7 +109,7 @@ class Rewriter {
   }
 
   /// Puts the new program in place of the old one. If anything throws before, the old one is as it was.
-  TFHEPP2_RARE bool commit() {
+  TFHEPP2_RARE void commit() {
     begin();
     for (const WordId word : old_->outputs) new_.outputs.push_back(renamed_[word]);
     if (observer_ != nullptr && *observer_) (*observer_)(pass, *old_, new_);
@@ -115,7 +117,6 @@ class Rewriter {
     *old_ = std::exchange(new_, {});
     index_ = {};
     is_writing_ = false;
-    return true;
   }
 
  private:

@@ -34,7 +34,7 @@ TFHEPP2_RARE inline Numeral to_digits(Builder& builder, Numeral x, WordType::Kin
   return x;
 }
 
-/// The inverse. A single bit is cleaned at once, since its readers do not clean it.
+/// Makes digits the blocks of a word. A single bit is cleaned at once, since its readers do not clean it.
 TFHEPP2_RARE inline void from_digits(Builder& builder, Numeral& x, WordType::Kind kind) {
   if (kind == WordType::small) {
     const Wire upper = x.digits.size() > 1 ? x.digits[1] : Wire{};
@@ -62,13 +62,16 @@ TFHEPP2_RARE inline void from_digits(Builder& builder, Numeral& x, WordType::Kin
 TFHEPP2_RARE inline LeanVector<std::uint32_t> share_threads(const Program& program, std::size_t threads) {
   LeanVector<std::uint32_t> uses;
   count_uses(uses, program);
+  const auto counts = [&](const Op& op) {
+    return op.definition->lower != nullptr && op.definition->is_searched && is_used(op, uses);
+  };
   LeanVector<std::uint32_t> levels(program.words());
   LeanVector<std::size_t> work;  // by level
   for (std::size_t i = 0; i < program.size(); ++i) {
     const Op op = program[i];
     std::uint32_t level = 0;
     for (const WordId word : op.operands) level = std::max(level, levels[word]);
-    if (op.definition->lower != nullptr && op.definition->is_searched && is_used(op, uses)) {
+    if (counts(op)) {
       work.resize(std::max<std::size_t>(work.size(), ++level));
       work[level - 1] += size_of(op);
     }
@@ -77,8 +80,8 @@ TFHEPP2_RARE inline LeanVector<std::uint32_t> share_threads(const Program& progr
   LeanVector<std::uint32_t> shares;
   for (std::size_t i = 0; i < program.size(); ++i) {
     const Op op = program[i];
-    const bool counts = op.definition->lower != nullptr && op.definition->is_searched && is_used(op, uses);
-    const std::uint64_t share = counts ? std::uint64_t{threads} * size_of(op) / work[levels[op.first_result] - 1] : 0;
+    const std::uint64_t share =
+        counts(op) ? std::uint64_t{threads} * size_of(op) / work[levels[op.first_result] - 1] : 0;
     shares.push_back(static_cast<std::uint32_t>(std::bit_floor(std::max<std::uint64_t>(share, 1))));
   }
   return shares;
@@ -128,9 +131,9 @@ class ProgramLowering {
     operands_.clear();
     for (const WordId word : op.operands) {
       Numeral blocks = --uses_[word] == 0 ? std::move(values_[word]) : values_[word];
-      const WordType::Kind kind = program_->type(word).kind;
-      const bool is_ready = definition.is_raw || kind <= WordType::flag;
-      operands_.push_back(is_ready ? std::move(blocks) : to_digits(builder_, std::move(blocks), kind));
+      const WordType type = program_->type(word);
+      const bool is_ready = definition.is_raw || type.is_number();
+      operands_.push_back(is_ready ? std::move(blocks) : to_digits(builder_, std::move(blocks), type.kind));
     }
     set_results(op,
                 definition.is_searched ? search(op, threads) : end_to_end(definition.lower(builder_, operands_, op)),

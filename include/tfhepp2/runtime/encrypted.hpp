@@ -63,7 +63,7 @@ Ciphertext<T, P> ciphertext_of(std::span<const Handle> leaves, KeyId key_id) {
   return to_ciphertext<T, P>(key_id, blocks);
 }
 
-/// The same as they leave the server.
+/// The leaves of a T, masked as they leave the server.
 template <class T, class P>
 Ciphertext<T, P> masked_ciphertext(std::span<const Handle> leaves) {
   KeyId key_id = keyless_id;
@@ -88,7 +88,7 @@ std::optional<T> decrypt_leaves(std::span<const Handle> leaves, const KeyId& key
   });
 }
 
-/// Those of values that are to leave the server.
+/// The leaves of values that are to leave the server.
 template <class Values>
 Handles leaves_of(const Values& values) {
   Handles leaves;

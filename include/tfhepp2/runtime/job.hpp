@@ -23,7 +23,7 @@ inline constexpr std::size_t most_orphaned_bytes = std::size_t{1} << 30U;
 
 class Job {
  public:
-  /// That of the process in which it was made; see `Exclusive`.
+  /// The generation of the process in which it was made; see `Exclusive`.
   const std::uint32_t generation = process_generation();
 
   /// Appends an operation whose operands are settled or pending here, and whose results become so. If it throws, no
@@ -103,7 +103,7 @@ class Job {
     return reply;
   }
 
-  /// What that would take.
+  /// What `reply` would take.
   TFHEPP2_RARE std::optional<Cost> reply_cost(std::span<const Value* const> values, const BitLayout& layout,
                                               const Planning& planning, FunctionRef<Timing()> timing) {
     const DefaultFloatingPoint environment;
@@ -113,8 +113,8 @@ class Job {
     return cost_of(stage.graph(), stage.plan(), planning.threads, timing());
   }
 
-  /// The same for decrypting, with a result for each value or for none. As a run does, it computes all else that is
-  /// held too, since that is likely to be decrypted next, and to share work with these.
+  /// The ladders to decrypt, of each value or of none. As a run does, it computes all else that is held too, since
+  /// that is likely to be decrypted next, and to share work with these.
   TFHEPP2_RARE LeanVector<SharedPaged> ladders(std::span<const Handle> asked, const Planning& planning,
                                                const Backend& backend, const RunContext& context) {
     LeanVector<SharedPaged> results;
@@ -126,13 +126,13 @@ class Job {
     if (values.empty()) return results;
     const std::size_t own_count = values.size();
     const auto is_upload = [&](const Value* value) {
-      return value->pending && is_bound(state_.program.maker(value->word));
+      return value->pending && reads_upload(state_.program.maker(value->word));
     };
-    const bool takes_bound = std::ranges::any_of(values, is_upload);
+    const bool takes_uploads = std::ranges::any_of(values, is_upload);
     weed();
     const LeanVector<ValueRef> held = state_.pending;  // since a reply may weed them
     for (const ValueRef& value : held) {
-      const bool is_next = is_upload(value.get()) ? takes_bound : value->demand == Demand::any;
+      const bool is_next = is_upload(value.get()) ? takes_uploads : value->demand == Demand::any;
       if (is_next && value->type.kind != WordType::samples && !value->ladders) values.push_back(value.get());
     }
     const auto layout_of_values = [&] {
@@ -222,7 +222,7 @@ class Job {
     }
   }
 
-  /// Those of the facts from `first` on that nothing else holds.
+  /// The bytes of the facts from `first` on that nothing else holds.
   static std::uint64_t bytes_of_facts(const Knowledge& knowledge, std::size_t first, const Model& model) {
     std::uint64_t bytes = 0;
     for (const auto& [word, value] : std::span(knowledge.facts).subspan(first)) {

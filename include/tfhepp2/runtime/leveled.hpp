@@ -11,6 +11,7 @@
 
 #include "tfhepp2/lower/blocks.hpp"
 #include "tfhepp2/lower/ladders/frontier.hpp"
+#include "tfhepp2/lower/ladders/reply.hpp"
 #include "tfhepp2/runtime/stage.hpp"
 
 namespace tfhepp2::detail {
@@ -93,7 +94,10 @@ class LeveledPiece {
     std::uint32_t counted = 0;
     const auto count_until = [&](std::size_t next) {
       for (; counted < graph.nodes().size(); ++counted)
-        work[last] += price(graph, {counted, graph.nodes()[counted].table, 0, graph.nodes()[counted].outputs});
+        work[last] += price(graph, {.node = counted,
+                                    .table = graph.nodes()[counted].table,
+                                    .first_output = 0,
+                                    .outputs = graph.nodes()[counted].outputs});
       last = next;
       return std::size_t{1};
     };

@@ -145,7 +145,7 @@ Handle handle_as(const A& operand, const SharedRuntime& runtime = {}) {
   }
 }
 
-/// The same for a number, which keeps its exact value: in the shape `beside` if it fits, and otherwise in its own.
+/// The handle of a clear number with its exact value: in the shape `beside` if it fits, and otherwise in its own.
 inline Handle exact_operand(const WideInteger& value, IntegerShape beside) {
   return clear_operand(value, WordType::of(beside.bits > 0 && value.wrapped(beside) == value ? beside : value.shape()));
 }

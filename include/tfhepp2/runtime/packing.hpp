@@ -58,14 +58,14 @@ inline std::size_t count_slots(const Handles& leaves, SlotNoise noise) {
   return count;
 }
 
-/// All of them in ring samples. Nothing holds the slots, or a run would keep each.
+/// The slots of some leaves in ring samples. Nothing holds the slots, or a run would keep each.
 inline Handle lists_of(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise) {
   const WordType type = WordType::of_samples(divide_up(count_slots(leaves, noise), backend_of(*runtime).model.degree));
   return record(op::pack, slots_of(runtime, leaves, noise), {&type, 1}, {}, runtime)[0];
 }
 
-/// Those, masked and then rounded. The rounding takes all the room that the noise leaves, and so is
-/// their flooding.
+/// The slots of some leaves in ring samples, masked and then rounded. The rounding takes all the room that the noise
+/// leaves, and so is their flooding.
 template <class P>
 RoundedSlots<typename P::Ring> pack_leaves(const SharedRuntime& runtime, const Handles& leaves, SlotNoise noise,
                                            const Rounding& rounding) {

@@ -20,9 +20,9 @@ namespace tfhepp2::detail {
 /// Without a back end, it gets a simulator of this setting.
 TFHEPP2_COMPILED SharedRuntime make_runtime(std::unique_ptr<const Backend> backend, const Setting& setting,
                                             const EvaluatorOptions& options);
-/// One for the constants of no key, which never dies.
+/// A runtime for the constants of no key, which never dies.
 TFHEPP2_COMPILED const SharedRuntime& make_keyless(const Model& model, const Fingerprint& set);
-/// One on the same back end. Throws `RangeError` on zero threads, and `SimdError` on another path than its own.
+/// A runtime on another's back end. Throws `RangeError` on zero threads, and `SimdError` on another path than its own.
 TFHEPP2_COMPILED SharedRuntime make_runtime(const Runtime& other, const EvaluatorOptions& options);
 
 TFHEPP2_COMPILED const Backend& backend_of(const Runtime& runtime);
@@ -35,10 +35,10 @@ TFHEPP2_COMPILED Cost pending_cost(const SharedRuntime& runtime, Demand demand, 
                                    FunctionRef<Timing()> calibrate);
 /// The leaves of a layout as ladders, if they are pending in one program that is faster so. They stay pending.
 TFHEPP2_COMPILED std::optional<Reply> run_reply(std::span<const Handle> leaves, const BitLayout& layout);
-/// What that would take.
+/// What `run_reply` would take.
 TFHEPP2_COMPILED std::optional<Cost> reply_cost(std::span<const Handle> leaves, const BitLayout& layout,
                                                 FunctionRef<Timing()> calibrate);
-/// The same for decrypting: the ladders of each leaf, or of none.
+/// The ladders to decrypt, of each leaf or of none. The leaves stay pending.
 TFHEPP2_COMPILED LeanVector<SharedPaged> ladders_of(std::span<const Handle> leaves);
 TFHEPP2_COMPILED void watch(Runtime& runtime, const RunOptions& options);
 

@@ -93,7 +93,7 @@ class Cone {
   Program piece_;
   LeanVector<const Value*> inputs_;
   double size_ = 0;
-  double own_size_ = 0;  ///< the same, with each operation shared among the replies that computed it
+  double own_size_ = 0;  ///< `size_`, with each operation shared among the replies that computed it
   bool is_new_ = false;  ///< whether any is in none of them
 };
 

@@ -79,14 +79,17 @@ class Runtime {
   [[gnu::noinline]] void run(Job& job, Demand demand, bool asked = true, const RunOptions* options = nullptr) {
     const std::shared_ptr<const RunOptions> watched = *watching.lock();
     job.run(demand, asked, planning(std::nullopt), backend(),
-            {options != nullptr ? options : watched.get(), threads, helpers(), &rotations});
+            {.options = options != nullptr ? options : watched.get(),
+             .threads = threads,
+             .helpers = helpers(),
+             .rotations = &rotations});
   }
 
   /// `compute(planning, context)` for ladders alone, whose steps are too short for other machines to help.
-  template <class Compute>
-  auto with_ladders(const Compute& compute) {
+  void with_ladders(FunctionRef<void(const Planning&, const RunContext&)> compute) {
     const std::shared_ptr<const RunOptions> watched = *watching.lock();
-    return compute(planning(threads), RunContext{watched.get(), threads, nullptr, &rotations});
+    compute(planning(threads),
+            {.options = watched.get(), .threads = threads, .helpers = nullptr, .rotations = &rotations});
   }
 
   Timing timing(FunctionRef<Timing()> calibrate) const {

@@ -54,7 +54,7 @@ class Stage {
   /// takes the least time on those at hand is kept. More threads only add forms to choose from.
   [[gnu::noinline]] void write(Program& piece, std::span<const Value* const> inputs, std::span<const WordId> words,
                                const Planning& planning, const std::function<void(Graph&)>& begin = {}) {
-    optimise(piece, {planning.model->moves, planning.model->has_diagrams}, planning.observer);
+    optimise(piece, {.moves = planning.model->moves, .diagrams = planning.model->has_diagrams}, planning.observer);
     const std::size_t threads = planning.threads;
     const std::size_t workers = planning.model->offload.workers(threads);
     std::size_t searched = 0;
@@ -93,8 +93,8 @@ class Stage {
     }
   }
 
-  /// That of its plan, in rotations of a batch on one thread, or on one processor of a device. One takes 1.6 times as
-  /// long alone. Measured times would make the choice of a plan differ from run to run.
+  /// The time of its plan, in rotations of a batch on one thread, or on one processor of a device. One takes 1.6 times
+  /// as long alone. Measured times would make the choice of a plan differ from run to run.
   [[nodiscard]] double time(std::size_t threads) const {
     const Offload& offload = graph_.model().offload;
     const Timing timing{.single = 1.6 * offload.speed,
@@ -145,8 +145,7 @@ class Stage {
   /// In place of `run`, gives the results samples that have no words.
   TFHEPP2_RARE void pretend() {
     for (const std::uint32_t source : plan_.results) {
-      if (!samples_[source])
-        samples_[source] = std::make_shared<Sample>(graph_.nodes()[graph_.sources()[source].node].to, 0);
+      if (!samples_[source]) samples_[source] = std::make_shared<Sample>(graph_.maker(source).to, 0);
     }
   }
 

@@ -42,7 +42,7 @@ inline WordId add_settled(Program& program, const Value& value, int number) {
 }
 
 /// Whether an operation gives a value of an upload.
-inline bool is_bound(const Op& op) { return op.is(op::from_bits); }
+inline bool reads_upload(const Op& op) { return op.is(op::from_bits); }
 
 /// It is an object only so that it can keep its memory.
 class Sweep {
@@ -109,7 +109,7 @@ class Sweep {
     return false;
   }
 
-  [[nodiscard]] bool is_remade(const Op& op) const { return is_bound(op) && last_[op.first_result] != none; }
+  [[nodiscard]] bool is_remade(const Op& op) const { return reads_upload(op) && last_[op.first_result] != none; }
 
   void find_last_readers(std::span<const WordId> roots) {
     last_.assign(program_->words(), 0);
@@ -136,14 +136,14 @@ class Sweep {
     for (const WordId word : op.operands) operands.push_back(local_of(word));
     const WordId first = piece_.add(*op.definition, operands, op.results, op.attributes());
     for (WordId i = 0; i < op.results.size(); ++i) {
-      if (places_[op.first_result + i] == none || is_bound(op))
+      if (places_[op.first_result + i] == none || reads_upload(op))
         locals_[seen_.push_back(op.first_result + i)] = first + i;
     }
   }
 
   WordId local_of(WordId word) {
     if (locals_[word] != none) return locals_[word];
-    if (const Op maker = program_->maker(word); is_bound(maker)) {
+    if (const Op maker = program_->maker(word); reads_upload(maker)) {
       copy(maker);
     } else {
       locals_[seen_.push_back(word)] = add_settled(piece_, *value_of(word), static_cast<int>(inputs_.size()));

@@ -46,9 +46,9 @@ class TransferKey {
     return generate<D>(from, to, system);
   }
 
-  /// That of the new key.
+  /// The identifier of the new key.
   [[nodiscard]] const KeyId& key_id() const { return to_; }
-  /// That of the old key, by which a server with several transfer keys finds the one for a ciphertext.
+  /// The identifier of the old key, by which a server with several transfer keys finds the one for a ciphertext.
   [[nodiscard]] const KeyId& source_id() const { return from_; }
 
   /// Binds a ciphertext of the old key to an evaluator of the new one, for a bootstrap to each block. The old server

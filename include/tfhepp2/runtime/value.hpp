@@ -32,7 +32,7 @@ struct Paged {
 };
 using SharedPaged = std::shared_ptr<const Paged>;
 
-/// That of a field in a whole list of pages.
+/// The pages of a field, out of a whole list of them.
 inline SharedPaged paged(std::span<const SampleRef> pages, BitField field, std::size_t degree) {
   const SampleRef* first = &pages[field.page(degree)];
   const SampleRef* last = &pages[field[field.pieces() - 1].page(degree)];

@@ -1,6 +1,6 @@
 #pragma once
 
-// Nodes on real samples. tables.hpp, moves.hpp and circuits.hpp have the kernels.
+// Nodes on real samples. tables.hpp, moves.hpp, circuits.hpp and ladders.hpp have the kernels.
 
 #include <atomic>
 #include <chrono>

@@ -120,12 +120,10 @@ void CircuitKernels<P>::run(const CpuBackend<P>& cpu, const Work& work, Workspac
   const Node& node = work.node(0);
   if (!node.rotates()) {
     for (std::size_t i = 0; i < work.size(); ++i) {
-      switch (node.kind) {
-        case Kind::cmux: choose(work, i, cpu.simd, workspace); break;
-        case Kind::extract: extract(work, i, workspace); break;
-        case Kind::pack: pack_entries(keys, work, i, workspace); break;
-        default: look_up(work, i, cpu.simd, workspace);
-      }
+      if (node.kind == Kind::cmux) choose(work, i, cpu.simd, workspace);
+      if (node.kind == Kind::extract) extract(work, i, workspace);
+      if (node.kind == Kind::pack) pack_entries(keys, work, i, workspace);
+      if (node.kind == Kind::packed) look_up(work, i, cpu.simd, workspace);
     }
   } else if (SharesRingKey<P> && node.kind == Kind::table) {
     run_tables<P>(cpu.key().rotation, cpu.key().key_switch, work, workspace);

@@ -57,14 +57,14 @@ class SelectorMaker {
   SelectorMaker(const LadderKeys<Ring>& keys, Workspace& workspace)
       : keys_(&keys), workspace_(&workspace), engine_(keys.trace.simd(), workspace) {}
 
-  /// That of the polynomial of the piece of a page from coefficient `first` on.
+  /// The selector of the polynomial of the piece of a page from coefficient `first` on.
   void select_word(double* out, const std::uint64_t* page, std::size_t first, std::size_t width) {
     const auto rows = workspace_->borrow<Trlwe<Ring>>(G::levels);
     isolate(rows, page, first, width, 1);
     complete(out, rows);
   }
 
-  /// Those of the bits of a page's group, by their places in it. None is made where `out` is null.
+  /// The selectors of the bits of a page's group, by their places in it. None is made where `out` is null.
   void select_bits(const std::array<double*, bit_group>& out, const std::uint64_t* page, std::size_t group) {
     const auto rows = workspace_->borrow<Trlwe<Ring>>(G::levels);
     isolate(rows, page, group, bit_group, bit_group);  // splitting multiplies by as much

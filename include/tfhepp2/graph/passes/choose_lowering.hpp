@@ -65,16 +65,16 @@ class LoweringSearch {
   /// Tries the other values of a knob, or for a window its neighbours. Returns whether any was better.
   TFHEPP2_RARE bool turn_knob(Knob knob, bool to_the_first_better) {
     const auto which = static_cast<std::size_t>(knob);
-    const Choice start = chosen_[which];
+    const KnobState start = chosen_[which];
     const int reach = knob == Knob::window ? 1 : start.count;
     bool better = false;
     for (int value = std::max(start.value - reach, 0); value < start.count && value <= start.value + reach; ++value) {
-      Choices choices = chosen_;
-      choices[which].value = value;
+      Knobs knobs = chosen_;
+      knobs[which].value = value;
       try {
         // Tables in place of a diagram or of moves may take a thousand times its rotations, so they are given up early.
         const auto patience = 256 + 4 * static_cast<std::size_t>(price(best_->graph, best_->plan));
-        better = attempt(choices, knob == Knob::diagrams || knob == Knob::moves ? patience : SIZE_MAX) || better;
+        better = attempt(knobs, knob == Knob::diagrams || knob == Knob::moves ? patience : SIZE_MAX) || better;
       } catch (const Unreadable&) {  // NOLINT(*-empty-catch): this way needs cleaner operands than the first one did
       }
       if (better && to_the_first_better) break;
@@ -85,22 +85,22 @@ class LoweringSearch {
   [[nodiscard]] const std::shared_ptr<Recipe>& best() const { return best_; }
 
  private:
-  [[nodiscard]] static std::uint64_t name_of(const Choices& choices) {
+  [[nodiscard]] static std::uint64_t name_of(const Knobs& knobs) {
     static_assert(knob_count <= 12, "each knob has five bits of the name");
     std::uint64_t name = 0;
-    for (const Choice& choice : choices) name = name << 5U | static_cast<std::uint8_t>(choice.value + 1);
+    for (const KnobState& state : knobs) name = name << 5U | static_cast<std::uint8_t>(state.value + 1);
     return name;
   }
 
-  TFHEPP2_RARE [[gnu::noinline]] bool attempt(const Choices& choices, std::size_t patience) {
+  TFHEPP2_RARE [[gnu::noinline]] bool attempt(const Knobs& knobs, std::size_t patience) {
     for (const std::uint64_t name : tried_) {
-      if (name == name_of(choices)) return false;
+      if (name == name_of(knobs)) return false;
     }
     auto recipe = std::make_shared<Recipe>(Recipe{Graph(*model_)});
     for (const Source& input : form_->inputs) recipe->graph.input(input);
-    Builder builder(recipe->graph, aim_.threads, choices, patience);
+    Builder builder(recipe->graph, aim_.threads, knobs, patience);
     recipe->results = lower_(builder, form_->wires);
-    tried_.push_back(name_of(best_ ? choices : builder.choices()));
+    tried_.push_back(name_of(best_ ? knobs : builder.knobs()));
     std::size_t noisy = 0;
     for (const Wire& result : recipe->results) {
       recipe->plan.keep(result);
@@ -113,7 +113,7 @@ class LoweringSearch {
                         (aim_.is_lazy ? 0.5 : 1) * static_cast<double>(divide_up(noisy, aim_.threads));
     if (best_ && time >= least_) return false;
     least_ = time;
-    chosen_ = builder.choices();
+    chosen_ = builder.knobs();
     best_ = std::move(recipe);
     return true;
   }
@@ -125,7 +125,7 @@ class LoweringSearch {
   DropDead drop_dead_;
   LeanVector<std::uint64_t> tried_;
   std::shared_ptr<Recipe> best_;
-  Choices chosen_;
+  Knobs chosen_;
   double least_ = 0;
 };
 

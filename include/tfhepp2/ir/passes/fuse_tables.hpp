@@ -60,7 +60,7 @@ class TableFusion {
     bool is_tally = false;  ///< whether the first leaf is a sum that is read without its carries
   };
 
-  /// Those of the digits of a word, up to the last that can be other than zero.
+  /// The radices of a word's digits, up to the last that can be other than zero.
   [[nodiscard]] LeanVector<unsigned, most_digits + 1> radices(WordId word) const {
     const WordType type = old_->type(word);
     std::uint64_t rest =

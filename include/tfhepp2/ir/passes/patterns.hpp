@@ -29,7 +29,7 @@ inline std::optional<TwoTerms> two_terms(const Op& op) {
   return TwoTerms{op.operands[first->x], op.operands[second->x], second->factor.negative()};
 }
 
-/// The same for a sum of the type of its terms.
+/// The two terms of a sum that has their type.
 inline std::optional<TwoTerms> two_wrapping_terms(const Op& op) {
   const auto terms = two_terms(op);
   return terms && op.types[terms->a] == op.results[0] ? terms : std::nullopt;

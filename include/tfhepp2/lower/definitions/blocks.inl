@@ -117,47 +117,39 @@ TFHEPP2_DEFINITION op::to_slots{
     .passes = slot_passes,
     .may_skip_operands = true};
 
-TFHEPP2_DEFINITION op::from_slots{
-    .name = "from_slots",
-    .lower =
-        [](Builder& builder, Numerals in, const Op& op) {
-          const Model& model = builder.model();
-          const WordType type = op.results[0];
-          const auto shared = static_cast<std::size_t>(op.number);
-          Numeral result;
-          for (std::size_t i = 0; i < type.blocks(); ++i) {
-            const unsigned largest =
-                (1U << (type.kind == WordType::small ? type.bits : type.shape().digit_bits(i))) - 1;
-            TableData table{.shift = model.unit() / 2};
-            for (unsigned slot = 0; slot >> model.table_bits == 0; ++slot)
-              table.entries.push_back(static_cast<Phase>(slot >> 2 * (i % shared) & largest) * model.unit());
-            result.digits.push_back(
-                builder.graph().apply(share(std::move(table)), in[0].digits[i / shared], 0, static_cast<int>(largest)));
-          }
-          return LeanVector{result};
-        },
-    .is_raw = true,
-    .is_searched = false};
+inline LeanVector<Numeral> write_from_slots(Builder& builder, Numerals in, const Op& op) {
+  const Model& model = builder.model();
+  const WordType type = op.results[0];
+  const auto shared = static_cast<std::size_t>(op.number);
+  Numeral result;
+  for (std::size_t i = 0; i < type.blocks(); ++i) {
+    const unsigned largest = (1U << (type.kind == WordType::small ? type.bits : type.shape().digit_bits(i))) - 1;
+    TableData table{.shift = model.unit() / 2};
+    for (unsigned slot = 0; slot >> model.table_bits == 0; ++slot)
+      table.entries.push_back(static_cast<Phase>(slot >> 2 * (i % shared) & largest) * model.unit());
+    result.digits.push_back(
+        builder.graph().apply(share(std::move(table)), in[0].digits[i / shared], 0, static_cast<int>(largest)));
+  }
+  return {result};
+}
 
-TFHEPP2_DEFINITION op::pack{.name = "pack",
-                            .lower =
-                                [](Builder& builder, Numerals in, const Op& /*op*/) {
-                                  const LeanVector<Wire> slots = joined(in).digits;
-                                  Numeral lists;
-                                  for (std::span<const Wire> rest = slots; !rest.empty();) {
-                                    const auto own = rest.first(std::min(rest.size(), builder.model().degree));
-                                    rest = rest.subspan(own.size());
-                                    // A slot is misread no more often than a table would misread it; see
-                                    // `packed_rounding`.
-                                    const float failure =
-                                        builder.model().log2_failure + std::log2(static_cast<float>(own.size()));
-                                    const Node node{.kind = Kind::pack, .to = Sort::list, .log2_failure = failure};
-                                    lists.digits.push_back(Wire::anywhere(builder.graph().add(node, own)));
-                                  }
-                                  return LeanVector{lists};
-                                },
-                            .is_raw = true,
-                            .is_searched = false};
+TFHEPP2_DEFINITION op::from_slots = raw_definition("from_slots", write_from_slots);
+
+inline LeanVector<Numeral> write_lists(Builder& builder, Numerals in, const Op& /*op*/) {
+  const LeanVector<Wire> slots = joined(in).digits;
+  Numeral lists;
+  for (std::span<const Wire> rest = slots; !rest.empty();) {
+    const auto own = rest.first(std::min(rest.size(), builder.model().degree));
+    rest = rest.subspan(own.size());
+    // A slot is misread no more often than a table would misread it; see `packed_rounding`.
+    const float failure = builder.model().log2_failure + std::log2(static_cast<float>(own.size()));
+    const Node node{.kind = Kind::pack, .to = Sort::list, .log2_failure = failure};
+    lists.digits.push_back(Wire::anywhere(builder.graph().add(node, own)));
+  }
+  return {lists};
+}
+
+TFHEPP2_DEFINITION op::pack = raw_definition("pack", write_lists);
 
 /// The first half turn of the test vector has the upper half of a block's values, less their mean. The second has the
 /// negatives, which are the lower half.
@@ -169,7 +161,7 @@ TFHEPP2_RARE inline LeanVector<Numeral> write_random_word(Builder& builder, Nume
     const int count = 1 << (type.kind == WordType::small ? type.bits : type.shape().digit_bits(result.digits.size()));
     TableData table{.bias = (count - 1) * unit / 2};
     for (int odd = 1; odd < count; odd += 2) table.entries.push_back(odd * unit / 2);
-    const Node node{.table = builder.graph().number(share(std::move(table))), .log2_failure = -1e9F};
+    const Node node{.table = builder.graph().number(share(std::move(table))), .log2_failure = log2_never};
     const std::uint32_t source = builder.graph().add(node, std::array{Wire::anywhere(sample.terms[0].source)});
     result.digits.push_back(Wire::of(source, 0, count - 1, unit));
   }
@@ -207,25 +199,21 @@ TFHEPP2_DEFINITION op::wash{.name = "wash", .lower = write_wash, .is_searched = 
                                      op.results[0].blocks();
                             }};
 
-TFHEPP2_DEFINITION op::kernel{.name = "kernel",
-                              .lower =
-                                  [](Builder& builder, Numerals in, const Op& op) {
-                                    const auto& [prototype, tables] = op.get<KernelNodes>();
-                                    const LeanVector<Wire> blocks = joined(in).digits;
-                                    Numeral outputs;
-                                    for (std::size_t i = 0; i < (op.number == 1 ? blocks.size() : tables.size()); ++i) {
-                                      const SharedTable& table = tables[op.number == 1 ? 0 : i];
-                                      Node node = prototype;
-                                      node.table = builder.graph().number(table);
-                                      const std::span<const Wire> all = blocks;
-                                      const std::uint32_t first =
-                                          builder.graph().add(node, op.number == 1 ? all.subspan(i, 1) : all);
-                                      for (std::uint32_t j = 0; j < table->outputs; ++j)
-                                        outputs.digits.push_back(Wire::anywhere(first + j));
-                                    }
-                                    return LeanVector{outputs};
-                                  },
-                              .is_raw = true,
-                              .is_searched = false};
+inline LeanVector<Numeral> write_kernels(Builder& builder, Numerals in, const Op& op) {
+  const auto& [prototype, tables] = op.get<KernelNodes>();
+  const LeanVector<Wire> blocks = joined(in).digits;
+  Numeral outputs;
+  for (std::size_t i = 0; i < (op.number == 1 ? blocks.size() : tables.size()); ++i) {
+    const SharedTable& table = tables[op.number == 1 ? 0 : i];
+    Node node = prototype;
+    node.table = builder.graph().number(table);
+    const std::span<const Wire> all = blocks;
+    const std::uint32_t first = builder.graph().add(node, op.number == 1 ? all.subspan(i, 1) : all);
+    for (std::uint32_t j = 0; j < table->outputs; ++j) outputs.digits.push_back(Wire::anywhere(first + j));
+  }
+  return {outputs};
+}
+
+TFHEPP2_DEFINITION op::kernel = raw_definition("kernel", write_kernels);
 
 }  // namespace tfhepp2::detail

@@ -83,7 +83,7 @@ TFHEPP2_RARE inline Wire table_index(Builder& builder, std::span<const Wire> dig
   return index;
 }
 
-/// The same for a longer table, which is read as a list with four rows for each digit.
+/// The entry of a table of more than 16, which is read as a list with four rows for each digit.
 TFHEPP2_RARE inline Numeral read_long_table(Builder& builder, std::span<const Wire> digits, const WordTable& table,
                                             IntegerShape shape) {
   Numeral index;

@@ -13,26 +13,26 @@
 
 namespace tfhepp2::detail {
 
-inline WideInteger clear_comparison(ClearOperands a, ClearOperands b, const Outcomes& outcomes) {
+inline WideInteger clear_outcome(ClearOperands a, ClearOperands b, const Outcomes& outcomes) {
   const auto [x, y] = std::ranges::mismatch(a, b);
   return WideInteger::of(x == a.end() ? outcomes.equal : *x < *y ? outcomes.below : outcomes.above);
 }
 
-TFHEPP2_DEFINITION op::compare{.name = "compare",
-                               .meaning =
-                                   [](const Op& op, ClearOperands in) {
-                                     return ClearResults{clear_comparison(
-                                         in.first(in.size() / 2), in.last(in.size() / 2), Outcomes::of(op.number))};
-                                   },
-                               .lower =
-                                   [](Builder& builder, Numerals in, const Op& op) {
-                                     const std::size_t half = in.size() / 2;
-                                     return LeanVector{Numeral::bit(detail::compare(
-                                         builder, in.first(half), in.last(half), Outcomes::of(op.number)))};
-                                   },
-                               .rotations = 1,
-                               .passes = integer_passes,
-                               .ladders = &compare_rules};
+TFHEPP2_DEFINITION op::compare{
+    .name = "compare",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          return ClearResults{clear_outcome(in.first(in.size() / 2), in.last(in.size() / 2), Outcomes::of(op.number))};
+        },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const std::size_t half = in.size() / 2;
+          return LeanVector{
+              Numeral::bit(detail::compare(builder, in.first(half), in.last(half), Outcomes::of(op.number)))};
+        },
+    .rotations = 1,
+    .passes = integer_passes,
+    .ladders = &compare_rules};
 
 TFHEPP2_DEFINITION op::compare_each{
     .name = "compare_each",
@@ -40,7 +40,7 @@ TFHEPP2_DEFINITION op::compare_each{
         [](const Op& op, ClearOperands in) {
           ClearResults results;
           for (const int number : op.get<LeanVector<int>>())
-            results.push_back(clear_comparison(in.first(1), in.subspan(1 + results.size(), 1), Outcomes::of(number)));
+            results.push_back(clear_outcome(in.first(1), in.subspan(1 + results.size(), 1), Outcomes::of(number)));
           return results;
         },
     .lower =

@@ -10,6 +10,7 @@
 #include "tfhepp2/graph/builder.hpp"
 #include "tfhepp2/lower/digits/numeral.hpp"
 #include "tfhepp2/lower/ladders/nodes.hpp"
+#include "tfhepp2/lower/ladders/writer.hpp"
 
 namespace tfhepp2::detail {
 

@@ -114,7 +114,7 @@ TFHEPP2_RARE inline Wire add_bounded(Builder& builder, const Wire& sum, const Wi
              : (builder.clean(sum) + term).within(0, largest);
 }
 
-/// The same for any index and any keys. `digit(element, i)` is digit i of an element.
+/// The element that any index names, or zero, with any keys. `digit(element, i)` is digit i of an element.
 TFHEPP2_RARE inline Numeral element_at(Builder& builder, std::size_t size,
                                        FunctionRef<Wire(std::size_t, std::size_t)> digit, const Numeral& index,
                                        IntegerShape shape) {

@@ -63,7 +63,7 @@ class Smoothie {
   /// The sum of each input times its factor.
   Numeral dot(std::span<const WideInteger> factors) { return {columns(factors).numeral().digits, shape_}; }
 
-  /// The same before its carries travel, so that more can be added.
+  /// The sum of each input times its factor before its carries travel, so that more can be added.
   TFHEPP2_RARE Columns columns(std::span<const WideInteger> factors) {
     std::array<Buckets, 2> banks;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {

@@ -77,7 +77,7 @@ class Cuts {
 
   Weights weights(const Cut& cut) { return search_.single(cut.truth, cut.leaves.size); }
 
-  /// Those of one rotation for two cuts of a family, if that is not too noisy.
+  /// The weights of one rotation for two cuts of a family, if that is not too noisy.
   std::optional<Weights> joint_weights(const Cut& a, const Cut& b) {
     const Weights joint = search_.pair(a.truth, b.truth, a.leaves.size);
     return is_quiet(joint, a.leaves) ? std::optional(joint) : std::nullopt;
@@ -170,7 +170,7 @@ class Cuts {
     return flow;
   }
 
-  /// Those of a node, and the one that is the node itself.
+  /// The cuts of a node, and the one that is the node itself.
   void gather(std::vector<Cut>& all, std::uint32_t node) const {
     all.assign(1, {variable_truth[0], {{node}, 1}});
     for (std::uint32_t number = first(node); number < end(node); ++number) all.push_back(cuts_[number]);

@@ -182,7 +182,7 @@ class Mapper {
     return cuts_.joint_weights(cuts_[forms_[std::min(a, b)].cut], cuts_[forms_[std::max(a, b)].cut]);
   }
 
-  /// Those that need more than its parity.
+  /// The readers of a node that need more than its parity.
   [[nodiscard]] std::uint32_t bit_readers(std::uint32_t node) const {
     const Form& parity = forms_[parity_of(node)];
     return forms_[bit_of(node)].readers - (parity.is_held && parity.cut == none ? 1 : 0);

@@ -62,7 +62,7 @@ class LongDivision {
     if (of_dividend != nullptr && of_dividend->adds) return false;
     const WideInteger* divisor = program.constant(op.operands[1]);
     return divisor != nullptr && divisor->wrapped({16, false}) == *divisor && divisor->word(0) > 1 &&
-           divisor->word(0) <= largest_divisor && op.operand_type(0).bits > LadderWriter::most_table_bits;
+           divisor->word(0) <= largest_divisor && op.operand_type(0).bits > most_tabulated_bits;
   }
 
   LongDivision(LadderWriter& w, const Op& op)
@@ -99,10 +99,10 @@ class LongDivision {
     return own.by_sign(of_sign, choose);
   }
 
-  /// Those of a dividend that may be negative come from a table, if it has few bits of its own.
+  /// If the dividend may be negative, the bits come from a table, for which it must have few of its own.
   TFHEPP2_RARE static Flags quotient_bits(LadderWriter& w, const Op& op) {
     const LongDivision own(w, op);
-    if (own.sign_ != 0) return w.table_bits(w.table_of(op, 0), op.shape().bits);
+    if (own.sign_ != 0) return bits_of_entry(w.flags, w.table_of(op, 0), op.shape().bits);
     Flags result;
     for (std::size_t bit = 0; bit < op.shape().bits; ++bit) {
       const auto count = [&](std::size_t place, Flag next) { return place == bit ? 1 : next; };

@@ -93,7 +93,7 @@ inline Candidates element_candidates(LadderWriter& w, const Op& op, std::size_t 
 template <ClearTable (*Find)(LadderWriter&, const Op&, std::size_t)>
 inline constexpr LadderRules table_rules{
     [](LadderWriter& w, const Op& op, std::size_t which) {
-      return w.table_bits(Find(w, op, which), op.results[which].bits);
+      return bits_of_entry(w.flags, Find(w, op, which), op.results[which].bits);
     },
     [](LadderWriter& w, const Op& op, std::size_t which, const WideInteger& factor) {
       return w.table_ladder(Find(w, op, which), factor);

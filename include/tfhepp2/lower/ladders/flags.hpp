@@ -1,7 +1,7 @@
 #pragma once
 
 // Functions of the bits that have selectors, as nested choices. None is ever computed as a value:
-// `LadderWriter::choose` follows one down to the selectors of those bits. So they need no order of the bits, as a
+// `LadderChooser::choose` follows one down to the selectors of those bits. So they need no order of the bits, as a
 // decision diagram would.
 
 #include <algorithm>

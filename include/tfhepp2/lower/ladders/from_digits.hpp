@@ -24,6 +24,24 @@ namespace tfhepp2::detail {
 /// Fewer than `wave_bits` bits stand just below a top bit of zero, where the selectors are the quietest.
 constexpr std::size_t first_wave_place(std::size_t bits) { return bits == wave_bits ? 0 : wave_bits - 1 - bits; }
 
+/// The lowest bits of a computed word, as functions of the selectors that its quiet rotations give.
+TFHEPP2_RARE inline Flags bits_by_waves(FlagGraph& flags, Ladders& ladders, WordId word, std::size_t bits) {
+  Flags result;
+  for (std::size_t first = 0; first < bits; first += wave_bits) {
+    const std::size_t count = std::min<std::size_t>(bits - first, wave_bits);
+    const auto selected = [&](std::size_t place) {
+      const auto coefficient = static_cast<std::uint32_t>(first + place);
+      return flags.input(
+          ladders.selector({.page = word, .coefficient = coefficient, .computed = static_cast<std::uint32_t>(count)}));
+    };
+    const Flag top = count == wave_bits ? selected(wave_bits - 1) : 0;
+    for (std::size_t place = first_wave_place(count); place + 1 < wave_bits; ++place)
+      result.push_back(flags.differ(top, selected(place)));
+    if (top != 0) result.push_back(top);
+  }
+  return result;
+}
+
 /// The largest p, and the output that a term is a multiple of.
 inline constexpr std::size_t finest_term = 12;
 constexpr std::size_t output_of_term(std::size_t p) { return (p - 1) / 3; }
@@ -62,11 +80,11 @@ class Conversions {
     return found->second + place;
   }
 
-  /// That of a ladder.
+  /// The source of a ladder from these digits.
   TFHEPP2_RARE std::uint32_t ladder(WordId word, const Numeral& x, std::size_t rungs, std::size_t stride) {
     LeanVector<Wire> slots(builder_.model().degree / stride);
     for (std::size_t k = 0; k < rungs; ++k) slots[k] = rung(word, x, k);
-    return builder_.graph().add({Kind::pack, Sort::block, Sort::list, none, -1e9F}, slots);
+    return builder_.graph().add({.kind = Kind::pack, .to = Sort::list, .log2_failure = log2_never}, slots);
   }
 
  private:
@@ -81,10 +99,9 @@ class Conversions {
     Wire phase = scale * (4 * high + low);
     if (log2_failure(phase) > model.ladders.log2_limit)
       phase = scale * (4 * builder_.clean(high) + builder_.clean(low));
-    const auto failure = static_cast<float>(std::max(log2_failure(phase), -1e9));
+    const Node rotation{.kind = Kind::waves, .to = Sort::list, .log2_failure = stored_failure(log2_failure(phase))};
     Graph& graph = builder_.graph();
-    const Wire waves =
-        Wire::anywhere(graph.add_apart({Kind::waves, Sort::block, Sort::list, none, failure}, {&phase, 1}));
+    const Wire waves = Wire::anywhere(graph.add_apart(rotation, {&phase, 1}));
     return graph.add({Kind::wave_selectors, Sort::list, Sort::lean, graph.number(share({.outputs = wave_bits}))},
                      {&waves, 1});
   }

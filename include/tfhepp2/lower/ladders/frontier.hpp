@@ -14,6 +14,7 @@
 #include "tfhepp2/lower/ladders/gains.hpp"
 #include "tfhepp2/lower/ladders/nodes.hpp"
 #include "tfhepp2/lower/ladders/reading.hpp"
+#include "tfhepp2/lower/ladders/writer.hpp"
 
 namespace tfhepp2::detail {
 
@@ -111,7 +112,7 @@ class Frontier {
   /// Takes some results of one operation, if their ladders are quiet enough, and less work than `worth`.
   TFHEPP2_RARE bool take(std::span<const WordId> words, double worth) {
     for (const WordId word : words) {
-      if (writer_.program().type(word).kind > WordType::flag) return false;
+      if (!writer_.program().type(word).is_number()) return false;
       worth -= static_cast<double>(writer_.used_bits(word));
     }
     if (worth <= 0) return false;

@@ -11,7 +11,8 @@
 #include <span>
 #include <utility>
 
-#include "tfhepp2/lower/ladders/writer.hpp"
+#include "tfhepp2/ir/interpreter.hpp"
+#include "tfhepp2/lower/ladders/rules.hpp"
 
 namespace tfhepp2::detail {
 
@@ -103,7 +104,7 @@ class GainFinder {
       if (lacks_bits(j) && (rules == nullptr || rules->carries == nullptr || !rules->carries(op, j))) return false;
       if (rules == nullptr && program_->constant(op.operands[j]) == nullptr) bits += used_bits(op.operands[j]);
     }
-    if (rules == nullptr) return op.definition->meaning != nullptr && bits <= LadderWriter::most_table_bits;
+    if (rules == nullptr) return op.definition->meaning != nullptr && bits <= most_tabulated_bits;
     const auto lacks_factor = [&](const Summand& s) { return s.is_product() && lacks_bits(s.x) && lacks_bits(s.y); };
     return !op.is(op::sum) || std::ranges::none_of(op.get<Summands>(), lacks_factor);
   }

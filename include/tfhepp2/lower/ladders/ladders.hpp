@@ -148,7 +148,7 @@ class Ladders {
                hash_in(1, source));
   }
 
-  /// That of a word's digits.
+  /// The ladder of a word's digits.
   Ladder spread(WordId word, std::size_t rungs, std::size_t stride, const OwnError& error) {
     return add({.digits = word,
                 .error = error,

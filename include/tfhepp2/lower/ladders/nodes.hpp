@@ -1,21 +1,19 @@
 #pragma once
 
-// Writes the nodes of ladders and of the selectors that they need, and merges those of a reply into pages.
+// Writes the nodes of ladders and of the selectors that they need.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <span>
 #include <utility>
 
 #include "tfhepp2/graph/bit_layout.hpp"
 #include "tfhepp2/graph/graph.hpp"
-#include "tfhepp2/lower/ladders/noise.hpp"
-#include "tfhepp2/lower/ladders/writer.hpp"
+#include "tfhepp2/lower/ladders/from_digits.hpp"
 
 namespace tfhepp2::detail {
 
@@ -25,7 +23,7 @@ TFHEPP2_RARE inline Wire expanded_page(Graph& graph, std::uint32_t page, std::ui
   return Wire::anywhere(graph.add(node, std::array{Wire::anywhere(page)}) + which);
 }
 
-/// Those of a word that is converted.
+/// The digits of a word that is converted.
 using DigitsOf = FunctionRef<const Numeral&(WordId)>;
 
 class LadderNodes {
@@ -136,49 +134,5 @@ class LadderNodes {
   LeanVector<std::uint32_t> sources_;    ///< by ladder
   LeanVector<std::uint32_t> selectors_;  ///< their sources
 };
-
-struct ReplyWires {
-  LeanVector<Wire> pages;
-  /// For each piece, by rising address, the variance that its rungs can still take. It may be negative.
-  LeanVector<double> rooms;
-};
-
-/// Writes the outputs of a program, which are the leaves of a layout, with the leanest selectors that are quiet enough.
-/// Throws `NeedsRotations` if there are none, or as a `LadderWriter` does that is allowed `most` rotations.
-TFHEPP2_RARE inline ReplyWires write_reply(Graph& graph, const Program& program, const BitLayout& layout,
-                                           FunctionRef<LeanVector<Wire>(int)> input, double most) {
-  const Model& model = graph.model();
-  LadderWriter writer(program, input, model);
-  writer.allow(most);
-  const LeanVector<BitField> pieces = layout.pieces();
-  LeanVector<Ladder> roots(pieces.size());
-  for (std::size_t leaf = 0; leaf < program.outputs.size(); ++leaf) {
-    const BitField field = layout[leaf];
-    const auto first = static_cast<std::size_t>(
-        std::ranges::lower_bound(pieces, field.address, {}, &BitField::address) - pieces.begin());
-    for (std::size_t i = 0; i < field.pieces(); ++i) roots[first + i] = writer.write(program.outputs[leaf], field, i);
-  }
-
-  for (const Sort sort : {Sort::lean, Sort::fine}) {
-    const SelectorNoise& selectors = sort == Sort::lean ? model.ladders.lean : model.ladders.fine;
-    LadderNoise noise_of(writer.ladders, model, selectors);
-    ReplyWires reply;
-    const auto is_quiet = [&](Ladder root) {
-      const RungNoise noise = noise_of(root);
-      const double room = reply.rooms.push_back(noise.room(model.ladders, selectors));
-      return room >= 0 || noise_of.is_quiet(noise, {model.ladders.reply, 0.25});
-    };
-    if (!std::ranges::all_of(roots, is_quiet)) continue;
-    LadderNodes nodes(graph, writer.ladders, sort, roots);
-    nodes.write(roots, [](WordId) -> const Numeral& { throw NeedsRotations{}; });
-    for (std::size_t first = 0, last = 0; first < pieces.size(); first = last) {
-      while (last < pieces.size() && pieces[last].page(model.degree) == reply.pages.size()) ++last;
-      reply.pages.push_back(
-          nodes.merge(std::span(pieces).subspan(first, last - first), std::span(roots).subspan(first, last - first)));
-    }
-    return reply;
-  }
-  throw NeedsRotations{};
-}
 
 }  // namespace tfhepp2::detail

@@ -74,7 +74,7 @@ TFHEPP2_RARE inline LeanVector<Wire> read_pairs(Graph& graph, const Wire& ladder
   return digits;
 }
 
-/// The same for a ladder with five times the variance. It is twice as deep, and each digit is the sum of two outputs.
+/// Reads five times the variance that `read_pairs` does. It is twice as deep, and each digit is the sum of two outputs.
 ///
 /// Once the three bits before it are taken off, rung k is half its bit plus r, with 0 <= r < 1/16. That leaves a margin
 /// of 1/4 - 1/32.

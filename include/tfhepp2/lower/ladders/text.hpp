@@ -61,7 +61,7 @@ inline constexpr LadderRules starts_with_rules{
 
 inline std::uint32_t search_text(LadderWriter& w, const Op& op, AtPosition at, AnyChoice choose) {
   std::uint32_t result = at(SIZE_MAX);
-  for (std::size_t i = op.operand_type(0).bits / 8; i-- > 0;) result = choose(match_at(w, op, i, false), at(i), result);
+  for (std::size_t i = capacity_of_text(op); i-- > 0;) result = choose(match_at(w, op, i, false), at(i), result);
   return result;
 }
 inline std::size_t number_of_operation(const Op& op) { return static_cast<std::size_t>(op.number); }

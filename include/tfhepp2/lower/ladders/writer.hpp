@@ -12,63 +12,14 @@
 #include <utility>
 
 #include "tfhepp2/graph/bit_layout.hpp"
-#include "tfhepp2/graph/wire.hpp"
-#include "tfhepp2/ir/interpreter.hpp"
+#include "tfhepp2/lower/ladders/clear_table.hpp"
 #include "tfhepp2/lower/ladders/from_digits.hpp"
+#include "tfhepp2/lower/ladders/rules.hpp"
 
 namespace tfhepp2::detail {
 
-class LadderWriter;
-
-/// How result `which` of an operation is written without rotations. One that has no rules is a table, if it has a
-/// meaning and reads few bits.
-struct LadderRules {
-  Flags (*bits)(LadderWriter&, const Op&, std::size_t which) = nullptr;
-  /// That of the result times a clear factor. Without this, or if it gives `none`, the ladder comes from the bits.
-  Ladder (*ladder)(LadderWriter&, const Op&, std::size_t which, const WideInteger& factor) = nullptr;
-  /// For a value of an upload: the selector of all its bits, or `none` if that is of no use.
-  std::uint32_t (*word)(LadderWriter&, const Op&) = nullptr;
-  /// Whether that ladder is made of the ladder of operand i. Without this, the bits of all are read.
-  bool (*carries)(const Op&, std::size_t i) = nullptr;
-  bool adds = false;        ///< whether its bits are far more costly than its ladder
-  bool only_moves = false;  ///< whether it takes next to no rotations on digits either
-  /// Without this, they hold for all operands.
-  bool (*applies)(const Program&, const Op&) = nullptr;
-};
-
-/// Null if the operation has none for its operands.
-inline const LadderRules* rules_of(const Program& program, const Op& op) {
-  const LadderRules* rules = op.definition->ladders;
-  return rules == nullptr || rules->applies == nullptr || rules->applies(program, op) ? rules : nullptr;
-}
-
-/// Where the bits and the ladder of a word come from.
-enum class Origin : std::uint8_t {
-  maker,   ///< the rules of its operation
-  digits,  ///< its digits, each by a conversion of its own
-  bits     ///< the bits from its digits, and the ladder from those
-};
-
-/// About the rotations that an operation takes on digits.
-inline double digit_work(const Op& op) {
-  const LadderRules* rules = op.definition->ladders;
-  return op.operands.empty() || (rules != nullptr && rules->only_moves) ? 0 : static_cast<double>(size_of(op));
-}
-
-/// The bits of a word with this bound that may be set.
-inline std::size_t bits_within(WordType type, std::uint64_t bound) {
-  return bound == unbounded ? type.bits
-                            : std::min<std::size_t>(type.bits, static_cast<std::size_t>(std::bit_width(bound)));
-}
-
-/// A clear list, and the flags that spell a place in it.
-struct ClearTable {
-  Flags index;
-  LeanVector<WideInteger> entries = {};
-};
-
 /// All its functions throw `NeedsRotations` on an operation that it cannot write, or once it has written too much.
-class LadderWriter {
+class LadderWriter : public LadderChooser {
  public:
   /// `input(number)` gives the blocks of an input, which are constants or the pages of an upload.
   /// Without `origins`, all words come from their makers.
@@ -85,25 +36,15 @@ class LadderWriter {
     origins_.resize(program.words());
   }
 
-  static constexpr std::size_t most_table_bits = 10;
-
   const std::size_t degree;
-  FlagGraph flags;
-  Ladders ladders;
 
-  /// From now on it may write ladders for twice the work of so many rotations, each of which is a hundred ladders.
+  /// From now on it may write about twice the work of so many rotations.
   void allow(double rotations) {
-    allowed_ = std::min(2000 + 200 * rotations, 0x1p20);
-    const auto more = [&](std::size_t size, std::size_t each) {
-      return std::min(size + each * static_cast<std::size_t>(allowed_), each << 20U);
-    };
-    ladders.most = more(ladders.size(), 1);
-    most_known_ = more(known_.size(), 1);
-    flags.most = more(flags.size(), 4);
-    most_choices_ = more(choices_.size(), 4);
+    allow_choices(rotations);
+    most_known_ = limit_after(known_.size(), 1);
   }
 
-  /// Those of a word that may be set.
+  /// The bits of a word that may be set.
   [[nodiscard]] std::size_t used_bits(WordId word) const { return bits_within(program_->type(word), bounds_[word]); }
 
   [[nodiscard]] bool is_converted(WordId word) const { return origins_[word] != Origin::maker; }
@@ -152,8 +93,9 @@ class LadderWriter {
     const LadderRules* rules = rules_of(*program_, op);
     Flags result = is_converted(word)    ? converted_bits(word)
                    : op.operands.empty() ? constant_bits(op)
-                   : rules != nullptr    ? rules->bits(*this, op, word - op.first_result)
-                                         : table_bits(table_of(op, word - op.first_result), program_->type(word).bits);
+                   : rules != nullptr
+                       ? rules->bits(*this, op, word - op.first_result)
+                       : bits_of_entry(flags, table_of(op, word - op.first_result), program_->type(word).bits);
     result.truncate(used_bits(word));
     result.resize(program_->type(word).bits);
     waiting_.pop_back();
@@ -169,7 +111,7 @@ class LadderWriter {
     return result;
   }
 
-  /// Those of an index, with the sign above all places that a list can have.
+  /// The bits of an index, with the sign above all places that a list can have.
   Flags index(WordId word) {
     Flags result = bits(word);
     const Flag sign = program_->type(word).is_signed ? std::exchange(result.back(), 0) : 0;
@@ -209,13 +151,13 @@ class LadderWriter {
     return known_.push_back({word, origins_[word], rungs_, width_, factor, result}).ladder;
   }
 
-  /// The same for a caller that adds up so many distinct shifts of it.
+  /// The ladder of a word times a factor, for a caller that adds up so many distinct shifts of it.
   Ladder multiplicand(WordId word, const WideInteger& factor, std::size_t shifts) {
     if (!is_converted(word) || !Summand{.factor = factor}.is_unit()) return ladder(word, factor);
     return ladders.sum({{.ladder = spread(word, shifts), .factor = factor.bit(1) == 1 ? -1 : 1}});
   }
 
-  /// The same once the word is cast to a shape.
+  /// The ladder of a word that is cast to a shape, times a factor.
   Ladder ladder_as(WordId word, IntegerShape shape, const WideInteger& factor) {
     return survives(word, shape) ? ladder(word, factor) : by_bits(bits(word, shape.bits), shape.is_signed, factor);
   }
@@ -249,116 +191,27 @@ class LadderWriter {
     return ladders.sum({{sum}, {constant(known)}});
   }
 
-  /// The sum of `term(i)` over the bits i that are set. Those that are XORed with one top bit share its product.
-  [[gnu::noinline]] Ladder weigh(std::span<const Flag> bits, FunctionRef<Ladder(std::size_t)> term) {
-    LeanVector<Ladders::Part> parts;
-    for (std::size_t i = 0; i < bits.size();) {
-      const Flag top = flags.top_of(bits[i]);
-      if (top == none) {
-        if (bits[i] != 0) parts.push_back({choose(bits[i], term(i), 0)});
-        ++i;
-        continue;
-      }
-      LeanVector<Ladders::Part> low;
-      LeanVector<Ladders::Part> all;
-      for (; i < bits.size() && flags.top_of(bits[i]) == top; ++i)
-        low.push_back({choose(flags[bits[i]].zero ^ bits[i] % 2, all.push_back({term(i)}).ladder, 0)});
-      const Ladder beside = i < bits.size() && bits[i] == top ? term(i++) : 0;
-      const Ladder chosen = ladders.sum(std::move(low));
-      parts.push_back({ladders.reflect(flags[top].one, chosen, ladders.sum(std::move(all)), beside)});
-    }
-    return ladders.sum(std::move(parts));
-  }
-
-  /// `flag ? one : zero`. A flag that is itself a choice makes one among the outcomes of its two cases.
-  [[gnu::noinline]] Ladder choose(Flag flag, Ladder one, Ladder zero) {
-    if (one != zero && static_cast<double>(flags[flag].depth) > std::min(allowed_, deepest_choice))
-      throw NeedsRotations{};
-    for (LeanVector<Choosing> waiting{{flag, one, zero}}; !waiting.empty();) {
-      const Choosing own = normal(waiting.back());
-      const FlagGraph::Entry entry = flags[own.flag];
-      const auto wanted = [&](const Choosing& part) {
-        const Ladder result = chosen(part);
-        if (result == none) waiting.push_back(part);
-        return result;
-      };
-      Ladder result = chosen(own);
-      if (result == none && entry.condition == none) {
-        result = ladders.choose(entry.one, own.one, own.zero);
-      } else if (result == none) {
-        const Ladder if_set = wanted({entry.one, own.one, own.zero});
-        const Ladder if_clear = wanted({entry.zero, own.one, own.zero});
-        if (if_set != none && if_clear != none) result = wanted({entry.condition, if_set, if_clear});
-      }
-      if (result == none) continue;
-      remember(own, result);
-      waiting.pop_back();
-    }
-    return chosen({flag, one, zero});
-  }
-
   /// A result for each value of the operands' bits that are no constants.
   TFHEPP2_RARE ClearTable table_of(const Op& op, std::size_t which) {
     if (op.definition->meaning == nullptr) throw NeedsRotations{};
-    ClearTable table;
+    Flags hidden;
     for (const WordId word : op.operands) {
       for (const Flag bit : bits(word)) {
-        if (bit > 1 && std::ranges::count(table.index, bit & ~1U) == 0) table.index.push_back(bit & ~1U);
-        if (table.index.size() > most_table_bits) throw NeedsRotations{};
+        if (bit > 1 && std::ranges::count(hidden, bit & ~1U) == 0) hidden.push_back(bit & ~1U);
+        if (hidden.size() > most_tabulated_bits) throw NeedsRotations{};
       }
     }
-    ClearResults operands(op.operands.size());
-    for (std::size_t place = 0; place >> table.index.size() == 0; ++place) {
-      bool is_possible = true;
-      for (std::size_t i = 0; i < operands.size(); ++i) {
-        const WordId word = op.operands[i];
-        LeanVector<std::uint64_t, 4> words(divide_up(bits_[word].size(), 64));
-        for (std::size_t j = 0; j < bits_[word].size(); ++j) {
-          const Flag bit = bits_[word][j];
-          const std::size_t own =
-              bit < 2 ? 0 : place >> (std::ranges::find(table.index, bit & ~1U) - table.index.begin());
-          words[j / 64] |= std::uint64_t{(own ^ bit) & 1U} << j % 64;
-        }
-        operands[i] = {words, program_->type(word).shape()};
-        is_possible = is_possible && words[0] <= bounds_[word];
-      }
-      table.entries.push_back(is_possible ? interpret(op, operands)[which] : WideInteger{});
-    }
-    return table;
+    return tabulate(op, which, std::move(hidden), bits_, bounds_);
   }
 
-  /// The entry that an index names, or zero.
-  TFHEPP2_RARE Flags table_bits(const ClearTable& table, unsigned count) {
-    Flags result;
-    for (unsigned bit = 0; bit < count; ++bit) {
-      Flags column;
-      for (const WideInteger& entry : table.entries) column.push_back(entry.bit(bit));
-      result.push_back(pick(std::move(column), table.index, [&](auto... in) { return flags.choose(in...); }));
-    }
-    return result;
-  }
-
-  /// A stride of entries share a polynomial, in which the low bits of the index turn the right one to the front. This
-  /// is the vertical packing of Chillotti et al., "TFHE: Fast Fully Homomorphic Encryption over the Torus".
-  TFHEPP2_RARE Ladder table_ladder(ClearTable table, const WideInteger& factor) {
-    const std::size_t turning = std::min<std::size_t>(exact_log2(stride()), index_bits(table.entries.size()));
+  /// The entry that an index names, times a factor.
+  Ladder table_ladder(ClearTable table, const WideInteger& factor) {
     for (WideInteger& entry : table.entries) entry = entry * factor;
-    LeanVector<Ladder> polynomials;
-    for (std::span<const WideInteger> rest = table.entries; !rest.empty();) {
-      const std::size_t count = std::min(std::size_t{1} << turning, rest.size());
-      polynomials.push_back(ladders.clear(rest.first(count), rungs_, stride(), 1));
-      rest = rest.subspan(count);
-    }
-    Ladder result = pick(std::move(polynomials), std::span(table.index).subspan(turning),
-                         [&](auto... in) { return choose(in...); });
-    for (std::size_t i = 0; i < turning; ++i)
-      result = choose(table.index[i], ladders.sum({{.ladder = result, .exponent = -(1 << i)}}), result);
-    return result;
+    return ladder_of_entry(*this, table, rungs_, stride());
   }
 
  private:
   static constexpr std::size_t deepest = 24;
-  static constexpr double deepest_choice = 0x1p16;  ///< more CMUXes than any ladder bears
 
   /// A ladder that is asked for or, with the factor zero, bits.
   struct Wanted {
@@ -379,18 +232,6 @@ class LadderWriter {
     Ladder ladder;
   };
 
-  struct Choosing {
-    Flag flag;
-    Ladder one;
-    Ladder zero;
-    Ladder result = none;
-
-    [[nodiscard]] std::uint64_t hash() const { return hash_in(hash_in(hash_in(0, flag), one), zero); }
-    [[nodiscard]] bool asks_as(const Choosing& other) const {
-      return flag == other.flag && one == other.one && zero == other.zero;
-    }
-  };
-
   void begin(const Wanted& wanted) {
     if (has_failed_[wanted.number()]) throw NeedsRotations{};
     waiting_.push_back(wanted);
@@ -401,47 +242,13 @@ class LadderWriter {
     return bound != unbounded && std::cmp_less_equal(std::bit_width(bound) + (shape.is_signed ? 1 : 0), shape.bits);
   }
 
-  static Choosing normal(const Choosing& own) {
-    return own.flag % 2 == 0 ? own : Choosing{own.flag ^ 1U, own.zero, own.one};
-  }
-
-  /// `none` unless it was written, or takes nothing.
-  [[nodiscard]] Ladder chosen(const Choosing& any) const {
-    const Choosing own = normal(any);
-    if (own.flag == 0 || own.one == own.zero) return own.zero;
-    const std::uint32_t found =
-        choice_index_.find(own.hash(), [&](std::uint32_t i) { return choices_[i].asks_as(own); });
-    return found == none ? none : choices_[found].result;
-  }
-
-  void remember(Choosing own, Ladder result) {
-    if (choices_.size() > most_choices_) throw NeedsRotations{};
-    own.result = result;
-    const auto next = static_cast<std::uint32_t>(choices_.size());
-    if (choice_index_.find_or_add(own.hash(), next, [&](std::uint32_t i) { return choices_[i].asks_as(own); }) == next)
-      choices_.push_back(own);
-  }
-
   TFHEPP2_RARE Flags converted_bits(WordId word) {
-    if (!model_->ladders.has_quiet || program_->type(word).kind > WordType::flag) throw NeedsRotations{};
-    Flags result;
-    for (std::size_t first = 0; first < used_bits(word); first += wave_bits) {
-      const std::size_t count = std::min<std::size_t>(used_bits(word) - first, wave_bits);
-      const auto selected = [&](std::size_t place) {
-        const auto coefficient = static_cast<std::uint32_t>(first + place);
-        return flags.input(ladders.selector(
-            {.page = word, .coefficient = coefficient, .computed = static_cast<std::uint32_t>(count)}));
-      };
-      const Flag top = count == wave_bits ? selected(wave_bits - 1) : 0;
-      for (std::size_t place = first_wave_place(count); place + 1 < wave_bits; ++place)
-        result.push_back(flags.differ(top, selected(place)));
-      if (top != 0) result.push_back(top);
-    }
-    return result;
+    if (!model_->ladders.has_quiet || !program_->type(word).is_number()) throw NeedsRotations{};
+    return bits_by_waves(flags, ladders, word, used_bits(word));
   }
 
   Ladder spread(WordId word, std::size_t shifts) {
-    if (program_->type(word).kind > WordType::flag) throw NeedsRotations{};
+    if (!program_->type(word).is_number()) throw NeedsRotations{};
     return ladders.spread(word, rungs_, stride(), spread_error(*model_, program_->type(word).blocks(), rungs_, shifts));
   }
 
@@ -454,7 +261,7 @@ class LadderWriter {
     return ladders.sum(std::move(parts));
   }
 
-  /// Those of a constant, or of an input that is one.
+  /// The bits of a constant, or of an input that is one.
   TFHEPP2_RARE Flags constant_bits(const Op& op) const {
     Flags result;
     if (op.is(op::constant)) {
@@ -473,16 +280,12 @@ class LadderWriter {
   FunctionRef<LeanVector<Wire>(int)> input_;
   const Model* model_;
   LeanVector<Origin> origins_;  ///< by word
-  double allowed_ = 0;
   std::size_t most_known_ = 0;
-  std::size_t most_choices_ = 0;
   LeanVector<std::uint64_t> bounds_;
   LeanVector<Flags> bits_;       ///< by word; empty until they are asked for
   LeanVector<bool> has_failed_;  ///< by `Wanted::number`, so that no attempt is repeated
   LeanVector<Known> known_;
   HashIndex known_index_;
-  LeanVector<Choosing> choices_;
-  HashIndex choice_index_;
   unsigned rungs_ = 0;
   std::size_t width_ = 1;
   LeanVector<Wanted> waiting_;

@@ -31,9 +31,6 @@ TFHEPP2_RARE inline Numeral read_by_diagram(const Diagram& diagram, const ClearD
   return numeral_of(diagram, diagram.extract(element, rows.width(), layout.each), rows.shape());
 }
 
-/// The gain of a multi-value table of digits is at most that of 15 steps of 3 and one of 6.
-inline constexpr double most_digit_gain = 15 * 9 + 36;
-
 /// The first level of `move_element` needs no packing: a multi-value bootstrap chooses from many clear tables at once.
 TFHEPP2_RARE inline Numeral read_by_moves(Builder& builder, const ClearDigits& rows, const Numeral& index) {
   constexpr std::size_t most_outputs = 256;

@@ -28,10 +28,10 @@ inline bool reads_coarse(const Model& model, double noise) {
 
 TFHEPP2_RARE TFHEPP2_COMPILED void WideTable::require_quiet(const Model& model) const {
   const DefaultFloatingPoint environment;
-  // Without pruning, a digit of a tree has passed one multi-value table, of 15 steps of 3 and one of 6 at most, and
-  // then one packing and one rotation.
-  const bool fits = bits() > tree_table_bits ? model.circuit.reads(bits(), coarse_unit / 2)
-                                             : block_bits.size() <= 2 || reads_coarse(model, 171 + model.packing + 1);
+  // Without pruning, a digit of a tree has passed one multi-value table, one packing and one rotation.
+  const bool fits = bits() > tree_table_bits
+                        ? model.circuit.reads(bits(), coarse_unit / 2)
+                        : block_bits.size() <= 2 || reads_coarse(model, most_digit_gain + model.packing + 1);
   if (!fits)
     throw RangeError("this parameter set is too noisy for this table: it would fail more often than the set does");
 }
