@@ -1,6 +1,7 @@
 #pragma once
 
-// Rotations on an NVIDIA GPU, on Linux; see docs/gpu.md. This builds with no CUDA toolkit. Link tfhepp2::cuda.
+// Rotations on an NVIDIA GPU, on Linux; see docs/reference/platforms.md. This builds with no CUDA toolkit. Link
+// tfhepp2::cuda.
 
 #include <map>
 

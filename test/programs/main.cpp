@@ -1,5 +1,5 @@
 // Runs seeded random programs against native C++, and prints the first that fails, shrunk.
-// docs/internals/contributing.md says how to use and extend it.
+// docs/internals/architecture.md says how to use and extend it.
 
 #include <algorithm>
 #include <charconv>

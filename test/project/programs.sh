@@ -151,6 +151,7 @@ expect 0 "allow_low_security = true.*allow_high_failure = true" find_parameters 
 
 expect 0 "LWE.Parameters\(n=630, q=2\*\*32" describe_sets paper::TfheLibrary
 expect 2 "there is no set 'Integer'; there are Gates Integers" describe_sets Integer
+expect 0 "paper::TfheLibrary.* 630 " describe_sets --research
 describe_sets --table | diff "$source_folder/docs/reference/sets.md" -
 fit_security "$source_folder/docs/data/security_estimates.csv" --check >/dev/null
 

@@ -4,6 +4,6 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum)
 #define TFHEPP2_VERSION_MAJOR 1
-#define TFHEPP2_VERSION_MINOR 1
+#define TFHEPP2_VERSION_MINOR 2
 #define TFHEPP2_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)

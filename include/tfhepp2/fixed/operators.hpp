@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic on encrypted `Fixed` numbers; docs/fixed.md has the rounding rules. An operand is an `Encrypted`, a
+// Arithmetic on encrypted `Fixed` numbers; docs/values.md has the rounding rules. An operand is an `Encrypted`, a
 // `Symbol`, or a clear number: a `double`, an integer or a `Fixed`. NaN and infinity throw `RangeError`.
 
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The operations on encrypted integers. docs/integers.md has their semantics: each works on the exact values of its
+// The operations on encrypted integers. docs/values.md has their semantics: each works on the exact values of its
 // operands, and wraps the result to the encrypted type. An operand is an `Encrypted`, a `Symbol` or a clear integer.
 // Other types join the sums and the comparisons by an `Addition` and a `Comparison` of their own.
 

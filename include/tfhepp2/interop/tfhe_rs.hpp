@@ -1,7 +1,8 @@
 #pragma once
 
-// Adopts the keys of TFHE-rs's core layer, from the 64-bit words that its containers hold; see docs/keys.md. It needs
-// nothing of that library. The set must have the dimensions, the gadgets and the noise that the keys were made with.
+// Adopts the keys of TFHE-rs's core layer, from the 64-bit words that its containers hold; see docs/services.md. It
+// needs nothing of that library. The set must have the dimensions, the gadgets and the noise that the keys were made
+// with.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Arithmetic on encrypted `Linear` values; see docs/linear.md. Sums and clear factors take no bootstrap. An operation
+// Arithmetic on encrypted `Linear` values; see docs/values.md. Sums and clear factors take no bootstrap. An operation
 // that could overflow throws `RangeError` and names the width that it needs. So does one whose noise would make an
 // exact value inexact. Only the calls that say "approximate" make a value that is not exact.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Circuits from files in the Bristol, BLIF and AIGER formats; see docs/netlists.md.
+// Circuits from files in the Bristol, BLIF and AIGER formats; see docs/models.md.
 
 #include <concepts>
 #include <cstddef>

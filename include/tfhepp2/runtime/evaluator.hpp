@@ -195,7 +195,7 @@ class Evaluator {
     return detail::pack_values<T, P>(runtime(), detail::resting_leaves(values));
   }
 
-  /// Makes a range of values, or just one, small in a way that `bind` can undo. docs/wire.md has what that takes.
+  /// Makes a range of values, or just one, small in a way that `bind` can undo. docs/services.md has what that takes.
   template <class Values>
   [[nodiscard]] auto store(const Values& values) const {
     if constexpr (detail::List<Values>) {

@@ -218,7 +218,7 @@ template <unsigned Bits>
 using Int = FixedInt<Bits, true>;
 
 /// An integer that is encrypted for long sums. Its blocks have room for 6 bits in place of 4, so `sum`, `dot` and
-/// `matrix_product` take about half the bootstraps on it; see docs/linear.md.
+/// `matrix_product` take about half the bootstraps on it; see docs/values.md.
 template <detail::ClearInteger T>
 struct Addend {
   T value{};

@@ -130,7 +130,9 @@ void detail::Serializer<ServerKey<P>>::write(Writer& writer, const ServerKey<P>&
 template <class P>
 TFHEPP2_RARE ServerKey<P> detail::Serializer<ServerKey<P>>::read(Reader& reader) {
   if (is_simulated(reader.key_id())) {
-    const auto keys = static_cast<Keys>(reader.number<std::uint8_t>());
+    const auto bits = reader.number<std::uint8_t>();
+    const auto keys = static_cast<Keys>(bits);
+    if (bits > 15) throw CorruptFileError("a simulated server key has keys of an unknown kind");
     if ((contains(keys, Keys::large_tables) && !HasCircuitSet<P>) || (contains(keys, Keys::quiet) && !HasQuiet<P>))
       throw CorruptFileError("a simulated server key has keys that its set lacks");
     return {reader.key_id(), keys};

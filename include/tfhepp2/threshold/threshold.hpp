@@ -1,6 +1,6 @@
 #pragma once
 
-// Threshold decryption with a trusted dealer; see docs/threshold.md. A party needs only key_share.hpp.
+// Threshold decryption with a trusted dealer; see docs/services.md. A party needs only key_share.hpp.
 
 #include <utility>
 #include <vector>
