@@ -14,8 +14,6 @@ endif()
 add_library(stand_ins OBJECT support/entropy.cpp support/heap.cpp)
 tfhepp2_configure(stand_ins HEADER_ONLY)
 
-set(TFHEPP2_TEST_LEVEL -O1 CACHE STRING "How the tests are optimised; most run for less time than they compile")
-
 option(TFHEPP2_FULL_BUILD "Build the template tests for all their types" OFF)
 
 # tfhepp2_configure_test(TARGET [HEADER_ONLY]): the tests that link the precompiled library also share one parse of it.
@@ -128,7 +126,7 @@ if(UNIX)
   tfhepp2_configure(random_rows LEVEL -O0)
   target_include_directories(random_rows PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   add_executable(random_programs programs/main.cpp programs/devices.cpp)
-  tfhepp2_configure(random_programs LEVEL -O1)
+  tfhepp2_configure(random_programs LEVEL ${TFHEPP2_TEST_LEVEL})
   target_include_directories(random_programs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(random_programs PRIVATE random_rows tfhepp2::cuda)
   set(tester sh -c "ulimit -s 256 && exec \"$0\" \"$@\"" $<TARGET_FILE:random_programs>)
