@@ -46,9 +46,9 @@ inline std::string model_bytes(std::istream& stream) {
 inline std::ifstream open_model(const std::filesystem::path& path) {
   os::require_no_zero_byte(path);
   std::ifstream file(path, std::ios_base::binary);
-  if (!file || is_directory(path)) throw IoError("cannot open " + os::in_quotes(path));
+  if (!file || is_directory(path)) throw IoError("cannot open " + os::quoted_path(path));
   if (is_regular_file(path) && file_size(path) > most_model_bytes)
-    throw SizeLimitError(os::in_quotes(path) + " has more than 1 GB");
+    throw SizeLimitError(os::quoted_path(path) + " has more than 1 GB");
   return file;
 }
 

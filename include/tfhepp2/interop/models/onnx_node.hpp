@@ -87,7 +87,7 @@ class TensorReader {
     left_ -= length;
     std::string bytes(length, 0);
     if (!file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes)))
-      throw IoError("cannot read " + os::in_quotes(path));
+      throw IoError("cannot read " + os::quoted_path(path));
     return bytes;
   }
 
