@@ -178,6 +178,24 @@ TEST_CASE("a few rotations beyond whole vectors wait, unless they are on the lon
   }
 }
 
+TEST_CASE("quiet rotations wait for company, and share no batch with others") {
+  Bench b;
+  // The second can start only after two rotations of a chain, and neither lies on the longest path.
+  const Wire early = b.link(Kind::waves, Sort::list, {b.input()});
+  const Wire late = b.link(Kind::waves, Sort::list, {b.chain(2)});
+  const Plan& plan = b.plan({early, late, b.chain(6)});
+  Schedule schedule;
+  schedule.start(b.graph, plan, 1);
+  const auto is_quiet = [&](std::uint32_t step) { return schedule.node(step).kind == Kind::waves; };
+  std::vector<std::size_t> quiet_batches;
+  while (!schedule.is_finished()) {
+    const Batch batch = take(schedule);
+    if (std::ranges::any_of(batch, is_quiet)) quiet_batches.push_back(batch.size());
+    finish(schedule, batch);
+  }
+  CHECK(quiet_batches == std::vector<std::size_t>{2});
+}
+
 TEST_CASE("many chains keep all threads busy") {
   Bench b;
   b.plan_chains(std::vector<std::size_t>(640, 20));

@@ -1,6 +1,7 @@
 // What the passes make of whole programs, from digits to clean digits. Each result is checked against native code.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -51,6 +52,39 @@ TEST_CASE_METHOD(Budgets, "remainders by small constants, squares, and a compari
     CHECK(rotations([&] { return a % 97; }, x % 97) <= 100);
     CHECK(rotations([&] { return a * a; }, x * x) <= 340);
     CHECK(rotations([&] { return std::pair(a >= b, a - b); }, std::pair(x >= y, x - y)) <= 34);
+  }
+}
+
+TEST_CASE_METHOD(Budgets, "the bitwise functions of SHA-256") {
+  using std::rotr;
+  const auto sigma = [](const auto& x) { return rotr(x, 6) ^ rotr(x, 11) ^ rotr(x, 25); };
+  const auto majority = [](const auto& x, const auto& y, const auto& z) { return (x & y) ^ (x & z) ^ (y & z); };
+  const auto x = draw<std::uint32_t>(3);
+  const auto a = all_in(x);
+  CHECK(rotations([&] { return sigma(a[0]); }, sigma(x[0])) <= 32);
+  CHECK(rotations([&] { return majority(a[0], a[1], a[2]); }, majority(x[0], x[1], x[2])) <= 48);
+}
+
+TEST_CASE_METHOD(Budgets, "every bitwise function of three words is right, however they are moved") {
+  using std::rotl;
+  // As an XOR of products, of which bit i of `terms` has the one of the operands that are set in i.
+  const auto function = [](unsigned terms, const auto& x, const auto& y, const auto& z) {
+    const std::vector products{x, y, x & y, z, x & z, y & z, x & y & z};
+    auto result = x;
+    for (unsigned i = 1; i < 8; ++i) {
+      if ((terms >> i & 1U) != 0) result ^= products[i - 1];
+    }
+    return terms % 2 == 0 ? result : ~result;
+  };
+  for (unsigned terms = 0; terms < 256; ++terms) {
+    const auto x = draw<std::uint32_t>(3);
+    const auto a = all_in(x);
+    const auto by = draw<std::uint8_t>(3);
+    const auto moved = [&](const auto& w) {
+      return function(terms, rotl(w[0], by[0] % 32), w[1] >> by[1] % 32, w[2] << by[2] % 32);
+    };
+    CHECK(client.decrypt(function(terms, a[0], a[1], a[2])) == function(terms, x[0], x[1], x[2]));
+    CHECK(client.decrypt(moved(a)) == moved(x));
   }
 }
 

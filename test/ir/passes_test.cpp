@@ -211,6 +211,16 @@ return w7
   CHECK(after("narrow", [&] { return a * b + 1; }).empty());
 }
 
+TEST_CASE_METHOD(Passes, "bitwise operations on three moved words become one") {
+  const auto mixed = [&] {
+    const auto first = rotr(a, 7U);
+    const auto two = first ^ rotr(a, 18U);
+    return two ^ (a >> 3U);
+  };
+  CHECK(after("fuse_bits", mixed).find("bit_function w1 w1 w1\n") != std::string::npos);
+  CHECK(after("fuse_bits", [&] { return (a ^ b) ^ c; }).empty());  // splitting three words would cost more
+}
+
 TEST_CASE_METHOD(Passes, "gates are gathered into regions") {
   const auto adder = [&] {
     const auto differ = p ^ q;

@@ -97,6 +97,11 @@ void add_bits(Rows<P>& table) {
   table.template add<Each>(integers, CALL(popcount(a)), NATIVE(std::popcount(word(t, a))));
   table.template add<Each>(integers, CALL(countl_zero(a)), NATIVE(leading_zeros(t, a)));
   table.template add<Each>(integers, CALL(countr_zero(a)), NATIVE(trailing_zeros(t, a)));
+  table.template add<Each, Each, Each>(few_integers, CALL((a & b) ^ (~a & c)), NATIVE((a & b) ^ (~a & c)));
+  table.template add<Each, Each, Each>(few_integers, CALL((a & b) | (c & (a ^ b))), NATIVE((a & b) | (c & (a ^ b))));
+  table.template add<Each, Each, Clear<UInt<3>>>(
+      few_integers, CALL(rotr(a, 3) ^ rotl(b, c) ^ (a << c)),
+      NATIVE(rotate_left(t, a, -3) ^ rotate_left(t, b, c) ^ shift_left(t, a, c)));
   const auto add_shift = [&](const char* text, auto call, auto exact) {
     table.template add<Each, Int<5>>(integers, text, call, exact, {.weight = 0.5});
     table.template add<Each, Clear<Number>>(integers, text, call, exact, {.weight = 0.5});

@@ -14,12 +14,15 @@
 // Steps on ladders share no key, and take less time than it would to hand them out one by one. They go in chains:
 // neighbours in the plan, each of which lacks only what the ones before it give.
 //
-// The steps that a device takes wait apart from the others. A batch for it has all that are ready, up to its own size.
+// Quiet rotations have a key of their own, three times as large. So they wait apart, for company, until the longest
+// path needs one or nothing else can start. The steps that a device takes wait apart too, and a batch for it has all
+// that are ready, up to its own size.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "tfhepp2/base/lean_vector.hpp"
@@ -63,6 +66,8 @@ class Schedule {
     }
     rotations_left_ = rotations_;
     host_.reset(states_.size());
+    chains_.reset(graph.model().ladders.is_present ? states_.size() : 0);
+    quiet_.reset(graph.model().ladders.has_quiet ? states_.size() : 0);
     device_.reset(offload.width > 0 ? states_.size() : 0);
     for (std::uint32_t step = 0; step < states_.size(); ++step) {
       if (states_[step].missing == 0) make_ready(step);
@@ -93,7 +98,8 @@ class Schedule {
     batch.clear();
     // The steps of the host fill the device's next batch. They wait only if that is full, or if the device would idle.
     if (device_.count >= offload_.batch || (device_batches_ == 0 && threads_ > 1)) take_for_device(batch);
-    if (batch.empty()) take_for_host(batch, threads);
+    if (batch.empty() && is_turn_of_chains()) take_chain(next_of(chains_), batch);
+    if (batch.empty()) take_for_host(is_turn_of_quiet() ? quiet_ : host_, batch, threads);
     if (batch.empty()) take_for_device(batch);
     peak_bytes_ = std::max(peak_bytes_, waiting_bytes_ + result_bytes_);
   }
@@ -136,11 +142,21 @@ class Schedule {
     bool done = false;
   };
 
-  /// The steps that are ready for the host, or for the device.
+  /// A step's place in a heap. The earlier step wins a tie.
+  struct Turn {
+    bool goes_first = false;
+    std::uint32_t height = 0;
+    std::uint32_t step = 0;
+
+    friend bool operator<(const Turn& a, const Turn& b) {
+      return std::tie(a.goes_first, a.height, b.step) < std::tie(b.goes_first, b.height, a.step);
+    }
+  };
+
+  /// The steps that are ready, and may be in one batch.
   struct Ready {
-    // Heaps, whose keys end in the complement of the step, so that the earlier one wins a tie.
-    LeanVector<std::uint64_t> by_height;
-    LeanVector<std::uint64_t> by_order;
+    LeanVector<Turn> by_height;
+    LeanVector<Turn> by_order;
     std::size_t count = 0;
     std::size_t in_window = 0;
     std::size_t running = 0;
@@ -154,15 +170,22 @@ class Schedule {
     }
   };
 
-  Ready& waiting_for(std::uint32_t step) { return is_offloaded(step) ? device_ : host_; }
+  Ready& waiting_for(std::uint32_t step) {
+    if (is_offloaded(step)) return device_;
+    return node(step).is_chained() ? chains_ : node(step).kind == Kind::waves ? quiet_ : host_;
+  }
+
+  [[nodiscard]] bool is_on_longest_path(std::uint32_t step) const {
+    return states_[step].height + 1 == unfinished_.size();
+  }
 
   /// The step whose turn it is, or `none`.
   std::uint32_t next_of(Ready& ready) {
     if (ready.count == 0) return none;
     const bool crowded = is_crowded();
     // A step leaves each heap when it is found there to be taken.
-    for (LeanVector<std::uint64_t>& queue = crowded ? ready.by_order : ready.by_height;; queue.pop_back()) {
-      const auto step = static_cast<std::uint32_t>(~queue[0]);
+    for (LeanVector<Turn>& queue = crowded ? ready.by_order : ready.by_height;; queue.pop_back()) {
+      const std::uint32_t step = queue[0].step;
       if (!states_[step].taken) return !crowded || is_in_window(step) || gathers(step) ? step : none;
       std::pop_heap(queue.begin(), queue.end());
     }
@@ -181,20 +204,36 @@ class Schedule {
     }
   }
 
-  void take_for_host(LeanVector<std::uint32_t>& batch, std::size_t threads) {
-    std::size_t share = fair_share();
+  /// Even in the plan's order, chains go ahead of rotations that lack company, since they may lead to more.
+  bool is_turn_of_chains() {
+    const std::uint32_t chain = next_of(chains_);
+    const std::uint32_t other = next_of(host_);
+    if (chain == none || other == none) return chain != none;
+    if (is_crowded()) return chain < other || (node(other).rotates() && host_.in_window < quarter_batch);
+    return node(other).rotates() || states_[chain].height >= states_[other].height;
+  }
+
+  bool is_turn_of_quiet() {
+    const std::uint32_t quiet = next_of(quiet_);
+    if (quiet == none) return false;
+    const std::uint32_t other = next_of(host_);
+    return other == none || (node(other).rotates() && is_on_longest_path(quiet));
+  }
+
+  void take_for_host(Ready& ready, LeanVector<std::uint32_t>& batch, std::size_t threads) {
+    std::size_t share = fair_share(ready);
     // In the plan's order the kinds of step are mixed, and four that do not rotate then count as one.
     for (std::size_t quarters = 0; quarters < 4 * share * threads;) {
-      const std::uint32_t step = next_of(host_);
+      const std::uint32_t step = next_of(ready);
       if (step == none) break;
       const bool crowded = is_crowded();
       const bool rotates = node(step).rotates();
       if (!crowded && !batch.empty() && rotates != node(batch[0]).rotates()) break;
-      if (node(step).is_chained()) return batch.empty() ? take_chain(step, batch) : void();
       if (rotates) share = std::min(share, affordable_batch(step));
       // A few rotations that could fill no vector wait for company, unless the longest path would wait with them.
-      const bool is_rest = !batch.empty() && batch.size() % quarter_batch == 0 && host_.count < quarter_batch;
-      if (rotates && is_rest && states_[step].height + 1 < unfinished_.size()) break;
+      const std::size_t lanes = batch.size() % quarter_batch;
+      const bool may_end = !batch.empty() && (lanes == 0 || is_on_longest_path(batch.back()));
+      if (rotates && may_end && lanes + ready.count < quarter_batch && !is_on_longest_path(step)) break;
       if (quarters >= 4 * share * threads) break;
       begin(step, batch);
       quarters += crowded && !rotates ? 1 : 4;
@@ -234,10 +273,10 @@ class Schedule {
   [[nodiscard]] bool is_in_window(std::uint32_t step) const { return step < oldest_ + window_; }
 
   /// A thread's part of the steps that run or may start.
-  [[nodiscard]] std::size_t fair_share() const {
+  [[nodiscard]] std::size_t fair_share(const Ready& ready) const {
     // A step that `gathers` may start even if no other can.
-    const std::size_t may_start = is_crowded() ? std::max<std::size_t>(host_.in_window, 1) : host_.count;
-    const std::size_t share = divide_up(may_start + host_.running, threads_);
+    const std::size_t may_start = is_crowded() ? std::max<std::size_t>(ready.in_window, 1) : ready.count;
+    const std::size_t share = divide_up(may_start + ready.running, threads_);
     if (share >= full_batch) return full_batch;
     // What lies between takes two passes over the key anyway, and the second half may find company or a free thread.
     return threads_ > 1 ? std::min(share, half_batch) : share;
@@ -292,17 +331,15 @@ class Schedule {
     }
   }
 
-  [[gnu::noinline]] static void push(LeanVector<std::uint64_t>& queue, std::uint64_t key) {
-    queue.push_back(key);
+  [[gnu::noinline]] static void push(LeanVector<Turn>& queue, const Turn& turn_of_step) {
+    queue.push_back(turn_of_step);
     std::push_heap(queue.begin(), queue.end());
   }
 
-  /// The upper half of a key ranks a step. One that takes no rotation stands above every height.
   void make_ready(std::uint32_t step) {
-    const std::uint32_t urgency = states_[step].height + (node(step).rotates() ? 0 : 1U << 31U);
     Ready& ready = waiting_for(step);
-    push(ready.by_height, std::uint64_t{urgency} << 32U | ~step);
-    if (may_crowd()) push(ready.by_order, std::uint64_t{gathers(step) ? 1U : 0U} << 32U | ~step);
+    push(ready.by_height, {.goes_first = !node(step).rotates(), .height = states_[step].height, .step = step});
+    if (may_crowd()) push(ready.by_order, {.goes_first = gathers(step), .step = step});
     ++ready.count;
     ready.in_window += is_in_window(step) ? 1 : 0;
   }
@@ -318,7 +355,9 @@ class Schedule {
   LeanVector<std::uint32_t> makers_;        ///< by source: its step, if it has one
   LeanVector<std::uint32_t> last_readers_;  ///< by source, unless it is a result
   LeanVector<std::uint32_t> unfinished_;    ///< by height, up to the greatest: the steps that are not done
+  Ready chains_;
   Ready host_;
+  Ready quiet_;
   Ready device_;
   std::size_t device_batches_ = 0;  ///< that are running
   std::size_t oldest_ = 0;          ///< the first step that is not done

@@ -119,6 +119,8 @@ extern const Definition complement;
 extern const Definition bit_and;
 extern const Definition bit_or;
 extern const Definition bit_xor;
+/// Its data is a `BitFunction`.
+extern const Definition bit_function;
 /// With the number 1 these move left, and with 0 right.
 extern const Definition shift;
 extern const Definition rotate;

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "tfhepp2/lower/definitions/integer_passes.hpp"
+#include "tfhepp2/lower/digits/bit_function.hpp"
 #include "tfhepp2/lower/digits/shifts.hpp"
 #include "tfhepp2/lower/ladders/arithmetic.hpp"
 #include "tfhepp2/lower/ladders/automata.hpp"
@@ -63,6 +64,29 @@ TFHEPP2_DEFINITION op::bit_and =
     bitwise_definition<std::bit_and<>>("and", [](const Op& /*op*/, Bounds in) { return std::min(in[0], in[1]); });
 TFHEPP2_DEFINITION op::bit_or = bitwise_definition<std::bit_or<>>("or", bound_of_either);
 TFHEPP2_DEFINITION op::bit_xor = bitwise_definition<std::bit_xor<>>("xor", bound_of_either);
+
+TFHEPP2_DEFINITION op::bit_function{
+    .name = "bit_function",
+    .meaning =
+        [](const Op& op, ClearOperands in) {
+          const auto& function = op.get<BitFunction>();
+          const auto result_at = [&](std::size_t place) {
+            const auto bit = [&](std::size_t i) {
+              const int source = function.moves[i].source(static_cast<int>(place), static_cast<int>(op.shape().bits));
+              return source < 0 ? 0 : in[i].bit(static_cast<std::size_t>(source));
+            };
+            return function(bit(0), bit(1), bit(2));
+          };
+          WideInteger result;
+          for (std::size_t i = 0; i < op.shape().digits(); ++i)
+            result.set_digit(i, result_at(2 * i) + 2 * result_at(2 * i + 1));
+          return ClearResults{result};
+        },
+    .lower =
+        [](Builder& builder, Numerals in, const Op& op) {
+          const auto& function = op.get<BitFunction>();
+          return LeanVector{(function.is_counted ? by_counting : by_masks)(builder, in, function)};
+        }};
 
 TFHEPP2_DEFINITION op::shift{
     .name = "shift",

@@ -77,8 +77,16 @@ class FlagGraph {
   Flag compare(std::span<const Flag> a, std::span<const Flag> b, bool is_signed, Flag below, Flag equal, Flag above) {
     for (std::size_t i = 0; i < a.size(); ++i) {
       if (is_signed && i + 1 == a.size()) std::swap(below, above);
-      const Flag if_set = choose(b[i], equal, above);
-      equal = choose(a[i], if_set, choose(b[i], below, equal));
+      Flag x = a[i];
+      Flag y = b[i];
+      // Where two top bits must be equal too, so may the XORs with them be, which have selectors.
+      const std::size_t top = i | (wave_bits - 1);
+      if (below == above && top < a.size() && top_of(x) / 2 == a[top] / 2 && top_of(y) / 2 == b[top] / 2) {
+        x = differ(a[top], x);
+        y = differ(b[top], y);
+      }
+      const Flag if_set = choose(y, equal, above);
+      equal = choose(x, if_set, choose(y, below, equal));
     }
     return equal;
   }
