@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ using P = QuietIntegers;
 template <class T, class Operation>
 void add_floating(const std::string& name, const Operation& operation) {
   add_timed(name, 5, [=](benchmark::State& state) {
-    const std::vector a{static_cast<T>(3.14159)};
+    const std::vector a{std::numbers::pi_v<T>};
     const std::vector b{static_cast<T>(-271.828)};
     const auto program = [&](const auto& /*server*/, const auto& x, const auto& y) { return operation(x[0], y[0]); };
     Request<1, P>::time(state, program, operation(a[0], b[0]), a, b);

@@ -79,7 +79,7 @@ class ClearBackend : public Backend {
     add_up(sum, work.graph->terms(work.operand(i, chosen)), work.samples);
     const std::span<const Phase> clear = work.clear_polynomial(i, chosen);
     for (std::size_t j = 0; j < clear.size(); ++j) sum[j] += point_of(clear[j]);
-    add_turned(out, sum, chosen == 0 ? work.table(i).shift : 0, 1);
+    add_turned(out, sum, chosen == 0 ? work.table(i).exponent : 0, 1);
   }
 
   /// Gives each output that is needed its point.
@@ -107,9 +107,7 @@ class ClearBackend : public Backend {
       case Kind::pack: return pack(work, i);
       case Kind::cmux: return cmux(work, i);
       case Kind::extract:
-        return give(work, i, [&](auto j) {
-          return points(work.source(i, 0))[j * static_cast<std::size_t>(work.table(i).shift)];
-        });
+        return give(work, i, [&](auto j) { return points(work.source(i, 0))[j * std::size_t{work.table(i).stride}]; });
       case Kind::packed:
         for (std::size_t bit = 0; bit < node.operands; ++bit) sum |= read(work, i, bit) >> 63U << bit;
         return give(work, i, [&](auto j) {

@@ -36,17 +36,17 @@ class ClearLadders {
     if (kind == Kind::page) return expand_page(*work_, step_, 0);
     if (kind == Kind::wave_selectors) return fold_bits();
     const NodeTable& table = work_->table(step_);
-    const auto shift = static_cast<std::size_t>(table.shift);
     const auto bit = [&](std::size_t coefficient) { return std::uint64_t{phase_of(operand(0)[coefficient]) == 1}; };
     for (std::size_t j = 0; j < table.entries.size(); ++j) {
       const auto entry = static_cast<std::size_t>(table.entries[j]);
-      Sample* out = work_->output(step_, kind == Kind::digits ? j / shift : j);
+      Sample* out = work_->output(step_, kind == Kind::digits ? j / table.stride : j);
       if (out == nullptr) continue;
       const std::span<std::uint64_t> points = out->words<std::uint64_t>();
-      if (kind == Kind::digits) points[0] += operand(0)[entry] * static_cast<std::uint64_t>(table.unit << j % shift);
-      if (kind == Kind::bit_selectors) points[0] = bit(shift + entry * degree_ / (2 * bit_group));
+      if (kind == Kind::digits)
+        points[0] += operand(0)[entry] * static_cast<std::uint64_t>(table.unit << j % table.stride);
+      if (kind == Kind::bit_selectors) points[0] = bit(table.place + entry * degree_ / (2 * bit_group));
       for (std::size_t k = 0; kind == Kind::word_selector && k < entry; ++k)
-        points[k / 64] |= bit(shift + k * degree_ / (2 * entry)) << k % 64;
+        points[k / 64] |= bit(table.place + k * degree_ / (2 * entry)) << k % 64;
     }
   }
 
@@ -82,8 +82,7 @@ class ClearLadders {
 
   void add_up() const {
     const NodeTable& table = work_->table(step_);
-    for (std::size_t j = 0; 8 * j < table.hidden.size(); ++j)
-      output()[j * static_cast<std::size_t>(table.shift)] = table.word(j);
+    for (std::size_t j = 0; 8 * j < table.hidden.size(); ++j) output()[j * table.stride] = table.word(j);
     for (std::size_t j = 0; 2 * j < table.entries.size(); ++j)
       add_turned(output(), operand(j), table.entries[2 * j], table.entries[2 * j + 1]);
   }

@@ -36,12 +36,11 @@ namespace detail {
 
 /// The seconds that a thread takes for a batch.
 struct Timing {
-  double single = 1;   ///< of one rotation
-  double further = 1;  ///< for each more
-  double byte = 0;     ///< of all threads, to expand a byte of a key
-  // Those of a device.
-  double device_single = 1;   ///< of one rotation
-  double device_further = 1;  ///< for each of a full batch
+  double single = 1;          ///< of one rotation
+  double further = 1;         ///< for each more
+  double byte = 0;            ///< of all threads, to expand a byte of a key
+  double device_single = 1;   ///< of one rotation on a device
+  double device_further = 1;  ///< for each of a full batch there
 };
 
 /// The keys that the steps of a plan use.

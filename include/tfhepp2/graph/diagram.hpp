@@ -53,7 +53,7 @@ class Diagram : public CircuitNodes {
     if ((selector.is_constant() && selector.low == 0) || (one == zero && (shift == 0 || one.is_zero()))) return zero;
     if (selector.is_constant()) return shift == 0 ? one : RingWire{sample(one, shift)};
     const std::size_t length = std::max(one.clear.size(), zero.clear.size());
-    TableData table{.entries = LeanVector<Phase>(2 * length), .shift = shift};
+    TableData table{.entries = LeanVector<Phase>(2 * length), .exponent = shift};
     std::copy(one.clear.begin(), one.clear.end(), table.entries.begin());
     std::copy(zero.clear.begin(), zero.clear.end(), table.entries.begin() + length);
     return {add_cmux(std::move(table), std::array{one.hidden, zero.hidden, selector})};
@@ -62,7 +62,7 @@ class Diagram : public CircuitNodes {
   /// `ring` times X^shift as one source, or as zero. It takes no product.
   [[nodiscard]] TFHEPP2_RARE Wire sample(const RingWire& ring, int shift = 0) const {
     if (ring.is_zero() || (ring.clear.empty() && ring.hidden.is_source() && shift == 0)) return ring.hidden;
-    return add_cmux({.entries = ring.clear, .shift = shift}, {&ring.hidden, 1});
+    return add_cmux({.entries = ring.clear, .exponent = shift}, {&ring.hidden, 1});
   }
 
   /// The element of a layout that the selectors spell, the lowest first, in the place of element 0. Polynomials
@@ -86,7 +86,7 @@ class Diagram : public CircuitNodes {
       return entries;
     }
     const SharedTable table =
-        share({.outputs = static_cast<std::uint32_t>(count), .shift = static_cast<Phase>(stride)});
+        share({.outputs = static_cast<std::uint32_t>(count), .stride = static_cast<std::uint32_t>(stride)});
     const std::uint32_t first = add(Kind::extract, Sort::ring, Sort::entry, table, std::array{sample(ring)});
     for (std::uint32_t i = 0; i < count; ++i) entries.push_back(Wire::of(first + i, 0, 3, quarter_turn));
     return entries;

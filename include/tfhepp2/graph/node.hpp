@@ -36,7 +36,7 @@ constexpr bool is_of_circuit_set(Sort sort) { return sort >= Sort::entry && sort
 inline constexpr std::uint32_t box_count = 16;
 
 /// What a node does. Those up to `selector` take one rotation, by their first operand, and the others none.
-/// Those from `page` on are *leveled*.
+/// The kinds from `page` on are *leveled*.
 enum class Kind : std::uint8_t {
   /// Rotates a test vector, whose entries cover half a turn evenly. Output j reads it j / outputs of the way further
   /// on.
@@ -55,10 +55,10 @@ enum class Kind : std::uint8_t {
   /// Blocks into the boxes of a vector, or entries into a ring sample, or blocks into a list, spread evenly over its
   /// coefficients.
   pack,
-  /// Gives the first operand times X^shift or, if there are three and the third is a selector of 0, the second. The
+  /// Gives the first operand times X^exponent or, if there are three and the third is a selector of 0, the second. The
   /// table's entries are clear polynomials of equal length, which are first added to those one or two.
   cmux,
-  /// Output j is coefficient j * shift of a ring sample.
+  /// Output j is coefficient j * stride of a ring sample.
   extract,
   /// Vertical packing: selectors spell an index i, its lowest bit first, and output j is entry i * outputs + j.
   packed,
@@ -68,12 +68,12 @@ enum class Kind : std::uint8_t {
   kernel,
   /// The two ring samples of a page of an upload: its bits and its ladders.
   page,
-  /// The table's entries are coefficients of a list. Each output is a block, with the sum of `shift` of them times the
+  /// The table's entries are coefficients of a list. Each output is a block, with the sum of `stride` of them times the
   /// table's `unit`, times 1, 2, 4 and so on.
   digits,
-  /// The selectors of some bits of a page's group `shift`. The table's entries are their places in the group.
+  /// The selectors of some bits of a page's group `place`. The table's entries are their places in the group.
   bit_selectors,
-  /// The selector of the polynomial of the piece from coefficient `shift` on, whose width is the table's entry.
+  /// The selector of the polynomial of the piece from coefficient `place` on, whose width is the table's entry.
   word_selector,
   /// The selectors of the number behind some waves: each lower bit XORed with the top one, and then that.
   wave_selectors,
@@ -81,7 +81,7 @@ enum class Kind : std::uint8_t {
   choice,
   /// A choice between two ladders that have no masks.
   clear_choice,
-  /// The sum of each ladder times X^e f, for the table's pairs of entries e and f, and of its words, `shift` apart.
+  /// The sum of each ladder times X^e f, for the table's pairs of entries e and f, and of its words, `stride` apart.
   polynomial,
   /// Ladders into a page of a reply. The table's entries are their widths, which never rise.
   merge
@@ -96,10 +96,13 @@ struct Kernel;
 struct TableData {
   LeanVector<Phase> entries = {};
   std::uint32_t outputs = 1;
-  Phase shift = 0;         ///< is added to the input of a test vector, to centre each value on its entries
-  Phase bias = 0;          ///< is added to the outputs of a test vector
-  Phase used = half_turn;  ///< the shifted input stays below this, whatever its noise
-  Phase unit = 0;          ///< of a multi-value table
+  Phase shift = 0;           ///< is added to the input of a test vector, to centre each value on its entries
+  Phase bias = 0;            ///< is added to the outputs of a test vector
+  Phase used = half_turn;    ///< the shifted input stays below this, whatever its noise
+  Phase unit = 0;            ///< of a multi-value table
+  std::uint32_t stride = 0;  ///< the distance between the coefficients or entries that belong to neighbours
+  std::uint32_t place = 0;   ///< in a page, of what a selector is made from
+  int exponent = 0;          ///< of the monomial of a CMUX
   /// The words of an encrypted table's ring samples, which are centred already. Only the simulator has its entries.
   LeanVector<std::byte> hidden = {};
   std::shared_ptr<const Kernel> kernel = nullptr;
@@ -123,6 +126,7 @@ class NodeTable : public TableData {
     for (const Phase entry : entries)
       hash_ = std::rotl(hash_, 7) + static_cast<std::uint32_t>(entry) * 0x2545f4914f6cdd1dU;
     hash_ = hash_in(hash_, entries.size() + (std::uint64_t{static_cast<std::uint32_t>(shift)} << 32U));
+    hash_ = hash_in(hash_, place + (std::uint64_t{static_cast<std::uint32_t>(exponent)} << 32U));
     for (std::size_t i = 0; i + 8 <= hidden.size(); i += 8) hash_ = hash_in(hash_, word(i / 8));
     hash_ = hash_in(hash_, reinterpret_cast<std::uintptr_t>(kernel.get()));
   }

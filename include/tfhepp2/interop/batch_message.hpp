@@ -37,8 +37,8 @@ void get_words(std::istream& in, LeanVector<T, Inline>& words) {
 
 /// The kind, the sorts, the table's number, whether the table follows, and the numbers of operands and outputs.
 using StepHeader = std::tuple<Kind, Sort, Sort, std::uint32_t, bool, std::uint32_t, std::uint32_t>;
-/// The outputs, the shift, the bias and the unit.
-using TableHeader = std::tuple<std::uint32_t, Phase, Phase, Phase>;
+/// The outputs, the shift, the bias, the unit, the stride, the place and the exponent.
+using TableHeader = std::tuple<std::uint32_t, Phase, Phase, Phase, std::uint32_t, std::uint32_t, int>;
 
 /// The side that has the graph. It sends each table of a run once.
 class BatchSender {
@@ -61,7 +61,8 @@ class BatchSender {
       if (is_new) {
         sent_[number] = true;
         const TableData& table = work.table(i);
-        Message<TableHeader>::write(out, {table.outputs, table.shift, table.bias, table.unit});
+        Message<TableHeader>::write(
+            out, {table.outputs, table.shift, table.bias, table.unit, table.stride, table.place, table.exponent});
         put_words<Phase>(out, table.entries);
         put_words<std::byte>(out, table.hidden);
       }
@@ -133,7 +134,8 @@ class BatchServer {
     const auto [kind, from, to, number, is_new, operands, outputs] = Message<StepHeader>::read(in);
     if (is_new) {
       TableData table;
-      std::tie(table.outputs, table.shift, table.bias, table.unit) = Message<TableHeader>::read(in);
+      std::tie(table.outputs, table.shift, table.bias, table.unit, table.stride, table.place, table.exponent) =
+          Message<TableHeader>::read(in);
       get_words(in, table.entries);
       get_words(in, table.hidden);
       tables_[number] = share(std::move(table));

@@ -76,7 +76,7 @@ struct Outcomes {
   static constexpr Outcomes of(int number) { return {number / 4, number / 2 % 2, number % 2}; }
 };
 
-// Those that give a flag.
+// Operations that give a flag.
 inline constexpr Outcomes if_equal{0, 1, 0};
 inline constexpr Outcomes if_unequal{1, 0, 1};
 inline constexpr Outcomes if_below{1, 0, 0};

@@ -80,7 +80,7 @@ class Sliding {
     }
   }
 
-  /// Those values, for the output's own channel. Throws `SizeError` if there are none.
+  /// The values under the window, in the output's own channel. Throws `SizeError` if there are none.
   [[nodiscard]] std::vector<const RealSum*> pooled(const Tensor& in, std::size_t output) const {
     std::vector<const RealSum*> all;
     for_each(in, output, channel_of(output), [&](const RealSum& sum, std::size_t) { all.push_back(&sum); });

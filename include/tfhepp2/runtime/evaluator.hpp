@@ -131,13 +131,13 @@ class Evaluator {
     return value;
   }
 
-  /// The same for each value of a list. Every value then takes a whole `Ciphertext` of memory, so check the `size()` of
+  /// Binds each value of a list. Every value then takes a whole `Ciphertext` of memory, so check the `size()` of
   /// a stranger's list first.
   template <detail::List Ciphertexts>
   [[nodiscard]] auto bind(const Ciphertexts& ciphertexts) const {
     return detail::map_list(ciphertexts, [&](const auto& ciphertext) { return bind(ciphertext); });
   }
-  /// The same for each part of a pair or a tuple.
+  /// Binds each part of a pair or a tuple.
   template <detail::Tuple Parts>
   [[nodiscard]] auto bind(const Parts& parts) const {
     return detail::map_tuple(parts, [&](const auto& part) { return this->bind(part); });

@@ -61,7 +61,7 @@ class Text {
     std::copy(given.begin(), given.end(), bytes_.begin());
   }
 
-  /// Those from the first zero on are padding, and become zeros. No branch depends on a byte.
+  /// The bytes from the first zero on are padding, and become zeros. No branch depends on a byte.
   static constexpr Text from_bytes(const Bytes& bytes) {
     Text text;
     unsigned kept = 0xffU;

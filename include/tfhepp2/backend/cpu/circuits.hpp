@@ -68,7 +68,7 @@ struct CircuitKernels {
         ++word;
       }
     }
-    if (work.table(i).shift != 0) multiply_by_monomial(rings[0], work.table(i).shift);
+    if (work.table(i).exponent != 0) multiply_by_monomial(rings[0], work.table(i).exponent);
     if (has_choice) cmux(rings[0], transformed(work.source(i, 2), simd, workspace), rings[0], rings[1], workspace);
     store_words(*work.output(i), rings[0]);
   }
@@ -79,7 +79,7 @@ struct CircuitKernels {
     load_words(ring[0], work.source(i, 0).bytes.data());
     for (std::size_t j = 0; j < work.step(i).outputs; ++j) {
       if (work.output(i, j) == nullptr) continue;
-      sample_extract(entry[0], ring[0], j * static_cast<std::size_t>(work.table(i).shift));
+      sample_extract(entry[0], ring[0], j * std::size_t{work.table(i).stride});
       store_words(*work.output(i, j), entry[0]);
     }
   }

@@ -44,7 +44,7 @@ class LadderKernels {
     const auto block = workspace.borrow<Tlwe<Extracted<Ring>>>();
     for (std::size_t i = 0; i < work.size(); ++i) {
       const NodeTable& table = work.table(i);
-      const auto each = static_cast<std::size_t>(table.shift);
+      const std::size_t each = table.stride;
       load_words(page[0], work.source(i, 0).bytes.data());
       for (std::size_t j = 0; j < table.outputs; ++j) {
         if (work.output(i, j) == nullptr) continue;
@@ -101,7 +101,7 @@ class LadderKernels {
   void run_with() const {
     if (work_->node(step_).to == Sort::list) return choose<G>();
     SelectorMaker<Ring, G> maker(*keys_, *workspace_);
-    const auto first = static_cast<std::size_t>(table().shift);
+    const std::size_t first = table().place;
     const auto entry = [&](std::size_t i) { return static_cast<std::size_t>(table().entries[i]); };
     if (work_->node(step_).kind == Kind::word_selector)
       return maker.select_word(selector_for(0), operand(0), first, entry(0));
@@ -153,8 +153,7 @@ class LadderKernels {
       add_turned<n>(keys_->trace.simd(), output().data(), static_cast<std::size_t>(table().entries[2 * j]), term,
                     {j == 0 ? blank() : output().data()}, false);
     }
-    for (std::size_t j = 0; 8 * j < table().hidden.size(); ++j)
-      output()[n + j * static_cast<std::size_t>(table().shift)] += table().word(j);
+    for (std::size_t j = 0; 8 * j < table().hidden.size(); ++j) output()[n + j * table().stride] += table().word(j);
   }
 
   void merge_page() const {

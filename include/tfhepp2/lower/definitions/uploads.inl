@@ -77,8 +77,8 @@ TFHEPP2_RARE inline LeanVector<Numeral> uploaded_digits(Builder& builder, Numera
   for (std::size_t i = 0; i < field.pieces(); ++i) {
     const BitField piece = field[i];
     TableData table{.outputs = static_cast<std::uint32_t>(divide_up(piece.bits, each)),
-                    .shift = static_cast<Phase>(each),
-                    .unit = kind == WordType::addend ? wide_unit : model.unit()};
+                    .unit = kind == WordType::addend ? wide_unit : model.unit(),
+                    .stride = each};
     for (std::size_t bit = 0; bit < piece.bits; ++bit)
       table.entries.push_back(static_cast<Phase>(piece.coefficient(model.degree, bit)));
     const Node node{Kind::digits, Sort::list, Sort::block, builder.graph().number(share(std::move(table)))};

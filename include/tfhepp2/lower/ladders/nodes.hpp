@@ -82,12 +82,12 @@ class LadderNodes {
         members[{all[i].page, all[i].coefficient % groups}].push_back(i);
         continue;
       }
-      TableData table{.entries = {static_cast<Phase>(all[i].width)}, .shift = static_cast<Phase>(all[i].coefficient)};
+      TableData table{.entries = {static_cast<Phase>(all[i].width)}, .place = all[i].coefficient};
       selectors_[i] =
           add(Kind::word_selector, sort_, std::move(table), std::array{expanded_page(*graph_, all[i].page, 0)});
     }
     for (const auto& [group, bits] : members) {
-      TableData table{.outputs = static_cast<std::uint32_t>(bits.size()), .shift = static_cast<Phase>(group.second)};
+      TableData table{.outputs = static_cast<std::uint32_t>(bits.size()), .place = group.second};
       for (const std::uint32_t i : bits) table.entries.push_back(static_cast<Phase>(all[i].coefficient / groups));
       std::uint32_t source =
           add(Kind::bit_selectors, sort_, std::move(table), std::array{expanded_page(*graph_, group.first, 0)});
@@ -112,7 +112,7 @@ class LadderNodes {
           {ladders_->multiplies_clear(entry) ? Kind::clear_choice : Kind::choice, Sort::list, Sort::list},
           std::array{wire(entry.one), wire(entry.zero), Wire::anywhere(selector(entry.selector, digits_of))});
     }
-    TableData table{.shift = entry.stride};
+    TableData table{.stride = static_cast<std::uint32_t>(entry.stride)};
     const std::span<const std::byte> clear = std::as_bytes(std::span(entry.clear));
     table.hidden = {clear.data(), clear.data() + clear.size()};
     LeanVector<Wire> operands;

@@ -29,7 +29,7 @@ inline Tolerance tolerance_of(Read way, const Model& model) {
 /// The first source of these coefficients of a ladder, as blocks.
 inline std::uint32_t extract_rungs(Graph& graph, const Wire& ladder, LeanVector<Phase> places) {
   const auto count = static_cast<std::uint32_t>(places.size());
-  const SharedTable table = share({.entries = std::move(places), .outputs = count, .shift = 1, .unit = 1});
+  const SharedTable table = share({.entries = std::move(places), .outputs = count, .unit = 1, .stride = 1});
   return graph.add({Kind::digits, Sort::list, Sort::block, graph.number(table)}, {&ladder, 1});
 }
 
