@@ -217,7 +217,11 @@ TEST_CASE_METHOD(Passes, "bitwise operations on three moved words become one") {
     const auto two = first ^ rotr(a, 18U);
     return two ^ (a >> 3U);
   };
-  CHECK(after("fuse_bits", mixed).find("bit_function w1 w1 w1\n") != std::string::npos);
+  CHECK(after("fuse_bits", mixed) == R"(
+w0: u32 = input
+w1: u32 = bit_function w0 w0 w0
+return w1
+)");
   CHECK(after("fuse_bits", [&] { return (a ^ b) ^ c; }).empty());  // splitting three words would cost more
 }
 
