@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_root=${TFHEPP2_BUILD_DIR:-$root/build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+huge_pages=glibc.malloc.hugetlb=1  # with these, compilers take 4% to 10% less time
 
 has_command() { command -v "$1" >/dev/null; }
 
@@ -85,7 +86,7 @@ configure() {
 build() {
   local folder=$build_root/$1
   shift
-  cmake --build "$folder" --parallel "$jobs" --target "${@:-all}" >&2
+  GLIBC_TUNABLES=$huge_pages cmake --build "$folder" --parallel "$jobs" --target "${@:-all}" >&2
 }
 
 # smoke NAME FILTER [CMAKE_ARGUMENT]...: builds the smoke target in a folder of its own, and runs the matching tests.
@@ -131,4 +132,4 @@ configure_sanitized() {
     -DTFHEPP2_CRYPTOPP_INCLUDE_DIR="$build_root/cryptopp/include" -DTFHEPP2_CRYPTOPP_LIBRARY="$build_root/cryptopp/libc++.o"
 }
 
-export CCACHE_BASEDIR=$root
+export CCACHE_BASEDIR=$root CCACHE_DEPEND=1

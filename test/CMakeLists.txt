@@ -144,10 +144,11 @@ if(UNIX)
 endif()
 
 # For scripts/fuzz, in a Clang build with sanitizers.
+set(TFHEPP2_FUZZ_LEVEL -O1 CACHE STRING "How the fuzzers are optimised")
 foreach(fuzzer load_fuzzer netlist_fuzzer model_fuzzer)
   add_executable(${fuzzer} EXCLUDE_FROM_ALL fuzz/${fuzzer}.cpp)
   tfhepp2_configure_test(${fuzzer} HEADER_ONLY)
-  target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer ${TFHEPP2_FUZZ_LEVEL})
   target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
 endforeach()
 # The system's Protocol Buffers need the system's standard library, so this one is built apart from the others.

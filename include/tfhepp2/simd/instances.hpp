@@ -15,7 +15,7 @@
   prefix template void multiply_blocks<MatrixShape<__VA_ARGS__>>(const OneMatrix<MatrixShape<__VA_ARGS__>>&, double*, \
                                                                  Lookahead&);
 
-/// A step that is unfolded by two bits.
+/// A step that is unfolded by two bits, or takes a block of three.
 #define TFHEPP2_UNFOLDED_PRODUCT(prefix, ...)                                                                          \
   prefix template void multiply_blocks<MatrixShape<__VA_ARGS__>>(const MonomialMatrices<MatrixShape<__VA_ARGS__>, 3>&, \
                                                                  double*, Lookahead&);
@@ -25,7 +25,7 @@
   prefix template void transform_polynomial<N>(const StoreBlock&, const std::int32_t*, double, double*); \
   TFHEPP2_PRODUCT(prefix, N, rank, 1)
 
-// For the tiny sets, `Gates`, `Circuit`, and the ring of `Integers` and `Standard` in turn.
+// For the tiny sets, `Gates` and `FastGates`, `Circuit`, and the ring of `Integers` and `Standard` in turn.
 #define TFHEPP2_PATH_INSTANCES(prefix, path)   \
   namespace tfhepp2::detail::path {            \
   TFHEPP2_PASSES(prefix, 256)                  \
@@ -33,6 +33,7 @@
   TFHEPP2_PRODUCT(prefix, 256, 4, 2)           \
   TFHEPP2_PRODUCT(prefix, 256, 6, 2)           \
   TFHEPP2_PASSES(prefix, 512)                  \
+  TFHEPP2_UNFOLDED_PRODUCT(prefix, 512, 4, 4)  \
   TFHEPP2_PRODUCT(prefix, 512, 4, 4)           \
   TFHEPP2_PRODUCT(prefix, 512, 6, 4)           \
   TFHEPP2_PASSES(prefix, 1024)                 \
