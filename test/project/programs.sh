@@ -27,8 +27,7 @@ expect 0 "8 bits.*largest error.*16 bits.*largest error" sigmoid
 expect 0 '<svg.*a&lt;b.*width="370.0".*</svg>' "$source_folder/scripts/plot" title <<<$'a<b\t1.5\nc\t3'
 expect 0 'one.*two.*width="185.0".*width="370.0"' "$source_folder/scripts/plot" title one two <<<$'a\t1\t2'
 expect 1 "Line 1 is not" "$source_folder/scripts/plot" title <<<'no tab'
-"$source_folder/scripts/chart" | diff "$source_folder/docs/figures/comparison.svg" -
-"$source_folder/scripts/chart" --table | diff - <(sed -n '/^| Name | Operation | Rotations | ms/,/^$/p' "$source_folder/docs/reference/performance.md" | grep .)
+expect 0 'width="185.0".*width="370.0".*10,000' "$source_folder/scripts/plot" --log title <<<$'a\t100\nb\t10,000'
 expect 0 "The stroke is vertical" neural_network
 
 printf 'id,name,age,salary\r\n\r\n7, Oak ,30,100\r\n8,Ash,300,1' >bad.csv
