@@ -119,3 +119,4 @@ tfhepp2_add_headers_alone(headers_alone ${headers})
 # Those that the manual tells users to include.
 list(FILTER headers INCLUDE REGEX "^tfhepp2/([a-z0-9]+|interop/[a-z]+|interop/tfhe_rs|poly/fftw|aes/aes|model/trees|model/network|netlist/netlist|threshold/threshold|threshold/key_share)\\.hpp$")
 tfhepp2_add_headers_alone(entry_headers_alone ${headers})
+target_compile_definitions(entry_headers_alone PRIVATE near= far=)  # as <windows.h> defines them

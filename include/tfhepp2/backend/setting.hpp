@@ -66,6 +66,11 @@ const Fingerprint& set_identity() {
   return fingerprint;
 }
 
+/// Inlined, it has GCC 12 warn of reading an empty optional.
+[[gnu::noinline]] inline Simd simd_of(const EvaluatorOptions& options) {
+  return options.simd ? require_supported(*options.simd) : default_simd();
+}
+
 /// Throws `SimdError` on a path that this CPU lacks, and `DeviceError` on a set that the device has no kernels for.
 template <class P>
 Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
@@ -89,7 +94,7 @@ Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
                   .set = set_identity<P>(),
                   .keys = key.keys(),
                   .has_trace = has_trace,
-                  .simd = options.simd ? require_supported(*options.simd) : default_simd(),
+                  .simd = simd_of(options),
                   .threads = threads,
                   .device = options.device};
   if constexpr (HasCircuitSet<P>) {

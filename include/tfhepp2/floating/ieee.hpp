@@ -112,15 +112,16 @@ Symbol<T> rounded(const Bit& is_negative, const Symbol<Exponent>& exponent, int 
   const auto lifted = exponent - cast<Exponent>(countl_zero(number)) + (offset + width - F::fraction - 2);
   const auto base = select(lifted < 0, 0, lifted);
   const auto distance = base - exponent + (1 - offset - Least);
-  constexpr auto near = static_cast<int>(std::bit_width(unsigned{Most - Least}));
+  constexpr auto shift_bits = static_cast<int>(std::bit_width(unsigned{Most - Least}));
   exceptions.is_infinite |= (lifted >= F::special_field - 1) & !exceptions.is_zero;
-  if constexpr (Most > width) exceptions.is_zero |= has_any<near, width_of<Symbol<Exponent>> - near>(distance);
+  if constexpr (Most > width)
+    exceptions.is_zero |= has_any<shift_bits, width_of<Symbol<Exponent>> - shift_bits>(distance);
 
   // An odd distance takes a rotation for each digit. So the number moves the last three places only once it is cut to
   // its significand, a digit below that, and the two above that may yet come down.
   constexpr int below = std::max(even_up(Most), 4);
   const auto wide = bits<Least - below, std::max(width - Least, F::width + 4) + below>(number) >>
-                    bits<-2, near>(bits<2, near - 2>(distance));
+                    bits<-2, shift_bits>(bits<2, shift_bits - 2>(distance));
   const auto moved = bits<below - 2, F::width + 6>(wide) >> bits<0, 2>(distance);
   const Bit is_inexact =
       has_any<0, below - 2>(wide) | cast<bool>(bits<below - 2, 4>(wide) & ((UInt<4>(2) << bits<0, 2>(distance)) - 1));
@@ -149,10 +150,11 @@ Symbol<T> sum(const Symbol<T>& a, const Symbol<T>& b) {
 
   constexpr int width = even_up(F::fraction + 6);
   // From `reach` on, all distances give the same sum. So one that is longer than `near` bits only fills those.
-  constexpr auto near = static_cast<int>(std::bit_width(unsigned{F::reach}));
+  constexpr auto shift_bits = static_cast<int>(std::bit_width(unsigned{F::reach}));
   const auto distance = large.exponent() - small.exponent();
   const auto moved = bits<-F::reach, F::width + F::reach>(small.significand()) >>
-                     select(has_any<near, F::field - near>(distance), (1 << near) - 1, bits<0, near>(distance));
+                     select(has_any<shift_bits, F::field - shift_bits>(distance), (1 << shift_bits) - 1,
+                            bits<0, shift_bits>(distance));
   const auto term =
       bits<-2, width>(bits<F::reach - 2, F::width + 2>(moved)) | cast<UInt<width>>(has_any<0, F::reach - 2>(moved));
   const auto total = bits<-4, width>(large.significand()) + select(subtracts, ~term, term) + subtracts;

@@ -17,8 +17,6 @@
 #undef WIN32_LEAN_AND_MEAN
 #endif
 
-#include <ntsecapi.h>  // after windows.h
-
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -34,13 +32,16 @@
 #include "tfhepp2/base/os/file_error.hpp"
 #include "tfhepp2/base/os/old_file.hpp"
 
+// This is RtlGenRandom. Its header, <ntsecapi.h>, would give every program global names such as `Network`.
+extern "C" BOOLEAN WINAPI SystemFunction036(PVOID buffer, ULONG size);
+
 namespace tfhepp2::detail::os {
 
 inline std::int64_t process_id() { return ::GetCurrentProcessId(); }
 
 /// Crypto++'s way would stop working once static objects are destroyed.
 inline void fill_with_entropy(std::span<std::uint8_t> bytes) {
-  if (::RtlGenRandom(bytes.data(), static_cast<ULONG>(bytes.size())) == 0)
+  if (::SystemFunction036(bytes.data(), static_cast<ULONG>(bytes.size())) == 0)
     throw EntropyError("the operating system gave no entropy");
 }
 

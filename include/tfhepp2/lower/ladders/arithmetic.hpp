@@ -208,9 +208,9 @@ inline constexpr LadderRules shift_rules{
       Flags x = w.bits(op.operands[0], std::max(op.shape().bits, op.operand_type(0).bits));
       const Flag fill = op.number == 0 && op.operand_type(0).is_signed ? x.back() : 0;
       const Flags distance = w.index(op.operands[1]);
-      const std::size_t near = index_bits(x.size());
-      for (std::size_t bit = 0; bit <= near; ++bit) {
-        const Flag moves = bit < near ? distance[bit] : w.flags.any(std::span(distance).subspan(near));
+      const std::size_t used_bits = index_bits(x.size());
+      for (std::size_t bit = 0; bit <= used_bits; ++bit) {
+        const Flag moves = bit < used_bits ? distance[bit] : w.flags.any(std::span(distance).subspan(used_bits));
         const Flags before = x;
         for (std::size_t i = 0; i < x.size(); ++i) {
           const std::size_t from = op.number == 1 ? i - (std::size_t{1} << bit) : i + (std::size_t{1} << bit);
