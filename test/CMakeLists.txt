@@ -16,9 +16,16 @@ tfhepp2_configure(stand_ins HEADER_ONLY)
 
 option(TFHEPP2_FULL_BUILD "Build the template tests for all their types" OFF)
 
+# These run the kernels of sets of their own, which are not precompiled, and which -Og leaves several times slower.
+set(kernel_tests aes_test bootstrap_test cuda_test keyswitch_test lut_test threshold_test)
+
 # tfhepp2_configure_test(TARGET [HEADER_ONLY]): the tests that link the precompiled library also share one parse of it.
 function(tfhepp2_configure_test target)
-  tfhepp2_configure(${target} LEVEL ${TFHEPP2_TEST_LEVEL} ${ARGN})
+  set(level ${TFHEPP2_TEST_LEVEL})
+  if(target IN_LIST kernel_tests AND level STREQUAL -Og)
+    set(level -O1)
+  endif()
+  tfhepp2_configure(${target} LEVEL ${level} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test ${PROJECT_SOURCE_DIR}/benchmark)
   target_compile_definitions(${target} PRIVATE TFHEPP2_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${TFHEPP2_FULL_BUILD}>:TFHEPP2_FULL_BUILD>)
