@@ -49,7 +49,7 @@ TEST_CASE("the output of a product, a ring switch or a tree may be either input,
   const auto trace = test::make_key<TraceKey<Ring, G>>(keys);
   const auto relinearization = test::make_key<RelinearizationKey<Ring, G>>(keys);
   const RingKeySwitchKey<Ring, Ring, G> same_ring(
-      SeededRingKeySwitchKey<Ring, Ring, G>::generate(keys.ring, keys.ring, keys.random, workspace), workspace);
+      RingKeySwitchKey<Ring, Ring, G>::Seeded::generate(keys.ring, keys.ring, keys.random, workspace), workspace);
   const Tree<P> tree({4, 4}, 2,
                      [](auto digits, std::size_t output) { return (digits[0] * digits[1] >> 2 * output) % 4; });
 

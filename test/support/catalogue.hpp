@@ -128,14 +128,14 @@ void for_each_saved_type(const Visit& visit) {
   visit("shake_switch_key",
         SeededKeySwitchKey<Short, P::Lwe, Gadget<2, 2, KeyRows::per_value, Masks::shake256>>::generate(
             short_key, client.lwe_key(), random, workspace));
-  visit("private_switch_key", SeededPrivateKeySwitchKey<Short, P::Lwe, Gadget<8, 2>, 2>::generate(
+  visit("private_switch_key", PrivateKeySwitchKey<Short, P::Lwe, Gadget<8, 2>, 2>::Seeded::generate(
                                   short_key, client.lwe_key(), std::array{3, -1}, random, workspace));
-  visit("ring_switch_key", SeededRingKeySwitchKey<Ring, Ring, G>::generate(ring_key, ring_key, random, workspace));
-  visit("automorphism_key", SeededAutomorphismKey<Ring, G, 5>::generate(ring_key, random, workspace));
-  visit("trace_key", SeededTraceKey<Narrow, Gadget<10, 1>>::generate(narrow_key, random, workspace));
-  visit("relinearization_key", SeededRelinearizationKey<Ring, G>::generate(ring_key, random, workspace));
-  visit("scheme_switch_key", SeededSchemeSwitchKey<Ring, G>::generate(ring_key, random, workspace));
-  visit("base_aware_key", SeededBaseAwareKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, random, workspace));
+  visit("ring_switch_key", RingKeySwitchKey<Ring, Ring, G>::Seeded::generate(ring_key, ring_key, random, workspace));
+  visit("automorphism_key", AutomorphismKey<Ring, G, 5>::Seeded::generate(ring_key, random, workspace));
+  visit("trace_key", TraceKey<Narrow, Gadget<10, 1>>::Seeded::generate(narrow_key, random, workspace));
+  visit("relinearization_key", RelinearizationKey<Ring, G>::Seeded::generate(ring_key, random, workspace));
+  visit("scheme_switch_key", SchemeSwitchKey<Ring, G>::Seeded::generate(ring_key, random, workspace));
+  visit("base_aware_key", BaseAwareKey<Narrow, Gadget<10, 1>, 2>::Seeded::generate(narrow_key, random, workspace));
   visit("array", client.encrypt_array(values, random));
   visit("fixed", client.encrypt_seeded(Fixed<3, 4>(-2.5625), random));
   visit("text", client.encrypt_seeded(Text<3>("ok"), random));
@@ -181,10 +181,10 @@ void for_each_saved_type(const Visit& visit) {
   visit("public_bit_list", asker.public_key(random).encrypt_compact(Int<5>(-6), random));
   visit("quiet_server_key", asker.server_key(tfhepp2::Keys::quiet, random));
 
-  visit("automorphism_keys",
-        SeededAutomorphismKeys<Ring, G, 2>::generate(ring_key, std::array<std::int64_t, 2>{-5, 25}, random, workspace));
+  visit("automorphism_keys", AutomorphismKeys<Ring, G, 2>::Seeded::generate(
+                                 ring_key, std::array<std::int64_t, 2>{-5, 25}, random, workspace));
   const auto write_index = [](std::span<std::int32_t> message, std::size_t index) { message[index] = 1; };
-  visit("trlev_key", SeededTrlevKey<Narrow, Gadget<10, 1>, 2>::generate(narrow_key, write_index, random, workspace));
+  visit("trlev_key", TrlevKey<Narrow, Gadget<10, 1>, 2>::Seeded::generate(narrow_key, write_index, random, workspace));
   visit("owning_rotation_key",
         SeededRotationKey<GoldenAutomorphisms>::generate(short_key, narrow_key, random, workspace));
 

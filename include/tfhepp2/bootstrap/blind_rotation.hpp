@@ -64,10 +64,7 @@ using OwnKeysOf = decltype(own_key_tuple<P>());
 
 /// The rows of a rotation key's TRGSW samples, one sample after the other.
 template <class P>
-class RotationRows : public SeededSamples<typename P::Ring, RotationTraits<P>::key_count * trgsw_rows<P>> {
- public:
-  using RotationRows::SeededRows::SeededRows;
-};
+using RotationRows = SeededSamples<typename P::Ring, RotationTraits<P>::key_count * trgsw_rows<P>>;
 
 }  // namespace detail
 

@@ -128,15 +128,6 @@ struct TableTypes<In, Out, P, std::tuple<Arguments...>> {
   }
 };
 
-template <class P>
-struct CircuitRing {
-  using Type = typename P::Ring;
-};
-template <HasCircuitSet P>
-struct CircuitRing<P> {
-  using Type = typename P::CircuitSet::Ring;
-};
-
 }  // namespace detail
 
 /// A function from an integer, or from a `std::pair` of them, to an integer or a `bool`. Up to 8 input bits it works
@@ -196,7 +187,7 @@ template <detail::WideInput In, class Out, class P>
 class EncryptedTable<In, Out, P> {
   using Types = detail::TableTypes<In, Out, P>;
   static constexpr bool is_tree = Types::bits <= detail::tree_table_bits;
-  using Ring = std::conditional_t<is_tree, typename P::Ring, typename detail::CircuitRing<P>::Type>;
+  using Ring = std::conditional_t<is_tree, typename P::Ring, typename detail::CircuitOf<P>::Ring>;
 
  public:
   using Input = In;

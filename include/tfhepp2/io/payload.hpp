@@ -154,6 +154,11 @@ struct Serializer {
                 "forms, and an Encrypted loads as a Ciphertext");
 };
 
+/// A nested class cannot be matched by a specialisation, so it names its own.
+template <class T>
+  requires requires { typename T::SavedAs; }
+struct Serializer<T> : T::SavedAs {};
+
 template <class T>
 concept LoadsFromSeeded = requires { typename Serializer<T>::Seeded; };
 

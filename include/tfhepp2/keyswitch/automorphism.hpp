@@ -39,29 +39,6 @@ void switch_image(Trlwe<Ring>& out, const Key& key, std::size_t index, std::size
 
 }  // namespace detail
 
-/// The stored form of the key for the automorphism X -> X^Exponent: the TRLevs of -S_u(X^Exponent).
-template <class Ring, class G, std::size_t Exponent>
-class SeededAutomorphismKey
-    : public detail::SeededTrlevs<SeededAutomorphismKey<Ring, G, Exponent>, Ring, G, Ring::rank> {
-  static_assert(Exponent % 2 == 1 && Exponent < 2 * Ring::degree,
-                "an automorphism's exponent must be odd and below twice the ring degree");
-
- public:
-  using SeededAutomorphismKey::SeededTrlevs::SeededTrlevs;
-
-  static SeededAutomorphismKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
-    return SeededAutomorphismKey::encrypt(key, random, workspace, [&](auto message, std::size_t u) {
-      detail::substitute_secret(message, key, u, Exponent);
-      return Ring::rank;
-    });
-  }
-};
-
-template <class Ring, class G, std::size_t Exponent>
-struct detail::Serializer<SeededAutomorphismKey<Ring, G, Exponent>>
-    : SeededSerializer<SeededAutomorphismKey<Ring, G, Exponent>, ObjectType::automorphism_key, Ring, G,
-                       Number<Exponent>> {};
-
 namespace noise {
 
 template <class Ring, class G>
@@ -74,11 +51,26 @@ inline constexpr double automorphism =
 /// An automorphism key, expanded for one SIMD path.
 template <class Ring, class G, std::size_t Exponent>
 class AutomorphismKey : public detail::MatrixKey<Ring, G, Ring::rank, 1> {
- public:
-  using Seeded = SeededAutomorphismKey<Ring, G, Exponent>;
+  static_assert(Exponent % 2 == 1 && Exponent < 2 * Ring::degree,
+                "an automorphism's exponent must be odd and below twice the ring degree");
 
-  AutomorphismKey(const SeededAutomorphismKey<Ring, G, Exponent>& seeded, Workspace& workspace,
-                  Simd simd = default_simd())
+ public:
+  /// The stored form of the key for the automorphism X -> X^Exponent: the TRLevs of -S_u(X^Exponent).
+  class Seeded : public detail::SeededTrlevs<Seeded, Ring, G, Ring::rank> {
+   public:
+    using Seeded::SeededTrlevs::SeededTrlevs;
+    using SavedAs =
+        detail::SeededSerializer<Seeded, detail::ObjectType::automorphism_key, Ring, G, detail::Number<Exponent>>;
+
+    static Seeded generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+      return Seeded::encrypt(key, random, workspace, [&](auto message, std::size_t u) {
+        detail::substitute_secret(message, key, u, Exponent);
+        return Ring::rank;
+      });
+    }
+  };
+
+  AutomorphismKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : AutomorphismKey::MatrixKey(seeded, workspace, simd) {}
 
   /// Turns each phase p(X) into p(X^Exponent), and adds `noise::automorphism<Ring, G>` variance. `out` may be `in`.

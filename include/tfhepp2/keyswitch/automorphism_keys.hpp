@@ -24,65 +24,56 @@ void substitute(Trlwe<Ring>& out, const Trlwe<Ring>& in, std::int64_t exponent, 
                                                          detail::odd_exponent(exponent, Ring::degree), simd, workspace);
 }
 
-/// The stored form of the keys for `Count` automorphisms, with their exponents.
-template <class Ring, class G, std::size_t Count>
-class SeededAutomorphismKeys
-    : public detail::SeededTrlevs<SeededAutomorphismKeys<Ring, G, Count>, Ring, G, Count * Ring::rank, true> {
-  using Base = detail::SeededTrlevs<SeededAutomorphismKeys, Ring, G, Count * Ring::rank, true>;
-
- public:
-  using Base::Base;
-  static constexpr std::size_t stored_bytes = Base::stored_bytes + Count * sizeof(std::uint32_t);
-
-  /// Exponents count modulo 2N. Throws `SizeError` unless there are `Count`, and `RangeError` on an even one.
-  static SeededAutomorphismKeys generate(const TrlweKey<Ring>& key, std::span<const std::int64_t> exponents,
-                                         Random& random, Workspace& workspace) {
-    detail::require_size("the exponents of AutomorphismKeys", exponents.size(), Count);
-    std::array<std::uint32_t, Count> odd{};
-    for (std::size_t i = 0; i < Count; ++i)
-      odd[i] = static_cast<std::uint32_t>(detail::odd_exponent(exponents[i], Ring::degree));
-    auto keys = Base::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
-      detail::substitute_secret(message, key, index % Ring::rank, odd[index / Ring::rank]);
-      return Ring::rank;
-    });
-    keys.exponents_ = odd;
-    return keys;
-  }
-
-  /// Each from 1 to 2N - 1.
-  [[nodiscard]] const std::array<std::uint32_t, Count>& exponents() const { return exponents_; }
-
- private:
-  friend detail::Serializer<SeededAutomorphismKeys>;
-  std::array<std::uint32_t, Count> exponents_{};
-};
-
-template <class Ring, class G, std::size_t Count>
-struct detail::Serializer<SeededAutomorphismKeys<Ring, G, Count>>
-    : SeededSerializer<SeededAutomorphismKeys<Ring, G, Count>, ObjectType::automorphism_keys, Ring, G, Number<Count>> {
-  using Keys = SeededAutomorphismKeys<Ring, G, Count>;
-
-  static void write(Writer& writer, const Keys& keys) {
-    Serializer::SeededSerializer::write(writer, keys);
-    writer.words(std::span(keys.exponents_));
-  }
-  static Keys read(Reader& reader) {
-    Keys keys = Serializer::SeededSerializer::read(reader);
-    reader.words(std::span(keys.exponents_));
-    if (std::ranges::any_of(keys.exponents_, [](std::uint32_t e) { return e % 2 == 0 || e >= 2 * Ring::degree; }))
-      throw CorruptFileError("the exponent of an automorphism is even, or too large");
-    return keys;
-  }
-};
-
 /// The keys for `Count` automorphisms, expanded for one SIMD path. They work on the torus and modulo a prime.
 template <class Ring, class G, std::size_t Count>
 class AutomorphismKeys : public detail::MatrixKey<Ring, G, Ring::rank, Count> {
  public:
-  using Seeded = SeededAutomorphismKeys<Ring, G, Count>;
+  /// The stored form of the keys for `Count` automorphisms, with their exponents.
+  class Seeded : public detail::SeededTrlevs<Seeded, Ring, G, Count * Ring::rank, true> {
+    using Base = detail::SeededTrlevs<Seeded, Ring, G, Count * Ring::rank, true>;
 
-  AutomorphismKeys(const SeededAutomorphismKeys<Ring, G, Count>& seeded, Workspace& workspace,
-                   Simd simd = default_simd())
+   public:
+    using Base::Base;
+    static constexpr std::size_t stored_bytes = Base::stored_bytes + Count * sizeof(std::uint32_t);
+
+    /// Exponents count modulo 2N. Throws `SizeError` unless there are `Count`, and `RangeError` on an even one.
+    static Seeded generate(const TrlweKey<Ring>& key, std::span<const std::int64_t> exponents, Random& random,
+                           Workspace& workspace) {
+      detail::require_size("the exponents of AutomorphismKeys", exponents.size(), Count);
+      std::array<std::uint32_t, Count> odd{};
+      for (std::size_t i = 0; i < Count; ++i)
+        odd[i] = static_cast<std::uint32_t>(detail::odd_exponent(exponents[i], Ring::degree));
+      auto keys = Base::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
+        detail::substitute_secret(message, key, index % Ring::rank, odd[index / Ring::rank]);
+        return Ring::rank;
+      });
+      keys.exponents_ = odd;
+      return keys;
+    }
+
+    /// Each from 1 to 2N - 1.
+    [[nodiscard]] const std::array<std::uint32_t, Count>& exponents() const { return exponents_; }
+
+    struct SavedAs
+        : detail::SeededSerializer<Seeded, detail::ObjectType::automorphism_keys, Ring, G, detail::Number<Count>> {
+      static void write(detail::Writer& writer, const Seeded& keys) {
+        SavedAs::SeededSerializer::write(writer, keys);
+        writer.words(std::span(keys.exponents_));
+      }
+      static Seeded read(detail::Reader& reader) {
+        Seeded keys = SavedAs::SeededSerializer::read(reader);
+        reader.words(std::span(keys.exponents_));
+        if (std::ranges::any_of(keys.exponents_, [](std::uint32_t e) { return e % 2 == 0 || e >= 2 * Ring::degree; }))
+          throw CorruptFileError("the exponent of an automorphism is even, or too large");
+        return keys;
+      }
+    };
+
+   private:
+    std::array<std::uint32_t, Count> exponents_{};
+  };
+
+  AutomorphismKeys(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : AutomorphismKeys::MatrixKey(seeded, workspace, simd), exponents_(seeded.exponents()) {}
 
   /// Turns each phase p(X) into p(X^exponent), and adds `noise::automorphism<Ring, G>` variance. `out` may be `in`.

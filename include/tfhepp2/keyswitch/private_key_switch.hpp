@@ -16,57 +16,6 @@
 
 namespace tfhepp2 {
 
-/// The stored form of a private key-switching key, into the LWE or ring struct `To`. For each z it has the rows of a
-/// `SeededKeySwitchKey` of F_z s, with -1 appended to s for the input's body.
-template <class From, class To, class G, std::size_t Maps = 1>
-class SeededPrivateKeySwitchKey : public detail::DigitRows<From, To, G>::template Seeded<Maps*(From::dimension + 1)> {
-  static_assert(Maps >= 1, "a private key switch needs at least one map");
-  using Rows = detail::DigitRows<From, To, G>;
-  using Base = typename Rows::template Seeded<Maps*(From::dimension + 1)>;
-  static constexpr std::size_t factor_size = detail::body_size<To>;
-
- public:
-  using Base::Base;
-
-  /// `factors` is the F_z, end to end: one integer each, or the N coefficients of a polynomial for a ring.
-  /// Throws `SizeError` on another length.
-  static SeededPrivateKeySwitchKey generate(const TlweKey<From>& from, const detail::SecretOf<To>& to,
-                                            std::span<const std::int32_t> factors, Random& random,
-                                            Workspace& workspace) {
-    using A = detail::Arithmetic<typename To::Torus>;
-    detail::require_size("the factors of a private key switch", factors.size(), Maps * factor_size);
-    const auto entropy = detail::Entropy::draw(random);
-    SeededPrivateKeySwitchKey key(entropy.mask);
-    detail::encrypt_rows<To>(key, to, entropy, workspace, [&] {
-      return [&](auto plain, std::size_t row) {
-        const std::size_t word = row / Rows::per_word % (From::dimension + 1);
-        const auto* factor = factors.data() + row / Rows::per_word / (From::dimension + 1) * factor_size;
-        const auto weight =
-            A::multiply(A::from_integer(word < From::dimension ? from.coefficients()[word] : -1), Rows::weight(row));
-        for (std::size_t i = 0; i < factor_size; ++i) {
-          plain[detail::mask_size<To> + i] = A::multiply(A::from_integer(factor[i]), weight);
-        }
-      };
-    });
-    return key;
-  }
-
-  /// The key with F_u = -S_u, from a ring's extracted key back to that ring. It makes the mask rows of a TRGSW.
-  static SeededPrivateKeySwitchKey generate(const detail::SecretOf<To>& key, Random& random, Workspace& workspace)
-    requires(detail::IsRing<To> && Maps == To::rank)
-  {
-    const auto secret = key.extracted().coefficients();
-    detail::SecretBuffer<std::int32_t> negated(secret.size());
-    std::transform(secret.begin(), secret.end(), negated.data(), [](std::int32_t s) { return -s; });
-    return generate(key.extracted(), key, negated.span(), random, workspace);
-  }
-};
-
-template <class From, class To, class G, std::size_t Maps>
-struct detail::Serializer<SeededPrivateKeySwitchKey<From, To, G, Maps>>
-    : SeededSerializer<SeededPrivateKeySwitchKey<From, To, G, Maps>, ObjectType::private_key_switch_key, From, To, G,
-                       Number<Maps>> {};
-
 namespace noise {
 
 /// What one map adds to a coefficient where its factor is `factor`. The input's variance is multiplied by its square.
@@ -84,16 +33,60 @@ constexpr double private_key_switch(double factor) {
 /// A private key-switching key, ready for one SIMD path. Immutable, so threads may share it.
 template <class From, class To, class G, std::size_t Maps = 1>
 class PrivateKeySwitchKey {
+  static_assert(Maps >= 1, "a private key switch needs at least one map");
   using Table = detail::DigitTable<From, To, G, From::dimension + 1>;
   using Out = detail::SampleOf<To>;
   static_assert(!detail::SwitchGadgetTraits<G, From, To>::trimmed, "a private key switch takes no KeyWords::trimmed");
 
  public:
-  using Seeded = SeededPrivateKeySwitchKey<From, To, G, Maps>;
+  /// The stored form of a private key-switching key, into the LWE or ring struct `To`. For each z it has the rows of a
+  /// `SeededKeySwitchKey` of F_z s, with -1 appended to s for the input's body.
+  class Seeded : public detail::DigitRows<From, To, G>::template Seeded<Maps*(From::dimension + 1)> {
+    using Rows = detail::DigitRows<From, To, G>;
+    using Base = typename Rows::template Seeded<Maps*(From::dimension + 1)>;
+    static constexpr std::size_t factor_size = detail::body_size<To>;
+
+   public:
+    using Base::Base;
+    using SavedAs =
+        detail::SeededSerializer<Seeded, detail::ObjectType::private_key_switch_key, From, To, G, detail::Number<Maps>>;
+
+    /// `factors` is the F_z, end to end: one integer each, or the N coefficients of a polynomial for a ring.
+    /// Throws `SizeError` on another length.
+    static Seeded generate(const TlweKey<From>& from, const detail::SecretOf<To>& to,
+                           std::span<const std::int32_t> factors, Random& random, Workspace& workspace) {
+      using A = detail::Arithmetic<typename To::Torus>;
+      detail::require_size("the factors of a private key switch", factors.size(), Maps * factor_size);
+      const auto entropy = detail::Entropy::draw(random);
+      Seeded key(entropy.mask);
+      detail::encrypt_rows<To>(key, to, entropy, workspace, [&] {
+        return [&](auto plain, std::size_t row) {
+          const std::size_t word = row / Rows::per_word % (From::dimension + 1);
+          const auto* factor = factors.data() + row / Rows::per_word / (From::dimension + 1) * factor_size;
+          const auto weight =
+              A::multiply(A::from_integer(word < From::dimension ? from.coefficients()[word] : -1), Rows::weight(row));
+          for (std::size_t i = 0; i < factor_size; ++i) {
+            plain[detail::mask_size<To> + i] = A::multiply(A::from_integer(factor[i]), weight);
+          }
+        };
+      });
+      return key;
+    }
+
+    /// The key with F_u = -S_u, from a ring's extracted key back to that ring. It makes the mask rows of a TRGSW.
+    static Seeded generate(const detail::SecretOf<To>& key, Random& random, Workspace& workspace)
+      requires(detail::IsRing<To> && Maps == To::rank)
+    {
+      const auto secret = key.extracted().coefficients();
+      detail::SecretBuffer<std::int32_t> negated(secret.size());
+      std::transform(secret.begin(), secret.end(), negated.data(), [](std::int32_t s) { return -s; });
+      return generate(key.extracted(), key, negated.span(), random, workspace);
+    }
+  };
+
   static constexpr std::size_t memory_bytes = Maps * Table::memory_bytes;
 
-  PrivateKeySwitchKey(const SeededPrivateKeySwitchKey<From, To, G, Maps>& seeded, Workspace& workspace,
-                      Simd simd = default_simd()) {
+  PrivateKeySwitchKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd()) {
     tables_->reserve(Maps);
     for (std::size_t z = 0; z < Maps; ++z) tables_->emplace_back(seeded, z * Seeded::row_count / Maps, workspace, simd);
   }

@@ -10,29 +10,6 @@
 
 namespace tfhepp2 {
 
-/// The stored form of a key that switches ring samples from `From` to `To`, which may differ in rank. It is the TRLevs
-/// of -S_u under the output key, S being the input key.
-template <class From, class To, class G>
-class SeededRingKeySwitchKey : public detail::SeededTrlevs<SeededRingKeySwitchKey<From, To, G>, To, G, From::rank> {
-  static_assert(From::degree == To::degree && std::is_same_v<typename From::Torus, typename To::Torus>,
-                "a ring key switch needs two rings of one degree and one torus");
-
- public:
-  using SeededRingKeySwitchKey::SeededTrlevs::SeededTrlevs;
-
-  static SeededRingKeySwitchKey generate(const TrlweKey<From>& from, const TrlweKey<To>& to, Random& random,
-                                         Workspace& workspace) {
-    return SeededRingKeySwitchKey::encrypt(to, random, workspace, [&](auto message, std::size_t u) {
-      detail::negate_secret(message, from, u);
-      return To::rank;
-    });
-  }
-};
-
-template <class From, class To, class G>
-struct detail::Serializer<SeededRingKeySwitchKey<From, To, G>>
-    : SeededSerializer<SeededRingKeySwitchKey<From, To, G>, ObjectType::ring_key_switch_key, From, To, G> {};
-
 namespace noise {
 
 template <class From, class To, class G>
@@ -45,10 +22,26 @@ inline constexpr double ring_key_switch =
 /// variance, and throw `SizeError` if their spans differ in length or overlap at an offset. `out` may be `in`.
 template <class From, class To, class G>
 class RingKeySwitchKey : public detail::MatrixKey<To, G, From::rank, 1> {
- public:
-  using Seeded = SeededRingKeySwitchKey<From, To, G>;
+  static_assert(From::degree == To::degree && std::is_same_v<typename From::Torus, typename To::Torus>,
+                "a ring key switch needs two rings of one degree and one torus");
 
-  RingKeySwitchKey(const SeededRingKeySwitchKey<From, To, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+ public:
+  /// The stored form of a key that switches ring samples from `From` to `To`, which may differ in rank. It is the
+  /// TRLevs of -S_u under the output key, S being the input key.
+  class Seeded : public detail::SeededTrlevs<Seeded, To, G, From::rank> {
+   public:
+    using Seeded::SeededTrlevs::SeededTrlevs;
+    using SavedAs = detail::SeededSerializer<Seeded, detail::ObjectType::ring_key_switch_key, From, To, G>;
+
+    static Seeded generate(const TrlweKey<From>& from, const TrlweKey<To>& to, Random& random, Workspace& workspace) {
+      return Seeded::encrypt(to, random, workspace, [&](auto message, std::size_t u) {
+        detail::negate_secret(message, from, u);
+        return To::rank;
+      });
+    }
+  };
+
+  RingKeySwitchKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : RingKeySwitchKey::MatrixKey(seeded, workspace, simd) {}
 
   friend void key_switch(detail::Batch<Trlwe<To>> out, const RingKeySwitchKey& key, detail::Batch<const Trlwe<From>> in,

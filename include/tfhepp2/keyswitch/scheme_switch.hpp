@@ -9,25 +9,6 @@
 
 namespace tfhepp2 {
 
-/// The stored form of the key that multiplies a phase by -S_u. TRLev `u * k + v` encrypts S_u S_v.
-template <class Ring, class G>
-class SeededSchemeSwitchKey
-    : public detail::SeededTrlevs<SeededSchemeSwitchKey<Ring, G>, Ring, G, Ring::rank * Ring::rank> {
- public:
-  using SeededSchemeSwitchKey::SeededTrlevs::SeededTrlevs;
-
-  static SeededSchemeSwitchKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
-    return SeededSchemeSwitchKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
-      detail::negate_secret(message, key, index % Ring::rank);
-      return index / Ring::rank;
-    });
-  }
-};
-
-template <class Ring, class G>
-struct detail::Serializer<SeededSchemeSwitchKey<Ring, G>>
-    : SeededSerializer<SeededSchemeSwitchKey<Ring, G>, ObjectType::scheme_switch_key, Ring, G> {};
-
 namespace noise {
 
 /// The mean variance that a scheme switch adds to `noise_model::times_secret` of its input's.
@@ -47,9 +28,21 @@ inline constexpr double scheme_switch = [] {
 template <class Ring, class G>
 class SchemeSwitchKey : public detail::MatrixKey<Ring, G, Ring::rank, Ring::rank> {
  public:
-  using Seeded = SeededSchemeSwitchKey<Ring, G>;
+  /// The stored form of the key that multiplies a phase by -S_u. TRLev `u * k + v` encrypts S_u S_v.
+  class Seeded : public detail::SeededTrlevs<Seeded, Ring, G, Ring::rank * Ring::rank> {
+   public:
+    using Seeded::SeededTrlevs::SeededTrlevs;
+    using SavedAs = detail::SeededSerializer<Seeded, detail::ObjectType::scheme_switch_key, Ring, G>;
 
-  SchemeSwitchKey(const SeededSchemeSwitchKey<Ring, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+    static Seeded generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+      return Seeded::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
+        detail::negate_secret(message, key, index % Ring::rank);
+        return index / Ring::rank;
+      });
+    }
+  };
+
+  SchemeSwitchKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : SchemeSwitchKey::MatrixKey(seeded, workspace, simd) {}
 
   /// Multiplies each phase by -S_u. `out` may be `in`. Throws `RangeError` unless `u` is below the rank, and

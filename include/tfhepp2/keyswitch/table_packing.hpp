@@ -11,37 +11,6 @@
 
 namespace tfhepp2 {
 
-/// The stored form of the base-aware key of Guimaraes, Borin and Aranha, "Revisiting the Functional Bootstrap in TFHE",
-/// for tables of `Bits` bits: the rows of a `SeededKeySwitchKey`, each times the box of message 0. The paper stores
-/// them for every box. Those are rotations of the first, so this key is 2^Bits times smaller.
-template <class Ring, class G, unsigned Bits>
-class SeededBaseAwareKey
-    : public detail::DigitRows<Extracted<Ring>, Ring, G>::template Seeded<Ring::rank * Ring::degree> {
-  using Rows = detail::DigitRows<Extracted<Ring>, Ring, G>;
-  using Base = typename Rows::template Seeded<Ring::rank * Ring::degree>;
-
- public:
-  using Base::Base;
-
-  static SeededBaseAwareKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
-    using A = detail::Arithmetic<typename Ring::Torus>;
-    const auto entropy = detail::Entropy::draw(random);
-    SeededBaseAwareKey rows(entropy.mask);
-    detail::encrypt_rows<Ring>(rows, key, entropy, workspace, [&] {
-      return [&](auto plain, std::size_t row) {
-        const auto secret = A::from_integer(key.extracted().coefficients()[row / Rows::per_word]);
-        std::fill_n(plain.data() + detail::mask_size<Ring>, Ring::degree >> Bits,
-                    A::multiply(secret, Rows::weight(row)));
-      };
-    });
-    return rows;
-  }
-};
-
-template <class Ring, class G, unsigned Bits>
-struct detail::Serializer<SeededBaseAwareKey<Ring, G, Bits>>
-    : SeededSerializer<SeededBaseAwareKey<Ring, G, Bits>, ObjectType::base_aware_key, Ring, G, Number<Bits>> {};
-
 /// A base-aware key, ready for one SIMD path. `pack_table` uses it.
 template <class Ring, class G, unsigned Bits>
 class BaseAwareKey {
@@ -51,10 +20,35 @@ class BaseAwareKey {
   using Table = detail::DigitTable<From, Ring, G, From::dimension>;
 
  public:
-  using Seeded = SeededBaseAwareKey<Ring, G, Bits>;
+  /// The stored form of the base-aware key of Guimaraes, Borin and Aranha, "Revisiting the Functional Bootstrap in
+  /// TFHE", for tables of `Bits` bits: the rows of a `SeededKeySwitchKey`, each times the box of message 0. The paper
+  /// stores them for every box. Those are rotations of the first, so this key is 2^Bits times smaller.
+  class Seeded : public detail::DigitRows<Extracted<Ring>, Ring, G>::template Seeded<Ring::rank * Ring::degree> {
+    using Rows = detail::DigitRows<Extracted<Ring>, Ring, G>;
+    using Base = typename Rows::template Seeded<Ring::rank * Ring::degree>;
+
+   public:
+    using Base::Base;
+    using SavedAs = detail::SeededSerializer<Seeded, detail::ObjectType::base_aware_key, Ring, G, detail::Number<Bits>>;
+
+    static Seeded generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+      using A = detail::Arithmetic<typename Ring::Torus>;
+      const auto entropy = detail::Entropy::draw(random);
+      Seeded rows(entropy.mask);
+      detail::encrypt_rows<Ring>(rows, key, entropy, workspace, [&] {
+        return [&](auto plain, std::size_t row) {
+          const auto secret = A::from_integer(key.extracted().coefficients()[row / Rows::per_word]);
+          std::fill_n(plain.data() + detail::mask_size<Ring>, Ring::degree >> Bits,
+                      A::multiply(secret, Rows::weight(row)));
+        };
+      });
+      return rows;
+    }
+  };
+
   static constexpr std::size_t memory_bytes = Table::memory_bytes;
 
-  BaseAwareKey(const SeededBaseAwareKey<Ring, G, Bits>& seeded, Workspace& workspace, Simd simd = default_simd())
+  BaseAwareKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : table_(seeded, 0, workspace, simd) {}
 
   /// Moves each `in[i]` to the first N / 2^Bits coefficients of a ring sample.

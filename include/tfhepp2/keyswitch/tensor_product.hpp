@@ -93,34 +93,27 @@ void tensor_terms(backend::Fft /*method*/, std::uint64_t* terms, const Trlwe<Rin
 
 }  // namespace detail
 
-/// The stored form of a relinearisation key: the TRLevs of S_u S_v for u <= v, ordered by v and then by u.
-template <class Ring, class G>
-class SeededRelinearizationKey
-    : public detail::SeededTrlevs<SeededRelinearizationKey<Ring, G>, Ring, G, detail::pair_count(Ring::rank)> {
- public:
-  using SeededRelinearizationKey::SeededTrlevs::SeededTrlevs;
-
-  static SeededRelinearizationKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
-    return SeededRelinearizationKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
-      std::size_t v = 0;
-      while (detail::pair_count(v + 1) <= index) ++v;
-      detail::negate_secret(message, key, v);
-      return index - detail::pair_count(v);
-    });
-  }
-};
-
-template <class Ring, class G>
-struct detail::Serializer<SeededRelinearizationKey<Ring, G>>
-    : SeededSerializer<SeededRelinearizationKey<Ring, G>, ObjectType::relinearization_key, Ring, G> {};
-
 /// A relinearisation key, expanded for one SIMD path.
 template <class Ring, class G>
 class RelinearizationKey : public detail::MatrixKey<Ring, G, detail::pair_count(Ring::rank), 1> {
  public:
-  using Seeded = SeededRelinearizationKey<Ring, G>;
+  /// The stored form of a relinearisation key: the TRLevs of S_u S_v for u <= v, ordered by v and then by u.
+  class Seeded : public detail::SeededTrlevs<Seeded, Ring, G, detail::pair_count(Ring::rank)> {
+   public:
+    using Seeded::SeededTrlevs::SeededTrlevs;
+    using SavedAs = detail::SeededSerializer<Seeded, detail::ObjectType::relinearization_key, Ring, G>;
 
-  RelinearizationKey(const SeededRelinearizationKey<Ring, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+    static Seeded generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+      return Seeded::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
+        std::size_t v = 0;
+        while (detail::pair_count(v + 1) <= index) ++v;
+        detail::negate_secret(message, key, v);
+        return index - detail::pair_count(v);
+      });
+    }
+  };
+
+  RelinearizationKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : RelinearizationKey::MatrixKey(seeded, workspace, simd) {}
 };
 

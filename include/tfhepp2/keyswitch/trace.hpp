@@ -17,25 +17,6 @@
 
 namespace tfhepp2 {
 
-/// The stored form of the automorphism keys for the exponents 3, 5, 9, ..., N + 1.
-template <class Ring, class G>
-class SeededTraceKey
-    : public detail::SeededTrlevs<SeededTraceKey<Ring, G>, Ring, G, Ring::rank * detail::exact_log2(Ring::degree)> {
- public:
-  using SeededTraceKey::SeededTrlevs::SeededTrlevs;
-
-  static SeededTraceKey generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
-    return SeededTraceKey::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
-      detail::substitute_secret(message, key, index % Ring::rank, (std::size_t{2} << index / Ring::rank) + 1);
-      return Ring::rank;
-    });
-  }
-};
-
-template <class Ring, class G>
-struct detail::Serializer<SeededTraceKey<Ring, G>>
-    : SeededSerializer<SeededTraceKey<Ring, G>, ObjectType::trace_key, Ring, G> {};
-
 template <class Ring, class G>
 class TraceKey;
 
@@ -62,7 +43,20 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   static constexpr std::size_t n = Ring::degree;
 
  public:
-  using Seeded = SeededTraceKey<Ring, G>;
+  /// The stored form of the automorphism keys for the exponents 3, 5, 9, ..., N + 1.
+  class Seeded : public detail::SeededTrlevs<Seeded, Ring, G, Ring::rank * detail::exact_log2(Ring::degree)> {
+   public:
+    using Seeded::SeededTrlevs::SeededTrlevs;
+    using SavedAs = detail::SeededSerializer<Seeded, detail::ObjectType::trace_key, Ring, G>;
+
+    static Seeded generate(const TrlweKey<Ring>& key, Random& random, Workspace& workspace) {
+      return Seeded::encrypt(key, random, workspace, [&](auto message, std::size_t index) {
+        detail::substitute_secret(message, key, index % Ring::rank, (std::size_t{2} << index / Ring::rank) + 1);
+        return Ring::rank;
+      });
+    }
+  };
+
   /// What both conversions add, however many samples are packed.
   static constexpr noise_model::RingNoise added_noise =
       noise_model::trace(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value);
@@ -70,7 +64,7 @@ class TraceKey : public detail::MatrixKey<Ring, G, Ring::rank, detail::exact_log
   static constexpr double excess_times_secret =
       detail::trace_times_secret_excess(ring_shape<Ring>, detail::RingGadgetTraits<G, Ring>::value);
 
-  TraceKey(const SeededTraceKey<Ring, G>& seeded, Workspace& workspace, Simd simd = default_simd())
+  TraceKey(const Seeded& seeded, Workspace& workspace, Simd simd = default_simd())
       : TraceKey::MatrixKey(seeded, workspace, simd) {}
 
   /// Packs each group of p = `in.size() / out.size()` samples into one: sample z goes to coefficient z N / bit_ceil(p),

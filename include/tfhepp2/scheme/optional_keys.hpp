@@ -130,20 +130,22 @@ using LadderKeysOf = std::conditional_t<HasLadders<P>, LadderKeys<typename P::Ri
 template <class P>
 using QuietKeyOf = std::conditional_t<HasQuiet<P>, RotationKey<QuietSet<P>>, NoKey>;
 
-/// The types of the keys of a set's `CircuitSet`. `Loop` leads from a circuit bootstrap's outputs to the next one's
+/// The ring and the keys of a set's `CircuitSet`. `Loop` leads from a circuit bootstrap's outputs to the next one's
 /// inputs.
 template <class P>
 struct CircuitOf {
   static_assert(checked_circuit_set<P>);
+  using Ring = typename P::Ring;
   using Key = NoKey;
   using Loop = NoKey;
   using Zeros = NoKey;
 };
 template <HasCircuitSet P>
 struct CircuitOf<P> {
+  using Ring = typename P::CircuitSet::Ring;
   using Key = CircuitKeys<P>;
   using Loop = typename BootstrapKey<typename P::CircuitSet>::KeySwitch;
-  using Zeros = ZeroSource<typename P::CircuitSet::Ring>;
+  using Zeros = ZeroSource<Ring>;
 };
 
 /// The stored form of a key that may be absent. It is shared, so that an evaluator can keep it without a copy.
