@@ -12,6 +12,9 @@
 
 namespace tfhepp2::detail {
 
+/// A tag, so that generating a key never branches on a seed: the test of constant time takes each for a secret.
+struct WithOwnMasks {};
+
 /// Stands in place of the seed of rows that were made elsewhere, and so have masks of their own.
 inline constexpr Seed no_seed = [] {
   Seed seed{};
@@ -29,8 +32,8 @@ class SeededRows {
   static constexpr std::uint64_t mask_bytes = std::uint64_t{Rows} * MaskSize * sizeof(Torus);
   static constexpr std::size_t stored_bytes = sizeof(Seed) + Rows * BodySize * sizeof(Torus);
 
-  explicit SeededRows(const Seed& mask_seed)
-      : mask_seed_(mask_seed), masks_(mask_seed == no_seed ? Rows * MaskSize : 0) {}
+  explicit SeededRows(const Seed& mask_seed) : mask_seed_(mask_seed), masks_(0) {}
+  explicit SeededRows(WithOwnMasks /*tag*/) : mask_seed_(no_seed), masks_(Rows * MaskSize) {}
 
   [[nodiscard]] const Seed& mask_seed() const { return mask_seed_; }
   [[nodiscard]] std::span<Torus> bodies() { return bodies_.span(); }
@@ -62,7 +65,7 @@ class SeededRows {
   template <class Derived>
   static Derived adopt(std::span<const Torus> words) {
     require_size("from_words", words.size(), Rows * (MaskSize + BodySize));
-    Derived rows(no_seed);
+    Derived rows(WithOwnMasks{});
     for (std::size_t row = 0; row < Rows; ++row) {
       const auto sample = words.subspan(row * (MaskSize + BodySize));
       std::copy_n(sample.data(), MaskSize, rows.given_masks().data() + row * MaskSize);

@@ -66,7 +66,7 @@ struct SeededSerializer : SerializerBase<Type, Parts...> {
     Seed seed{};
     reader.words(std::span(seed));
     if (seed == no_seed) reader.require(T::mask_bytes);
-    T object(seed);
+    T object = seed == no_seed ? T(WithOwnMasks{}) : T(seed);
     reader.words(object.bodies());
     reader.words(object.given_masks());
     return object;
