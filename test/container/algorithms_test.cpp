@@ -68,10 +68,12 @@ void check_searches(Session<>& s, const std::vector<Row>& rows, std::int8_t key)
 
 void check_order(Session<>& s, const std::vector<Row>& rows) {
   auto bound = s.evaluator.bind(s.client.encrypt(rows));
-  auto rising = rows;
-  auto falling = rows;
-  std::ranges::stable_sort(rising, {}, &Row::key);
-  std::ranges::stable_sort(falling, std::greater{}, &Row::key);
+  std::vector<Row> rising;
+  std::vector<Row> falling;
+  for (const Row& row : rows) {  // equal keys keep their order
+    rising.insert(std::ranges::upper_bound(rising, row.key, {}, &Row::key), row);
+    falling.insert(std::ranges::upper_bound(falling, row.key, std::greater{}, &Row::key), row);
+  }
   falling.resize(std::min<std::size_t>(rows.size(), 3));
 
   CHECK(s.out(argmin(bound, &Row::key)) == place(rows, std::ranges::min_element(rows, {}, &Row::key)));

@@ -31,7 +31,7 @@ inline constexpr UntypedSet untyped_set{.shape = set_shape<P>,
 /// The rows must outlive the result.
 template <class Torus, std::size_t Rows, std::size_t MaskSize, std::size_t BodySize, Masks M>
 UntypedRows untyped_rows(const SeededRows<Torus, Rows, MaskSize, BodySize, M>& rows) {
-  const auto expand = [&rows]([[maybe_unused]] std::span<std::uint64_t> words, [[maybe_unused]] std::size_t row) {
+  const auto expand = [&]([[maybe_unused]] std::span<std::uint64_t> words, [[maybe_unused]] std::size_t row) {
     if constexpr (TorusWord<Torus>) {  // no device takes a set modulo a prime
       std::vector<Torus> own(words.size());
       rows.expand_row(own, row);

@@ -32,6 +32,29 @@ constexpr bool holds(IntegerShape wide, IntegerShape narrow) {
 
 /// A clear integer of any size, in two's complement. Up to 320 bits it allocates nothing.
 class WideInteger {
+  // These stand first, since Clang 19 cannot evaluate a member template that is defined after its caller.
+  static constexpr std::size_t low_words = 5;
+
+  /// A number that has at most so many bits, its sign among them. `word_at` is called from the lowest word up.
+  template <class WordAt>
+  static constexpr WideInteger of_words(std::size_t bits, WordAt word_at) {
+    WideInteger result;
+    for (std::size_t i = 0; i < low_words; ++i) result.low_[i] = word_at(i);
+    for (std::size_t i = low_words; 64 * i < bits; ++i) result.high_.push_back(word_at(i));
+    return result;
+  }
+
+  template <class WordAt>
+  static constexpr WideInteger of_shape(IntegerShape shape, const WordAt& word_at) {
+    const unsigned top = shape.bits - 1;
+    const std::uint64_t sign = shape.is_signed && shape.bits > 0 ? 0 - (word_at(top / 64) >> top % 64 & 1U) : 0;
+    return of_words(shape.bits + 1, [&](std::size_t i) {
+      if (i != shape.bits / 64) return i < shape.bits / 64 ? word_at(i) : sign;
+      const std::uint64_t kept = (std::uint64_t{1} << shape.bits % 64) - 1;
+      return (word_at(i) & kept) | (sign & ~kept);
+    });
+  }
+
  public:
   constexpr WideInteger() = default;
 
@@ -164,28 +187,6 @@ class WideInteger {
   }
 
  private:
-  static constexpr std::size_t low_words = 5;
-
-  /// A number that has at most so many bits, its sign among them. `word_at` is called from the lowest word up.
-  template <class WordAt>
-  static constexpr WideInteger of_words(std::size_t bits, WordAt word_at) {
-    WideInteger result;
-    for (std::size_t i = 0; i < low_words; ++i) result.low_[i] = word_at(i);
-    for (std::size_t i = low_words; 64 * i < bits; ++i) result.high_.push_back(word_at(i));
-    return result;
-  }
-
-  template <class WordAt>
-  static constexpr WideInteger of_shape(IntegerShape shape, const WordAt& word_at) {
-    const unsigned top = shape.bits - 1;
-    const std::uint64_t sign = shape.is_signed && shape.bits > 0 ? 0 - (word_at(top / 64) >> top % 64 & 1U) : 0;
-    return of_words(shape.bits + 1, [&](std::size_t i) {
-      if (i != shape.bits / 64) return i < shape.bits / 64 ? word_at(i) : sign;
-      const std::uint64_t kept = (std::uint64_t{1} << shape.bits % 64) - 1;
-      return (word_at(i) & kept) | (sign & ~kept);
-    });
-  }
-
   /// a + b or, if `subtracts` is 1, a + ~b + 1.
   static constexpr WideInteger added(const WideInteger& a, const WideInteger& b, std::uint64_t subtracts) {
     Uint128 sum = Uint128{subtracts} << 64U;

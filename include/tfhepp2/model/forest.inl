@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <utility>
@@ -17,9 +18,12 @@ class Forest final : public Scorer {
   TFHEPP2_RARE Forest(const ModelCodes& codes, std::vector<RankTree> trees) : outputs_(codes.scores.size()) {
     const auto layout = std::make_shared<const RankLayout>(codes);
     const auto place = [](const RankTree& tree) { return std::pair{tree.output, tree.width}; };
-    std::ranges::stable_sort(trees, {}, place);
+    // Equal places keep their order. With libstdc++ 12, Clang 19 warns inside `std::stable_sort`.
+    std::multimap<std::pair<std::size_t, std::size_t>, RankTree*> sorted;
+    for (RankTree& tree : trees) sorted.emplace(place(tree), &tree);
     std::size_t depth = 0;  // the CMUXes whose noise the last grove's sum has
-    for (RankTree& tree : trees) {
+    for (const auto& entry : sorted) {
+      RankTree& tree = *entry.second;
       std::size_t steps = 0;
       const auto split = [&](const RankTree::Node& node, std::size_t below, std::size_t above) {
         steps += layout->fields()[node.field].steps();
