@@ -38,8 +38,11 @@ Measured measure(const Program& program, bool is_public = false) {
       return s.evaluator.bind(is_public ? s.client.public_key().encrypt_compact(values)
                                         : s.client.encrypt_compact(values));
     };
-    const Word result = program(upload(std::vector<std::uint64_t>(16)), upload(std::vector(16, UINT64_MAX)),
-                                upload(std::vector(256, true)));
+    // In this order, the ones are the word of a product, and the zeros its ladder. A word of zeros adds no noise.
+    const Bits flags = upload(std::vector(256, true));
+    const Words ones = upload(std::vector(16, UINT64_MAX));
+    const Words zeros = upload(std::vector<std::uint64_t>(16));
+    const Word result = program(zeros, ones, flags);
     const auto reply = run_reply({&detail::Access::handle(result), 1}, detail::BitLayout({{0, 64, 64}}, 1));
     if (!reply) return {};
     Trlwe<P::Ring> page;
