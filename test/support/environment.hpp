@@ -42,7 +42,7 @@ void check_any_environment(const Compute& compute) {
 #endif
           body();
         };
-        on_each_thread([&] {
+        const auto set_environment = [&] {
           std::feclearexcept(FE_ALL_EXCEPT);
           std::fesetround(rounding);
           if (rounding == FE_TONEAREST) return;
@@ -50,7 +50,9 @@ void check_any_environment(const Compute& compute) {
 #ifdef __x86_64__
           _mm_setcsr(_mm_getcsr() | 0x8040U);  // subnormal numbers count as zero
 #endif
-        });
+        };
+        on_each_thread(set_environment);
+        set_environment();  // LLVM's OpenMP undoes this thread's changes at the end of a region
         const auto before = floating_point_state();
         bytes = compute();
         on_each_thread([&] { kept = kept && floating_point_state() == before; });

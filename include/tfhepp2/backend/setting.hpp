@@ -9,6 +9,7 @@
 #include "tfhepp2/backend/cpu/ladders.hpp"
 #include "tfhepp2/backend/options.hpp"
 #include "tfhepp2/backend/untyped_key.hpp"
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/keyswitch/table_packing.hpp"
 #include "tfhepp2/params/cost_model.hpp"
 #include "tfhepp2/params/ring_noise.hpp"
@@ -20,7 +21,8 @@ template <class Entity>
 inline constexpr std::size_t bytes_of = Entity::word_count * sizeof(typename Entity::Torus);
 
 template <class P>
-constexpr Model model_of(const EvaluatorOptions& options) {
+Model model_of(const EvaluatorOptions& options) {
+  const DefaultFloatingPoint environment;
   constexpr SetShape set = set_shape<P>;
   constexpr auto budget = noise::heavy_budget<P>;
   // On a set for integers each rotation's test vector gets a mark of its own, which is an error of at most the gadget's
@@ -74,6 +76,7 @@ const Fingerprint& set_identity() {
 /// Throws `SimdError` on a path that this CPU lacks, and `DeviceError` on a set that the device has no kernels for.
 template <class P>
 Setting setting_of(const ServerKey<P>& key, const EvaluatorOptions& options) {
+  const DefaultFloatingPoint environment;
   Model model = model_of<P>(options);
   model.rotates = key.keys() != Keys::requests;
   // With no key to rotate, a program is still recorded as for the default one. Only its plan tells what it needs.

@@ -80,10 +80,13 @@ class ZeroSource {
       set_row(row, sample);
     }
     if constexpr (IsModular<Torus>) {
-      variance_ = G::levels > 1 ? (gain + 1) * variance_ : std::numeric_limits<double>::max();
+      constexpr double variance = G::levels > 1 ? (gain + 1) * fresh_variance : std::numeric_limits<double>::max();
+      variance_ = variance;
     } else {
+      constexpr double variance =
+          gain * fresh_variance + mask_rounding(ring, ring.lwe.modulus_bits - G::base_bits).at_message();
       scale_bits_ = G::base_bits;
-      variance_ = gain * variance_ + mask_rounding(ring, ring.lwe.modulus_bits - G::base_bits).at_message();
+      variance_ = variance;
     }
   }
 
@@ -114,6 +117,7 @@ class ZeroSource {
     using Secret = secret::Ternary;
   };
   using Ephemeral = std::conditional_t<is_sampled(ring.lwe.secret), Ring, TernaryRing>;
+  static constexpr double fresh_variance = noise_model::public_encryption(ring, ring_shape<Ephemeral>.lwe);
 
   void set_row(std::size_t row, const Trlwe<Ring>& sample) {
     for (std::size_t u = 0; u <= k; ++u)
@@ -121,7 +125,7 @@ class ZeroSource {
   }
 
   Buffer<Torus> columns_{(k + 1) * k * n};  ///< polynomial u of every row, end to end, for each u in turn
-  double variance_ = noise_model::public_encryption(ring, ring_shape<Ephemeral>.lwe);
+  double variance_ = fresh_variance;
   unsigned scale_bits_ = 0;
   bool is_makeshift_ = false;
 };

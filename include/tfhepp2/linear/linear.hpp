@@ -67,6 +67,7 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
     contents_ = {detail::linear_handle(runtime, sample), {Bits, {value, value}}};
   }
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
+    const detail::DefaultFloatingPoint environment;
     const auto& data = given.data();
     const auto own =
         detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model);

@@ -99,6 +99,7 @@ class Encrypted<LinearVector<Bits>, P> {
 
   explicit Encrypted(detail::LinearVectorValue<Ring> value) : contents_(std::move(value)) {}
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
+    const detail::DefaultFloatingPoint environment;
     const auto& data = given.data();
     const auto block = [&](std::size_t i) {
       return detail::Block{adopt(backend_of(*runtime), detail::Sort::list, data.slots.samples()[i]), 1,

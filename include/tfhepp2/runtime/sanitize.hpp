@@ -71,7 +71,8 @@ void flood_digits(const Backend& backend, const Work& work, Workspace& /*workspa
 /// Each call has a kernel of its own, so no pass merges two. Throws `SizeError` on more than `most_washed_digits`.
 template <class P>
 Handles washed(const SharedRuntime& runtime, const Handles& leaves) {
-  require_zeros_within<P>(backend_of(*runtime), noise_model::public_encryption(ring_shape<typename P::Ring>));
+  constexpr double zero_variance = noise_model::public_encryption(ring_shape<typename P::Ring>);
+  require_zeros_within<P>(backend_of(*runtime), zero_variance);
   std::size_t digits = 0;
   for (const Handle& leaf : leaves) digits += type_of(leaf).shape().digits();
   if (digits > most_washed_digits)
