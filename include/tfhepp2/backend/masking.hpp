@@ -100,8 +100,7 @@ Ciphertext<T, P> masked(const Backend& backend, Ciphertext<T, P> plain, std::spa
 template <class P>
 void require_zeros_within(const Backend& backend, double most) {
   if (!backend.simulated()) return CpuBackend<P>::of(backend).zeros().require_within(most);
-  constexpr double variance = noise_model::public_encryption(ring_shape<typename P::Ring>);
-  if (variance > most) fail_to_mask();
+  if (public_zero_variance<P> > most) fail_to_mask();
 }
 
 /// Adds a zero to a ring sample of the set, and to its first `flooded` coefficients noise that makes up this variance.

@@ -23,9 +23,9 @@ class BaseAwareKey {
   /// The stored form of the base-aware key of Guimaraes, Borin and Aranha, "Revisiting the Functional Bootstrap in
   /// TFHE", for tables of `Bits` bits: the rows of a `SeededKeySwitchKey`, each times the box of message 0. The paper
   /// stores them for every box. Those are rotations of the first, so this key is 2^Bits times smaller.
-  class Seeded : public detail::DigitRows<Extracted<Ring>, Ring, G>::template Seeded<Ring::rank * Ring::degree> {
-    using Rows = detail::DigitRows<Extracted<Ring>, Ring, G>;
-    using Base = typename Rows::template Seeded<Ring::rank * Ring::degree>;
+  class Seeded : public detail::DigitRows<From, Ring, G>::template Seeded<From::dimension> {
+    using Rows = detail::DigitRows<From, Ring, G>;
+    using Base = typename Rows::template Seeded<From::dimension>;
 
    public:
     using Base::Base;

@@ -4,7 +4,6 @@
 // that could overflow throws `RangeError` and names the width that it needs. So does one whose noise would make an
 // exact value inexact. Only the calls that say "approximate" make a value that is not exact.
 
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -67,10 +66,8 @@ class Encrypted<Linear<Bits>, P> : public detail::isolated::NoBranching<Linear<B
     contents_ = {detail::linear_handle(runtime, sample), {Bits, {value, value}}};
   }
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
-    const detail::DefaultFloatingPoint environment;
     const auto& data = given.data();
-    const auto own =
-        detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model);
+    const auto own = detail::LinearBounds::stored(Bits, data, noise::fresh<Ring>, backend_of(*runtime).model);
     contents_ = {detail::linear_handle(runtime, data.slots.extract(0)), own, own.deviation};
   }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tfhepp2/base/floating_point.hpp"
 #include "tfhepp2/graph/model.hpp"
 #include "tfhepp2/scheme/linear.hpp"
 
@@ -60,13 +61,14 @@ struct LinearBounds {
     return is_approximate ? LinearState::approximate : step_bits > 0 ? LinearState::exact_in_steps : LinearState::exact;
   }
 
-  /// The bounds of a file, whose samples have this deviation if they are fresh. Of any others it only says whether they
+  /// The bounds of a file, whose samples have this variance if they are fresh. Of any others it only says whether they
   /// are exact, so they get the most noise of their kind.
   static LinearBounds stored(unsigned bits, const auto& data, double fresh, const Model& model) {
+    const DefaultFloatingPoint environment;
     LinearBounds bounds{.bits = bits, .range = data.range, .step_bits = data.step_bits};
     bounds.range.high = bounds.range.high >> data.step_bits << data.step_bits;
     bounds.is_approximate = data.state == LinearState::approximate;
-    bounds.deviation = data.state == LinearState::fresh ? fresh
+    bounds.deviation = data.state == LinearState::fresh ? std::sqrt(fresh)
                        : bounds.is_approximate          ? most_linear_noise / model.deviations()
                                                         : bounds.most_exact_deviation(model);
     return bounds;

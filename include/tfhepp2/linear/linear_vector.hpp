@@ -99,14 +99,13 @@ class Encrypted<LinearVector<Bits>, P> {
 
   explicit Encrypted(detail::LinearVectorValue<Ring> value) : contents_(std::move(value)) {}
   Encrypted(const detail::SharedRuntime& runtime, const Stored& given) {
-    const detail::DefaultFloatingPoint environment;
     const auto& data = given.data();
     const auto block = [&](std::size_t i) {
       return detail::Block{adopt(backend_of(*runtime), detail::Sort::list, data.slots.samples()[i]), 1,
                            detail::unrated};
     };
     contents_ = {make_settled(runtime, detail::WordType::of_samples(data.slots.samples().size()), block), data.size,
-                 detail::LinearBounds::stored(Bits, data, std::sqrt(noise::fresh<Ring>), backend_of(*runtime).model)};
+                 detail::LinearBounds::stored(Bits, data, noise::fresh<Ring>, backend_of(*runtime).model)};
   }
 
   [[nodiscard]] Stored stored(const KeyId& key, const auto& prepare) const {

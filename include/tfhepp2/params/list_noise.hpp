@@ -23,6 +23,10 @@ constexpr double public_encryption(const RingShape& ring) { return public_encryp
 
 namespace detail {
 
+/// Of a zero that the public key of this set encrypts, before its words are rounded.
+template <class P>
+inline constexpr double public_zero_variance = noise_model::public_encryption(ring_shape<typename P::Ring>);
+
 /// Samples of some variance, whose words are rounded to the fewest bits that keep them within a limit.
 struct Rounding {
   unsigned bits = 1;
@@ -51,7 +55,7 @@ template <class P>
 struct CompactRounding {
   static_assert(rests_in_ring<P>);
   static constexpr RingShape ring = ring_shape<typename P::Ring>;
-  static constexpr Rounding value{ring, noise_model::public_encryption(ring), noise::bootstrap<P> / 1024};
+  static constexpr Rounding value{ring, public_zero_variance<P>, noise::bootstrap<P> / 1024};
   /// A file with fewer declares more noise than a `Ciphertext` may have.
   static constexpr unsigned least_bits = Rounding{ring, 0, noise::bootstrap<P>}.bits;
   static_assert(value.fits, "encryption under a public key of this set is too noisy, beside its bootstrap");
@@ -101,7 +105,7 @@ struct ReadyRounding {
   static constexpr RingShape ring = ring_shape<typename P::Ring>;
   static constexpr GadgetShape trace = trace_shape<P>;
   static constexpr Rounding value{ring, noise_model::trace(ring, trace).at_message(), noise::bootstrap<P> / 1024};
-  static constexpr double zero = exp2(2.0 * trace.base_bits) * noise_model::public_encryption(ring) +
+  static constexpr double zero = exp2(2.0 * trace.base_bits) * public_zero_variance<P> +
                                  mask_rounding(ring, ring.lwe.modulus_bits - trace.base_bits).at_message();
   static constexpr bool fits = value.fits && 256 * zero <= value.variance;
 };

@@ -71,8 +71,7 @@ std::optional<RoundedSlots<typename P::Ring>> pack_ladders(const SharedRuntime& 
   const Backend& backend = backend_of(*runtime_of(leaves, runtime));
   const std::optional<Reply> reply = run_reply(leaves, layout);
   if (!reply) return std::nullopt;
-  constexpr double zero_variance = noise_model::public_encryption(ring_shape<Ring>);
-  require_zeros_within<P>(backend, zero_variance);
+  require_zeros_within<P>(backend, public_zero_variance<P>);
 
   std::vector<Trlwe<Ring>> whole;
   std::vector<Trlwe<Ring>> kept(reply->pages.size());

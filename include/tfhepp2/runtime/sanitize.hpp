@@ -33,8 +33,7 @@ inline constexpr std::size_t most_washed_digits = std::size_t{1} << 16U;
 /// B / W.
 template <class P>
 inline constexpr double washing_miss =
-    10 * sqrt(noise::heavy_budget<P>.output() + noise_model::public_encryption(ring_shape<typename P::Ring>)) /
-    washing_width;
+    10 * sqrt(noise::heavy_budget<P>.output() + public_zero_variance<P>) / washing_width;
 
 template <class P>
 constexpr int washing_rounds(std::size_t digits) {
@@ -71,8 +70,7 @@ void flood_digits(const Backend& backend, const Work& work, Workspace& /*workspa
 /// Each call has a kernel of its own, so no pass merges two. Throws `SizeError` on more than `most_washed_digits`.
 template <class P>
 Handles washed(const SharedRuntime& runtime, const Handles& leaves) {
-  constexpr double zero_variance = noise_model::public_encryption(ring_shape<typename P::Ring>);
-  require_zeros_within<P>(backend_of(*runtime), zero_variance);
+  require_zeros_within<P>(backend_of(*runtime), public_zero_variance<P>);
   std::size_t digits = 0;
   for (const Handle& leaf : leaves) digits += type_of(leaf).shape().digits();
   if (digits > most_washed_digits)
